@@ -1,0 +1,37 @@
+package model
+
+import "time"
+
+// A DecisionType is a sort of thing that a person can tell us.
+type DecisionType string
+
+// The decisions.
+const (
+	Mute   DecisionType = "mute"
+	Unmute DecisionType = "unmute"
+	Merge  DecisionType = "merge" // Bug is the same as Other, which lives on
+	Split  DecisionType = "split" // Other, made of one of Bug's signatures, is a bug of its own
+	Link   DecisionType = "link"  // Issue is the bug's issue
+	File   DecisionType = "file"  // file the bug now; this is also the approval
+)
+
+// A Decision is what a person told us about a bug. Decisions are never
+// deleted: they are the audit trail.
+type Decision struct {
+	ID    int64        `json:"id"`
+	Type  DecisionType `json:"type"`
+	Bug   string       `json:"bug"`
+	Other string       `json:"other,omitempty"`
+	// Until ends a mute; zero is for good.
+	Until time.Time `json:"until,omitzero"`
+	// Tracker and Issue, an issue's ID, are for a link.
+	Tracker string `json:"tracker,omitempty"`
+	Issue   string `json:"issue,omitempty"`
+
+	Author string    `json:"author"`
+	At     time.Time `json:"at"`
+	// Origin is unique to the command that gave the decision, so that it is taken once.
+	Origin   string    `json:"origin,omitempty"`
+	UndoneBy string    `json:"undone_by,omitempty"`
+	UndoneAt time.Time `json:"undone_at,omitzero"`
+}

@@ -1,0 +1,119 @@
+package model
+
+import (
+	"time"
+
+	"github.com/dejabug/dejabug/fingerprint"
+)
+
+// A CloseReason says why an issue was closed.
+type CloseReason string
+
+// The reasons for closing an issue.
+const (
+	Completed  CloseReason = "completed"
+	NotPlanned CloseReason = "not_planned"
+	Duplicate  CloseReason = "duplicate"
+)
+
+// An Issue is an entry in a tracker, as last read.
+type Issue struct {
+	Tracker string `json:"tracker"`
+	// ID is what the tracker finds the issue by. Only a transfer changes it.
+	ID string `json:"id"`
+	// Key is what people call the issue: "#12", "CI-7" or a file's name.
+	Key string `json:"key"`
+	// URL is a web address, or a path for a local issue.
+	URL     string    `json:"url"`
+	Title   string    `json:"title"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
+	// Version changes with every change to the issue that a list can show.
+	Version string `json:"version,omitempty"`
+
+	Closed   bool        `json:"closed,omitempty"`
+	ClosedAt time.Time   `json:"closed_at,omitzero"`
+	Reason   CloseReason `json:"reason,omitempty"`
+	Locked   bool        `json:"locked,omitempty"`
+	// InProgress is set when a person has taken the issue: an assignee other
+	// than those that the bot set, or a status of work under way.
+	InProgress bool `json:"in_progress,omitempty"`
+
+	// Marker is the trusted marker in the body. A person's issue has none.
+	Marker *Marker `json:"marker,omitempty"`
+	// Anchor holds the Kind, Subject and Cause that the bot's own body quotes.
+	Anchor *fingerprint.Failure `json:"anchor,omitempty"`
+	// Quotes holds the code blocks of a person's issue. They are never stored.
+	Quotes []string `json:"-"`
+
+	// The remaining fields are filled by reading one issue, not by a list.
+
+	// DuplicateOf is the ID of the original, where the tracker names one.
+	DuplicateOf string `json:"duplicate_of,omitempty"`
+	// FixCommit is the commit that closed the issue, if known.
+	FixCommit string `json:"fix_commit,omitempty"`
+	// Touched is when a person last commented on the issue or reopened it.
+	Touched time.Time `json:"touched,omitzero"`
+	// Receipts holds the markers of the bot's comments, oldest first.
+	Receipts []Receipt `json:"receipts,omitempty"`
+}
+
+// A Marker rides in an issue's body and says which bug the issue is for. With
+// the receipts of the comments, it is enough to rebuild a lost database. The
+// tracker adds the format version and the instance.
+type Marker struct {
+	Member
+	// Follows is the ID of the closed issue that this one succeeds.
+	Follows string `json:"follows,omitempty"`
+	// Reported covers the runs that were announced when the body was written.
+	Reported Progress `json:"reported,omitzero"`
+	// Shown is a digest, in hexadecimal, of the runs that the figures cover.
+	Shown string `json:"shown,omitempty"`
+	// Merged and Apart hold the bugs that a person merged into this one, and split off it.
+	Merged []Member `json:"merged,omitempty"`
+	Apart  []Member `json:"apart,omitempty"`
+	// Muted is set for a muted bug, and MutedUntil if the mute ends.
+	Muted      bool      `json:"muted,omitempty"`
+	MutedUntil time.Time `json:"muted_until,omitzero"`
+}
+
+// A Member is a bug with the signatures pinned to it, its anchor first.
+type Member struct {
+	Bug        string   `json:"bug"`
+	Signatures []string `json:"signatures"`
+}
+
+// A Receipt is the marker in one of the bot's comments.
+type Receipt struct {
+	// Key is unique to what the comment says. It holds only a-z, 0-9 and "-".
+	Key string `json:"key"`
+	Bug string `json:"bug,omitempty"`
+	// At is the policy's clock when the comment was planned.
+	At time.Time `json:"at"`
+	// Reported covers the runs announced up to and including this comment.
+	Reported Progress `json:"reported,omitzero"`
+}
+
+// Progress is a set of runs, small enough to ride in a marker: the newest by
+// name, and all that are older than those.
+type Progress struct {
+	// Runs holds a short hash of each of the newest runs: five of a-z and 0-9.
+	Runs []string `json:"runs,omitempty"`
+	// Floor is zero while Runs is complete. Runs that started before it count as covered.
+	Floor time.Time `json:"floor,omitzero"`
+}
+
+// A Comment is what a person wrote on an issue or pull request.
+type Comment struct {
+	Tracker string `json:"tracker"`
+	ID      string `json:"id"`
+	// Issue is the ID of the issue or pull request commented on.
+	Issue string `json:"issue"`
+	// Change is the pull request's number, if the comment is on one.
+	Change string `json:"change,omitempty"`
+	// Author is a GitHub login, a Jira account id or a Jira user name.
+	Author  string    `json:"author"`
+	Created time.Time `json:"created"`
+	// Text is the comment without its quotes and code.
+	Text string `json:"text"`
+}

@@ -1,0 +1,81 @@
+// Package model holds dejabug's words as plain types.
+//
+// A run is one attempt of one CI job. A failure is one thing that went wrong
+// in it, and a signature is a failure with everything volatile masked. A bug is
+// one or more signatures with one cause, and an issue is its entry in a
+// tracker. An action is a write that we owe a tracker. A decision is what a
+// person told us.
+package model
+
+import (
+	"time"
+
+	"github.com/dejabug/dejabug/fingerprint"
+)
+
+// A Result is how a run ended.
+type Result string
+
+// The results of a run. An aborted run counts neither for nor against a bug.
+const (
+	Passed  Result = "success"
+	Failed  Result = "failure"
+	Aborted Result = "aborted"
+)
+
+// A Run is one attempt of one CI job.
+type Run struct {
+	// ID is the run's URL where it has one, so that two sources agree on it.
+	ID     string `json:"id"`
+	Source string `json:"source"`
+	// Name is a short label for people, such as a build number or a path.
+	Name   string `json:"name"`
+	Job    string `json:"job,omitempty"`
+	Result Result `json:"result"`
+	// Started is the run's time for every window and comparison. It is never zero.
+	Started  time.Time `json:"started"`
+	Finished time.Time `json:"finished,omitzero"`
+	// Branch is the branch tested; for a pull request, the one that it targets.
+	Branch string `json:"branch,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// Change is the pull request's number, empty on a branch's own runs.
+	Change string `json:"change,omitempty"`
+	// Repo is the web address of the repository tested, if known.
+	Repo string `json:"repo,omitempty"`
+	URL  string `json:"url,omitempty"`
+	// MatchOnly is set for a run that a search found. Such runs have no
+	// denominator: they give counts, no rates, and close nothing.
+	MatchOnly bool `json:"match_only,omitempty"`
+	// LogsRead is unset for a passing run that was not sampled, and for a run
+	// whose logs are gone.
+	LogsRead bool `json:"logs_read"`
+}
+
+// An Occurrence is a failure at its place in a run.
+type Occurrence struct {
+	fingerprint.Failure
+	// File is the log or report: a path that opens from the working folder, or a name within the run.
+	File string `json:"file"`
+	// Rank is the failure's place in its run, from 1.
+	Rank int `json:"rank"`
+}
+
+// An Outcome is a run with what was found in it. For a passing run that is its
+// flaky tests and the errors that it printed on the way.
+type Outcome struct {
+	Run      Run
+	Failures []Occurrence
+}
+
+// A Reading is what one entry of a source held. That is one run, but for saved
+// search results.
+type Reading struct {
+	Source string
+	// Entry names the file, folder or remote run within its source.
+	Entry string
+	// Stamp changes whenever the entry must be read again.
+	Stamp    string
+	Outcomes []Outcome
+	// Warnings name each file that was empty, binary, unreadable or cut off.
+	Warnings []string
+}
