@@ -1,5 +1,7 @@
 package fingerprint
 
+import "slices"
+
 // Rules hold what only a user knows. Every pattern is a regular expression in
 // Go's syntax. The zero value is right for most projects.
 type Rules struct {
@@ -23,4 +25,18 @@ type BugRule struct {
 	Name string
 	// Pattern matches the subject or cause.
 	Pattern string
+}
+
+// identity lists what in the rules can move a signature. Only the order of
+// Bugs has a meaning, so sorting a config's other lists keeps the version.
+func (r Rules) identity() []string {
+	var parts []string
+	for _, list := range [][]string{r.Redact, r.Ignore, r.Mask, r.KeepApart} {
+		parts = append(parts, slices.Compact(slices.Sorted(slices.Values(list)))...)
+		parts = append(parts, "") // no pattern is empty, so this ends the list
+	}
+	for _, bug := range r.Bugs {
+		parts = append(parts, bug.Name, bug.Pattern)
+	}
+	return parts
 }

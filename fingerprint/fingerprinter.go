@@ -1,0 +1,124 @@
+package fingerprint
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/mask"
+	"github.com/dejabug/dejabug/fingerprint/internal/redact"
+)
+
+// algorithm is raised whenever a change to this package can move a signature.
+const algorithm = 1
+
+// A Fingerprinter finds failures and signs them. It never changes once made,
+// and is safe for concurrent use.
+type Fingerprinter struct {
+	version   string
+	redactor  *redact.Redactor
+	ignore    []*regexp.Regexp
+	mask      []*regexp.Regexp
+	keepApart []*regexp.Regexp
+	bugs      []bugRule
+}
+
+type bugRule struct {
+	name    string
+	pattern *regexp.Regexp
+}
+
+// New returns a Fingerprinter that follows the rules. A pattern that does not
+// compile, or that matches the empty string and so every failure, is an error.
+func New(rules Rules) (*Fingerprinter, error) {
+	var problems []error
+	compileAll := func(list string, patterns []string) []*regexp.Regexp {
+		var compiled []*regexp.Regexp
+		for _, pattern := range patterns {
+			re, err := compile(pattern)
+			if err != nil {
+				problems = append(problems, fmt.Errorf("%s pattern %q: %w", list, pattern, err))
+				continue
+			}
+			compiled = append(compiled, re)
+		}
+		return compiled
+	}
+	f := &Fingerprinter{
+		version:   strconv.Itoa(algorithm) + "-" + digest(rules.identity()...)[:8],
+		redactor:  redact.New(compileAll("redact", rules.Redact), rules.Secrets),
+		ignore:    compileAll("ignore", rules.Ignore),
+		mask:      compileAll("mask", rules.Mask),
+		keepApart: compileAll("keep-apart", rules.KeepApart),
+	}
+	for _, bug := range rules.Bugs {
+		name := strings.Join(strings.Fields(bug.Name), " ")
+		if name == "" {
+			problems = append(problems, fmt.Errorf("bug pattern %q: it needs a name, which becomes the bug's title", bug.Pattern))
+		}
+		for _, re := range compileAll("bug", []string{bug.Pattern}) {
+			f.bugs = append(f.bugs, bugRule{name, re})
+		}
+	}
+	if len(problems) > 0 {
+		return nil, errors.Join(problems...)
+	}
+	return f, nil
+}
+
+func compile(pattern string) (*regexp.Regexp, error) {
+	re, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	if re.MatchString("") {
+		return nil, errors.New("it matches the empty string; make it require at least one character")
+	}
+	return re, nil
+}
+
+// Version names the algorithm and the rules. Signatures compare only within
+// one version: after a change, sign the stored failures again.
+func (f *Fingerprinter) Version() string { return f.version }
+
+// Redact replaces each secret in text with "[redacted]". It keeps the number
+// of lines, and text that was redacted before comes back unchanged.
+func (f *Fingerprinter) Redact(text string) string { return f.redactor.String(text) }
+
+// A Span is a part of a text that varies from run to run.
+type Span struct {
+	// Start and End are byte offsets; End is just past the part.
+	Start int `json:"start"`
+	End   int `json:"end"`
+	// As is what stands for the part in a signature, such as "<ip>".
+	As string `json:"as"`
+}
+
+// Volatile returns the parts of text that masking replaces, in order and
+// without overlap.
+func (f *Fingerprinter) Volatile(text string) []Span {
+	var spans []Span
+	for _, s := range f.volatile(text) {
+		spans = append(spans, Span(s))
+	}
+	return spans
+}
+
+func (f *Fingerprinter) volatile(text string) []mask.Span {
+	return mask.FindWith(text, f.mask, f.keepApart)
+}
+
+// digest returns 16 hexadecimal digits that depend on each part and on where it ends.
+func digest(parts ...string) string {
+	var buf []byte
+	for _, part := range parts {
+		buf = strconv.AppendInt(buf, int64(len(part)), 10)
+		buf = append(append(buf, ':'), part...)
+	}
+	sum := sha256.Sum256(buf)
+	return hex.EncodeToString(sum[:8])
+}
