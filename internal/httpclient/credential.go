@@ -1,0 +1,101 @@
+package httpclient
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+)
+
+// A Credential is a login. The zero value is anonymous.
+type Credential struct {
+	// Token goes as a bearer token, unless User or Header is set.
+	Token string
+	// User makes Token the password of a basic login.
+	User string
+	// Header names a header, such as PRIVATE-TOKEN, that carries Token as it is.
+	Header string
+	// App logs in as a GitHub App's installation, in place of Token.
+	App *App
+}
+
+// An App is a GitHub App's installation.
+type App struct {
+	ID, InstallationID int64
+	// PrivateKey is the App's RSA key in PEM form.
+	PrivateKey string
+}
+
+// A signer adds a credential to a request.
+type signer func(*http.Request) error
+
+func (c Credential) signer(base *url.URL, next http.RoundTripper) (signer, error) {
+	if c.App != nil {
+		return c.App.signer(base, next)
+	}
+	if strings.ContainsFunc(c.Token, unicode.IsControl) {
+		return nil, errors.New("the token has a line break or control character in it; store the token alone")
+	}
+	return func(req *http.Request) error {
+		switch {
+		case c.Token == "":
+		case c.Header != "":
+			req.Header.Set(c.Header, c.Token)
+		case c.User != "":
+			req.SetBasicAuth(c.User, c.Token)
+		default:
+			req.Header.Set("Authorization", "Bearer "+c.Token)
+		}
+		return nil
+	}, nil
+}
+
+func (a App) signer(base *url.URL, next http.RoundTripper) (signer, error) {
+	installation, err := ghinstallation.New(next, a.ID, a.InstallationID, []byte(a.PrivateKey))
+	if err != nil {
+		return nil, errors.New("the App's private key is no RSA key in PEM form; use the .pem file that GitHub gave you")
+	}
+	installation.BaseURL = strings.TrimRight(base.String(), "/")
+	return func(req *http.Request) error {
+		token, err := installation.Token(req.Context())
+		if err != nil {
+			if refused, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refused.Response != nil {
+				_ = refused.Response.Body.Close()
+			}
+			return fmt.Errorf("log in as GitHub App %d: %w", a.ID, err)
+		}
+		req.Header.Set("Authorization", "Bearer "+token)
+		return nil
+	}, nil
+}
+
+// An authorizer signs the requests that go to base. It works on a copy, so the
+// client's redirect logic never sees the credential.
+type authorizer struct {
+	base *url.URL
+	sign signer
+	next http.RoundTripper
+}
+
+func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	if agent := req.Header.Get("User-Agent"); agent == "" {
+		req.Header.Set("User-Agent", "dejabug")
+	}
+	// net/http resends any request that has one of these.
+	req.Header.Del("Idempotency-Key")
+	req.Header.Del("X-Idempotency-Key")
+	if SameOrigin(req.URL, a.base) {
+		if err := a.sign(req); err != nil {
+			if req.Body != nil {
+				_ = req.Body.Close()
+			}
+			return nil, notSent{err}
+		}
+	}
+	return a.next.RoundTrip(req)
+}
