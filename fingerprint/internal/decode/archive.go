@@ -1,0 +1,184 @@
+package decode
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+)
+
+// directoryBytes is how much of a zip's directory is allowed for each member.
+const directoryBytes = 1 << 10
+
+// inPlace returns the rest of r for random access, or nil for a stream.
+func inPlace(r io.Reader) *io.SectionReader {
+	f, ok := r.(interface {
+		io.ReaderAt
+		io.Seeker
+	})
+	if !ok {
+		return nil
+	}
+	start, err := f.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return nil
+	}
+	end, err := f.Seek(0, io.SeekEnd)
+	if _, back := f.Seek(start, io.SeekStart); err != nil || back != nil {
+		return nil
+	}
+	return io.NewSectionReader(f, start, end-start)
+}
+
+func (w *walker) zip(stream io.Reader, file *io.SectionReader, name string, depth int) error {
+	if file == nil {
+		var err error
+		if file, err = w.buffer(stream); err != nil {
+			return err
+		}
+	}
+	// archive/zip loads the whole directory, however long, before it can be counted.
+	metered := &meter{r: file, left: int64(w.limits.Members)*directoryBytes + 128<<10, over: w.tooMany()}
+	archive, err := zip.NewReader(metered, file.Size())
+	if errors.Is(err, ErrLimit) {
+		return err
+	} else if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is written, so no path is unsafe
+		return fmt.Errorf("zip archive is cut off or damaged: %w", err)
+	}
+	metered.over = nil
+	if w.members+len(archive.File) > w.limits.Members {
+		return w.tooMany()
+	}
+	left := uint64(max(w.limits.Unpacked-w.unpacked, 0))
+	for _, f := range archive.File {
+		if f.UncompressedSize64 > left {
+			return w.tooLarge()
+		}
+		left -= f.UncompressedSize64
+	}
+	for _, f := range archive.File {
+		if f.FileInfo().IsDir() {
+			continue
+		}
+		err := w.member(name, f.Name, func(member string) error {
+			if f.Flags&1 != 0 {
+				return errors.New("encrypted")
+			}
+			r, err := f.Open()
+			if err != nil {
+				return err
+			}
+			defer r.Close()
+			return w.unpack(r, &source{}, "zip", member, depth)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) tar(r io.Reader, src *source, name string, depth int) error {
+	archive := tar.NewReader(r)
+	var total int64
+	for {
+		h, err := archive.Next()
+		switch {
+		case src.err != nil:
+			return src.err
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
+			w.warn(name, fmt.Sprintf("tar archive is cut off or damaged (%v)", err))
+			return nil
+		case h.Size > w.limits.Unpacked-total:
+			return w.tooLarge()
+		}
+		total += h.Size
+		err = w.member(name, h.Name, func(member string) error {
+			if h.Typeflag != tar.TypeReg {
+				return nil
+			}
+			return w.unpack(archive, src, "tar", member, depth)
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// member reads one file of an archive. Only a limit stops the other files from being read.
+func (w *walker) member(archive, name string, read func(member string) error) error {
+	if w.members++; w.members > w.limits.Members {
+		return w.tooMany()
+	}
+	// macOS adds a resource fork for each file that it packs.
+	if strings.HasPrefix(path.Base(name), "._") {
+		return nil
+	}
+	if name = Repair(name); archive != "" {
+		name = archive + "/" + name
+	}
+	switch err := read(name); {
+	case errors.Is(err, ErrLimit):
+		return err
+	case errors.Is(err, ErrBinary):
+		w.skipped++
+	case err != nil:
+		w.warn(name, "skipped: "+err.Error())
+	}
+	return nil
+}
+
+func (w *walker) tooMany() error {
+	return fmt.Errorf("%w: more than %d files in the archive; unpack it first", ErrLimit, w.limits.Members)
+}
+
+// buffer holds a stream in memory, in pages so that growing copies nothing.
+func (w *walker) buffer(r io.Reader) (*io.SectionReader, error) {
+	var p pages
+	var total int64
+	for {
+		page := make([]byte, pageSize)
+		n, err := io.ReadFull(r, page)
+		p = append(p, page[:n])
+		if total += int64(n); total > w.limits.Buffered {
+			return nil, fmt.Errorf("%w: a zip of over %s cannot be read from a stream; save it as a file", ErrLimit, size(w.limits.Buffered))
+		}
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return io.NewSectionReader(p, 0, total), nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+}
+
+const pageSize = 256 << 10
+
+type pages [][]byte
+
+// ReadAt relies on the SectionReader in front of it to keep within bounds.
+func (p pages) ReadAt(dst []byte, off int64) (n int, err error) {
+	for n < len(dst) {
+		at := off + int64(n)
+		n += copy(dst[n:], p[at/pageSize][at%pageSize:])
+	}
+	return n, nil
+}
+
+// A meter fails with over, while that is set, once left bytes have been read.
+type meter struct {
+	r    io.ReaderAt
+	left int64
+	over error
+}
+
+func (m *meter) ReadAt(p []byte, off int64) (int, error) {
+	if m.left -= int64(len(p)); m.left < 0 && m.over != nil {
+		return 0, m.over
+	}
+	return m.r.ReadAt(p, off)
+}
