@@ -1,0 +1,265 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+// judgement holds the sections that [Config.Policy] and [Config.Rules] hand out.
+type judgement struct {
+	// Policy decides what is filed, and what happens after.
+	Policy policy `yaml:"policy"`
+	// Routes send bugs to a tracker and its people. The first that matches wins.
+	Routes []route `yaml:"routes"`
+	// Rules hold what only you know about your logs. Each pattern is a regular expression.
+	Rules rules `yaml:"rules"`
+	// Decisions are mutes, merges, splits and links that need no database.
+	Decisions []decision `yaml:"decisions"`
+}
+
+type policy struct {
+	// Threshold is the number of independent runs within the window that makes a bug worth filing.
+	Threshold int `yaml:"threshold"`
+	// Window is how far back runs count.
+	Window time.Duration `yaml:"window"`
+	// MinRate is the least share of its jobs' runs that a bug must hit.
+	MinRate float64 `yaml:"min_rate"`
+	// MaxNewPerCycle caps the issues that one cycle files.
+	MaxNewPerCycle int `yaml:"max_new_per_cycle"`
+	// MaxOpen caps the open issues.
+	MaxOpen int `yaml:"max_open"`
+	// CommentEvery is the least time between two "still failing" comments on an issue.
+	CommentEvery time.Duration `yaml:"comment_every"`
+	// Settle is how long an unanswered write must stay unseen before it is sent again.
+	Settle time.Duration `yaml:"settle"`
+	// Approval holds every new issue until a person approves it.
+	Approval bool `yaml:"approval"`
+	// Adopt links a bug to a member's issue that already quotes it.
+	Adopt bool `yaml:"adopt"`
+	// Noise holds back errors that passing runs print too.
+	Noise bool `yaml:"noise"`
+	// Storms gives an outage one issue instead of dozens.
+	Storms bool `yaml:"storms"`
+	// StormSize is the number of distinct bugs from which a run is a storm.
+	StormSize int `yaml:"storm_size"`
+	// Reopen reopens a fixed issue whose bug is back.
+	Reopen bool `yaml:"reopen"`
+	// ReopenWithin is the age of a close beyond which a successor is filed instead.
+	ReopenWithin time.Duration `yaml:"reopen_within"`
+	// ReopenGrace is how long after a close a failing run is still excused.
+	ReopenGrace time.Duration `yaml:"reopen_grace"`
+	// Close closes an issue whose bug has gone silent.
+	Close bool `yaml:"close"`
+	// CloseAfter is the shortest silence that closes an issue.
+	CloseAfter time.Duration `yaml:"close_after"`
+	// InfraLabel is put on issues for infrastructure faults; "" for none.
+	InfraLabel string `yaml:"infra_label"`
+	// CodeOwners is the path of a CODEOWNERS file.
+	CodeOwners string `yaml:"codeowners"`
+	// Jobs sets other thresholds for some jobs. The first that matches wins.
+	Jobs []jobPolicy `yaml:"jobs"`
+
+	owners string // the text of CodeOwners
+}
+
+func defaultPolicy() policy {
+	return policy{
+		Threshold: 3, Window: 7 * day, MaxNewPerCycle: 5, MaxOpen: 25,
+		CommentEvery: day, Settle: 15 * time.Minute,
+		Adopt: true, Noise: true, Storms: true, StormSize: 20,
+		Reopen: true, ReopenWithin: 30 * day,
+		Close: true, CloseAfter: 3 * day,
+		InfraLabel: "infrastructure",
+	}
+}
+
+type thresholds struct {
+	// Threshold replaces policy.threshold.
+	Threshold *int `yaml:"threshold"`
+	// MinRate replaces policy.min_rate.
+	MinRate *float64 `yaml:"min_rate"`
+}
+
+type jobPolicy struct {
+	// Job is a glob of job names.
+	Job string `yaml:"job"`
+
+	thresholds `yaml:",inline"`
+}
+
+type route struct {
+	// Name is what issues and messages call the route.
+	Name string `yaml:"name"`
+	// Source is a glob of source names.
+	Source string `yaml:"source"`
+	// Job is a glob of job names.
+	Job string `yaml:"job"`
+	// Subject is a regular expression for the test or component that failed.
+	Subject string `yaml:"subject"`
+	// Message is a regular expression for the cause.
+	Message string `yaml:"message"`
+	// Infra limits the route to infrastructure faults.
+	Infra bool `yaml:"infra"`
+
+	// Tracker names the tracker that takes the route's bugs; the first if left out.
+	Tracker string `yaml:"tracker"`
+	// Labels are put on the route's issues.
+	Labels []string `yaml:"labels"`
+	// Assignees get the route's issues.
+	Assignees []string `yaml:"assignees"`
+	// Component is the Jira component of the route's issues.
+	Component string `yaml:"component"`
+
+	thresholds `yaml:",inline"`
+
+	// MaxNewPerCycle caps the issues that one cycle files for the route.
+	MaxNewPerCycle *int `yaml:"max_new_per_cycle"`
+	// MaxOpen caps the route's open issues.
+	MaxOpen *int `yaml:"max_open"`
+}
+
+// Policy returns the policy, with its routes and decisions.
+func (c *Config) Policy() model.Policy {
+	p := &c.judgement.Policy
+	out := model.Policy{
+		Threshold: p.Threshold, Window: p.Window, MinRate: p.MinRate,
+		MaxNewPerCycle: p.MaxNewPerCycle, MaxOpen: p.MaxOpen,
+		CommentEvery: p.CommentEvery, Settle: p.Settle, Approval: p.Approval,
+		Adopt: p.Adopt, Noise: p.Noise, Storms: p.Storms, StormSize: p.StormSize,
+		Reopen: p.Reopen, ReopenWithin: p.ReopenWithin, ReopenGrace: p.ReopenGrace,
+		Close: p.Close, CloseAfter: p.CloseAfter,
+		InfraLabel: p.InfraLabel, CodeOwners: p.owners,
+	}
+	for i := range c.Trackers {
+		out.Trackers = append(out.Trackers, c.Trackers[i].Name)
+	}
+	for _, j := range p.Jobs {
+		out.Jobs = append(out.Jobs, model.JobPolicy{Job: j.Job, Threshold: orZero(j.Threshold), MinRate: j.rateOver(p.MinRate)})
+	}
+	for _, r := range c.Routes {
+		out.Routes = append(out.Routes, model.Route{
+			Name: r.Name, Source: r.Source, Job: r.Job, Subject: r.Subject, Message: r.Message, Infra: r.Infra,
+			Tracker:   r.Tracker,
+			Placement: model.Placement{Labels: r.Labels, Assignees: r.Assignees, Component: r.Component},
+			Threshold: orZero(r.Threshold), MinRate: r.rateOver(p.MinRate),
+			MaxNewPerCycle: orZero(r.MaxNewPerCycle), MaxOpen: orZero(r.MaxOpen),
+		})
+	}
+	for i := range c.Decisions {
+		out.Decisions = append(out.Decisions, c.Decisions[i].stated())
+	}
+	return out
+}
+
+func orZero[T any](p *T) T {
+	if p == nil {
+		p = new(T)
+	}
+	return *p
+}
+
+// rateOver returns the rate as the model takes it, where 0 keeps the policy's.
+// So a written 0 that lifts the policy's rate becomes one that every bug meets.
+func (t thresholds) rateOver(policyRate float64) float64 {
+	if t.MinRate != nil && *t.MinRate == 0 && policyRate > 0 {
+		return math.SmallestNonzeroFloat64
+	}
+	return orZero(t.MinRate)
+}
+
+func (j *judgement) check(d *decoder, dir string, sources, trackers []string) {
+	d.report("policy", j.Policy.check(dir))
+	for i, job := range j.Policy.Jobs {
+		d.report(index("policy.jobs", i), job.check())
+	}
+	var names []string
+	for i := range j.Routes {
+		r := &j.Routes[i]
+		if r.Name == "" {
+			r.Name = fmt.Sprintf("route %d", i+1)
+		}
+		d.report(index("routes", i), append(r.check(sources, trackers), checkUnique(r.Name, names)...))
+		names = append(names, r.Name)
+	}
+	d.report("rules", j.Rules.check())
+	for i := range j.Decisions {
+		d.report(index("decisions", i), j.Decisions[i].check(trackers))
+	}
+}
+
+func (p *policy) check(dir string) []problem {
+	problems := slices.Concat(
+		thresholds{&p.Threshold, &p.MinRate}.check(),
+		atLeast("max_new_per_cycle", &p.MaxNewPerCycle, 0),
+		atLeast("max_open", &p.MaxOpen, 0),
+		atLeast("storm_size", &p.StormSize, 2),
+	)
+	if p.Window == 0 {
+		problems = append(problems, problem{"window", "must be longer than 0, or no run would count; try 7d"})
+	}
+	if p.CodeOwners != "" {
+		var err error
+		if p.owners, err = readText(fromDir(dir, p.CodeOwners)); err != nil {
+			problems = append(problems, problem{"codeowners", err.Error() + "; give the file's path from the config's folder"})
+		}
+	}
+	return problems
+}
+
+func (t thresholds) check() []problem {
+	problems := atLeast("threshold", t.Threshold, 1)
+	if rate := orZero(t.MinRate); math.IsNaN(rate) || rate < 0 || rate > 1 {
+		problems = append(problems, problem{"min_rate", "must be a share from 0 to 1, such as 0.05 or 5%"})
+	}
+	return problems
+}
+
+func (j jobPolicy) check() []problem {
+	problems := j.thresholds.check()
+	if j.Job == "" {
+		problems = append(problems, problem{"job", `is missing; give a job's name or a glob, such as "nightly-*"`})
+	}
+	return problems
+}
+
+func (r *route) check(sources, trackers []string) []problem {
+	problems := slices.Concat(
+		r.thresholds.check(),
+		atLeast("max_new_per_cycle", r.MaxNewPerCycle, 1),
+		atLeast("max_open", r.MaxOpen, 1),
+		checkRegexp("subject", r.Subject),
+		checkRegexp("message", r.Message),
+		checkTrackerName(r.Tracker, trackers),
+	)
+	if !strings.Contains(r.Source, "*") {
+		problems = append(problems, checkName("source", r.Source, sources)...)
+	}
+	return problems
+}
+
+func atLeast(key string, n *int, least int) []problem {
+	if n != nil && *n < least {
+		return []problem{{key, fmt.Sprintf("must be at least %d", least)}}
+	}
+	return nil
+}
+
+func checkTrackerName(name string, trackers []string) []problem {
+	return checkName("tracker", name, trackers)
+}
+
+// checkName checks a key that refers to a source or tracker.
+func checkName(key, name string, names []string) []problem {
+	if name == "" || len(names) == 0 || slices.Contains(names, name) {
+		return nil
+	}
+	if meant := nearest(name, names); meant != "" {
+		return []problem{{key, fmt.Sprintf("no %s has this name; did you mean %q?", key, meant)}}
+	}
+	return []problem{{key, fmt.Sprintf("no %s has this name; use one of %s", key, strings.Join(names, ", "))}}
+}

@@ -1,0 +1,46 @@
+package config
+
+import (
+	"cmp"
+	"strings"
+	"time"
+)
+
+const defaultRetention = 90 * day
+
+// State says where the database is, and how long it remembers.
+type State struct {
+	// Path is the SQLite file. It is empty if PostgreSQL is used.
+	Path string `yaml:"path"`
+	// URLEnv names the variable that holds a PostgreSQL URL.
+	URLEnv string `yaml:"url_env"`
+	// URLFile names the file that holds a PostgreSQL URL.
+	URLFile string `yaml:"url_file"`
+	// Retention is how long runs are kept. It is at least the policy's window.
+	Retention time.Duration `yaml:"retention"`
+}
+
+// URL returns where the PostgreSQL URL is kept. With SQLite none is given.
+func (s State) URL() Secret { return Secret{Key: "url", Env: s.URLEnv, File: s.URLFile} }
+
+func (s *State) check(dir string, window time.Duration, retentionGiven bool) []problem {
+	var problems []problem
+	switch {
+	case s.URLEnv != "" && s.URLFile != "":
+		problems = append(problems, problem{"url_file", "url_env is set too; keep one of the two"})
+	case s.URL().Given() && s.Path != "":
+		problems = append(problems, problem{"path", "names an SQLite file, but a PostgreSQL URL is set too; keep one of the two"})
+	case strings.Contains(s.Path, "://"):
+		problems = append(problems, problem{"path", "takes the path of an SQLite file; for PostgreSQL, put the URL in a variable and name that with url_env"})
+	case !s.URL().Given():
+		s.Path = fromDir(dir, cmp.Or(s.Path, "dejabug.db"))
+	}
+	s.URLFile = fromDir(dir, s.URLFile)
+
+	if !retentionGiven {
+		s.Retention = max(defaultRetention, window)
+	} else if s.Retention < window {
+		problems = append(problems, problem{"retention", "is shorter than policy.window, so runs that still count would be dropped; raise it"})
+	}
+	return problems
+}
