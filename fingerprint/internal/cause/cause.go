@@ -16,3 +16,11 @@ func Of(text string) Cause {
 	first, _, _ := strings.Cut(text, "\n")
 	return Cause{Message: first, Text: strings.ToValidUTF8(text[:min(len(text), 1500)], "")}
 }
+
+// Empty reports whether text says no more than that something failed.
+func Empty(text string) bool { return len(strings.Fields(text)) < 2 }
+
+// OfTail returns the cause in the last lines of a log, and its line or -1.
+func OfTail(lines []string) (found Cause, at int, fatal bool) {
+	return Of(lines[len(lines)-1]), len(lines) - 1, false
+}

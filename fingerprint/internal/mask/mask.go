@@ -34,3 +34,6 @@ func Apply(text string, spans []Span) string {
 	}
 	return b.String() + text[at:]
 }
+
+// Stem returns a name without its generated parts.
+func Stem(name string) string { return strings.TrimRight(name, "-0123456789") }
