@@ -1,0 +1,154 @@
+// Dejabug reads CI logs, recognises the same failure across runs, and keeps
+// one issue for each real bug. Run "dejabug help" for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/terminal"
+)
+
+// The headings of the help.
+const (
+	groupLogs    = "logs"
+	groupBot     = "bot"
+	groupTriage  = "triage"
+	groupOperate = "operate"
+)
+
+// commands lists each command under its heading, in the order of the help.
+var commands = []struct {
+	group string
+	build func(*app) *cobra.Command
+}{
+	{groupLogs, explainCommand},
+	{groupLogs, diffCommand},
+
+	{groupBot, initCommand},
+
+	{groupOperate, versionCommand},
+}
+
+// The exit statuses.
+const (
+	exitDone   = 0 // also with warnings, or no failure found
+	exitFailed = 1 // something could not be used; the rest was done
+	exitUsage  = 2 // wrong usage or config
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a clean stop. The second one kills.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], stdio{os.Stdin, os.Stdout, os.Stderr}))
+}
+
+type stdio struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// run carries out one command line and returns the exit status.
+func run(ctx context.Context, args []string, std stdio) int {
+	a := &app{in: std.in, out: terminal.New(std.out), err: terminal.New(std.err)}
+	root := rootCommand(a)
+	root.SetArgs(append([]string{}, args...)) // for nil, cobra would take os.Args
+
+	// Whatever goes wrong before a command starts is wrong usage.
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	a.err.EndProgress()
+	if err == nil {
+		err = a.out.Err()
+	}
+	if err == nil {
+		return exitDone
+	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
+		if line = strings.TrimSpace(line); line != "" {
+			a.err.Line(terminal.Red.Of("error: "), terminal.Plain.Of(line))
+		}
+	}
+
+	_, badUsage := errors.AsType[usageError](err)
+	_, badConfig := errors.AsType[*config.Error](err)
+	if !started {
+		a.err.Linef("Run %q for usage.", cmd.CommandPath()+" --help")
+	}
+	if !started || badUsage || badConfig {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func rootCommand(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use: "dejabug",
+		Long: `dejabug reads CI logs, recognises the same failure across runs, and keeps
+one issue for each real bug.`,
+		Example: `  dejabug explain build.log    # why did this run fail?
+  dejabug scan logs/           # which bugs are in these runs?
+  dejabug init                 # write a starter config
+  dejabug run --dry-run        # what would be filed?`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.in)
+	root.SetOut(a.out)
+	root.SetErr(a.err)
+	root.AddGroup(
+		&cobra.Group{ID: groupLogs, Title: "Read logs, with no set-up:"},
+		&cobra.Group{ID: groupBot, Title: "Run the bot:"},
+		&cobra.Group{ID: groupTriage, Title: "Triage:"},
+		&cobra.Group{ID: groupOperate, Title: "Operate:"},
+	)
+	root.SetHelpCommandGroupID(groupOperate)
+	root.SetCompletionCommandGroupID(groupOperate)
+	for _, c := range commands {
+		cmd := c.build(a)
+		cmd.GroupID = c.group
+		root.AddCommand(cmd)
+	}
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		if !cmd.Runnable() {
+			refuseUnknown(cmd)
+		}
+	}
+	return root
+}
+
+func init() { cobra.EnableCommandSorting = false }
+
+// refuseUnknown makes a mistyped subcommand an error, where cobra prints the help and succeeds.
+func refuseUnknown(parent *cobra.Command) {
+	parent.SuggestionsMinimumDistance = 2
+	parent.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
+		}
+		if meant := cmd.SuggestionsFor(args[0]); len(meant) > 0 {
+			return usagef("unknown command %q for %q; did you mean %q?", args[0], cmd.CommandPath(), meant[0])
+		}
+		return usagef("unknown command %q for %q", args[0], cmd.CommandPath())
+	}
+	parent.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+}

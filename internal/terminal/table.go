@@ -1,0 +1,92 @@
+package terminal
+
+import (
+	"strings"
+
+	"github.com/rivo/uniseg"
+)
+
+const (
+	gap = "  "
+	// leastCells is how far a column may shrink.
+	leastCells = 12
+)
+
+// A Column is one column of a table.
+type Column struct {
+	Head string
+	// Right aligns the column as numbers are.
+	Right bool
+	// Shrinks lets the column's text be cut to fit the screen.
+	Shrinks bool
+	// Optional drops the column from a screen narrower than 100 cells, if the table does not fit.
+	Optional bool
+}
+
+// Table prints rows, each with a span for each column, fitted to the screen.
+func (p *Printer) Table(columns []Column, rows [][]Span) {
+	heads := make([]Span, len(columns))
+	for i, c := range columns {
+		heads[i] = Dim.Of(c.Head)
+	}
+	rows = append([][]Span{heads}, rows...)
+	widths := p.fit(columns, rows)
+
+	var out []byte
+	for _, row := range rows {
+		var line []Span
+		for i, cell := range row {
+			if widths[i] == 0 {
+				continue
+			}
+			cell.Text = clip(oneLine(cell.Text), widths[i])
+			pad := Plain.Of(strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell.Text)))
+			if columns[i].Right {
+				cell, pad = pad, cell
+			}
+			line = append(line, cell, pad, Plain.Of(gap))
+		}
+		out = p.appendLine(out, line...)
+	}
+	p.emit(out)
+}
+
+// fit returns the width of each column, 0 for one that is dropped.
+func (p *Printer) fit(columns []Column, rows [][]Span) []int {
+	widths := make([]int, len(columns))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], uniseg.StringWidth(oneLine(cell.Text)))
+		}
+	}
+	excess := func() int {
+		total := -len(gap)
+		for _, width := range widths {
+			if width > 0 {
+				total += width + len(gap)
+			}
+		}
+		return total - p.width
+	}
+	if p.width < 100 && excess() > 0 {
+		for i, c := range columns {
+			if c.Optional {
+				widths[i] = 0
+			}
+		}
+	}
+	// The widest column gives way first.
+	for range max(excess(), 0) {
+		widest := -1
+		for i, c := range columns {
+			if c.Shrinks && widths[i] > leastCells && (widest < 0 || widths[i] > widths[widest]) {
+				widest = i
+			}
+		}
+		if widest < 0 {
+			break
+		}
+		widths[widest]--
+	}
+	return widths
+}
