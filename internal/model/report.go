@@ -63,6 +63,8 @@ type Sighting struct {
 	Run     Run                 `json:"run"`
 	File    string              `json:"file,omitempty"`
 	Failure fingerprint.Failure `json:"failure"`
+	// Text is the key under which the failure's text is stored.
+	Text int64 `json:"-"`
 }
 
 // A Variant is one of a bug's signatures.
