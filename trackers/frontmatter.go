@@ -1,0 +1,156 @@
+package trackers
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// frontMatter is the lines between the dashes at the top of a local issue. It is
+// read and edited line by line and not as YAML, so that a person's comments and
+// order survive, and so that a title with a colon in it breaks nothing.
+type frontMatter []string
+
+var (
+	frontKey     = regexp.MustCompile(`^["']?([A-Za-z][\w -]*?)["']?[ \t]*:(.*)`)
+	frontComment = regexp.MustCompile(`(^|[ \t])#([ \t].*|$)`)
+	frontPlain   = regexp.MustCompile(`^[A-Za-z0-9][\w.:-]*\w$`)
+	separators   = strings.NewReplacer("-", "_", " ", "_")
+)
+
+// splitFrontMatter takes a file with "\n" line ends apart.
+func splitFrontMatter(text string) (frontMatter, string, error) {
+	opening, rest, _ := strings.Cut(strings.TrimLeft(text, "\n"), "\n")
+	if strings.TrimSpace(opening) != "---" {
+		return nil, text, nil
+	}
+	var front frontMatter
+	for rest != "" {
+		var line string
+		line, rest, _ = strings.Cut(rest, "\n")
+		if end := strings.TrimRight(line, " \t"); end == "---" || end == "..." {
+			return front, rest, nil
+		}
+		front = append(front, line)
+	}
+	return nil, text, errors.New("its front matter has no closing ---")
+}
+
+func (f frontMatter) String() string {
+	if len(f) == 0 {
+		return ""
+	}
+	return "---\n" + strings.Join(f, "\n") + "\n---\n"
+}
+
+// word folds the case and separators of a key or a keyword.
+func word(s string) string { return separators.Replace(strings.ToLower(s)) }
+
+// find returns the last line that sets key, and its raw value; or -1.
+func (f frontMatter) find(key string) (int, string) {
+	for i, line := range slices.Backward(f) {
+		if m := frontKey.FindStringSubmatch(line); m != nil && word(m[1]) == key {
+			return i, strings.TrimSpace(m[2])
+		}
+	}
+	return -1, ""
+}
+
+func (f frontMatter) get(key string) string {
+	_, raw := f.find(key)
+	return scalar(raw)
+}
+
+func scalar(raw string) string {
+	raw = strings.TrimSpace(raw)
+	if quoted, err := strconv.QuotedPrefix(raw); err == nil && raw[0] == '"' {
+		if value, err := strconv.Unquote(quoted); err == nil {
+			return value
+		}
+	}
+	if end := strings.LastIndexByte(raw, '\''); end > 0 && raw[0] == '\'' {
+		return strings.ReplaceAll(raw[1:end], "''", "'")
+	}
+	if raw = strings.TrimSpace(frontComment.ReplaceAllString(raw, "")); raw == "~" || raw == "null" {
+		return ""
+	}
+	return raw
+}
+
+// list reads one value, [a, b], or the lines below the key that start with a dash.
+func (f frontMatter) list(key string) []string {
+	i, raw := f.find(key)
+	if i < 0 {
+		return nil
+	}
+	items := strings.Split(strings.Trim(frontComment.ReplaceAllString(raw, ""), "[] "), ",")
+	for _, line := range f[i+1:] {
+		item, ok := strings.CutPrefix(strings.TrimSpace(line), "- ")
+		if !ok {
+			break
+		}
+		items = append(items, item)
+	}
+	for i, item := range items {
+		items[i] = scalar(item)
+	}
+	return merged(items)
+}
+
+// time returns the zero time if the key is absent or empty.
+func (f frontMatter) time(key string) (time.Time, error) {
+	value := f.get(key)
+	t, ok := parseTime(value)
+	if !ok && value != "" {
+		return t, fmt.Errorf("%s is %q; write it like 2026-01-02T15:04:05Z", key, value)
+	}
+	return t, nil
+}
+
+// parseTime reads the ways in which people and Jira write a time. No zone means UTC.
+func parseTime(s string) (time.Time, bool) {
+	s = strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(s)), " UTC")
+	s = strings.ReplaceAll(strings.Replace(s, " ", "T", 1), " ", "")
+	for _, clock := range []string{"T15:04:05", "T15:04", ""} {
+		for _, zone := range []string{"Z07:00", "Z0700", ""} {
+			if t, err := time.Parse("2006-1-2"+clock+zone, s); err == nil {
+				return t.UTC(), true
+			}
+		}
+	}
+	return time.Time{}, false
+}
+
+// set gives key one value, in its old place if it had one. No value removes the key.
+func (f *frontMatter) set(key, value string) {
+	if value != "" && (key == "title" || !frontPlain.MatchString(value)) {
+		value = strconv.Quote(value)
+	}
+	f.setRaw(key, value)
+}
+
+func (f *frontMatter) setTime(key string, t time.Time) { f.set(key, t.UTC().Format(time.RFC3339)) }
+
+func (f *frontMatter) setList(key string, values []string) {
+	var quoted []string
+	for _, v := range values {
+		quoted = append(quoted, strconv.Quote(v))
+	}
+	if quoted != nil {
+		f.setRaw(key, "["+strings.Join(quoted, ", ")+"]")
+	}
+}
+
+func (f *frontMatter) setRaw(key, raw string) {
+	at := len(*f)
+	for i, _ := f.find(key); i >= 0; i, _ = f.find(key) {
+		*f, at = slices.Delete(*f, i, i+1), i
+	}
+	if raw != "" {
+		*f = slices.Insert(*f, at, key+": "+raw)
+	}
+}

@@ -1,0 +1,214 @@
+// Package content composes what dejabug says in a tracker, and reads it back.
+//
+// The bot's block in a body lies between two tags, one of which is the marker.
+// Whatever stands outside them is people's, and is kept byte for byte.
+package content
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"text/template"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers/internal/marker"
+	"github.com/dejabug/dejabug/trackers/internal/markup"
+)
+
+const (
+	beginTag = "dejabug begins here"
+	endTag   = "dejabug ends here"
+	// maxTitle is Jira's limit, one below GitHub's.
+	maxTitle = 255
+)
+
+// ErrNoRoom is the error for a body in which not even the marker fits.
+var ErrNoRoom = errors.New("the body has no room for the bot's block")
+
+// A Format is one tracker's way of writing.
+type Format struct {
+	markup.Dialect
+
+	Instance string
+	// Limit bounds a body or comment. It counts bytes, which no tracker's count exceeds.
+	Limit int
+	// MarkerLast puts markers below the text, where they cannot be hidden.
+	MarkerLast bool
+	// Commands is set where people can give slash commands.
+	Commands  bool
+	LinksOnly bool
+	// TitleTemplate and BodyTemplate may be nil.
+	TitleTemplate, BodyTemplate *template.Template
+}
+
+// A Block is the bot's part of a body.
+type Block struct {
+	marker.Issue
+
+	Anchor *fingerprint.Failure
+	// tag is the marker's place, and start and end are the block's.
+	tag        markup.Part
+	start, end int
+}
+
+// Marked reports whether text carries the marker of any instance, trusted or not.
+func (f Format) Marked(text string) bool {
+	for _, tag := range f.tagged(text).Tags {
+		if marker.Is(tag.Text) {
+			return true
+		}
+	}
+	return false
+}
+
+// tagged parses text only if it may hold a tag.
+func (f Format) tagged(text string) markup.Document {
+	if !strings.Contains(text, "dejabug") {
+		return markup.Document{}
+	}
+	return f.Parse(text)
+}
+
+// Find finds this instance's block in a body. Whether to trust it is for the
+// caller to say.
+func (f Format) Find(body string) (Block, bool, error) {
+	doc := f.tagged(body)
+	for i, tag := range doc.Tags {
+		m, ok, err := marker.ParseIssue(f.Instance, tag.Text)
+		if err != nil {
+			return Block{}, false, err
+		}
+		if !ok {
+			continue
+		}
+		// Without its other tag, the block is the marker alone: better to leave
+		// old figures standing than to overwrite what a person wrote.
+		b := Block{Issue: m, tag: tag, start: tag.Start, end: tag.End}
+		if f.MarkerLast && i > 0 && doc.Tags[i-1].Text == beginTag {
+			b.start = doc.Tags[i-1].Start
+		} else if !f.MarkerLast && i+1 < len(doc.Tags) && doc.Tags[i+1].Text == endTag {
+			b.end = doc.Tags[i+1].End
+		}
+		for _, code := range doc.Blocks {
+			if b.start < code.Start && code.End <= b.end && !f.LinksOnly {
+				b.Anchor = cmp.Or(parseAnchor(code.Text), b.Anchor)
+			}
+		}
+		return b, true, nil
+	}
+	return Block{}, false, nil
+}
+
+// Headline returns the title of the issue that a creates.
+func (f Format) Headline(a model.Action) (string, error) {
+	data := f.fields(a.Marker.Bug, a.Report, markup.OneLine)
+	data.Title = cmp.Or(strings.TrimSpace(a.Title), data.Title)
+	if f.LinksOnly || strings.TrimSpace(data.Title) == "" {
+		data.Title = neutralTitle(a.Marker.Bug, a.Report)
+	}
+	data.Default = data.Title
+	title, err := execute(f.TitleTemplate, data)
+	if err != nil {
+		return "", err
+	}
+	return markup.Cut(cmp.Or(f.Title(title), f.Title(neutralTitle(a.Marker.Bug, a.Report))), maxTitle), nil
+}
+
+func neutralTitle(bug string, r *model.Report) string {
+	return fmt.Sprintf("Recurring %s in CI (bug %s)", strings.ToLower(kindName(r.Sample.Failure.Kind)), bug)
+}
+
+// Body returns body with the bot's block brought up to date, or put on top if
+// there is none. A nil m or r leaves that part as it is. Assigned counts only
+// for a new block.
+func (f Format) Body(body string, m *model.Marker, r *model.Report, assigned []string) (string, error) {
+	old, found, err := f.Find(body)
+	if err != nil {
+		return "", err
+	}
+	next := old.Issue
+	if m != nil {
+		next.Marker = *m
+	}
+	if next.Bug == "" {
+		return "", errors.New("the marker names no bug")
+	}
+	before, after := body[:old.start], body[old.end:]
+	if !found {
+		next.Assigned = assigned
+		if body != "" {
+			after = "\n\n" + body
+		}
+	}
+	var text string
+	if r != nil {
+		next.Sum = digest("")
+		room := f.Limit - len(before) - len(after) - len(f.frame(next, ""))
+		if text, err = f.fit(next.Bug, r, room); err != nil {
+			return "", err
+		}
+		next.Sum = digest(text)
+	}
+	line := marker.FormatIssue(f.Instance, next)
+	switch {
+	case found && line == marker.FormatIssue(f.Instance, old.Issue):
+		return body, nil
+	case found && next.Sum == old.Sum:
+		body = body[:old.tag.Start] + f.Tag(line) + body[old.tag.End:]
+	default:
+		body = before + f.frame(next, text) + after
+	}
+	if len(body) > f.Limit {
+		return "", ErrNoRoom
+	}
+	return body, nil
+}
+
+func (f Format) frame(m marker.Issue, text string) string {
+	line := f.Tag(marker.FormatIssue(f.Instance, m))
+	if f.MarkerLast {
+		return f.Tag(beginTag) + "\n\n" + text + "\n\n" + line
+	}
+	return line + "\n\n" + text + "\n\n" + f.Tag(endTag)
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:5])
+}
+
+// Quotes returns the code blocks of a person's text.
+func (f Format) Quotes(text string) []string {
+	var quotes []string
+	for _, code := range f.Parse(text).Blocks {
+		if quote := strings.TrimRight(markup.Ungap(code.Text), " \t\n"); quote != "" {
+			quotes = append(quotes, quote)
+		}
+	}
+	return quotes
+}
+
+// Prose returns the lines of text that start outside quotes and code.
+func (f Format) Prose(text string) string {
+	var lines []string
+	for _, line := range f.Parse(text).Lines {
+		lines = append(lines, strings.TrimSpace(line.Text))
+	}
+	return strings.Join(lines, "\n")
+}
+
+var command = regexp.MustCompile(`(?m)^/dejabug(?:[\s\x{a0}]|$)`)
+
+// Command returns a comment's prose, and whether a person gives a command in it.
+func (f Format) Command(text string) (string, bool) {
+	if !strings.Contains(text, "/dejabug") || f.Marked(text) {
+		return "", false
+	}
+	prose := f.Prose(text)
+	return prose, command.MatchString(prose)
+}

@@ -1,0 +1,385 @@
+package content
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers/internal/markup"
+)
+
+const (
+	maxInline = 600
+	// maxAnchor is the longest anchor quoted. One that is cut would sign
+	// differently, so a longer one is left out.
+	maxAnchor = 12000
+	// openLines is the longest excerpt that is not folded.
+	openLines = 30
+	stamp     = "2006-01-02 15:04"
+)
+
+// A budget says how much of a report to show: bytes of an excerpt, entries of a list.
+type budget struct{ excerpt, entries int }
+
+var (
+	full  = budget{excerpt: 6000, entries: 12}
+	tight = budget{excerpt: 1200, entries: 3}
+)
+
+// fit returns the fullest account of r that takes no more than room bytes.
+func (f Format) fit(bug string, r *model.Report, room int) (string, error) {
+	var p page
+	for _, b := range []budget{full, tight} {
+		p = page{Format: f, bug: bug, r: r, budget: b}
+		if text, err := p.whole(); err != nil || len(text) <= room {
+			return text, err
+		}
+	}
+	const notice = "The rest did not fit."
+	for _, text := range []string{paragraphs(p.summary(), notice, p.identity()), paragraphs(p.summary(), notice)} {
+		if len(text) <= room {
+			return text, nil
+		}
+	}
+	return "", nil
+}
+
+// A page sets one report.
+type page struct {
+	Format
+	budget
+
+	bug string
+	r   *model.Report
+}
+
+func (p page) whole() (string, error) {
+	data := p.fields(p.bug, p.r, p.Text)
+	data.Summary, data.Excerpt, data.Jobs, data.Why = p.summary(), p.evidence(), p.jobs(), p.verdict()
+	data.Default = paragraphs(data.Summary, data.Excerpt, p.subjects(), data.Jobs, p.history(), p.relations(), data.Why, p.recent(), p.variants())
+	text, err := execute(p.BodyTemplate, data)
+	return paragraphs(text, p.identity(), p.footer()), err
+}
+
+func (p page) text(s string) string { return p.Text(markup.Cut(s, maxInline)) }
+func (p page) code(s string) string { return p.Code(markup.Cut(s, maxInline)) }
+
+// labelled returns nothing for an empty value.
+func (p page) labelled(label, value string) string {
+	if value == "" {
+		return ""
+	}
+	return p.Bold(label+":") + " " + value
+}
+
+func (p page) summary() string {
+	r := p.r
+	lead := "Hit " + count(r.Hits, "run")
+	if r.Runs > 0 {
+		lead = fmt.Sprintf("Hit %d of %s (%s)", r.Hits, count(r.Runs, "run"), percent(r.Hits, r.Runs))
+	}
+	lead += span(r.From, r.To)
+	if r.Changes > 0 {
+		lead += ", on " + count(r.Changes, "pull request")
+	}
+	sentences := []string{p.Bold(p.text(lead + "."))}
+	for _, finding := range first(r.Findings, p.entries) {
+		sentences = append(sentences, p.text(finding))
+	}
+	var facts []string
+	if !r.First.IsZero() && !r.Latest.IsZero() {
+		facts = append(facts, fmt.Sprintf("First seen %s, latest %s UTC.", r.First.UTC().Format(stamp), r.Latest.UTC().Format(stamp)))
+	}
+	if r.Sampled > 0 {
+		facts = append(facts, fmt.Sprintf("Seen in %d of %s.", r.InPassing, count(r.Sampled, "sampled passing run")))
+	}
+	if r.Follows != nil {
+		facts = append(facts, "This follows "+p.relation(*r.Follows)+".")
+	}
+	return paragraphs(join(" ", sentences...), join(" ", facts...))
+}
+
+func kindName(k fingerprint.Kind) string {
+	switch k {
+	case fingerprint.KindTest:
+		return "Test failure"
+	case fingerprint.KindCrash:
+		return "Crash"
+	case fingerprint.KindBuild:
+		return "Build failure"
+	case fingerprint.KindEvent:
+		return "Cluster event"
+	default:
+		return "Error"
+	}
+}
+
+// evidence shows the sample: what failed, why, the log's own words, and where they are.
+func (p page) evidence() string {
+	failure := p.r.Sample.Failure
+	source := p.place(p.r.Sample)
+	if p.LinksOnly {
+		return p.labelled(kindName(failure.Kind), source)
+	}
+	facts := []string{p.labelled(kindName(failure.Kind), p.code(failure.Subject)), p.labelled("Cause", p.code(failure.Message))}
+	if failure.Path != "" {
+		facts = append(facts, p.labelled("Code", p.code(failure.Path)))
+	}
+	if failure.Flaky {
+		facts = append(facts, "It passed when the same run tried it again.")
+	}
+	var excerpt string
+	if text := strings.TrimSpace(failure.Excerpt); text != "" {
+		excerpt = p.logBlock(failure.Excerpt, p.excerpt)
+		if lines := strings.Count(text, "\n") + 1; lines > openLines {
+			excerpt = p.Fold("Log excerpt", excerpt)
+		}
+	}
+	if source != "" {
+		source = "From " + source + "."
+	}
+	return paragraphs(append(facts, excerpt, source)...)
+}
+
+func (p page) run(r model.Run) string {
+	name := r.Name
+	if name == "" && r.URL != "" {
+		name = "log"
+	}
+	if p.Link("", r.URL) == "" {
+		return p.code(name)
+	}
+	return p.Link(p.text(name), r.URL)
+}
+
+// place says where a sighting is: the run, and the file and line within it.
+func (p page) place(s model.Sighting) string {
+	run, file := p.run(s.Run), s.File
+	if p.Link("", s.Run.URL) != "" {
+		run = "run " + run
+		if filepath.IsAbs(file) {
+			file = filepath.Base(file)
+		}
+	} else if strings.Contains(file, s.Run.Name) {
+		run = ""
+	}
+	var line string
+	if s.Failure.Line > 0 {
+		line = "line " + strconv.Itoa(s.Failure.Line)
+	}
+	return join(", ", run, p.code(file), p.code(s.Failure.Member), line)
+}
+
+func (p page) subjects() string {
+	all := len(p.r.Subjects) + p.r.MoreSubjects
+	if p.LinksOnly || all < 2 {
+		return ""
+	}
+	var items []string
+	for _, subject := range first(p.r.Subjects, p.entries) {
+		items = append(items, p.code(subject))
+	}
+	return paragraphs(p.Bold("Affected:"), p.List(append(items, more(all-len(items))...)))
+}
+
+func (p page) jobs() string {
+	rows := [][]string{{"Job", "Branch", "Hits", "Latest"}}
+	named := false
+	for _, j := range first(p.r.Jobs, p.entries) {
+		hits := strconv.Itoa(j.Hits)
+		if j.Runs > 0 {
+			hits = fmt.Sprintf("%d of %d (%s)", j.Hits, j.Runs, percent(j.Hits, j.Runs))
+		}
+		named = named || j.Job != "" || j.Branch != ""
+		rows = append(rows, []string{p.code(j.Job), p.code(j.Branch), hits, p.run(j.Latest)})
+	}
+	if !named {
+		return ""
+	}
+	var rest string
+	if left := len(p.r.Jobs) - p.entries; left > 0 {
+		rest = "And " + count(left, "more job") + "."
+	}
+	return paragraphs(p.table(rows), rest)
+}
+
+// table leaves out the columns that are empty below the header.
+func (p page) table(rows [][]string) string {
+	kept := make([][]string, len(rows))
+	for column := range rows[0] {
+		used := false
+		for _, row := range rows[1:] {
+			used = used || row[column] != ""
+		}
+		for i, row := range rows {
+			if used {
+				kept[i] = append(kept[i], row[column])
+			}
+		}
+	}
+	if kept[0] == nil {
+		return ""
+	}
+	return p.Table(kept)
+}
+
+func (p page) history() string {
+	const maxDays = 31
+	var days, onset string
+	var counts []string
+	hit := false
+	for _, n := range p.r.Days[max(0, len(p.r.Days)-maxDays):] {
+		counts = append(counts, strconv.Itoa(n))
+		hit = hit || n > 0
+	}
+	if hit && len(counts) > 1 {
+		days = p.labelled("By day, up to "+p.r.To.UTC().Format(time.DateOnly), p.Code(strings.Join(counts, " ")))
+	}
+	if o := p.r.Onset; o != nil {
+		onset = "between " + p.code(short(o.LastGood)) + " and " + p.code(short(o.FirstBad))
+		if p.Link("", o.CompareURL) != "" {
+			onset += ", " + p.Link("compare", o.CompareURL)
+		}
+		onset = p.labelled("Began", onset+" (a hint, not a bisection).")
+	}
+	return paragraphs(days, onset)
+}
+
+func short(commit string) string {
+	if len(commit) >= 40 {
+		return commit[:12]
+	}
+	return commit
+}
+
+func (p page) relation(r model.Relation) string {
+	var name, title, why string
+	if r.Key != "" {
+		name = p.Link(p.text(r.Key), r.URL)
+	} else if r.Bug != "" {
+		name = "bug " + p.code(r.Bug)
+	}
+	if !p.LinksOnly {
+		title = p.code(r.Title)
+	}
+	if r.Why != "" {
+		why = p.text("(" + r.Why + ")")
+	}
+	return join(" ", name, title, why)
+}
+
+func (p page) relations() string {
+	list := func(label string, relations []model.Relation) string {
+		if len(relations) == 0 {
+			return ""
+		}
+		var items []string
+		for _, r := range first(relations, p.entries) {
+			items = append(items, p.relation(r))
+		}
+		return paragraphs(p.Bold(label), p.List(append(items, more(len(relations)-len(items))...)))
+	}
+	return paragraphs(list("Folded into this issue:", p.r.Folded), list("Possibly related:", p.r.Related))
+}
+
+func (p page) verdict() string {
+	owner := p.r.Owner
+	if p.LinksOnly {
+		owner = "" // it may name the test or path that a route matched
+	}
+	return paragraphs(p.labelled("Owner", p.text(owner)), p.labelled("Why it was filed", p.text(p.r.Why)), p.labelled("Closing", p.text(p.r.Closing)))
+}
+
+func (p page) recent() string {
+	if len(p.r.Recent) == 0 {
+		return ""
+	}
+	rows := [][]string{{"Started (UTC)", "Job", "Branch", "Pull request", "Where"}}
+	for _, s := range first(p.r.Recent, p.entries) {
+		rows = append(rows, []string{s.Run.Started.UTC().Format(stamp), p.code(s.Run.Job), p.code(s.Run.Branch), p.code(s.Run.Change), p.place(s)})
+	}
+	return p.Fold("Latest hits", p.table(rows))
+}
+
+func (p page) variants() string {
+	if len(p.r.Variants) < 2 {
+		return ""
+	}
+	rows := [][]string{{"Signature", "Hits", "Message"}}
+	for _, v := range first(p.r.Variants, p.entries) {
+		if p.LinksOnly {
+			v.Message = ""
+		}
+		rows = append(rows, []string{p.code(v.Signature), strconv.Itoa(v.Hits), p.code(v.Message)})
+	}
+	return p.Fold(count(len(p.r.Variants), "variant"), p.table(rows))
+}
+
+func (p page) identity() string {
+	if p.LinksOnly {
+		return ""
+	}
+	var masked, anchor string
+	if p.r.Masked != "" {
+		masked = paragraphs("With all that varies between runs masked:", p.logBlock(p.r.Masked, tight.excerpt))
+	}
+	if failure := p.r.Sample.Failure; failure.Kind != "" {
+		if text := formatAnchor(failure); len(text) <= maxAnchor {
+			anchor = paragraphs("As one run printed it:", p.Block(text))
+		}
+	}
+	if masked == "" && anchor == "" {
+		return ""
+	}
+	return p.Fold("What identifies this bug", paragraphs(masked, anchor))
+}
+
+func (p page) footer() string {
+	var commands string
+	if p.Commands {
+		commands = "Comment " + p.Code("/dejabug help") + " for commands: rescan, why, mute, dup, split and more."
+	}
+	return p.Small(join(" ", "Bug "+p.code(p.bug)+".", "Counts are as of the latest hit. The bot rewrites this block, and keeps what you write above or below it.", commands))
+}
+
+func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
+
+func more(n int) []string {
+	if n <= 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("and %d more", n)}
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+func percent(part, whole int) string {
+	text := strings.TrimSuffix(strconv.FormatFloat(100*float64(part)/float64(whole), 'f', 1, 64), ".0")
+	if text == "0" && part > 0 {
+		text = "under 0.1"
+	}
+	return text + "%"
+}
+
+// span words the window. One that is longer than any CI keeps logs says nothing.
+func span(from, to time.Time) string {
+	const day = 24 * time.Hour
+	length := to.Sub(from)
+	switch {
+	case from.IsZero() || length <= 0 || length > 366*day:
+		return ""
+	case length < 2*day:
+		return " in " + count(cmp.Or(int(length.Round(time.Hour)/time.Hour), 1), "hour")
+	}
+	return " in " + count(int(length.Round(day)/day), "day")
+}

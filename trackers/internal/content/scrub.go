@@ -1,0 +1,79 @@
+package content
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dejabug/dejabug/trackers/internal/markup"
+)
+
+// ScrubTitle passes a title through redact.
+func (f Format) ScrubTitle(title string, redact func(string) string) string {
+	plain := markup.Ungap(title)
+	if clean := redact(plain); clean != plain {
+		return markup.Cut(f.Title(clean), maxTitle)
+	}
+	return title
+}
+
+// ScrubBody passes the bot's block through redact.
+func (f Format) ScrubBody(body string, b Block, redact func(string) string) string {
+	return body[:b.start] + f.Scrub(body[b.start:b.end], redact) + body[b.end:]
+}
+
+// Scrub passes the bot's own text through redact, all but its tags. Redact
+// sees the text as it was before it was escaped.
+func (f Format) Scrub(text string, redact func(string) string) string {
+	doc := f.Parse(text)
+	var edits []markup.Part
+	for _, code := range doc.Blocks {
+		if clean, changed := f.scrubBlock(code.Text, redact); changed {
+			edits = append(edits, markup.Part{Start: code.Start, End: code.End, Text: strings.TrimRight(clean, "\n") + "\n"})
+		}
+	}
+	for _, line := range doc.Lines {
+		if slices.ContainsFunc(doc.Tags, func(tag markup.Part) bool { return tag.Start == line.Start }) {
+			continue
+		}
+		if clean := f.scrubLine(line.Text, redact); clean != line.Text {
+			edits = append(edits, markup.Part{Start: line.Start, End: line.End, Text: clean})
+		}
+	}
+	slices.SortFunc(edits, func(a, b markup.Part) int { return a.Start - b.Start })
+	var b strings.Builder
+	done := 0
+	for _, edit := range edits {
+		if edit.Start >= done {
+			b.WriteString(text[done:edit.Start] + edit.Text)
+			done = edit.End
+		}
+	}
+	return b.String() + text[done:]
+}
+
+func (f Format) scrubBlock(text string, redact func(string) string) (string, bool) {
+	if anchor := parseAnchor(text); anchor != nil {
+		clean := *anchor
+		clean.Subject, clean.Cause = redact(anchor.Subject), redact(anchor.Cause)
+		return formatAnchor(clean), clean != *anchor
+	}
+	plain := markup.Ungap(text)
+	clean := redact(plain)
+	return f.Literal(clean), clean != plain
+}
+
+// scrubLine keeps a line's markup where it can. If a secret hides behind
+// escapes, or redacting eats a delimiter and so lets log text out of its code
+// span, the line becomes plain text.
+func (f Format) scrubLine(line string, redact func(string) string) string {
+	clean := redact(line)
+	plain := f.Plain(clean)
+	if again := redact(plain); again != plain || delimiters(clean) != delimiters(line) {
+		return f.Text(redact(f.Plain(line)))
+	}
+	return clean
+}
+
+func delimiters(line string) [3]int {
+	return [3]int{strings.Count(line, "`"), strings.Count(line, "}}"), strings.Count(line, `\`)}
+}

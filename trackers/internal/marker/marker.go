@@ -1,0 +1,244 @@
+// Package marker writes and reads the line by which dejabug knows its own
+// issues and comments.
+//
+//	dejabug v1 issue instance=default bug=7f3a sigs=01ab,02cd runs=k3x9a sum=9c1e
+//	dejabug v1 comment instance=default key=news-41 bug=7f3a at=1767323045
+//
+// Stored lines must stay readable for ever. A key may be added within a
+// version, since readers skip what they do not know; any other change needs a
+// new version, which must keep "dejabug vN" and "instance=".
+//
+// Values are percent-encoded down to characters that mean nothing in an HTML
+// comment or in Jira's markup. Times are Unix seconds.
+package marker
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+const version = "v1"
+
+// ErrNewer is the error for a line that a later release wrote.
+var ErrNewer = errors.New("a newer dejabug wrote its marker")
+
+var opening = regexp.MustCompile(`^dejabug[ \x{a0}]v\d+\b`)
+
+// An Issue is what an issue's marker holds.
+type Issue struct {
+	model.Marker
+	// Assigned holds the assignees that the bot set, to tell them from a person who took the issue.
+	Assigned []string
+	// Sum is a digest of the text written with the marker. Jira Cloud hands text
+	// back reworded, so the text itself cannot be compared.
+	Sum string
+}
+
+// Is reports whether line is a marker, of any sort, version or instance.
+func Is(line string) bool { return opening.MatchString(line) }
+
+// FormatIssue returns an issue's marker.
+func FormatIssue(instance string, m Issue) string {
+	w := begin("issue", instance)
+	w.text("bug", m.Bug)
+	w.list("sigs", m.Signatures)
+	w.text("follows", m.Follows)
+	w.progress(m.Reported)
+	w.text("shown", m.Shown)
+	w.members("merged", m.Merged)
+	w.members("apart", m.Apart)
+	if m.Muted {
+		w.text("muted", "1")
+	}
+	w.time("until", m.MutedUntil)
+	w.list("assigned", m.Assigned)
+	w.text("sum", m.Sum)
+	return w.String()
+}
+
+// ParseIssue reads an issue's marker. It returns false if line is not one, or
+// is another instance's.
+func ParseIssue(instance, line string) (Issue, bool, error) {
+	r, ok, err := open("issue", instance, line)
+	if !ok {
+		return Issue{}, false, err
+	}
+	m := Issue{
+		Marker: model.Marker{
+			Member:     model.Member{Bug: r.text("bug"), Signatures: r.list("sigs")},
+			Follows:    r.text("follows"),
+			Reported:   r.progress(),
+			Shown:      r.text("shown"),
+			Merged:     r.members("merged"),
+			Apart:      r.members("apart"),
+			Muted:      r.text("muted") == "1",
+			MutedUntil: r.time("until"),
+		},
+		Assigned: r.list("assigned"),
+		Sum:      r.text("sum"),
+	}
+	if m.Bug == "" {
+		r.err = errors.New("its marker names no bug")
+	}
+	return m, r.err == nil, r.err
+}
+
+// FormatReceipt returns a comment's marker.
+func FormatReceipt(instance string, c model.Receipt) string {
+	w := begin("comment", instance)
+	w.text("key", c.Key)
+	w.text("bug", c.Bug)
+	w.time("at", c.At)
+	w.progress(c.Reported)
+	return w.String()
+}
+
+// ParseReceipt reads a comment's marker. It returns false if line is not one,
+// or is another instance's.
+func ParseReceipt(instance, line string) (model.Receipt, bool, error) {
+	r, ok, err := open("comment", instance, line)
+	if !ok {
+		return model.Receipt{}, false, err
+	}
+	c := model.Receipt{Key: r.text("key"), Bug: r.text("bug"), At: r.time("at"), Reported: r.progress()}
+	return c, r.err == nil, r.err
+}
+
+type writer struct{ strings.Builder }
+
+func begin(sort, instance string) *writer {
+	w := &writer{}
+	w.WriteString("dejabug " + version + " " + sort)
+	w.text("instance", instance)
+	return w
+}
+
+func (w *writer) text(key, value string) {
+	if value != "" {
+		w.list(key, []string{value})
+	}
+}
+
+func (w *writer) list(key string, values []string) {
+	separator := " " + key + "="
+	for _, v := range values {
+		w.WriteString(separator + escape(v))
+		separator = ","
+	}
+}
+
+func (w *writer) time(key string, t time.Time) {
+	if !t.IsZero() {
+		w.text(key, strconv.FormatInt(t.Unix(), 10))
+	}
+}
+
+func (w *writer) progress(p model.Progress) {
+	w.list("runs", p.Runs)
+	w.time("floor", p.Floor)
+}
+
+// members repeats the key for each member: its bug, then its signatures.
+func (w *writer) members(key string, members []model.Member) {
+	for _, m := range members {
+		w.list(key, append([]string{m.Bug}, m.Signatures...))
+	}
+}
+
+// escape keeps a hyphen only inside a lower-case word. Elsewhere it could end
+// an HTML comment, strike text through, or make a Jira key.
+func escape(s string) string {
+	inWord := func(i int) bool {
+		return i >= 0 && i < len(s) && ('a' <= s[i] && s[i] <= 'z' || '0' <= s[i] && s[i] <= '9')
+	}
+	var b strings.Builder
+	for i := range len(s) {
+		if c := s[i]; inWord(i) || 'A' <= c && c <= 'Z' || c == '-' && inWord(i-1) && inWord(i+1) {
+			b.WriteByte(c)
+		} else {
+			fmt.Fprintf(&b, "%%%02X", c)
+		}
+	}
+	return b.String()
+}
+
+// A reader holds a line's raw values, and the first fault found in them.
+type reader struct {
+	values map[string][]string
+	err    error
+}
+
+func open(sort, instance, line string) (*reader, bool, error) {
+	if !Is(line) {
+		return nil, false, nil
+	}
+	// Jira Cloud may add backslashes. None is ever ours.
+	words := strings.Fields(strings.ReplaceAll(line, `\`, ""))
+	r := &reader{values: map[string][]string{}}
+	for _, word := range words[2:] {
+		if key, value, ok := strings.Cut(word, "="); ok {
+			r.values[key] = append(r.values[key], value)
+		}
+	}
+	switch named := r.text("instance"); {
+	case named != "" && named != instance:
+		return nil, false, nil
+	case words[1] != version:
+		return nil, false, ErrNewer
+	case named == "":
+		return nil, false, errors.New("its marker names no instance")
+	}
+	return r, words[2] == sort, nil
+}
+
+func (r *reader) split(key, raw string) []string {
+	values := strings.Split(raw, ",")
+	for i, v := range values {
+		var err error
+		if values[i], err = url.PathUnescape(v); err != nil {
+			r.err = fmt.Errorf("its marker has a damaged %s", key)
+		}
+	}
+	return values
+}
+
+func (r *reader) list(key string) []string {
+	if raw := r.values[key]; raw != nil {
+		return r.split(key, raw[0])
+	}
+	return nil
+}
+
+func (r *reader) text(key string) string { return strings.Join(r.list(key), ",") }
+
+func (r *reader) time(key string) time.Time {
+	text := r.text(key)
+	if text == "" {
+		return time.Time{}
+	}
+	seconds, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		r.err = fmt.Errorf("its marker has a damaged %s", key)
+	}
+	return time.Unix(seconds, 0).UTC()
+}
+
+func (r *reader) progress() model.Progress {
+	return model.Progress{Runs: r.list("runs"), Floor: r.time("floor")}
+}
+
+func (r *reader) members(key string) []model.Member {
+	var members []model.Member
+	for _, raw := range r.values[key] {
+		values := r.split(key, raw)
+		members = append(members, model.Member{Bug: values[0], Signatures: append([]string(nil), values[1:]...)})
+	}
+	return members
+}

@@ -1,0 +1,174 @@
+package markup
+
+import (
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/text"
+)
+
+// Markdown is GitHub's dialect.
+type Markdown struct {
+	// Files lets links point to other local issues.
+	Files bool
+}
+
+var (
+	// reference matches mentions and references to issues. A backslash does not stop those.
+	reference = regexp.MustCompile(`(?i)(@)([a-z0-9])|(#)(\d)|\b(gh-)(\d)`)
+	// blockStart matches what would make a line a list, heading, rule or command.
+	blockStart = regexp.MustCompile(`^( *)([-+=/#]|\d+[.)](?: |$))`)
+	// longRun keeps fences short: renderers stop counting backticks at some point.
+	longRun     = regexp.MustCompile("(`{15})(`)")
+	backticks   = regexp.MustCompile("`+")
+	markdownTag = regexp.MustCompile(`^ {0,3}<!--\s*(dejabug .*?)-->`)
+	// htmlQuote matches the HTML that hides, quotes or sets code.
+	htmlQuote = regexp.MustCompile(`(?is)<!--.*?(?:-->|\z)|<pre\b.*?(?:</pre>|\z)|<code\b.*?(?:</code>|\z)|<blockquote\b.*?(?:</blockquote>|\z)`)
+
+	markdownParser = goldmark.DefaultParser()
+)
+
+// Text implements [Dialect].
+func (Markdown) Text(s string) string {
+	s = breakUp(blockStart, breakUp(address, breakUp(reference, inline(s))))
+	if strings.HasPrefix(s, "    ") {
+		s = " " + strings.TrimLeft(s, " ")
+	}
+	return escape(s, "\\`*[]<>~&$!", "_")
+}
+
+// Code implements [Dialect].
+func (Markdown) Code(s string) string {
+	s = breakUp(longRun, strings.TrimSpace(inline(s)))
+	if s == "" {
+		return ""
+	}
+	ticks := fence(s, 1)
+	if len(ticks) > 1 {
+		s = " " + s + " "
+	}
+	return ticks + s + ticks
+}
+
+func fence(s string, least int) string {
+	for _, run := range backticks.FindAllString(s, -1) {
+		least = max(least, len(run)+1)
+	}
+	return strings.Repeat("`", least)
+}
+
+// Literal implements [Dialect].
+func (Markdown) Literal(s string) string { return breakUp(longRun, literal(s)) }
+
+// Block implements [Dialect].
+func (m Markdown) Block(s string) string {
+	s = strings.Trim(m.Literal(s), "\n")
+	ticks := fence(s, 3)
+	return ticks + "text\n" + s + "\n" + ticks
+}
+
+var titleReference = regexp.MustCompile(`(?i)\B(@)([a-z0-9])|(#)(\d)|\b(gh-)(\d)|(/(?:issues|pull)/)(\d)`)
+
+// Title implements [Dialect].
+func (Markdown) Title(s string) string {
+	return breakUp(activeLine, breakUp(titleReference, strings.TrimSpace(inline(s))))
+}
+
+// Bold implements [Dialect].
+func (Markdown) Bold(inline string) string { return "**" + inline + "**" }
+
+// Link implements [Dialect].
+func (m Markdown) Link(label, address string) string {
+	target := webAddress(address)
+	if target == "" && m.Files && strings.HasSuffix(address, ".md") && !strings.Contains(address, "://") {
+		target = strings.ReplaceAll(url.QueryEscape(filepath.Base(address)), "+", "%20")
+	}
+	if target == "" {
+		return label
+	}
+	// Nothing in a link's label is a reference, so it may read as it was written.
+	if plain := Ungap(label); issueNumber.MatchString(plain) {
+		label = plain
+	}
+	return "[" + label + "](" + target + ")"
+}
+
+var issueNumber = regexp.MustCompile(`^([\w.-]+/[\w.-]+)?#\d+$`)
+
+// List implements [Dialect].
+func (Markdown) List(items []string) string { return "- " + strings.Join(items, "\n- ") }
+
+// Table implements [Dialect].
+func (Markdown) Table(rows [][]string) string {
+	var lines []string
+	for i, row := range rows {
+		line := "|"
+		for _, cell := range row {
+			// A bar ends a cell even inside code, and renderers differ on its escape.
+			line += " " + strings.ReplaceAll(cell, "|", "¦") + " |"
+		}
+		lines = append(lines, line)
+		if i == 0 {
+			lines = append(lines, "|"+strings.Repeat("---|", len(row)))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Fold implements [Dialect].
+func (Markdown) Fold(title, blocks string) string {
+	return "<details><summary>" + title + "</summary>\n\n" + blocks + "\n\n</details>"
+}
+
+// Small implements [Dialect].
+func (Markdown) Small(inline string) string { return "<sub>" + inline + "</sub>" }
+
+// Tag implements [Dialect].
+func (Markdown) Tag(marker string) string { return "<!-- " + marker + " -->" }
+
+// Plain implements [Dialect].
+func (Markdown) Plain(inline string) string { return Ungap(escaped.ReplaceAllString(inline, "$1")) }
+
+// Parse implements [Dialect].
+func (Markdown) Parse(source string) Document {
+	src := []byte(source)
+	m := mask(source)
+	var blocks []Part
+	quoted := 0
+	visit := func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+		switch kind := n.Kind(); {
+		case kind == ast.KindBlockquote && entering:
+			quoted++
+		case kind == ast.KindBlockquote:
+			quoted--
+		case !entering:
+		case kind == ast.KindCodeSpan:
+			for child := n.FirstChild(); child != nil; child = child.NextSibling() {
+				if t, ok := child.(*ast.Text); ok {
+					m.blank(t.Segment.Start, t.Segment.Stop)
+				}
+			}
+		case n.Type() == ast.TypeBlock && n.Lines().Len() > 0:
+			lines := n.Lines()
+			start, end := lines.At(0).Start, lines.At(lines.Len()-1).Stop
+			isCode := kind == ast.KindFencedCodeBlock || kind == ast.KindCodeBlock
+			if isCode {
+				blocks = append(blocks, Part{start, end, strings.ReplaceAll(string(lines.Value(src)), "\r\n", "\n")})
+			}
+			if isCode || quoted > 0 {
+				m.blank(strings.LastIndexByte(source[:start], '\n')+1, end)
+			}
+		}
+		return ast.WalkContinue, nil
+	}
+	_ = ast.Walk(markdownParser.Parse(text.NewReader(src)), visit) // visit returns no error
+	// The first byte stays, so that a comment that starts a line can be a tag.
+	for _, at := range htmlQuote.FindAllIndex(m, -1) {
+		m.blank(at[0]+1, at[1])
+	}
+	return m.document(source, blocks, markdownTag)
+}

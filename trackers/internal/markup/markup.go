@@ -1,0 +1,221 @@
+// Package markup writes and reads GitHub's Markdown and Jira's wiki markup.
+//
+// Text that passes through a [Dialect] stays text: it mentions nobody, links
+// nothing, ends no block, forges no marker and gives no command. Where a markup
+// has no escape for that, a zero-width space breaks the sequence.
+package markup
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// A Dialect is a tracker's markup. Text, Code, Block, Literal and Title take
+// untrusted text. Bold, Link, List, Table, Fold and Small take their results.
+type Dialect interface {
+	// Text and Code set text on one line, as prose and in a fixed-width font.
+	Text(s string) string
+	Code(s string) string
+	// Block sets text as a code block, and Literal makes it fit to stand inside one.
+	Block(s string) string
+	Literal(s string) string
+	// Title makes text fit for an issue's title, which has no markup.
+	Title(s string) string
+
+	Bold(inline string) string
+	// Link returns label alone if address is nothing that may be linked.
+	Link(label, address string) string
+	List(items []string) string
+	// Table takes the header as its first row.
+	Table(rows [][]string) string
+	// Fold puts blocks out of the way, under a title of our own.
+	Fold(title, blocks string) string
+	Small(inline string) string
+	// Tag sets a marker on a line, as nearly out of sight as the markup allows.
+	Tag(marker string) string
+
+	// Parse reads a body or comment, whoever wrote it.
+	Parse(text string) Document
+	// Plain undoes the escapes of Text and Code.
+	Plain(inline string) string
+}
+
+// A Part is a stretch of a document, in bytes, with its content.
+type Part struct {
+	Start, End int
+	Text       string
+}
+
+// A Document is a body or comment taken apart.
+type Document struct {
+	// Blocks holds the content of each code block.
+	Blocks []Part
+	// Tags holds the markers that start a line outside quotes and code.
+	Tags []Part
+	// Lines holds the lines that start outside quotes and code, without their line ends.
+	Lines []Part
+}
+
+const gap = "\u200b"
+
+var (
+	// tagWords matches whatever could pass for a marker.
+	tagWords = regexp.MustCompile(`(?i)(<!--\s*deja)(bug)|(deja)(bug[ \x{a0}](?:v\d|begin|end))`)
+	// activeLine matches the start of a command, for this bot or any other, of a
+	// fence, and of a local issue's comment.
+	activeLine = regexp.MustCompile("(?im)^([ \t]*)(/dejabug|/[a-z][a-z-]*(?:[ \t]|$)|```|~~~|## Comment)")
+	address    = regexp.MustCompile(`(?i)(:)(//)|\b(www)(\.)|\b(mailto|xmpp|file)(:)`)
+)
+
+// breakUp puts a gap between the two groups that take part in each match.
+func breakUp(pattern *regexp.Regexp, s string) string {
+	matches := pattern.FindAllStringSubmatchIndex(s, -1)
+	if matches == nil {
+		return s
+	}
+	var b strings.Builder
+	done := 0
+	for _, m := range matches {
+		for i := 2; i < len(m); i += 4 {
+			if m[i] >= 0 {
+				b.WriteString(s[done:m[i+1]] + gap)
+				done = m[i+1]
+			}
+		}
+	}
+	return b.String() + s[done:]
+}
+
+// Ungap takes out the zero-width spaces that made text inert.
+func Ungap(s string) string { return strings.ReplaceAll(s, gap, "") }
+
+// clean drops what could reorder or hide text, and leaves "\n" as the only line end.
+func clean(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return r
+		case r == '\r' || r == '\u2028' || r == '\u2029' || r == '\u0085':
+			return '\n'
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return -1
+		}
+		return r
+	}, strings.ReplaceAll(s, "\r\n", "\n"))
+}
+
+// OneLine returns s without control characters, on one line.
+func OneLine(s string) string {
+	return strings.NewReplacer("\n", " ", "\t", " ").Replace(clean(s))
+}
+
+func inline(s string) string { return breakUp(tagWords, OneLine(s)) }
+
+func literal(s string) string { return breakUp(activeLine, breakUp(tagWords, clean(s))) }
+
+// Cut shortens s to limit characters, ending it with "…" if it was longer. It
+// counts as Jira does, which is never less than GitHub: in UTF-16 units.
+func Cut(s string, limit int) string {
+	units, end := 0, 0
+	for i, r := range s {
+		if units < limit {
+			end = i
+		}
+		if units += utf16.RuneLen(r); units > limit {
+			return s[:end] + "…"
+		}
+	}
+	return s
+}
+
+// CutMiddle shortens s to about limit bytes and says how much is missing. It
+// keeps both ends, since a cause stands at either.
+func CutMiddle(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	head, tail := limit*2/3, len(s)-limit/3
+	for head > 0 && !utf8.RuneStart(s[head]) {
+		head--
+	}
+	for tail < len(s) && !utf8.RuneStart(s[tail]) {
+		tail++
+	}
+	return fmt.Sprintf("%s\n[… %d characters cut …]\n%s", s[:head], utf8.RuneCountInString(s[head:tail]), s[tail:])
+}
+
+// webAddress returns raw in a form that cannot end a link, or "" if it is no web address.
+func webAddress(raw string) string {
+	const maxLength = 2000
+	u, err := url.Parse(raw)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil || len(raw) > maxLength {
+		return ""
+	}
+	var b strings.Builder
+	for _, c := range []byte(raw) {
+		if c <= ' ' || c >= 0x7f || strings.IndexByte("\"'()<>[\\]^`{|}!*", c) >= 0 {
+			fmt.Fprintf(&b, "%%%02X", c)
+		} else {
+			b.WriteByte(c)
+		}
+	}
+	return b.String()
+}
+
+func isWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// escape puts a backslash before each character of always, and before each of
+// atEdge that is not inside a word.
+func escape(s, always, atEdge string) string {
+	var b strings.Builder
+	before := ' '
+	for i, r := range s {
+		if strings.ContainsRune(always, r) {
+			b.WriteByte('\\')
+		} else if strings.ContainsRune(atEdge, r) {
+			if after, _ := utf8.DecodeRuneInString(s[i+1:]); !isWord(before) || !isWord(after) {
+				b.WriteByte('\\')
+			}
+		}
+		b.WriteRune(r)
+		before = r
+	}
+	return b.String()
+}
+
+var escaped = regexp.MustCompile(`\\([[:punct:]])`)
+
+// A mask is a copy of a text in which quotes and code are blanked with NULs.
+type mask []byte
+
+func (m mask) blank(start, end int) {
+	for i := start; i < end; i++ {
+		if m[i] != '\n' {
+			m[i] = 0
+		}
+	}
+}
+
+// document lists the lines of text whose start the mask leaves, and the tags
+// among them. The first group of tag is the marker.
+func (m mask) document(text string, blocks []Part, tag *regexp.Regexp) Document {
+	d := Document{Blocks: blocks}
+	start := 0
+	for line := range strings.Lines(text) {
+		body := strings.TrimRight(line, "\r\n")
+		indent := len(body) - len(strings.TrimLeft(body, " \t"))
+		if indent < len(body) && m[start+indent] != 0 {
+			d.Lines = append(d.Lines, Part{start, start + len(body), body})
+			if at := tag.FindStringSubmatchIndex(body); at != nil {
+				d.Tags = append(d.Tags, Part{start, start + at[1], strings.TrimSpace(body[at[2]:at[3]])})
+			}
+		}
+		start += len(line)
+	}
+	return d
+}

@@ -1,0 +1,138 @@
+package markup
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Wiki is Jira's dialect, as version 2 of its API takes it.
+type Wiki struct{}
+
+const (
+	grey = "{color:#97a0af}"
+	// backslash stands for one, since two in a row break the line.
+	backslash = "&#92;"
+)
+
+var (
+	// wikiActive matches entities, emoticons and citations.
+	wikiActive = regexp.MustCompile(`(&)(#|\w+;)|([:;]-?)([()DPp]\B|[DPp]\b)|(\()((?:[yni/x!?+*-]|on|off|flag|flagoff|\*[rgby])\))|(\?)(\?)`)
+	wikiStart  = regexp.MustCompile(`^( *)([/#]|h[1-6]\.|bq\.)`)
+	wikiKey    = regexp.MustCompile(`([A-Z][A-Z0-9_]+)-(\d)`)
+	// wikiMacro matches what acts even inside a block. The markup has no escape there.
+	wikiMacro = regexp.MustCompile(`(?i)(\{)(noformat|code|quote|panel)|(\[)(~)`)
+	wikiTag   = regexp.MustCompile(`^\s*(?:\{color[^}]*\})?(dejabug[ \x{a0}](?:v\d|begin)[^{]*)(?:\{color\})?`)
+	wikiOpen  = regexp.MustCompile(`(?im)\\.|\{(noformat|code|quote)(?::[^}\n]*)?\}|^[ \t]*(?:bq\.|>).*|\{\{.*?\}\}`)
+	wikiClose = map[string]*regexp.Regexp{
+		"noformat": regexp.MustCompile(`(?i)\{noformat\}`),
+		"code":     regexp.MustCompile(`(?i)\{code\}`),
+	}
+)
+
+// Text implements [Dialect].
+func (Wiki) Text(s string) string { return wikiText(breakUp(wikiStart, inline(s))) }
+
+func wikiText(s string) string {
+	s = strings.ReplaceAll(breakUp(wikiActive, breakUp(address, s)), `\`, backslash)
+	return wikiKey.ReplaceAllString(escape(s, "{}[]|!~^", "*_-+"), `$1\-$2`)
+}
+
+// Code implements [Dialect]. Jira reads markup inside it too.
+func (Wiki) Code(s string) string {
+	if s = strings.TrimSpace(inline(s)); s == "" {
+		return ""
+	}
+	if strings.HasSuffix(s, "}") {
+		s += gap
+	}
+	return "{{" + wikiText(s) + "}}"
+}
+
+// Literal implements [Dialect].
+func (Wiki) Literal(s string) string { return breakUp(wikiMacro, literal(s)) }
+
+// Block implements [Dialect].
+func (w Wiki) Block(s string) string {
+	return "{noformat}\n" + strings.Trim(w.Literal(s), "\n") + "\n{noformat}"
+}
+
+// Title implements [Dialect].
+func (w Wiki) Title(s string) string { return w.Literal(strings.TrimSpace(OneLine(s))) }
+
+// Bold implements [Dialect].
+func (Wiki) Bold(inline string) string { return "*" + inline + "*" }
+
+// Link implements [Dialect].
+func (Wiki) Link(label, address string) string {
+	target := webAddress(address)
+	if target == "" {
+		return label
+	}
+	// Inside a link, not even a backslash keeps these from ending the label.
+	label = strings.NewReplacer(`\|`, "¦", `\[`, "(", `\]`, ")").Replace(label)
+	return "[" + label + "|" + target + "]"
+}
+
+// List implements [Dialect].
+func (Wiki) List(items []string) string { return "* " + strings.Join(items, "\n* ") }
+
+// Table implements [Dialect].
+func (Wiki) Table(rows [][]string) string {
+	lines := []string{"||" + strings.Join(rows[0], "||") + "||"}
+	for _, row := range rows[1:] {
+		lines = append(lines, "| "+strings.Join(row, " | ")+" |")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Fold implements [Dialect]. Jira cannot fold, so this is a small heading.
+func (Wiki) Fold(title, blocks string) string { return "h5. " + title + "\n\n" + blocks }
+
+// Small implements [Dialect].
+func (Wiki) Small(inline string) string { return inline }
+
+// Tag implements [Dialect]. Jira has no hidden text.
+func (Wiki) Tag(marker string) string { return grey + marker + "{color}" }
+
+// Plain implements [Dialect].
+func (Wiki) Plain(inline string) string {
+	return Ungap(strings.ReplaceAll(escaped.ReplaceAllString(inline, "$1"), backslash, `\`))
+}
+
+// Parse implements [Dialect].
+func (Wiki) Parse(source string) Document {
+	m := mask(source)
+	var blocks []Part
+	done, quote := 0, -1
+	for _, at := range wikiOpen.FindAllStringSubmatchIndex(source, -1) {
+		if at[0] < done || source[at[0]] == '\\' {
+			continue
+		}
+		macro := ""
+		if at[2] >= 0 {
+			macro = strings.ToLower(source[at[2]:at[3]])
+		}
+		switch closer := wikiClose[macro]; {
+		case closer != nil:
+			end := len(source)
+			done = end
+			if closed := closer.FindStringIndex(source[at[1]:]); closed != nil {
+				end, done = at[1]+closed[0], at[1]+closed[1]
+			}
+			start := end - len(strings.TrimLeft(source[at[1]:end], "\r\n"))
+			blocks = append(blocks, Part{start, end, strings.ReplaceAll(source[start:end], "\r\n", "\n")})
+			m.blank(at[0], done)
+		case macro == "quote" && quote < 0:
+			quote = at[0]
+		case macro == "quote":
+			m.blank(quote, at[1])
+			quote = -1
+		case source[at[0]] != '{':
+			m.blank(at[0], at[1])
+		}
+	}
+	if quote >= 0 {
+		m.blank(quote, len(source))
+	}
+	return m.document(source, blocks, wikiTag)
+}

@@ -1,0 +1,268 @@
+package trackers
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers/internal/content"
+)
+
+const (
+	// maxLocalFile is the largest file that is read, and fullLocalFile the size
+	// from which one takes no more comments.
+	maxLocalFile  = 16 << 20
+	fullLocalFile = 4 << 20
+)
+
+var commentHeading = regexp.MustCompile(`(?i)^##[ \t]+Comment(?:[ \t]+(.*))?$`)
+
+// A localFile is one issue on disk, with "\n" line ends.
+type localFile struct {
+	front frontMatter
+	body  string
+	// posts holds the comments. The id of each is its heading.
+	posts []post
+
+	issue Issue
+	block content.Block
+	crlf  bool
+	mode  fs.FileMode
+}
+
+func (f *localFile) String() string {
+	var b strings.Builder
+	b.WriteString(f.front.String() + f.body)
+	for _, p := range f.posts {
+		b.WriteString(p.id + p.text)
+	}
+	if f.crlf {
+		return strings.ReplaceAll(b.String(), "\n", "\r\n")
+	}
+	return b.String()
+}
+
+// read loads the named file. Its error matches fs.ErrNotExist if there is none.
+func (l *local) read(name string) (*localFile, error) {
+	path := filepath.Join(l.Path, name)
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fs.ErrNotExist
+	case info.Size() > maxLocalFile:
+		return nil, &Error{Outcome: Unavailable, Message: path + " is larger than 16 MiB", Fix: "shorten it, or move it out of the folder"}
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	f, err := l.parse(name, data, info.ModTime().UTC())
+	if err != nil {
+		return nil, err
+	}
+	f.mode = info.Mode().Perm()
+	return f, nil
+}
+
+func (l *local) parse(name string, data []byte, modified time.Time) (*localFile, error) {
+	path := filepath.Join(l.Path, name)
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	f := &localFile{crlf: len(text) < len(data)}
+	var rest string
+	var damage error
+	f.front, rest, damage = splitFrontMatter(text)
+	l.splitComments(f, rest, modified)
+
+	f.issue = Issue{Tracker: l.Name, ID: name, Key: name, URL: path, Updated: modified, Version: version(text)}
+	block, ours, err := l.format.Find(f.body)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	f.block = block
+	damage = errors.Join(damage, f.readFrontMatter())
+	if ours && damage != nil {
+		return nil, &Error{Outcome: Unavailable, Message: path + " cannot be read: " + damage.Error(), Fix: "correct the file"}
+	}
+	if ours {
+		addBlock(&f.issue, block)
+	}
+	// Whoever can write a file here could as well edit the config.
+	if err := readReceipts(l.format, path, f.posts, func(post) (bool, error) { return true, nil }); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (l *local) splitComments(f *localFile, text string, modified time.Time) {
+	end := len(text)
+	for _, line := range slices.Backward(l.format.Parse(text).Lines) {
+		if m := commentHeading.FindStringSubmatch(line.Text); m != nil {
+			created, _ := parseTime(m[1])
+			f.posts = append(f.posts, post{id: line.Text, text: text[line.End:end], created: cmp.Or(created, modified)})
+			end = line.Start
+		}
+	}
+	slices.Reverse(f.posts)
+	f.body = text[:end]
+}
+
+var firstHeading = regexp.MustCompile(`(?m)^#[ \t]+(.+)`)
+
+// readFrontMatter fills in the issue as far as it can, and says what it could not read.
+func (f *localFile) readFrontMatter() error {
+	issue, front := &f.issue, f.front
+	if issue.Title = front.get("title"); issue.Title == "" {
+		issue.Title = strings.TrimSuffix(issue.ID, filepath.Ext(issue.ID))
+		if m := firstHeading.FindStringSubmatch(f.body); m != nil {
+			issue.Title = m[1]
+		}
+	}
+	created, _ := parseTime(front.get("created"))
+	issue.Created = cmp.Or(created, issue.Updated)
+	issue.Locked = slices.Contains([]string{"true", "yes"}, word(front.get("locked")))
+	issue.InProgress = taken(append(front.list("assignees"), front.list("assignee")...), f.block.Assigned)
+
+	switch state := front.get("state"); word(state) {
+	case "open", "reopened":
+		return nil
+	case "closed":
+		issue.Closed = true
+	default:
+		return fmt.Errorf("its state is %q; write state: open or state: closed", state)
+	}
+	closedAt, err := front.time("closed_at")
+	issue.ClosedAt = cmp.Or(closedAt, issue.Updated)
+	switch reason := front.get("reason"); word(reason) {
+	case "":
+		issue.Reason = model.Completed
+		if front.get("duplicate_of") != "" {
+			issue.Reason = model.Duplicate
+		}
+	case "completed", "fixed", "done":
+		issue.Reason = model.Completed
+	case "not_planned", "wontfix", "won't_fix", "won't_do":
+		issue.Reason = model.NotPlanned
+	case "duplicate":
+		issue.Reason = model.Duplicate
+	default:
+		return fmt.Errorf("its reason is %q; write completed, not_planned or duplicate", reason)
+	}
+	return err
+}
+
+// reopenedByHand reports whether the file is open but still says how it was closed.
+func (f *localFile) reopenedByHand() bool {
+	return !f.issue.Closed && (f.front.get("closed_at") != "" || f.front.get("reason") != "")
+}
+
+// keepTimes writes down what only the file's time tells, since a write resets that.
+func (f *localFile) keepTimes() {
+	if f.issue.Closed && f.front.get("closed_at") == "" {
+		f.front.setTime("closed_at", f.issue.ClosedAt)
+	}
+	if f.reopenedByHand() {
+		f.front.setTime("reopened_at", f.issue.Updated)
+		f.clearClose()
+	}
+	for i, p := range f.posts {
+		if strings.EqualFold(strings.Join(strings.Fields(p.id), " "), "## Comment") {
+			f.posts[i].id = heading(p.created)
+		}
+	}
+}
+
+func (f *localFile) clearClose() {
+	for _, key := range []string{"reason", "closed_at", "duplicate_of"} {
+		f.front.set(key, "")
+	}
+}
+
+func heading(t time.Time) string { return "## Comment " + t.UTC().Format(time.RFC3339) }
+
+// stage writes f under a hidden name in the folder, from where it can take its
+// place in one step.
+func (l *local) stage(f *localFile) (string, error) {
+	tmp, err := os.CreateTemp(l.Path, ".dejabug-*.tmp")
+	if err != nil {
+		return "", err
+	}
+	_, err = tmp.WriteString(f.String())
+	if err = errors.Join(err, tmp.Chmod(f.mode), tmp.Sync(), tmp.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(tmp.Name()))
+	}
+	return tmp.Name(), nil
+}
+
+// save replaces f's file, and returns the issue as it then is.
+func (l *local) save(f *localFile) (Issue, error) {
+	if f.issue.Marker != nil {
+		f.front.set("filed_as", f.issue.ID)
+	}
+	tmp, err := l.stage(f)
+	if err != nil {
+		return Issue{}, err
+	}
+	if err := os.Rename(tmp, f.issue.URL); err != nil {
+		return Issue{}, errors.Join(err, os.Remove(tmp))
+	}
+	return l.reread(f.issue.ID)
+}
+
+// saveNew writes f under the first free name that starts with stem.
+func (l *local) saveNew(f *localFile, stem string) (Issue, error) {
+	if err := os.MkdirAll(l.Path, 0o755); err != nil {
+		return Issue{}, err
+	}
+	name := stem + ".md"
+	for n := 2; ; n++ {
+		path := filepath.Join(l.Path, name)
+		if _, err := os.Lstat(path); err != nil {
+			f.front.set("filed_as", name)
+			if err := l.claim(f, path); err == nil {
+				return l.reread(name)
+			} else if !errors.Is(err, fs.ErrExist) {
+				return Issue{}, err
+			}
+		}
+		name = fmt.Sprintf("%s-%d.md", stem, n)
+	}
+}
+
+// claim puts f at path unless something is there.
+func (l *local) claim(f *localFile, path string) error {
+	tmp, err := l.stage(f)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(tmp) }()
+	if err := os.Link(tmp, path); err == nil || errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	// Some file systems have no links.
+	return os.Rename(tmp, path)
+}
+
+func (l *local) reread(name string) (Issue, error) {
+	f, err := l.read(name)
+	if err != nil {
+		return Issue{}, &Error{Outcome: Unknown, Message: "read the file back: " + err.Error()}
+	}
+	return l.detailed(f), nil
+}

@@ -1,0 +1,270 @@
+// Package trackers reads and writes issues in GitHub, Jira and a folder of
+// Markdown files.
+//
+// A [Tracker] is meant to be opened anew for each cycle, and remembers nothing
+// beyond it. It never sends a write twice. When it cannot tell whether one was
+// applied it says so ([Unknown]), and the caller settles the matter by looking
+// for the write's marker.
+//
+// A marker rides in each issue and comment that the bot writes. In an issue it
+// is trusted if the bot's account wrote the issue or the issue has the label
+// "dejabug"; in a comment, if an account that the bot has used wrote it. It is
+// never trusted inside a quote or code.
+package trackers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers/internal/content"
+)
+
+// The types that a tracker takes and returns, and those within them.
+type (
+	// An Issue is an entry in a tracker, as last read.
+	Issue = model.Issue
+	// A CloseReason says why an issue was closed.
+	CloseReason = model.CloseReason
+	// A Comment is what a person wrote on an issue or pull request.
+	Comment = model.Comment
+	// A Finding is one result of [Tracker.Check].
+	Finding = model.Finding
+
+	// An Action is one write.
+	Action = model.Action
+	// An ActionType is a sort of write.
+	ActionType = model.ActionType
+	// A Placement says whose a new issue is.
+	Placement = model.Placement
+	// A Note is a comment, free of any markup.
+	Note = model.Note
+	// A Line is a note's running text.
+	Line = model.Line
+	// A Span is a piece of a line.
+	Span = model.Span
+
+	// A Marker says which bug an issue is for.
+	Marker = model.Marker
+	// A Member is a bug with its signatures.
+	Member = model.Member
+	// A Receipt is the marker in one of the bot's comments.
+	Receipt = model.Receipt
+	// Progress is a set of runs that were reported.
+	Progress = model.Progress
+
+	// A Report is the evidence that an issue shows.
+	Report = model.Report
+	// A Sighting is a bug's hit in one run.
+	Sighting = model.Sighting
+	// A Run is one attempt of one CI job.
+	Run = model.Run
+	// A Variant is one of a bug's signatures.
+	Variant = model.Variant
+	// JobFigures count a bug's hits on one job.
+	JobFigures = model.JobFigures
+	// An Onset names the commits between which a bug began.
+	Onset = model.Onset
+	// A Relation points to another bug or issue.
+	Relation = model.Relation
+)
+
+const (
+	// botLabel goes on each of our issues. Strangers cannot set it.
+	botLabel = "dejabug"
+	// maxCandidates bounds the open issues that are read for adoption.
+	maxCandidates = 1000
+)
+
+// A backend is one type of tracker.
+type backend interface {
+	list(ctx context.Context, since time.Time) ([]Issue, error)
+	get(ctx context.Context, ref string) (Issue, error)
+	candidates(ctx context.Context) ([]Issue, error)
+	comments(ctx context.Context, since time.Time) ([]Comment, error)
+	mayCommand(ctx context.Context, author string) (bool, error)
+	webhook(header http.Header, body []byte, secret string) (Comment, bool, error)
+	check(ctx context.Context) []Finding
+
+	create(ctx context.Context, a Action) (Issue, error)
+	update(ctx context.Context, a Action) (Issue, error)
+	comment(ctx context.Context, a Action) (Issue, error)
+	editComment(ctx context.Context, a Action) (Issue, error)
+	// setState reopens or closes.
+	setState(ctx context.Context, a Action) (Issue, error)
+	scrub(ctx context.Context, id string, redact func(string) string) (bool, error)
+}
+
+// A Tracker is an open tracker. It is safe for concurrent use, but writes to
+// one issue must take turns. Except for [ErrSignature] and a webhook that
+// cannot be read, each error of its methods is an [*Error].
+type Tracker struct {
+	config  Config
+	backend backend
+}
+
+// Open returns the tracker that c describes. It makes no request and no file.
+func Open(c Config) (*Tracker, error) {
+	c.Name = cmp.Or(c.Name, c.Type)
+	c.Instance = cmp.Or(c.Instance, "default")
+	b, err := newBackend(c)
+	if err != nil {
+		return nil, fmt.Errorf("tracker %s: %w", c.Name, err)
+	}
+	return &Tracker{config: c, backend: b}, nil
+}
+
+func newBackend(c Config) (backend, error) {
+	f := content.Format{Instance: c.Instance, LinksOnly: c.LinksOnly}
+	var err error
+	if f.TitleTemplate, err = content.ParseTemplate(c.TitleTemplate); err != nil {
+		return nil, fmt.Errorf("title_template: %w", err)
+	}
+	if f.BodyTemplate, err = content.ParseTemplate(c.BodyTemplate); err != nil {
+		return nil, fmt.Errorf("body_template: %w", err)
+	}
+	switch c.Type {
+	case Local:
+		return newLocal(c, f)
+	}
+	return nil, fmt.Errorf("%q is no type of tracker; use github, jira or local", c.Type)
+}
+
+// CheckTemplate reports what is wrong with a title or body template.
+func CheckTemplate(text string) error {
+	_, err := content.ParseTemplate(text)
+	return err
+}
+
+// Name returns the tracker's name in the config.
+func (t *Tracker) Name() string { return t.config.Name }
+
+// List returns the issues, open and closed, that carry a trusted marker of this
+// instance and have changed since the given time; with the zero time, all of
+// them. It may return older ones too. A list that it knows to be incomplete is
+// an error, but a tracker's index can lag by minutes: let lists overlap.
+func (t *Tracker) List(ctx context.Context, since time.Time) ([]Issue, error) {
+	issues, err := t.backend.list(ctx, since)
+	if err != nil {
+		return nil, t.failed("list issues", err)
+	}
+	return issues, nil
+}
+
+// Get reads one issue or pull request, whoever wrote it, by ID, key, URL or
+// local path. It follows a transfer, a move or a rename; the ID may then differ.
+// The error matches [ErrGone] if the login works but the issue is not to be had.
+// The address in ref is only parsed, never fetched.
+func (t *Tracker) Get(ctx context.Context, ref string) (Issue, error) {
+	issue, err := t.backend.get(ctx, ref)
+	if err != nil {
+		return Issue{}, t.failed("read "+ref, err)
+	}
+	return issue, nil
+}
+
+// Candidates returns the open issues that the project's members wrote and that
+// carry no marker, with their Quotes. In GitHub and Jira it reads only the 1,000
+// open entries that changed last.
+func (t *Tracker) Candidates(ctx context.Context) ([]Issue, error) {
+	issues, err := t.backend.candidates(ctx)
+	if err != nil {
+		return nil, t.failed("list people's issues", err)
+	}
+	return issues, nil
+}
+
+// Apply makes the one change that a asks for, and returns the issue as far as
+// it is known: after a create at least ID, Key, URL and Created, else at least ID.
+//
+// An update replaces the bot's block and nothing else, and writes nothing if the
+// block is up to date. Without a Report it replaces the marker alone. With only
+// a Note, it replaces the bot's comment that has the same receipt key, or adds
+// the comment if there is none. A reopen or close ignores the Note. In Jira,
+// closing as a duplicate first adds the link, which is harmless to repeat.
+func (t *Tracker) Apply(ctx context.Context, a Action) (Issue, error) {
+	issue, err := t.apply(ctx, a)
+	if err != nil {
+		what := string(a.Type) + " " + a.Issue
+		switch a.Type {
+		case model.Create:
+			what = "file bug " + a.Bug
+		case model.AddComment:
+			what = "comment on " + a.Issue
+		default:
+		}
+		return Issue{}, t.failed(what, err)
+	}
+	issue.Tracker = t.config.Name
+	return issue, nil
+}
+
+func (t *Tracker) apply(ctx context.Context, a Action) (Issue, error) {
+	if err := ctx.Err(); err != nil {
+		return Issue{}, err
+	}
+	switch {
+	case a.Type == model.Create && a.Marker != nil:
+		a.Report = cmp.Or(a.Report, &Report{Title: a.Title})
+		return t.backend.create(ctx, a)
+	case a.Issue == "":
+	case a.Type == model.AddComment && a.Note != nil:
+		return t.backend.comment(ctx, a)
+	case a.Type == model.Update && a.Note != nil && a.Report == nil:
+		return t.backend.editComment(ctx, a)
+	case a.Type == model.Update && (a.Marker != nil || a.Report != nil):
+		return t.backend.update(ctx, a)
+	case a.Type == model.Reopen || a.Type == model.Close:
+		return t.backend.setState(ctx, a)
+	}
+	return Issue{}, refuse("the action lacks its issue, marker or note", "")
+}
+
+// Scrub passes the bot's own text on an issue through redact: its comments,
+// and the title and block if it filed the issue. It is safe to repeat.
+func (t *Tracker) Scrub(ctx context.Context, id string, redact func(string) string) (changed bool, err error) {
+	if changed, err = t.backend.scrub(ctx, id, redact); err != nil {
+		return changed, t.failed("redact "+id, err)
+	}
+	return changed, nil
+}
+
+// Comments returns, oldest first, the comments that people have written since
+// the given time on any issue or pull request, and in which a line outside
+// quotes and code starts with "/dejabug". A local tracker has none.
+func (t *Tracker) Comments(ctx context.Context, since time.Time) ([]Comment, error) {
+	comments, err := t.backend.comments(ctx, since.Truncate(time.Second))
+	if err != nil {
+		return nil, t.failed("list comments", err)
+	}
+	return comments, nil
+}
+
+// MayCommand reports whether a comment's author may give commands: in GitHub
+// with the triage role or more, in Jira if listed in Commanders.
+func (t *Tracker) MayCommand(ctx context.Context, author string) (bool, error) {
+	may, err := t.backend.mayCommand(ctx, author)
+	if err != nil {
+		return false, t.failed("look up the rights of "+author, err)
+	}
+	return may, nil
+}
+
+// Webhook verifies a delivery, and returns the comment that [Tracker.Comments]
+// would, if the event is a new one in this repository or project. It makes no
+// request. An empty secret refuses every delivery.
+func (t *Tracker) Webhook(header http.Header, body []byte, secret string) (Comment, bool, error) {
+	return t.backend.webhook(header, body, secret)
+}
+
+// Check tries the tracker without changing it.
+func (t *Tracker) Check(ctx context.Context) []Finding {
+	findings := t.backend.check(ctx)
+	for i := range findings {
+		findings[i].Detail = t.config.safe(findings[i].Detail)
+	}
+	return findings
+}
