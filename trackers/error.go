@@ -118,7 +118,10 @@ func (c Config) safe(text string) string {
 		}
 	}
 	for _, secret := range secrets {
-		text = strings.ReplaceAll(text, secret, "[REDACTED]")
+		// A stand-in of a letter or two would only garble every word that has them.
+		if len(secret) > 3 {
+			text = strings.ReplaceAll(text, secret, "[REDACTED]")
+		}
 	}
 	return markup.Cut(markup.OneLine(text), maxLength)
 }

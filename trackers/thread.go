@@ -1,6 +1,7 @@
 package trackers
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -130,4 +131,33 @@ func revise(f content.Format, body string, a Action, assigned []string) (string,
 		return "", refuse(err.Error(), "shorten the issue's text, or correct body_template")
 	}
 	return body, nil
+}
+
+// replacePost saves n in place of our comment with its key, or as a new one.
+func replacePost(f content.Format, posts []post, n *Note, save func(post) error) error {
+	var p post
+	if i := findPost(posts, n); i >= 0 {
+		p = posts[i]
+	}
+	text := f.Note(*n)
+	if p.text == text {
+		return nil
+	}
+	p.text = text
+	return save(p)
+}
+
+// scrubIssue returns the title and body that redact makes of an issue of ours,
+// each empty if it stays as it is.
+func scrubIssue(f content.Format, issue Issue, body string, b content.Block, redact func(string) string) (newTitle, newBody string) {
+	if issue.Marker == nil {
+		return "", ""
+	}
+	if clean := f.ScrubTitle(issue.Title, redact); clean != issue.Title {
+		newTitle = cmp.Or(clean, "Bug "+issue.Marker.Bug)
+	}
+	if clean := f.ScrubBody(body, b, redact); clean != body {
+		newBody = clean
+	}
+	return newTitle, newBody
 }

@@ -127,6 +127,10 @@ func newBackend(c Config) (backend, error) {
 		return nil, fmt.Errorf("body_template: %w", err)
 	}
 	switch c.Type {
+	case GitHub:
+		return newGitHub(c, f)
+	case Jira:
+		return newJira(c, f)
 	case Local:
 		return newLocal(c, f)
 	}

@@ -1,0 +1,230 @@
+package trackers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v60/github"
+
+	"github.com/dejabug/dejabug/internal/httpclient"
+	"github.com/dejabug/dejabug/trackers/internal/content"
+	"github.com/dejabug/dejabug/trackers/internal/markup"
+)
+
+const gitHubBodyLimit = 65536
+
+// gitHub talks to one repository. An issue's ID is its number, or
+// "owner/name#number" once it has been transferred to another.
+type gitHub struct {
+	remote
+
+	client *gh.Client
+	// login is the bot's account, empty for a token that may not ask.
+	login memo[string]
+	// filers holds the accounts that have filed our issues.
+	filers memo[[]string]
+}
+
+var repoName = regexp.MustCompile(`^[\w-][\w.-]*/[\w.-]*[\w-]$`)
+
+func newGitHub(c Config, f content.Format) (*gitHub, error) {
+	if !repoName.MatchString(c.Repo) {
+		return nil, fmt.Errorf("the repository %q is not of the form owner/name", c.Repo)
+	}
+	c.URL = cmp.Or(c.URL, "https://api.github.com")
+	f.Dialect, f.Limit = markup.Markdown{}, gitHubBodyLimit
+	r, err := newRemote(c, f)
+	if err != nil {
+		return nil, err
+	}
+	client := gh.NewClient(r.http)
+	client.BaseURL, client.UserAgent = r.base, "dejabug"
+	return &gitHub{remote: r, client: client}, nil
+}
+
+// read gets path, which is relative to the API root, into reply.
+func (g *gitHub) read(ctx context.Context, path string, reply any) (*gh.Response, error) {
+	return g.call(ctx, false, http.MethodGet, path, nil, reply)
+}
+
+func (g *gitHub) write(ctx context.Context, method, path string, body, reply any) error {
+	if err := g.pacer.Wait(ctx); err != nil {
+		return err
+	}
+	_, err := g.call(ctx, true, method, path, body, reply)
+	return err
+}
+
+func (g *gitHub) call(ctx context.Context, write bool, method, path string, body, reply any) (*gh.Response, error) {
+	req, err := g.client.NewRequest(method, path, body)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := g.client.Do(ctx, req, reply)
+	switch {
+	case err == nil:
+		return resp, nil
+	case resp == nil || resp.Response == nil || resp.StatusCode < http.StatusMultipleChoices:
+		return nil, interrupted(write, err)
+	}
+	return nil, gitHubError(write, resp, err)
+}
+
+// gitHubError judges by status, headers and words, since the client's own error
+// types miss every 429 and some secondary limits.
+func gitHubError(write bool, resp *gh.Response, err error) *Error {
+	var message string
+	spent := resp.Header.Get("X-Ratelimit-Remaining") == "0"
+	limited := spent
+	if plain, ok := errors.AsType[*gh.ErrorResponse](err); ok {
+		message = plain.Message
+		for _, field := range plain.Errors {
+			message += ", " + strings.TrimSpace(field.Field+" "+cmp.Or(field.Message, field.Code))
+		}
+	} else if primary, ok := errors.AsType[*gh.RateLimitError](err); ok {
+		message, spent, limited = primary.Message, true, true
+	} else if secondary, ok := errors.AsType[*gh.AbuseRateLimitError](err); ok {
+		message, limited = secondary.Message, true
+	}
+	e := rejected(write, resp.Response, message)
+	says := func(words string) bool { return strings.Contains(strings.ToLower(message), words) }
+	limited = limited || says("rate limit") || says("abuse") || says("temporarily blocked")
+	switch status := resp.StatusCode; {
+	case status == http.StatusTooManyRequests, status == http.StatusForbidden && limited, says("submitted too quickly"):
+		now := time.Now()
+		retryAt, asked := httpclient.RetryAfter(resp.Header, now)
+		if !asked && spent && !resp.Rate.Reset.IsZero() {
+			retryAt = httpclient.Bound(resp.Rate.Reset.Time, now)
+		}
+		e.Outcome, e.RetryAt = Throttled, cmp.Or(retryAt, now.Add(defaultWait))
+	case e.Outcome == Throttled || e.Outcome == Unknown:
+	case status == http.StatusUnauthorized:
+		e.Fix = "the token is wrong or has expired: replace it"
+	case write && says("commenting is disabled"):
+		e.Outcome, e.Fix = Exhausted, "close the issue and lock it, so that the next hit gets a new one"
+	case says("locked"):
+		e.Fix = "unlock the issue, or give the bot write access"
+	case says("archived"):
+		e.Fix = "unarchive the repository, or name another in repo"
+	case status == http.StatusUnprocessableEntity && says("assignee"):
+		e.Fix = "take whoever cannot be assigned in this repository out of assignees or the route"
+	case status == http.StatusUnprocessableEntity && write:
+		e.Fix = "correct that setting in the tracker's config or the route"
+	case status == http.StatusForbidden || status == http.StatusNotFound:
+		e.Fix = `check repo, and give the token the permission "Issues: read and write" there`
+	}
+	return e
+}
+
+var nextLink = regexp.MustCompile(`<([^>]+)>\s*;\s*rel="?next\b`)
+
+// gitHubPages gets a list, or as many whole pages as reach limit if that is not
+// 0. It follows each link as given: the cursor in it is unknown to the client.
+func gitHubPages[T any](ctx context.Context, g *gitHub, path string, query url.Values, limit int) ([]*T, error) {
+	query.Set("per_page", strconv.Itoa(pageSize))
+	next := path + "?" + query.Encode()
+	var all []*T
+	seen := map[string]bool{}
+	for !seen[next] && len(seen) < maxPages {
+		seen[next] = true
+		var page []*T
+		resp, err := g.read(ctx, next, &page)
+		if err != nil {
+			return nil, err
+		}
+		if page == nil {
+			return nil, garbled(false)
+		}
+		all = append(all, page...)
+		link := nextLink.FindStringSubmatch(strings.Join(resp.Header.Values("Link"), ","))
+		if link == nil || (limit > 0 && len(all) >= limit) {
+			return all, nil
+		}
+		target, err := resp.Request.URL.Parse(link[1])
+		if err != nil || !httpclient.SameOrigin(target, g.base) {
+			return nil, &Error{Outcome: Unavailable, Message: "the list goes on at another host", Fix: "set url to the address that the server gives itself"}
+		}
+		next = target.String()
+	}
+	return nil, errors.New("the list does not end")
+}
+
+// A gitHubRef is where an issue or pull request is.
+type gitHubRef struct {
+	repo   string
+	number int
+}
+
+func (r gitHubRef) path() string { return fmt.Sprintf("repos/%s/issues/%d", r.repo, r.number) }
+
+func (g *gitHub) id(r gitHubRef) string {
+	if strings.EqualFold(r.repo, g.Repo) {
+		return strconv.Itoa(r.number)
+	}
+	return fmt.Sprintf("%s#%d", r.repo, r.number)
+}
+
+var (
+	shortRef = regexp.MustCompile(`^(?:([\w.-]+/[\w.-]+)#|#|(?i:gh-))?(\d{1,9})$`)
+	pathRef  = regexp.MustCompile(`/([\w.-]+/[\w.-]+)/(?:issues|pulls?)/(\d{1,9})(?:/[\w/]*)?$`)
+)
+
+// parseRef reads a number or an address. It returns the address's host if that
+// is not known to be this GitHub's.
+func (g *gitHub) parseRef(ref string) (r gitHubRef, otherHost string, ok bool) {
+	ref = strings.TrimSpace(ref)
+	m := shortRef.FindStringSubmatch(ref)
+	if u, err := url.Parse(ref); err == nil && u.Host != "" {
+		m = pathRef.FindStringSubmatch(u.Path)
+		if host := strings.ToLower(g.base.Host); !hasFold([]string{host, strings.TrimPrefix(host, "api.")}, u.Host) {
+			otherHost = u.Host
+		}
+	}
+	if m == nil {
+		return r, "", false
+	}
+	number, _ := strconv.Atoi(m[2])
+	r = gitHubRef{repo: cmp.Or(m[1], g.Repo), number: number}
+	return r, otherHost, repoName.MatchString(r.repo)
+}
+
+// me returns the bot's login, or "" for an App's or a workflow's token.
+func (g *gitHub) me(ctx context.Context) (string, error) {
+	return g.login.get(ctx, func(ctx context.Context) (string, error) {
+		var user gh.User
+		_, err := g.read(ctx, "user", &user)
+		if hasStatus(err, http.StatusForbidden, http.StatusNotFound) {
+			return "", nil
+		}
+		return user.GetLogin(), err
+	})
+}
+
+// isMe reports whether an account is, or was, the bot's. A token that cannot
+// learn its name takes any App for itself: only an admin can install one.
+func (g *gitHub) isMe(ctx context.Context, login string, robot bool) (bool, error) {
+	if hasFold(g.FormerLogins, login) {
+		return true, nil
+	}
+	me, err := g.me(ctx)
+	if me == "" {
+		return robot && err == nil, err
+	}
+	return strings.EqualFold(me, login), nil
+}
+
+func isRobot(u *gh.User) bool {
+	return u.GetType() == "Bot" || strings.HasSuffix(u.GetLogin(), "[bot]")
+}
+
+func isMember(association string) bool {
+	return association == "OWNER" || association == "MEMBER" || association == "COLLABORATOR"
+}

@@ -1,0 +1,131 @@
+package trackers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+func (j *jira) check(ctx context.Context) []Finding {
+	me, err := j.me(ctx)
+	if err != nil {
+		return []Finding{failure("login", err, "set url to the site's address, without /rest")}
+	}
+	findings := []Finding{passed("login", "logged in as "+cmp.Or(me.DisplayName, account(me)))}
+	if _, err := j.search(ctx, j.jql(time.Now(), ""), "updated", 1); err != nil {
+		return append(findings, failure("search", err, `check project, and give the bot the permission "Browse projects"`))
+	}
+	findings = append(findings, passed("search", "can search "+j.Project), j.checkPermissions(ctx))
+	return append(append(findings, j.checkFields(ctx)...), j.checkWayBack(ctx))
+}
+
+func (j *jira) checkPermissions(ctx context.Context) Finding {
+	const what = "permissions"
+	needed := []string{"BROWSE_PROJECTS", "CREATE_ISSUES", "EDIT_ISSUES", "ADD_COMMENTS"}
+	if len(j.Assignees) > 0 {
+		needed = append(needed, "ASSIGN_ISSUES")
+	}
+	wanted := slices.Concat(needed, []string{"TRANSITION_ISSUES", "RESOLVE_ISSUES", "LINK_ISSUES", "EDIT_OWN_COMMENTS"})
+	var reply struct {
+		Permissions map[string]struct{ HavePermission bool }
+	}
+	query := url.Values{"projectKey": {j.Project}, "permissions": {strings.Join(wanted, ",")}}
+	if err := j.read(ctx, "mypermissions", query, &reply); err != nil {
+		return warning(what, "not known: "+asError(err).Message, "make sure that the bot has "+strings.Join(wanted, ", "))
+	}
+	missing := slices.DeleteFunc(wanted, func(name string) bool {
+		p, listed := reply.Permissions[name]
+		return p.HavePermission || !listed
+	})
+	if len(missing) == 0 {
+		return passed(what, "none is missing")
+	}
+	f := warning(what, "the bot lacks "+strings.Join(missing, ", "), "grant that in the permission scheme of "+j.Project)
+	if slices.Contains(needed, missing[0]) {
+		f.OK, f.Warning = false, false
+	}
+	return f
+}
+
+func (j *jira) checkFields(ctx context.Context) []Finding {
+	const what = "fields"
+	form, err := j.readForm(ctx)
+	if errors.Is(err, errNoIssueType) {
+		return []Finding{failure("issue type", err, "")}
+	}
+	if err != nil {
+		return []Finding{warning(what, "the create screen is not known: "+asError(err).Message, "file one issue by hand to see which fields it requires, and set those under fields")}
+	}
+	set, _, err := j.newFields(ctx, Placement{})
+	if err != nil {
+		return []Finding{failure(what, err, "check the login")}
+	}
+	var findings []Finding
+	wrong := func(detail, fix string) { findings = append(findings, Finding{What: what, Detail: detail, Fix: fix}) }
+	for _, id := range slices.Sorted(maps.Keys(form)) {
+		field := form[id]
+		if _, given := set[id]; field.Required && !field.HasDefaultValue && !given && !hasFold([]string{"summary", "description", "reporter"}, id) {
+			wrong(fmt.Sprintf("%s (%s) is required and has no value", field.Name, id), field.howToSet(id))
+		}
+		chosen := map[string]string{"priority": j.Priority, "components": j.Component}[id]
+		if choices := field.choices(); chosen != "" && choices != nil && !hasFold(choices, chosen) {
+			wrong(fmt.Sprintf("%s has no value %q", field.Name, chosen), field.howToSet(id))
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(set)) {
+		switch {
+		case !offScreen(form, id) || id == "project" || id == "issuetype":
+		case id == "labels":
+			findings = append(findings, warning(what, "Labels is not on the create screen, so new issues get none",
+				"have an admin add it; until then, list the old account under former_logins if the bot's account changes"))
+		default:
+			wrong(id+" is not on the create screen, so Jira would refuse each new issue", "take it out of the config, or have an admin add it")
+		}
+	}
+	if findings == nil {
+		return []Finding{passed(what, "each field that a "+j.IssueType+" requires has a value")}
+	}
+	return findings
+}
+
+func (f jiraField) choices() []string {
+	var names []string
+	for _, v := range f.AllowedValues {
+		names = append(names, cmp.Or(v.Name, v.Value, v.ID))
+	}
+	return names
+}
+
+func (f jiraField) howToSet(id string) string {
+	const shown = 15
+	key := cmp.Or(map[string]string{"priority": "priority", "components": "component", "assignee": "assignees"}[id], "fields."+id)
+	fix := "set " + key + " in the tracker's config"
+	if choices := f.choices(); choices != nil {
+		fix += ", to one of " + strings.Join(choices[:min(len(choices), shown)], ", ")
+	}
+	return fix
+}
+
+// checkWayBack tries a done issue, since only an admin may read the workflow itself.
+func (j *jira) checkWayBack(ctx context.Context) Finding {
+	const what = "reopening"
+	done, err := j.search(ctx, j.jql(time.Time{}, fmt.Sprintf("issuetype = %q AND statusCategory = Done", j.IssueType))+" ORDER BY updated DESC", jiraFields, 1)
+	if err != nil {
+		return warning(what, "not known: "+asError(err).Message, "make sure that the workflow leads back from Done")
+	}
+	i := slices.IndexFunc(done, func(raw jiraIssue) bool { return j.describe(ctx, raw).Closed })
+	if i < 0 {
+		return passed(what, "not tried, since no "+j.IssueType+" is done yet")
+	}
+	if _, err := j.pickTransition(ctx, done[i].ID, ""); err != nil {
+		e := asError(err)
+		return warning(what, "for "+done[i].Key+", "+e.Message, cmp.Or(e.Fix, "make sure that the workflow leads back from Done"))
+	}
+	return passed(what, done[i].Key+" has a way back from "+done[i].Fields.Status.Name)
+}

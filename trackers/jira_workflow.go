@@ -1,0 +1,120 @@
+package trackers
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	gojira "github.com/andygrunwald/go-jira"
+
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+type jiraTransition struct {
+	ID     string
+	To     gojira.Status
+	Fields map[string]jiraField
+}
+
+// pickTransition returns the request that closes an issue for a reason, or that
+// reopens it if there is none. Names differ by project, so the category of the
+// status that a transition leads to decides.
+func (j *jira) pickTransition(ctx context.Context, id string, reason CloseReason) (jiraEdit, error) {
+	var reply struct{ Transitions []jiraTransition }
+	if err := j.read(ctx, "issue/"+id+"/transitions", url.Values{"expand": {"transitions.fields"}}, &reply); err != nil {
+		return jiraEdit{}, err
+	}
+	var best jiraEdit
+	var bestFit int
+	var missing []string
+	for _, t := range reply.Transitions {
+		fit := t.fit(reason)
+		if fit <= bestFit {
+			continue
+		}
+		if fields, lacks := j.fill(t, reason); lacks != nil {
+			missing = lacks
+		} else {
+			best, bestFit = jiraEdit{Transition: &jiraName{ID: t.ID}, Fields: fields}, fit
+		}
+	}
+	goal := "Done"
+	if reason == "" {
+		goal = "To Do or In Progress"
+	}
+	switch {
+	case bestFit > 0:
+		return best, nil
+	case missing != nil:
+		return best, refuse("the transition to "+goal+" requires "+strings.Join(missing, " and "), "give that a value under fields, or make it optional")
+	}
+	return best, refuse("the workflow offers the bot no fitting transition to a status of the category "+goal,
+		`add one, and give the bot the permission "Transition issues"`)
+}
+
+// fit is 0 for a transition that will not do, and higher for a better one.
+func (t jiraTransition) fit(reason CloseReason) int {
+	category := t.To.StatusCategory.Key
+	switch {
+	case reason == "" && category == gojira.StatusCategoryToDo:
+		return 2
+	case reason == "" && category == gojira.StatusCategoryInProgress:
+		return 1
+	case reason == "" || category != gojira.StatusCategoryComplete:
+		return 0
+	case reasonNamed(t.To.Name) == reason:
+		return 2
+	case reason == model.Completed:
+		// A status that reads as "won't do" would silence the bug for good.
+		return 0
+	}
+	return 1
+}
+
+// fill returns values for a transition's screen, and names the required fields that have none.
+func (j *jira) fill(t jiraTransition, reason CloseReason) (fields map[string]any, missing []string) {
+	fields = map[string]any{}
+	for _, id := range slices.Sorted(maps.Keys(t.Fields)) {
+		field := t.Fields[id]
+		if name := resolutionFor(field, reason); id == "resolution" && name != "" {
+			fields[id] = jiraName{Name: name}
+			continue
+		}
+		if !field.Required || field.HasDefaultValue || id == "summary" || id == "issuetype" {
+			continue
+		}
+		if value, ok := j.Fields[id]; ok {
+			fields[id] = json.RawMessage(value)
+		} else {
+			missing = append(missing, id)
+		}
+	}
+	return fields, missing
+}
+
+// resolutionFor picks the allowed resolution that will be read back as reason,
+// or else one that says no more than that the issue is done.
+func resolutionFor(field jiraField, reason CloseReason) string {
+	if reason == "" {
+		return ""
+	}
+	best, bestFit := "", 0
+	for _, v := range field.AllowedValues {
+		fit := 0
+		switch named := reasonNamed(v.Name); {
+		case named == reason && reason != model.Completed:
+			fit = 3
+		case hasFold([]string{"Done", "Fixed"}, v.Name):
+			fit = 2
+		case named == model.Completed:
+			fit = 1
+		}
+		if fit > bestFit {
+			best, bestFit = v.Name, fit
+		}
+	}
+	return best
+}
