@@ -40,6 +40,8 @@ type Policy struct {
 	Routes []Route
 	// CodeOwners is the text of a CODEOWNERS file.
 	CodeOwners string
+	// AssignOwners names the trackers in which a code owner's login can be assigned an issue.
+	AssignOwners []string
 	// Decisions are those that the config states.
 	Decisions []StatedDecision
 }

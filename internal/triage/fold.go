@@ -1,0 +1,72 @@
+package triage
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dejabug/dejabug/fingerprint"
+)
+
+// Two bugs share an issue while each is in this share of the other's runs.
+const foldShare = 0.8
+
+// fold puts each bug that nearly always comes with a better one under that
+// one. It then weighs only in the runs that its head is not in. Bugs meet only
+// through their runs, which after discountStorms hold few each.
+func (p *Plan) fold() {
+	in := p.bugsByRun()
+	order := slices.DeleteFunc(slices.Clone(p.bugs), func(b *bug) bool { return len(b.hits) < 2 })
+	taken := make(map[*bug]bool, len(order))
+	for _, b := range order {
+		taken[b] = b.issue != nil || p.pendingCreate(b) != nil
+	}
+	slices.SortFunc(order, func(a, b *bug) int {
+		return cmp.Or(firstIf(taken[a], taken[b]), cmp.Compare(explains(b), explains(a)),
+			cmp.Compare(len(b.hits), len(a.hits)), byID(a, b))
+	})
+	placed := make(map[*bug]bool, len(order))
+	shared := map[*bug]int{}
+	for _, head := range order {
+		if placed[head] {
+			continue
+		}
+		placed[head] = true
+		clear(shared)
+		for _, h := range head.hits {
+			for _, b := range in[h.run] {
+				if !placed[b] && !taken[b] {
+					shared[b]++
+				}
+			}
+		}
+		for b, n := range shared {
+			if float64(n) < foldShare*float64(max(len(b.hits), len(head.hits))) {
+				continue
+			}
+			placed[b], b.head, b.shared = true, head, n
+			head.folded = append(head.folded, b)
+			b.hits = without(b.hits, func(h *hit) bool { return slices.Contains(in[h.run], head) })
+		}
+		slices.SortFunc(head.folded, byID)
+	}
+}
+
+// explains ranks bugs by how well they would explain the others in their runs.
+func explains(b *bug) int {
+	rank := 0
+	switch b.anchor.Example.Kind {
+	case fingerprint.KindBuild:
+		rank = 8
+	case fingerprint.KindCrash:
+		rank = 6
+	case fingerprint.KindTest:
+		rank = 4
+	case fingerprint.KindEvent:
+		rank = 2
+	case fingerprint.KindError:
+	}
+	if !b.anchor.Signature.Vague {
+		rank++
+	}
+	return rank
+}

@@ -1,0 +1,80 @@
+package triage
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+const (
+	// A line must be this many times as common in failed runs as in passing ones to be a cause.
+	noiseRatio = 4
+	// And chance must explain the difference less often than this.
+	noiseChance = 0.01
+	// A job is excepted from a verdict on all jobs only by evidence as strong as this.
+	exceptionChance = 0.001
+)
+
+// discountNoise drops the hits of a loose error that passing runs print about as often as failed ones.
+func (p *Plan) discountNoise(b *bug) {
+	if !p.policy.Noise || len(b.inPassing) == 0 {
+		return
+	}
+	loose := without(b.seen, func(h *hit) bool { return strong(h.Kind) })
+	failedOn, passedOn := jobsOf(loose), jobsOf(b.inPassing)
+	t := p.tallyOf(slices.Concat(loose, b.inPassing))
+	inFailed, inPassing := len(loose), len(b.inPassing)
+	passRate := float64(inPassing) / float64(max(t.sampled, inPassing))
+	failed := max(t.failed, inFailed, 1)
+	if float64(inFailed)/float64(failed) > noiseRatio*passRate && atLeast(inFailed, failed, passRate) < noiseChance {
+		return
+	}
+	// What is chatter in one job can be the cause in another, whose passing runs never print it.
+	excepted := func(job jobKey) bool {
+		t := p.jobs[job]
+		// By the rule of three, the rate that a sample with no case in it can still hide.
+		hidden := 3 / float64(t.sampled+3)
+		return passedOn[job] == 0 && t.sampled > 0 && atLeast(failedOn[job], t.failed, hidden) < exceptionChance
+	}
+	b.hits = without(b.seen, func(h *hit) bool { return !strong(h.Kind) && !excepted(h.run.lane.jobKey) })
+	if len(b.hits) == 0 {
+		b.noise = fmt.Sprintf("passing runs print it too: %d of %d sampled, against %d of %s",
+			inPassing, max(t.sampled, inPassing), inFailed, count(max(t.failed, inFailed), "failed run"))
+	}
+}
+
+// atLeast returns the chance of k or more successes in n tries of chance p.
+func atLeast(k, n int, p float64) float64 {
+	if k <= 0 || p >= 1 {
+		return 1
+	}
+	logFactorial := func(n int) float64 {
+		v, _ := math.Lgamma(float64(n + 1))
+		return v
+	}
+	sum := 0.0
+	for i := k; i <= n; i++ {
+		term := math.Exp(logFactorial(n) - logFactorial(i) - logFactorial(n-i) + float64(i)*math.Log(p) + float64(n-i)*math.Log1p(-p))
+		sum += term
+		if float64(i) > float64(n)*p && term <= sum*1e-9 {
+			break
+		}
+	}
+	return min(sum, 1)
+}
+
+// control says what the passing runs show of a bug that is to be filed.
+func (p *Plan) control(b *bug) string {
+	sampled := p.tallyOf(b.hits).sampled
+	switch {
+	case slices.ContainsFunc(b.hits, func(h *hit) bool { return h.run.Result == model.Passed }):
+		return "some of those failed and then passed, as a flake does"
+	case sampled == 0:
+		return "no passing runs were at hand to compare with"
+	case len(b.inPassing) == 0:
+		return "it is absent from the " + count(sampled, "passing run") + " sampled"
+	}
+	return fmt.Sprintf("it is in only %d of the %s sampled", len(b.inPassing), count(max(sampled, len(b.inPassing)), "passing run"))
+}
