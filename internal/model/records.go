@@ -108,11 +108,20 @@ type Change struct {
 	Moves []Member
 	// Decisions are added where their ID is 0, else replaced.
 	Decisions []Decision
-	// Issues replace those with their ID or one of their former IDs.
+	// Forget names trackers whose issues are all dropped, before Issues replace
+	// those with their ID or one of their former IDs.
+	Forget []string
 	Issues []Tracked
 	// Attempts replace those in their slots, and Dropped empties slots.
 	Attempts []Attempt
 	Dropped  []string
+	// Writes go into the journal.
+	Writes []Write
+}
+
+// Empty reports whether the change would do nothing.
+func (c *Change) Empty() bool {
+	return len(c.Bugs)+len(c.Moves)+len(c.Decisions)+len(c.Forget)+len(c.Issues)+len(c.Attempts)+len(c.Dropped)+len(c.Writes) == 0
 }
 
 // Apply makes the change in memory, as the store does on disk.
@@ -125,6 +134,7 @@ func (r *Records) Apply(c Change) {
 		}
 		r.Decisions = append(r.Decisions, d)
 	}
+	r.Issues = slices.DeleteFunc(r.Issues, func(old Tracked) bool { return slices.Contains(c.Forget, old.Tracker) })
 	for _, issue := range c.Issues {
 		r.Issues = slices.DeleteFunc(r.Issues, func(old Tracked) bool { return issue.Is(old.Tracker, old.ID) })
 		r.Issues = append(r.Issues, issue)
@@ -212,5 +222,6 @@ func (r *Records) Outcome(a Attempt, made Issue, when time.Time) Change {
 		change.Attempts = []Attempt{{Action: a.Action, Status: Done, Sent: a.Sent}}
 	}
 	change.Issues = []Tracked{issue}
+	change.Writes = []Write{{Type: a.Type, Bug: a.Bug, Title: a.Title, Issue: issue.URL, Reason: a.Reason, At: a.At}}
 	return change
 }

@@ -1,0 +1,49 @@
+package model
+
+import "time"
+
+// Health says how the last cycles went.
+type Health struct {
+	// LastCycle is when a cycle last ended, and LastGood when one last ended with every source and tracker in reach.
+	LastCycle time.Time          `json:"last_cycle,omitzero"`
+	LastGood  time.Time          `json:"last_good,omitzero"`
+	Sources   map[string]Contact `json:"sources"`
+	Trackers  map[string]Sync    `json:"trackers"`
+}
+
+// A Contact says when a source or tracker last worked, and why it does not now.
+type Contact struct {
+	LastGood time.Time `json:"last_good,omitzero"`
+	Error    string    `json:"error,omitempty"`
+}
+
+// A Sync says how far a tracker has been read.
+type Sync struct {
+	Contact
+	// Place names the repository, project or folder. Issue IDs mean nothing in another.
+	Place string `json:"place"`
+	// Newest is the latest change that a list has shown, by the tracker's clock.
+	Newest time.Time `json:"newest,omitzero"`
+	// Full is when all of our issues were last listed.
+	Full time.Time `json:"full,omitzero"`
+	// RetryAt is when a rate limit ends.
+	RetryAt time.Time `json:"retry_at,omitzero"`
+}
+
+// A Pause stops all writes to trackers. The zero value stands for none.
+type Pause struct {
+	Author string    `json:"author,omitempty"`
+	At     time.Time `json:"at,omitzero"`
+}
+
+// A Write is an action as it is shown to people and kept in the journal.
+type Write struct {
+	Type  ActionType `json:"type"`
+	Bug   string     `json:"bug"`
+	Title string     `json:"title"`
+	// Issue is a URL or a path. It is empty for an issue that was never really filed.
+	Issue  string `json:"issue"`
+	Reason string `json:"reason"`
+	// At is the policy's clock.
+	At time.Time `json:"at"`
+}

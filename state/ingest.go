@@ -1,0 +1,146 @@
+package state
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+// Stamps returns what each of a source's entries looked like when it was saved.
+func (s *Store) Stamps(ctx context.Context, source string) (map[string]string, error) {
+	stamps := map[string]string{}
+	var entry, stamp string
+	err := each(ctx, s.db, `SELECT entry, stamp FROM entries WHERE source = $1`, []any{source}, []any{&entry, &stamp}, func() error {
+		stamps[entry] = stamp
+		return nil
+	})
+	return stamps, s.failed("read the entries", err)
+}
+
+// Sampled counts, for each of a source's jobs, the passing runs since a time whose logs were read.
+func (s *Store) Sampled(ctx context.Context, source string, since time.Time) (map[string]int, error) {
+	counts := map[string]int{}
+	var job string
+	var n int
+	err := each(ctx, s.db, `SELECT job, COUNT(*) FROM runs WHERE source = $1 AND result = $2 AND logs_read = 1 AND started >= $3 GROUP BY job`,
+		[]any{source, string(model.Passed), micros(since)}, []any{&job, &n}, func() error {
+			counts[job] = n
+			return nil
+		})
+	return counts, s.failed("count the sampled runs", err)
+}
+
+// Cursor returns the hint that a source left for its next listing.
+func (s *Store) Cursor(ctx context.Context, source string) (string, error) {
+	var cursor string
+	err := s.setting(ctx, "cursor "+source, &cursor)
+	return cursor, err
+}
+
+// SetCursor stores a source's hint for its next listing.
+func (s *Store) SetCursor(ctx context.Context, source, cursor string) error {
+	return s.setSetting(ctx, "cursor "+source, cursor)
+}
+
+// Save stores a reading whole. It replaces the failures of each run in it, so reading a run again changes no count.
+func (s *Store) Save(ctx context.Context, r model.Reading) error {
+	return s.write(ctx, s.db, "save "+r.Entry, func(b *batch) error {
+		b.exec(ctx, `INSERT INTO entries (source, entry, stamp, warnings) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (source, entry) DO UPDATE SET stamp = excluded.stamp, warnings = excluded.warnings`,
+			r.Source, r.Entry, r.Stamp, strings.Join(r.Warnings, "\n"))
+		if err := dropRenamed(ctx, b, r); err != nil {
+			return err
+		}
+		texts := map[int64]*fingerprint.Failure{}
+		for i := range r.Outcomes {
+			saveRun(ctx, b, r, &r.Outcomes[i], texts)
+		}
+		saveTexts(ctx, b, texts)
+		return nil
+	})
+}
+
+// dropRenamed removes the run that an entry held before, if it now goes by
+// another ID, as when a run.json with a url is added. Saved search results that
+// are overwritten with newer ones keep their history.
+func dropRenamed(ctx context.Context, b *batch, r model.Reading) error {
+	if len(r.Outcomes) == 0 {
+		return nil
+	}
+	var stale []int64
+	var old int64
+	err := each(ctx, b, `SELECT key FROM runs WHERE source = $1 AND entry = $2 AND match_only = 0`,
+		[]any{storable(r.Source), storable(r.Entry)}, []any{&old}, func() error {
+			if !slices.ContainsFunc(r.Outcomes, func(o model.Outcome) bool { return key(o.Run.ID) == old }) {
+				stale = append(stale, old)
+			}
+			return nil
+		})
+	for _, run := range stale {
+		b.exec(ctx, `DELETE FROM hits WHERE run = $1`, run)
+		b.exec(ctx, `DELETE FROM runs WHERE key = $1`, run)
+	}
+	return err
+}
+
+// saveRun keeps the fuller account of a run that two sources saw: a whole run
+// beats a search's match, and one with logs beats one without.
+func saveRun(ctx context.Context, b *batch, r model.Reading, o *model.Outcome, texts map[int64]*fingerprint.Failure) {
+	run, runKey := &o.Run, key(o.Run.ID)
+	saved := b.exec(ctx, `INSERT INTO runs (key, id, source, entry, name, job, result, started, finished, branch, revision, change, repo, url, match_only, logs_read)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+		ON CONFLICT (key) DO UPDATE SET source = excluded.source, entry = excluded.entry, name = excluded.name, job = excluded.job,
+			result = excluded.result, started = excluded.started, finished = excluded.finished, branch = excluded.branch,
+			revision = excluded.revision, change = excluded.change, repo = excluded.repo, url = excluded.url,
+			match_only = excluded.match_only, logs_read = excluded.logs_read
+		WHERE excluded.match_only < runs.match_only
+			OR excluded.match_only = runs.match_only AND (excluded.logs_read >= runs.logs_read OR excluded.result <> runs.result)`,
+		runKey, run.ID, r.Source, r.Entry, run.Name, run.Job, string(run.Result), micros(run.Started), micros(run.Finished),
+		run.Branch, run.Commit, run.Change, run.Repo, run.URL, bit(run.MatchOnly), bit(run.LogsRead))
+	if saved == 0 {
+		return
+	}
+	b.exec(ctx, `DELETE FROM hits WHERE run = $1`, runKey)
+	for i := range o.Failures {
+		f := &o.Failures[i]
+		text := key(f.Signature, string(f.Kind), f.Subject, f.Message, f.Cause, f.Path, f.Excerpt)
+		texts[text] = &f.Failure
+		b.exec(ctx, `INSERT INTO hits (run, seq, text, signature, kind, subject, file, line, rank, flaky) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+			runKey, i, text, f.Signature, string(f.Kind), f.Subject, f.File, f.Line, f.Rank, bit(f.Flaky))
+	}
+}
+
+// saveTexts writes rows in one order, so that two replicas cannot deadlock.
+func saveTexts(ctx context.Context, b *batch, texts map[int64]*fingerprint.Failure) {
+	examples := map[string]int64{}
+	for _, text := range slices.Sorted(maps.Keys(texts)) {
+		f := texts[text]
+		b.exec(ctx, `INSERT INTO texts (key, signature, kind, subject, message, cause, path, excerpt) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+			ON CONFLICT (key) DO NOTHING`, text, f.Signature, string(f.Kind), f.Subject, f.Message, f.Cause, f.Path, f.Excerpt)
+		if _, ok := examples[f.Signature]; !ok {
+			examples[f.Signature] = text
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(examples)) {
+		b.exec(ctx, `INSERT INTO signatures (id, example) VALUES ($1, $2)
+			ON CONFLICT (id) DO UPDATE SET example = excluded.example WHERE excluded.example < signatures.example`, id, examples[id])
+	}
+}
+
+// Failure returns the stored text that a hit points to. It is the zero failure if the text is no longer kept.
+func (s *Store) Failure(ctx context.Context, text int64) (fingerprint.Failure, error) {
+	var f fingerprint.Failure
+	err := s.db.QueryRowContext(ctx, `SELECT signature, kind, subject, message, cause, path, excerpt FROM texts WHERE key = $1`, text).
+		Scan(&f.Signature, &f.Kind, &f.Subject, &f.Message, &f.Cause, &f.Path, &f.Excerpt)
+	if errors.Is(err, sql.ErrNoRows) {
+		return f, nil
+	}
+	return f, s.failed("read a failure", err)
+}
