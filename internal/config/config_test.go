@@ -304,6 +304,7 @@ func TestAsEditorsSaveIt(t *testing.T) {
 	for name, text := range map[string]string{
 		"CRLF":         strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":           strings.ReplaceAll(clean, "\n", "\r"),
+		"web page":     strings.ReplaceAll(clean, " ", "\u00a0"),
 		"BOM":          "\ufeff" + clean,
 		"Latin-1":      strings.ReplaceAll(clean, "é", "\xe9"),
 		"UTF-16LE":     wide(binary.LittleEndian, "\ufeff"+clean),

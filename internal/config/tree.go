@@ -68,7 +68,8 @@ func toUTF8(data []byte) (string, error) {
 		return "", errors.New("this is not a text file; save the config as UTF-8")
 	}
 	text := strings.TrimSuffix(string(data), "\x1a")
-	return strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text), nil
+	// Text copied from a web page has no-break spaces. A pattern that needs one can write \xa0.
+	return strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(text), nil
 }
 
 // parseTree reads the one YAML document in text.
