@@ -3,8 +3,10 @@ package main
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +25,12 @@ type app struct {
 
 func (a *app) warnf(format string, args ...any) {
 	a.err.Line(terminal.Yellow.Of("warning: "), terminal.Plain.Of(fmt.Sprintf(format, args...)))
+}
+
+func (a *app) warnAll(warnings []string) {
+	for _, warning := range warnings {
+		a.warnf("%s", warning)
+	}
 }
 
 // hintf ends a result with what a person might do next.
@@ -100,6 +108,17 @@ func count(n int, noun string) string {
 		noun += "s"
 	}
 	return strconv.Itoa(n) + " " + noun
+}
+
+// shellWord quotes a path in a command that people will paste. Its name may be a stranger's.
+func shellWord(path string) string {
+	plain := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || r == filepath.Separator || strings.ContainsRune("/._-:+", r)
+	}
+	if strings.TrimFunc(path, plain) == "" {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
 // orEmpty makes JSON print [] rather than null.

@@ -44,7 +44,7 @@ files until you switch a tracker on. An existing file is never overwritten.`,
 
 		flag := ""
 		if *path != defaultConfig {
-			flag = " --config " + *path
+			flag = " --config " + shellWord(*path)
 		}
 		step := func(command, why string) {
 			a.out.Line(terminal.Cyan.Of(fmt.Sprintf("  %-*s", len(flag)+26, command)), terminal.Dim.Of("# "+why))
@@ -57,7 +57,7 @@ files until you switch a tracker on. An existing file is never overwritten.`,
 			}
 			a.out.Linef("Wrote %s. Put logs in %s%c, a file or a folder for each run. Then:", *path, logs, filepath.Separator)
 			a.out.Line()
-			step("dejabug scan "+logs, "see which bugs they hold")
+			step("dejabug scan "+shellWord(logs), "see which bugs they hold")
 		} else {
 			a.out.Linef("Wrote %s, which reads the CI of %s on %s. Next:", *path, project.Path, project.Host)
 			a.out.Line()

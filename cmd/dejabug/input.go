@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/model"
 )
 
 // An input is what one argument of explain or diff held.
@@ -53,10 +55,39 @@ func (a *app) readInput(ctx context.Context, f *fingerprint.Fingerprinter, cfg *
 	if arg == "-" {
 		return a.readStream(ctx, f, "standard input", func() (io.ReadCloser, error) { return io.NopCloser(a.in), nil })
 	}
-	if _, err := statArgument(arg); err != nil {
+	info, err := statArgument(arg)
+	if err != nil {
 		return nil, err
 	}
+	if info.IsDir() {
+		outcomes, err := a.readPaths(ctx, f, []string{arg})
+		return inputOf(arg, outcomes), err
+	}
 	return a.readStream(ctx, f, arg, func() (io.ReadCloser, error) { return os.Open(arg) })
+}
+
+// inputOf joins runs, such as the jobs of one workflow run, keeping the failures in the order of their ranks.
+func inputOf(name string, outcomes []model.Outcome) *input {
+	in := &input{name: name, files: map[fingerprint.Failure]string{}}
+	in.Passed = len(outcomes) > 0
+	var all []model.Occurrence
+	for _, o := range outcomes {
+		passed := o.Run.Result == model.Passed
+		in.Passed = in.Passed && passed
+		for _, x := range o.Failures {
+			if passed && x.Kind != fingerprint.KindTest && x.Kind != fingerprint.KindCrash {
+				in.Noise = append(in.Noise, x.Failure)
+			} else {
+				all = append(all, x)
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b model.Occurrence) int { return cmp.Compare(a.Rank, b.Rank) })
+	for _, x := range all {
+		in.Failures = append(in.Failures, x.Failure)
+		in.files[x.Failure] = x.File
+	}
+	return in
 }
 
 func statArgument(path string) (fs.FileInfo, error) {

@@ -31,6 +31,7 @@ var commands = []struct {
 	build func(*app) *cobra.Command
 }{
 	{groupLogs, explainCommand},
+	{groupLogs, scanCommand},
 	{groupLogs, diffCommand},
 
 	{groupBot, initCommand},

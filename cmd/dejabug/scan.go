@@ -1,0 +1,103 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/terminal"
+	"github.com/dejabug/dejabug/internal/triage"
+)
+
+// mostRows is how many bugs a table shows without --all.
+const mostRows = 25
+
+func scanCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "scan PATH...",
+		Short: "Group the failures of many runs into bugs",
+		Long: `Group the failures under the paths into bugs, most runs first.
+
+A file is one run. In a folder, each file and each subfolder is one run; so is
+each folder, at any depth, that holds a run.json or Prow's finished.json.`,
+		Example: `  dejabug scan logs/
+  dejabug scan nightly-*.log.gz
+  dejabug scan logs/ --json | jq '.bugs[0]'`,
+		Args: takes(1, -1),
+	}
+	rules, asJSON := rulesFlag(cmd), jsonFlag(cmd)
+	all := cmd.Flags().Bool("all", false, fmt.Sprintf("list every bug, not only the first %d", mostRows))
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		f, _, err := loadRules(*rules)
+		if err != nil {
+			return err
+		}
+		outcomes, err := a.readPaths(cmd.Context(), f, paths)
+		if err != nil {
+			return err
+		}
+		scanned := triage.Scan(f, outcomes)
+		if *asJSON {
+			return a.out.JSON(scanned)
+		}
+		a.printScan(scanned, *all)
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) readPaths(ctx context.Context, f *fingerprint.Fingerprinter, paths []string) ([]model.Outcome, error) {
+	for _, path := range paths {
+		if _, err := statArgument(path); err != nil {
+			return nil, err
+		}
+	}
+	return a.readFiles(ctx, f, paths)
+}
+
+func (a *app) printScan(scanned triage.Scanned, all bool) {
+	summary := []terminal.Span{terminal.Bold.Of(count(len(scanned.Bugs), "bug") + " in " + count(scanned.Runs, "run"))}
+	if scanned.Passed > 0 {
+		summary = append(summary, terminal.Dim.Of(" · "), terminal.Green.Of(fmt.Sprintf("%d passed", scanned.Passed)))
+	}
+	if scanned.Unexplained > 0 {
+		summary = append(summary, terminal.Dim.Of(" · "), terminal.Yellow.Of(fmt.Sprintf("%d with no failure found", scanned.Unexplained)))
+	}
+	a.out.Line(summary...)
+	if len(scanned.Bugs) == 0 {
+		return
+	}
+
+	shown := scanned.Bugs
+	if !all {
+		shown = shown[:min(len(shown), mostRows)]
+	}
+	var rows [][]terminal.Span
+	for _, bug := range shown {
+		example := bestPlace(bug)
+		rows = append(rows, []terminal.Span{
+			terminal.Bold.Of(strconv.Itoa(bug.Runs)), terminal.Cyan.Of(bug.ID), terminal.Red.Of(string(bug.Kind)),
+			terminal.Plain.Of(bug.Title), terminal.Dim.Of(fmt.Sprintf("%s:%d", example.File, example.Line)),
+		})
+	}
+	a.out.Line()
+	a.out.Table([]terminal.Column{
+		{Head: "RUNS", Right: true}, {Head: "BUG"}, {Head: "KIND"}, {Head: "TITLE", Shrinks: true}, {Head: "EXAMPLE", Optional: true},
+	}, rows)
+	a.out.Line()
+	if more := len(scanned.Bugs) - len(shown); more > 0 {
+		a.hintf("--all lists %d more.", more)
+	}
+	a.out.Line(terminal.Dim.Of("Look closer: dejabug explain " + shellWord(bestPlace(shown[0]).File)))
+}
+
+// bestPlace returns an occurrence that explain will show near the top.
+func bestPlace(bug triage.ScannedBug) triage.Place {
+	return slices.MinFunc(bug.Occurrences, func(a, b triage.Place) int { return cmp.Compare(a.Rank, b.Rank) })
+}
