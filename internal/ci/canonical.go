@@ -1,0 +1,110 @@
+package ci
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const maxURL = 2000
+
+var (
+	// A Prow run's path, as its page, gcsweb and the bucket itself spell it.
+	prowRunPath = `/([\w.-]+)/((?:[^/]+/)*?(?:logs/[^/]+|pr-logs/pull/(?:batch|(?:[^/]+/)?\d+)/[^/]+)/\d+)(?:/|$)`
+	prowPage    = regexp.MustCompile(`/(?:view/(gs|gcs|s3)|gcs)` + prowRunPath)
+	prowObject  = regexp.MustCompile(`^` + prowRunPath)
+
+	actionsPage = regexp.MustCompile(`^/([\w.-]+/[\w.-]+)/actions/runs/(\d+)(?:/attempts/(\d+))?(?:/jobs?/(\d+))?$`)
+	gitlabPage  = regexp.MustCompile(`^(/.+?)/-/(jobs|pipelines)/(\d+)(?:/[a-z_]+)?$`)
+	jenkinsPage = regexp.MustCompile(`^(.*?)((?:/job/[^/]+)+)/(\d+)(?:/(?:console\w*|display/redirect|pipeline-\w+|testReport))?$`)
+
+	secretParameter = regexp.MustCompile(`(?i)^(x-amz-|x-goog-|sig$|se$|expires$|googleaccessid$|jwt$|auth$|key$)|token|signature|secret|passw|credential|api_?key|accesskey`)
+)
+
+// Canonical returns the identity of the run at an address, and a link to it
+// that holds no credential. Either is empty if the address gives none.
+//
+// The identity is the link, but for a Prow run: that has many pages and one
+// place in a bucket, so the place identifies it.
+func Canonical(address string) (id, link string) {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || u.Hostname() == "" || len(address) > maxURL {
+		return "", ""
+	}
+	place, inBucket := prowPlaceOf(u)
+	if inBucket {
+		id = place.String()
+	}
+	if u.Scheme != "http" && u.Scheme != "https" {
+		return id, ""
+	}
+	u.User = nil
+	u.Host = strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	path := strings.TrimRight(u.EscapedPath(), "/")
+	rest := ""
+	if m := jenkinsPage.FindStringSubmatch(path); m != nil && !actionsPage.MatchString(path) {
+		path = m[1] + m[2] + "/" + m[3]
+	} else if m := gitlabPage.FindStringSubmatch(path); m != nil {
+		path = m[1] + "/-/" + m[2] + "/" + m[3]
+	} else if !inBucket && !actionsPage.MatchString(path) {
+		// In an unknown system the query or fragment may be what names the run.
+		rest = publicPart("?", u.RawQuery) + publicPart("#", u.EscapedFragment())
+	}
+	link = u.Scheme + "://" + u.Host + path + rest
+	if !inBucket {
+		id = link
+	}
+	if rest == "" && strings.HasSuffix(u.Path, "/") {
+		link += "/" // as the system itself writes it
+	}
+	return id, link
+}
+
+// publicPart returns a query or fragment without the parameters that sign it.
+func publicPart(mark, parameters string) string {
+	kept := slices.DeleteFunc(strings.Split(parameters, "&"), func(parameter string) bool {
+		name, _, hasValue := strings.Cut(parameter, "=")
+		return parameter == "" || hasValue && secretParameter.MatchString(name)
+	})
+	if len(kept) == 0 {
+		return ""
+	}
+	text := strings.Join(kept, "&")
+	// A raw query may hold anything; a link must not.
+	var b strings.Builder
+	for i := range len(text) {
+		if c := text[i]; c <= ' ' || c >= 0x7f || strings.IndexByte("\"<>\\^`{|}", c) >= 0 {
+			b.WriteString(strings.ReplaceAll(url.QueryEscape(text[i:i+1]), "+", "%20"))
+		} else {
+			b.WriteByte(c)
+		}
+	}
+	return mark + b.String()
+}
+
+// A prowPlace is where a Prow run is stored.
+type prowPlace struct{ scheme, bucket, path string }
+
+func (p prowPlace) String() string { return p.scheme + "://" + p.bucket + "/" + p.path }
+
+func prowPlaceOf(u *url.URL) (prowPlace, bool) {
+	switch {
+	case u.Scheme == "gs" || u.Scheme == "s3":
+		if m := prowObject.FindStringSubmatch("/" + u.Host + u.Path); m != nil {
+			return prowPlace{u.Scheme, m[1], m[2]}, true
+		}
+	case u.Host == "storage.googleapis.com" || u.Host == "storage.cloud.google.com":
+		if m := prowObject.FindStringSubmatch(u.Path); m != nil {
+			return prowPlace{"gs", m[1], m[2]}, true
+		}
+	default:
+		if m := prowPage.FindStringSubmatch(u.Path); m != nil {
+			if m[1] != "s3" {
+				m[1] = "gs"
+			}
+			return prowPlace{m[1], m[2], m[3]}, true
+		}
+	}
+	return prowPlace{}, false
+}

@@ -1,0 +1,134 @@
+package ci
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A node is a file or folder below a dir source's root.
+type node struct {
+	// path is relative to the root, with slashes.
+	path     string
+	size     int64
+	time     time.Time
+	mode     fs.FileMode
+	children []*node
+}
+
+func (n *node) has(name string) bool {
+	return slices.ContainsFunc(n.children, func(c *node) bool { return path.Base(c.path) == name })
+}
+
+// marked reports whether n is a folder that says it is a run. Prow's layout
+// says so too, for the steps under artifacts have a finished.json of their own.
+func (n *node) marked() bool {
+	return n.has("run.json") || n.has("started.json") || n.has("finished.json") || n.has("build-log.txt") && n.has("artifacts")
+}
+
+// holdsRuns reports whether n is no run itself, but has marked runs below it.
+func (n *node) holdsRuns() bool {
+	return !n.marked() && slices.ContainsFunc(n.children, func(c *node) bool { return c.marked() || c.holdsRuns() })
+}
+
+// files returns n if it is a file, else all files below it.
+func (n *node) files() []*node {
+	if !n.mode.IsDir() {
+		return []*node{n}
+	}
+	var all []*node
+	for _, c := range n.children {
+		all = append(all, c.files()...)
+	}
+	return all
+}
+
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || name == "__MACOSX" || name == "lost+found"
+}
+
+type walker struct {
+	root, realRoot string
+	warnings       []string
+}
+
+// walk returns the tree at root, sorted by name. Only a root that cannot be read is an error.
+func walk(ctx context.Context, root string) (*node, []string, error) {
+	w := walker{root: root, realRoot: realPath(root)}
+	top := &node{path: ".", mode: fs.ModeDir}
+	if err := w.descend(ctx, top); err != nil {
+		return nil, nil, fmt.Errorf("read the folder %s: %w", root, withoutPath(err))
+	}
+	return top, w.warnings, ctx.Err()
+}
+
+func (w *walker) descend(ctx context.Context, folder *node) error {
+	entries, err := os.ReadDir(filepath.Join(w.root, folder.path))
+	for _, entry := range entries {
+		if isHidden(entry.Name()) || ctx.Err() != nil {
+			continue
+		}
+		n := &node{path: path.Join(folder.path, entry.Name())}
+		local := filepath.Join(w.root, n.path)
+		if entry.Type()&fs.ModeSymlink != 0 && !w.follows(local, folder.path == ".") {
+			continue
+		}
+		info, err := os.Stat(local)
+		if err != nil {
+			w.warn(local, "cannot be read: %v", withoutPath(err))
+			continue
+		}
+		n.size, n.time, n.mode = info.Size(), info.ModTime(), info.Mode()
+		if n.mode.IsDir() {
+			if err := w.descend(ctx, n); err != nil {
+				w.warn(local, "cannot be read: %v", withoutPath(err))
+			}
+		} else if !n.mode.IsRegular() { // a pipe would block for ever
+			w.warn(local, "not read, since it is no regular file")
+			continue
+		}
+		folder.children = append(folder.children, n)
+	}
+	return err
+}
+
+// follows reports whether to follow a symbolic link. One directly in the root
+// is the operator's. One further down may have come out of a run's artifacts,
+// and must not lead us to the machine's own files.
+func (w *walker) follows(link string, inRoot bool) bool {
+	target := realPath(link)
+	if target == "" {
+		return true // dangling, which the caller reports
+	}
+	rel, err := filepath.Rel(w.realRoot, target)
+	if err == nil && filepath.IsLocal(rel) {
+		// A second name, such as "latest", would count a run twice. A Kubernetes
+		// volume, though, keeps the only copy in a hidden folder.
+		return inRoot && rel != "." && isHidden(rel)
+	}
+	if up, err := filepath.Rel(target, w.realRoot); !inRoot || err == nil && filepath.IsLocal(up) {
+		w.warn(link, "not read, since it is a link that leads out of the folder")
+		return false
+	}
+	return true
+}
+
+func (w *walker) warn(local, format string, args ...any) {
+	w.warnings = append(w.warnings, local+": "+fmt.Sprintf(format, args...))
+}
+
+// realPath returns an absolute path without links, or "" if there is none.
+func realPath(name string) string {
+	abs, err := filepath.Abs(name)
+	if err != nil {
+		return ""
+	}
+	resolved, _ := filepath.EvalSymlinks(abs)
+	return resolved
+}

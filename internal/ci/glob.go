@@ -1,0 +1,45 @@
+package ci
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// MatchName reports whether globs choose a thing that goes by any of names.
+// A "*" matches slashes too, and a name always matches itself.
+func MatchName(globs []string, names ...string) bool {
+	flat := func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }
+	return chosen(globs, func(glob string) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			return glob == name || doublestar.MatchUnvalidated(flat(glob), flat(name))
+		})
+	})
+}
+
+// matchPath reports whether globs choose a path. Only "**" matches slashes.
+func matchPath(globs []string, path string) bool {
+	return chosen(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
+}
+
+// chosen applies a list in which "!" excludes, and which includes all unless it names some.
+func chosen(globs []string, match func(glob string) bool) bool {
+	named, included := false, false
+	for _, glob := range globs {
+		if rest, ok := strings.CutPrefix(glob, "!"); !ok {
+			named, included = true, included || match(glob)
+		} else if match(rest) {
+			return false
+		}
+	}
+	return included || !named
+}
+
+// literalPrefix returns the part of glob before its first wildcard.
+func literalPrefix(glob string) (prefix string, whole bool) {
+	if i := strings.IndexAny(glob, `*?[{\`); i >= 0 {
+		return glob[:i], false
+	}
+	return glob, true
+}

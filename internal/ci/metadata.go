@@ -1,0 +1,225 @@
+package ci
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+const maxMetadata = 4 << 20
+
+// A metadataReader fills in what one file says of a run, and leaves what is
+// known already. With an error it still keeps the keys that made sense.
+type metadataReader func(io.Reader, *model.Run) error
+
+// metadataFiles lists the files that describe a run, the most trusted first.
+var metadataFiles = []struct {
+	name string
+	read metadataReader
+}{
+	{"run.json", readRunJSON},
+	{"finished.json", readFinished},
+	{"prowjob.json", readProwJob},
+	{"started.json", readStarted},
+}
+
+// decodeMetadata reads one JSON object, in UTF-8 or, after a mark, UTF-16.
+func decodeMetadata(r io.Reader, v any) error {
+	text := transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	data, err := io.ReadAll(io.LimitReader(text, maxMetadata+1))
+	if err != nil {
+		return err
+	}
+	if len(data) > maxMetadata {
+		return fmt.Errorf("it is larger than %d MiB", maxMetadata>>20)
+	}
+	err = json.Unmarshal(data, v)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s must not be a JSON %s", cmp.Or(wrong.Field, "the file"), wrong.Value)
+	}
+	if err != nil {
+		return fmt.Errorf("it is not valid JSON: %w", err)
+	}
+	return nil
+}
+
+// A scalar is a JSON string or number, since writers differ on which to use.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, (*string)(s))
+	}
+	if data[0] == '-' || '0' <= data[0] && data[0] <= '9' {
+		*s = scalar(data)
+	}
+	return nil
+}
+
+// fill sets *field unless it is set.
+func fill[T comparable](field *T, values ...T) { *field = cmp.Or(*field, cmp.Or(values...)) }
+
+func fillTime(field *time.Time, key string, value scalar) error {
+	if value == "" || value == "0" || !field.IsZero() {
+		return nil
+	}
+	if *field = parseTime(string(value)); field.IsZero() {
+		return fmt.Errorf("%s is no time; write it like 2026-01-02T03:04:05Z", key)
+	}
+	return nil
+}
+
+// parseTime reads ISO 8601, as UTC if it has no zone, and Unix seconds or
+// milliseconds. It returns the zero time for anything else.
+func parseTime(text string) time.Time {
+	text = strings.TrimSpace(text)
+	if n, err := strconv.ParseFloat(text, 64); err == nil {
+		switch {
+		case 1e8 <= n && n < 1e10:
+			return time.UnixMilli(int64(n * 1000)).UTC()
+		case 1e11 <= n && n < 1e13:
+			return time.UnixMilli(int64(n)).UTC()
+		}
+		return time.Time{}
+	}
+	text = strings.ToUpper(strings.Replace(text, " ", "T", 1))
+	for _, zone := range []string{"Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", ""} {
+		for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+			if t, err := time.Parse(layout+zone, text); err == nil && Plausible(t) {
+				return t.UTC()
+			}
+		}
+	}
+	return time.Time{}
+}
+
+// Plausible reports whether t can be a run's time, and not an unset clock's.
+func Plausible(t time.Time) bool { return t.Year() > 1970 && t.Year() < 2200 }
+
+// resultOf maps the words of all the systems. It is empty for a run that has not ended, or never ran.
+func resultOf(word string) model.Result {
+	switch strings.ToLower(strings.TrimSpace(word)) {
+	case "success", "succeeded", "passed":
+		return model.Passed
+	case "failure", "failed", "error", "unstable", "timed_out":
+		return model.Failed
+	case "aborted", "cancelled", "canceled":
+		return model.Aborted
+	}
+	return ""
+}
+
+func readRunJSON(r io.Reader, run *model.Run) error {
+	var m struct {
+		Job, Result, URL                          string
+		Started, Finished, Branch, Commit, Change scalar
+	}
+	err := decodeMetadata(r, &m)
+	fill(&run.Job, m.Job)
+	fill(&run.Result, resultOf(m.Result))
+	fill(&run.Branch, string(m.Branch))
+	fill(&run.Commit, string(m.Commit))
+	fill(&run.Change, string(m.Change))
+	fill(&run.URL, m.URL)
+	if m.Result != "" && resultOf(m.Result) == "" {
+		err = cmp.Or(err, errors.New("result must be success, failure or aborted"))
+	}
+	return cmp.Or(err, fillTime(&run.Started, "started", m.Started), fillTime(&run.Finished, "finished", m.Finished))
+}
+
+func readFinished(r io.Reader, run *model.Run) error {
+	var m struct {
+		Timestamp scalar
+		Passed    *bool
+		Result    string
+		Revision  string
+	}
+	err := decodeMetadata(r, &m)
+	fill(&run.Result, resultOf(m.Result))
+	if m.Passed != nil {
+		fill(&run.Result, map[bool]model.Result{true: model.Passed, false: model.Failed}[*m.Passed])
+	}
+	if isCommit(m.Revision) { // a periodic run gives its branch here
+		fill(&run.Commit, m.Revision)
+	}
+	return cmp.Or(err, fillTime(&run.Finished, "timestamp", m.Timestamp))
+}
+
+func isCommit(s string) bool { return len(s) >= 7 && strings.Trim(s, "0123456789abcdef") == "" }
+
+func readStarted(r io.Reader, run *model.Run) error {
+	var m struct {
+		Timestamp, Pull scalar
+		Repos           map[string]string
+		Commit          string `json:"repo-commit"`
+		Version         string `json:"repo-version"`
+	}
+	err := decodeMetadata(r, &m)
+	fill(&run.Change, string(m.Pull))
+	// Each value is "branch:commit,pull:commit". The repository under test is the one that says most.
+	if repos := slices.Sorted(maps.Keys(m.Repos)); len(repos) > 0 {
+		repo := slices.MaxFunc(repos, func(a, b string) int { return strings.Count(m.Repos[a], ":") - strings.Count(m.Repos[b], ":") })
+		base, _, _ := strings.Cut(m.Repos[repo], ",")
+		branch, commit, _ := strings.Cut(base, ":")
+		fill(&run.Branch, branch)
+		fill(&run.Commit, m.Commit, commit)
+	}
+	fill(&run.Commit, m.Commit)
+	if isCommit(m.Version) {
+		fill(&run.Commit, m.Version)
+	}
+	return cmp.Or(err, fillTime(&run.Started, "timestamp", m.Timestamp))
+}
+
+func readProwJob(r io.Reader, run *model.Run) error {
+	type refs struct {
+		Link   string `json:"repo_link"`
+		Branch string `json:"base_ref"`
+		Commit string `json:"base_sha"`
+		Pulls  []struct {
+			Number scalar
+			SHA    string
+		}
+	}
+	var m struct {
+		Spec struct {
+			Job   string
+			Refs  *refs
+			Extra []refs `json:"extra_refs"`
+		}
+		Status struct {
+			State, URL                string
+			StartTime, CompletionTime scalar
+		}
+	}
+	err := decodeMetadata(r, &m)
+	fill(&run.Job, m.Spec.Job)
+	fill(&run.URL, m.Status.URL)
+	fill(&run.Result, resultOf(m.Status.State))
+	tested := m.Spec.Refs
+	if tested == nil && len(m.Spec.Extra) > 0 {
+		tested = &m.Spec.Extra[0]
+	}
+	if tested != nil {
+		if len(tested.Pulls) > 0 {
+			fill(&run.Change, string(tested.Pulls[0].Number))
+			fill(&run.Commit, tested.Pulls[0].SHA)
+		}
+		fill(&run.Branch, tested.Branch)
+		fill(&run.Commit, tested.Commit)
+		fill(&run.Repo, tested.Link)
+	}
+	return cmp.Or(err, fillTime(&run.Started, "startTime", m.Status.StartTime), fillTime(&run.Finished, "completionTime", m.Status.CompletionTime))
+}

@@ -1,0 +1,125 @@
+package ingest
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/ci"
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+// Limits on untrusted text, in bytes.
+const (
+	maxField   = 250
+	maxMessage = 2000
+)
+
+// A cleaner makes what a source says fit to store and show.
+type cleaner struct {
+	f *fingerprint.Fingerprinter
+	// secrets are the source's own, which a server may echo.
+	secrets []string
+}
+
+func (c cleaner) redact(text string) string {
+	for _, secret := range c.secrets {
+		if len(secret) >= 8 { // A shorter one would match ordinary words.
+			text = strings.ReplaceAll(text, secret, "[redacted]")
+		}
+	}
+	return c.f.Redact(text)
+}
+
+// line returns text as one redacted line of at most limit bytes.
+func (c cleaner) line(text string, limit int) string {
+	if text == "" {
+		return ""
+	}
+	text = c.redact(strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t' || r == '\u2028' || r == '\u2029':
+			return ' '
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return -1
+		}
+		return r
+	}, text))
+	if len(text) > limit {
+		text = strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
+	}
+	return text
+}
+
+// id returns text as an identity. Where cleaning changes it, a hash keeps two such apart.
+func (c cleaner) id(text string) string {
+	if clean := c.line(text, maxMessage); clean != text {
+		return clean + "#" + ci.Digest([]byte(text))
+	}
+	return text
+}
+
+// link returns a run's identity and a link that is safe to publish.
+func (c cleaner) link(address string) (id, link string) {
+	id, link = ci.Canonical(address)
+	if link != "" && c.redact(link) != link {
+		link = ""
+	}
+	return c.id(id), link
+}
+
+// run cleans a run's metadata, and derives its ID from its URL unless it has one.
+func (c cleaner) run(run model.Run) model.Run {
+	for _, field := range []*string{&run.Name, &run.Job, &run.Branch, &run.Commit, &run.Change} {
+		*field = strings.TrimSpace(c.line(*field, maxField))
+	}
+	run.Branch = strings.TrimPrefix(run.Branch, "refs/heads/")
+	run.Change = strings.TrimPrefix(run.Change, "#")
+	id, link := c.link(run.URL)
+	if run.URL, run.ID = link, c.id(run.ID); run.ID == "" {
+		run.ID = id
+	}
+	_, run.Repo = c.link(run.Repo)
+	for _, t := range []*time.Time{&run.Started, &run.Finished} {
+		if *t = t.UTC(); !ci.Plausible(*t) {
+			*t = time.Time{}
+		}
+	}
+	return run
+}
+
+func (c cleaner) entry(e ci.Entry) ci.Entry {
+	e.Run = c.run(e.Run)
+	return e
+}
+
+func (c cleaner) fileName(file ci.File) string { return c.line(file.Name, maxMessage) }
+
+// warnings returns the texts cleaned and sorted, each once.
+func (c cleaner) warnings(texts []string) []string {
+	var clean []string
+	for _, text := range texts {
+		clean = append(clean, c.line(text, maxMessage))
+	}
+	slices.Sort(clean)
+	return slices.Compact(clean)
+}
+
+// err returns an error that matches what err does, with clean text.
+func (c cleaner) err(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &cleanError{c.line(strings.ReplaceAll(err.Error(), "\n", "; "), maxMessage), err}
+}
+
+type cleanError struct {
+	text  string
+	cause error
+}
+
+func (e *cleanError) Error() string        { return e.text }
+func (e *cleanError) Is(target error) bool { return errors.Is(e.cause, target) }

@@ -1,0 +1,74 @@
+package ingest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/ci"
+)
+
+// maxCatchUp bounds how far before the window a scan goes after an outage, and
+// so how long one run that can never be read holds the cursor back.
+const maxCatchUp = 30 * 24 * time.Hour
+
+// A cursor describes the last scan that saved every finished run. Losing it
+// costs requests, never runs.
+type cursor struct {
+	Filters string            `json:"filters,omitempty"`
+	Since   time.Time         `json:"since,omitzero"`
+	Window  time.Duration     `json:"window,omitempty"`
+	Marks   map[string]string `json:"marks,omitempty"`
+	// NotBefore is when the rate limit that cut a later scan short ends.
+	NotBefore time.Time `json:"not_before,omitzero"`
+}
+
+func (l *lister) loadCursor(ctx context.Context) (cursor, error) {
+	text, err := l.Store.Cursor(ctx, l.config.Name)
+	if err != nil {
+		return cursor{}, fmt.Errorf("look up the cursor: %w", err)
+	}
+	var cur cursor
+	if json.Unmarshal([]byte(text), &cur) != nil || cur.Filters != l.filters {
+		cur = cursor{Filters: l.filters}
+	}
+	return cur, nil
+}
+
+func (l *lister) saveCursor(ctx context.Context, cur cursor) error {
+	if l.config.Type == "dir" {
+		return nil
+	}
+	text, err := json.Marshal(cur)
+	if err == nil {
+		err = l.Store.SetCursor(ctx, l.config.Name, string(text))
+	}
+	if err != nil {
+		return fmt.Errorf("save the cursor: %w", err)
+	}
+	return nil
+}
+
+// query goes back one window, or to where the cursor's scan began, so that an outage leaves no gap.
+func (l *lister) query(cur cursor) ci.Query {
+	q := ci.Query{Now: l.now, Since: l.now.Add(-l.Window)}
+	// Marks hold only for a query that reaches no further back than theirs did.
+	if !cur.Since.IsZero() && !cur.Since.After(q.Since) && cur.Window == l.Window {
+		q.Since, q.Marks = later(cur.Since, q.Since.Add(-maxCatchUp)), cur.Marks
+	}
+	if l.rescan.sweeps() {
+		q.Marks = nil
+		if since := l.rescan.Since; !since.IsZero() && since.Before(q.Since) {
+			q.Since = since
+		}
+	}
+	return q
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,93 @@
+package ingest
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/ci"
+	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+// A localRun is a run below one of the paths given.
+type localRun struct {
+	path string
+	open func(context.Context) (ci.Contents, error)
+}
+
+// Paths reads the runs under the paths, in the order of the paths and then of
+// names. A folder is a dir source, and a file is one run. A run that has no URL
+// is identified by its path. A path that does not exist is an error that
+// matches [os.ErrNotExist]. Calls of progress, which may be nil, never overlap.
+func Paths(ctx context.Context, f *fingerprint.Fingerprinter, paths []string, progress func(done, total int)) ([]model.Outcome, []string, error) {
+	r := newReader(f)
+	runs, warnings, err := findLocal(ctx, paths)
+	if err != nil {
+		return nil, nil, r.err(err)
+	}
+	m := meter{report: progress, total: len(runs)}
+	m.batch(len(runs), len(runs))
+	hauls := make([]haul, len(runs))
+	err = ci.Each(ctx, runtime.GOMAXPROCS(0), len(runs), func(ctx context.Context, i int) error {
+		defer m.step()
+		contents, err := runs[i].open(ctx)
+		if err == nil {
+			hauls[i], err = r.readFiles(ctx, contents, true)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, nil, r.err(err)
+	}
+	m.batch(0, 0)
+	// Dating comes last, so that no log is read a second time to lend its year.
+	var outcomes []model.Outcome
+	for i, h := range hauls {
+		outcomes = append(outcomes, r.outcomes(ctx, h, "", runs[i].path)...)
+		warnings = append(warnings, h.Warnings...)
+	}
+	return distinct(outcomes), r.warnings(warnings), nil
+}
+
+// findLocal returns the runs under the paths, each once however often it is named.
+func findLocal(ctx context.Context, paths []string) (runs []localRun, warnings []string, err error) {
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, nil, err
+		}
+		if !info.IsDir() {
+			runs = append(runs, localRun{filepath.Clean(path), func(context.Context) (ci.Contents, error) {
+				return ci.Contents{Run: model.Run{Name: filepath.Base(path)}, Bare: true, Files: []ci.File{ci.LocalFile(path)}}, nil
+			}})
+			continue
+		}
+		source, err := ci.New(config.Source{Type: "dir", Path: path}, ci.Options{})
+		if err != nil {
+			return nil, nil, err
+		}
+		listing, err := source.List(ctx, ci.Query{})
+		if err != nil {
+			return nil, nil, err
+		}
+		warnings = append(warnings, listing.Warnings...)
+		for _, e := range listing.Entries {
+			runs = append(runs, localRun{filepath.Join(path, e.Name), func(ctx context.Context) (ci.Contents, error) { return source.Open(ctx, e) }})
+		}
+	}
+	cwd, _ := os.Getwd() // Without it, relative paths still compare with each other.
+	seen := make(map[string]bool, len(runs))
+	return slices.DeleteFunc(runs, func(run localRun) bool {
+		key := run.path
+		if !filepath.IsAbs(key) {
+			key = filepath.Join(cwd, key)
+		}
+		again := seen[key]
+		seen[key] = true
+		return again
+	}), warnings, nil
+}
