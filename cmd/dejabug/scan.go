@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/terminal"
 	"github.com/dejabug/dejabug/internal/triage"
@@ -58,7 +59,10 @@ func (a *app) readPaths(ctx context.Context, f *fingerprint.Fingerprinter, paths
 			return nil, err
 		}
 	}
-	return a.readFiles(ctx, f, paths)
+	outcomes, warnings, err := ingest.Paths(ctx, f, paths, func(done, total int) { a.err.Progress("reading runs", done, total) })
+	a.err.EndProgress()
+	a.warnAll(warnings)
+	return outcomes, err
 }
 
 func (a *app) printScan(scanned triage.Scanned, all bool) {
