@@ -1,0 +1,287 @@
+package trackertest
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+const (
+	gitHubTitleLimit = 256
+	gitHubBodyLimit  = 65536
+	gitHubLabelLimit = 50
+	gitHubCommentCap = 2500
+)
+
+// isQuery reports whether req is a POST that changes no issue.
+func isQuery(req *http.Request) bool {
+	return strings.HasSuffix(req.URL.Path, "/access_tokens") || strings.HasSuffix(req.URL.Path, "/graphql")
+}
+
+func (s *Server) routeGitHub() {
+	const root = "/repos/{owner}/{name}"
+	for pattern, h := range map[string]http.HandlerFunc{
+		"GET /user":   s.gitHubMe,
+		"GET " + root: s.optional(func(w http.ResponseWriter, req *http.Request) { send(w, http.StatusOK, s.gitHubRepo(repoOf(req))) }),
+
+		"GET " + root + "/issues":                          s.gitHubList,
+		"POST " + root + "/issues":                         s.gitHubCreate,
+		"GET " + root + "/issues/{number}":                 s.onGitHubIssue(s.gitHubGet),
+		"PATCH " + root + "/issues/{number}":               s.onGitHubIssue(s.gitHubEdit),
+		"GET " + root + "/issues/{number}/comments":        s.onGitHubIssue(s.gitHubThread),
+		"POST " + root + "/issues/{number}/comments":       s.onGitHubIssue(s.gitHubAddComment),
+		"GET " + root + "/issues/{number}/timeline":        s.optional(s.onGitHubIssue(s.gitHubTimeline)),
+		"GET " + root + "/issues/comments":                 s.gitHubAllComments,
+		"PATCH " + root + "/issues/comments/{id}":          s.gitHubEditComment,
+		"GET " + root + "/assignees/{login}":               s.optional(s.gitHubAssignable),
+		"GET " + root + "/collaborators/{user}/permission": s.gitHubPermission,
+	} {
+		s.mux.HandleFunc(pattern, func(w http.ResponseWriter, req *http.Request) {
+			switch home := repoOf(req); {
+			case req.Header.Get("Authorization") != "Bearer "+Token || s.faults.ExpiredToken:
+				s.fail(w, http.StatusUnauthorized, "Bad credentials")
+			case home != "/" && home != repo && home != otherRepo:
+				s.fail(w, http.StatusNotFound, "Not Found")
+			default:
+				h(w, req)
+			}
+		})
+	}
+	s.mux.HandleFunc("POST /app/installations/{id}/access_tokens", func(w http.ResponseWriter, req *http.Request) {
+		if strings.Count(req.Header.Get("Authorization"), ".") != 2 {
+			s.fail(w, http.StatusUnauthorized, "A JSON web token could not be decoded")
+			return
+		}
+		send(w, http.StatusCreated, object{"token": Token, "expires_at": gitHubTime(time.Now().Add(time.Hour))})
+	})
+}
+
+func repoOf(req *http.Request) string { return req.PathValue("owner") + "/" + req.PathValue("name") }
+
+type issueHandler func(http.ResponseWriter, *http.Request, *record)
+
+func (s *Server) onGitHubIssue(h issueHandler) http.HandlerFunc {
+	return func(w http.ResponseWriter, req *http.Request) {
+		number, _ := strconv.Atoi(req.PathValue("number"))
+		asked := place{repoOf(req), number}
+		id, _ := s.names(nil, asked)
+		switch r := s.find(id); {
+		case r == nil:
+			s.fail(w, http.StatusNotFound, "Not Found")
+		case r.deleted:
+			s.fail(w, http.StatusGone, "This issue was deleted")
+		case r.place != asked:
+			_, rest, _ := strings.Cut(req.URL.Path, "/issues/"+req.PathValue("number"))
+			w.Header().Set("Location", s.apiURL(r)+rest)
+			s.fail(w, http.StatusMovedPermanently, "Moved Permanently")
+		default:
+			h(w, req, r)
+		}
+	}
+}
+
+func (s *Server) gitHubMe(w http.ResponseWriter, _ *http.Request) {
+	if strings.HasSuffix(s.login(), "[bot]") {
+		s.fail(w, http.StatusForbidden, "Resource not accessible by integration")
+		return
+	}
+	user := s.gitHubUser(s.login())
+	fill(user, nil, "bio company email hireable location name blog")
+	fill(user, 0, "followers following public_gists public_repos")
+	fill(user, gitHubTime(s.now()), "created_at updated_at")
+	user["user_view_type"] = "public"
+	send(w, http.StatusOK, user)
+}
+
+// sendPage pages by a cursor alone, as GitHub does for long lists.
+func sendPage[T any](s *Server, w http.ResponseWriter, req *http.Request, all []T, show func(T) object) {
+	query := req.URL.Query()
+	start, _ := strconv.Atoi(query.Get("after"))
+	entries := []object{}
+	for _, entry := range page(s, all, start, query.Get("per_page"), 30) {
+		entries = append(entries, show(entry))
+	}
+	if end := start + len(entries); end < len(all) {
+		query.Set("after", strconv.Itoa(end))
+		w.Header().Set("Link", fmt.Sprintf(`<%s%s?%s>; rel="next"`, s.url, req.URL.Path, query.Encode()))
+	}
+	send(w, http.StatusOK, entries)
+}
+
+func (s *Server) gitHubList(w http.ResponseWriter, req *http.Request) {
+	q := req.URL.Query()
+	since, _ := time.Parse(time.RFC3339, q.Get("since"))
+	state := cmp.Or(q.Get("state"), "open")
+	found := slices.DeleteFunc(s.listed(repoOf(req)), func(r *record) bool {
+		return r.updated.Before(since) || (state != "all" && r.Closed != (state == "closed")) ||
+			(q.Has("labels") && !slices.Contains(r.Labels, q.Get("labels"))) || (q.Has("creator") && r.Author != q.Get("creator"))
+	})
+	if q.Get("sort") == "updated" {
+		slices.SortStableFunc(found, func(a, b *record) int { return a.updated.Compare(b.updated) })
+	}
+	if q.Get("direction") != "asc" {
+		slices.Reverse(found)
+	}
+	sendPage(s, w, req, found, s.gitHubIssue)
+}
+
+func (s *Server) gitHubGet(w http.ResponseWriter, _ *http.Request, r *record) {
+	send(w, http.StatusOK, s.gitHubIssue(r))
+}
+
+type gitHubRequest struct {
+	Title, Body       *string
+	Labels, Assignees []string
+	State             string
+	StateReason       model.CloseReason `json:"state_reason"`
+	DuplicateID       int               `json:"duplicate_issue_id"`
+}
+
+// gitHubReceive decodes a write and enforces the limits.
+func (s *Server) gitHubReceive(w http.ResponseWriter, req *http.Request) (gitHubRequest, bool) {
+	var in gitHubRequest
+	if !s.receive(w, req, &in) {
+		return in, false
+	}
+	var field, message string
+	switch {
+	case in.Title != nil && (*in.Title == "" || utf8.RuneCountInString(*in.Title) > gitHubTitleLimit):
+		field, message = "title", "title is blank or too long"
+	case in.Body != nil && utf8.RuneCountInString(*in.Body) > gitHubBodyLimit:
+		field, message = "body", "body is too long"
+	case slices.ContainsFunc(in.Labels, func(l string) bool { return utf8.RuneCountInString(l) > gitHubLabelLimit }):
+		field = "labels"
+	case !s.faults.DropLabels && slices.ContainsFunc(in.Assignees, unassignable):
+		field = "assignees"
+	default:
+		return in, true
+	}
+	send(w, http.StatusUnprocessableEntity, object{
+		"message": "Validation Failed", "documentation_url": "https://docs.example.com/rest",
+		"errors": []object{{"resource": "Issue", "field": field, "code": "invalid", "message": message}},
+	})
+	return in, false
+}
+
+func unassignable(login string) bool { return login == Stranger || strings.ContainsAny(login, "@/") }
+
+func (s *Server) gitHubCreate(w http.ResponseWriter, req *http.Request) {
+	in, ok := s.gitHubReceive(w, req)
+	if !ok {
+		return
+	}
+	if in.Title == nil {
+		s.fail(w, http.StatusUnprocessableEntity, "title wasn't supplied")
+		return
+	}
+	r := s.add(Issue{Author: s.login()})
+	s.gitHubApply(r, in)
+	send(w, http.StatusCreated, s.gitHubIssue(r))
+}
+
+func (s *Server) gitHubEdit(w http.ResponseWriter, req *http.Request, r *record) {
+	if in, ok := s.gitHubReceive(w, req); ok {
+		s.gitHubApply(r, in)
+		send(w, http.StatusOK, s.gitHubIssue(r))
+	}
+}
+
+func (s *Server) gitHubApply(r *record, in gitHubRequest) {
+	r.Title, r.Body, r.updated = *cmp.Or(in.Title, &r.Title), *cmp.Or(in.Body, &r.Body), s.now()
+	if in.Labels != nil && !s.faults.DropLabels {
+		r.Labels = in.Labels
+	}
+	if in.Assignees != nil && !s.faults.DropLabels {
+		r.Assignees = in.Assignees
+	}
+	switch {
+	case in.State == "open" && r.Closed:
+		s.setClosed(r, s.login(), "")
+	case in.State == "closed" && !r.Closed:
+		s.setClosed(r, s.login(), cmp.Or(in.StateReason, model.Completed))
+		if i := slices.IndexFunc(s.records, func(o *record) bool { return o.serial == in.DuplicateID }); i >= 0 {
+			r.original = s.records[i]
+		}
+	}
+}
+
+func (s *Server) gitHubThread(w http.ResponseWriter, req *http.Request, r *record) {
+	sendPage(s, w, req, r.Comments, func(c Comment) object { return s.gitHubComment(r, c) })
+}
+
+func (s *Server) gitHubAllComments(w http.ResponseWriter, req *http.Request) {
+	since, _ := time.Parse(time.RFC3339, req.URL.Query().Get("since"))
+	var all []object
+	for _, r := range s.records {
+		for _, c := range r.Comments {
+			if !r.deleted && r.home == repoOf(req) && !c.Created.Before(since) {
+				all = append(all, s.gitHubComment(r, c))
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b object) int { return a["id"].(int) - b["id"].(int) })
+	sendPage(s, w, req, all, func(c object) object { return c })
+}
+
+func (s *Server) gitHubAddComment(w http.ResponseWriter, req *http.Request, r *record) {
+	switch in, ok := s.gitHubReceive(w, req); {
+	case !ok:
+	case in.Body == nil:
+		s.fail(w, http.StatusUnprocessableEntity, "body wasn't supplied")
+	case r.Locked:
+		s.fail(w, http.StatusForbidden, "Unable to create comment because issue is locked.")
+	case len(r.Comments) >= cmp.Or(s.faults.CommentCap, gitHubCommentCap):
+		s.fail(w, http.StatusForbidden, "Commenting is disabled on issues with more than 2500 comments")
+	default:
+		send(w, http.StatusCreated, s.gitHubComment(r, s.addComment(r, s.login(), *in.Body)))
+	}
+}
+
+func (s *Server) gitHubEditComment(w http.ResponseWriter, req *http.Request) {
+	r, c := s.findComment(req.PathValue("id"))
+	if c == nil || r.home != repoOf(req) {
+		s.fail(w, http.StatusNotFound, "Not Found")
+	} else if in, ok := s.gitHubReceive(w, req); ok {
+		c.Body, r.updated = *cmp.Or(in.Body, &c.Body), s.now()
+		send(w, http.StatusOK, s.gitHubComment(r, *c))
+	}
+}
+
+func (s *Server) gitHubTimeline(w http.ResponseWriter, req *http.Request, r *record) {
+	sendPage(s, w, req, r.events, func(e event) object {
+		return object{
+			"id": e.at.Unix(), "node_id": "event", "url": s.apiURL(r), "actor": s.gitHubUser(e.actor), "event": e.name,
+			"commit_id": orNull(e.commit), "commit_url": nil, "created_at": gitHubTime(e.at), "performed_via_github_app": nil,
+		}
+	})
+}
+
+func (s *Server) gitHubAssignable(w http.ResponseWriter, req *http.Request) {
+	if unassignable(req.PathValue("login")) {
+		s.fail(w, http.StatusNotFound, "Not Found")
+	} else {
+		w.WriteHeader(http.StatusNoContent)
+	}
+}
+
+func (s *Server) gitHubPermission(w http.ResponseWriter, req *http.Request) {
+	permission, role := "read", "read"
+	switch req.PathValue("user") {
+	case Member:
+		role = "triage"
+	case s.login():
+		permission, role = "write", "write"
+	case Stranger:
+	default:
+		s.fail(w, http.StatusNotFound, "Not Found")
+		return
+	}
+	send(w, http.StatusOK, object{"permission": permission, "role_name": role, "user": nil})
+}

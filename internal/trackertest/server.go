@@ -1,0 +1,297 @@
+package trackertest
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/dejabug/dejabug/trackers"
+)
+
+const (
+	repo, otherRepo       = "acme/widgets", "acme/gadgets"
+	project, otherProject = "CI", "OPS"
+	cloudUser             = "bot@example.com"
+)
+
+// object is a JSON object. Replies are spelt out by hand, so that they share no
+// type, and no mistake, with the code under test.
+type object = map[string]any
+
+// A Server is a Fake that speaks HTTP.
+type Server struct {
+	t    testing.TB
+	kind Kind
+	url  string
+	mux  *http.ServeMux
+
+	mu       sync.Mutex
+	now      func() time.Time
+	faults   Faults
+	records  []*record
+	lastID   int
+	writes   int
+	requests []string
+	spec     *spec
+	secrets  string
+}
+
+func newServer(t testing.TB, kind Kind) *Server {
+	s := &Server{t: t, kind: kind, mux: http.NewServeMux(), now: time.Now, lastID: 10000}
+	if kind == GitHub {
+		s.routeGitHub()
+	} else {
+		s.routeJira()
+	}
+	listener := httptest.NewUnstartedServer(s)
+	s.url = "http://" + listener.Listener.Addr().String()
+	listener.Start()
+	t.Cleanup(listener.Close)
+	return s
+}
+
+// Kind implements [Fake].
+func (s *Server) Kind() Kind { return s.kind }
+
+// Server implements [Fake].
+func (s *Server) Server() *Server { return s }
+
+// Config implements [Fake].
+func (s *Server) Config() trackers.Config {
+	c := trackers.Config{Name: string(s.kind), Type: trackers.GitHub, URL: s.url, Token: Token, Repo: repo}
+	if s.kind != GitHub {
+		c.Type, c.Repo, c.Project, c.Commanders = trackers.Jira, "", project, []string{Member}
+	}
+	if s.kind == JiraCloud {
+		c.User = cloudUser
+	}
+	return c
+}
+
+// YAML implements [Fake].
+func (s *Server) YAML() string {
+	defer s.lock()()
+	if s.secrets == "" {
+		s.secrets = s.t.TempDir()
+		for name, secret := range map[string]string{"token": Token, "hook": WebhookSecret} {
+			if err := os.WriteFile(filepath.Join(s.secrets, name), []byte(secret+"\n"), 0o600); err != nil {
+				s.t.Fatal(err)
+			}
+		}
+	}
+	own := "type: jira, project: " + project + ", commanders: [" + Member + "]"
+	switch s.kind {
+	case GitHub:
+		own = "type: github, repo: " + repo
+	case JiraCloud:
+		own += ", user: " + cloudUser
+	default:
+	}
+	return fmt.Sprintf("{name: %s, %s, url: %q, token_file: %q, webhook_secret_file: %q}",
+		s.kind, own, s.url, filepath.Join(s.secrets, "token"), filepath.Join(s.secrets, "hook"))
+}
+
+func (s *Server) lock() (unlock func()) {
+	s.mu.Lock()
+	return s.mu.Unlock
+}
+
+// SetClock implements [Fake].
+func (s *Server) SetClock(now func() time.Time) {
+	defer s.lock()()
+	s.now = now
+}
+
+// SetFaults replaces all faults.
+func (s *Server) SetFaults(f Faults) { s.ChangeFaults(func(old *Faults) { *old = f }) }
+
+// ChangeFaults lets change edit the faults in force.
+func (s *Server) ChangeFaults(change func(*Faults)) {
+	defer s.lock()()
+	change(&s.faults)
+	for _, r := range s.records {
+		r.lagging = r.lagging && s.faults.Lag
+	}
+}
+
+// Writes implements [Fake].
+func (s *Server) Writes() int {
+	defer s.lock()()
+	return s.writes
+}
+
+// Requests returns each request so far as "METHOD /path?query", refused ones too.
+func (s *Server) Requests() []string {
+	defer s.lock()()
+	return append([]string(nil), s.requests...)
+}
+
+// Delivery returns the webhook for a comment, signed with WebhookSecret.
+func (s *Server) Delivery(commentID string) Delivery {
+	defer s.lock()()
+	r, c := s.findComment(commentID)
+	if c == nil {
+		s.t.Fatalf("no comment %s", commentID)
+	}
+	header := http.Header{"Content-Type": {"application/json"}}
+	signature := "X-Hub-Signature"
+	var event object
+	if s.kind == GitHub {
+		signature = "X-Hub-Signature-256"
+		header.Set("X-Github-Event", "issue_comment")
+		header.Set("X-Github-Delivery", "delivery-"+commentID)
+		event = object{"action": "created", "issue": s.gitHubIssue(r), "comment": s.gitHubComment(r, *c), "repository": s.gitHubRepo(r.home), "sender": s.gitHubUser(c.Author)}
+	} else {
+		header.Set("X-Atlassian-Webhook-Identifier", "delivery-"+commentID)
+		event = object{"timestamp": c.Created.UnixMilli(), "webhookEvent": "comment_created", "issue": s.jiraIssue(r, "summary"), "comment": s.jiraComment(*c)}
+	}
+	body, _ := json.Marshal(event)
+	mac := hmac.New(sha256.New, []byte(WebhookSecret))
+	mac.Write(body)
+	header.Set(signature, "sha256="+hex.EncodeToString(mac.Sum(nil)))
+	return Delivery{header, body}
+}
+
+func (s *Server) login() string { return cmp.Or(s.faults.Login, Bot) }
+
+// ServeHTTP wraps the API in the faults.
+func (s *Server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	body, err := io.ReadAll(req.Body)
+	if err != nil {
+		return
+	}
+	req.Body = io.NopCloser(bytes.NewReader(body))
+	write := Write{req.Method, req.URL.Path, string(body)}
+	isWrite := req.Method != http.MethodGet && !isQuery(req)
+
+	s.mu.Lock()
+	s.requests = append(s.requests, req.Method+" "+req.URL.RequestURI())
+	queue, hooks, spec := &s.faults.Reads, s.faults, s.spec
+	if isWrite {
+		queue = &s.faults.Writes
+	}
+	fault := None
+	if len(*queue) > 0 {
+		fault, *queue = (*queue)[0], (*queue)[1:]
+	}
+	s.mu.Unlock()
+	if isWrite && hooks.Before != nil {
+		fault = cmp.Or(fault, hooks.Before(write))
+	}
+
+	reply := httptest.NewRecorder()
+	s.mu.Lock()
+	if fault >= ErrorBefore {
+		s.refuse(reply, fault)
+	} else {
+		s.mux.ServeHTTP(reply, req)
+	}
+	applied := isWrite && reply.Code < http.StatusMultipleChoices
+	if applied {
+		s.writes++
+	}
+	s.mu.Unlock()
+	if spec != nil {
+		if err := spec.check(req, body, reply); err != nil {
+			s.t.Errorf("%s %s breaks the API's description: %v", req.Method, req.URL, err)
+		}
+	}
+	if applied && hooks.After != nil {
+		hooks.After(write)
+	}
+
+	switch fault {
+	case LoseReply:
+		panic(http.ErrAbortHandler)
+	case ErrorAfter:
+		w.WriteHeader(http.StatusBadGateway)
+	case GarbleReply:
+		_, _ = io.WriteString(w, "<html><body>")
+	default:
+		maps.Copy(w.Header(), reply.Header())
+		w.WriteHeader(reply.Code)
+		_, _ = w.Write(reply.Body.Bytes())
+	}
+}
+
+func (s *Server) refuse(w http.ResponseWriter, fault Fault) {
+	reset := time.Now().Add(s.faults.RetryAfter)
+	limited := http.StatusTooManyRequests
+	if s.kind == GitHub {
+		limited = http.StatusForbidden
+	}
+	switch fault {
+	case PrimaryLimit:
+		w.Header().Set("X-Ratelimit-Remaining", "0")
+		w.Header().Set("X-Ratelimit-Reset", reset.UTC().Format(time.RFC3339))
+		if s.kind == GitHub {
+			w.Header().Set("X-Ratelimit-Reset", strconv.FormatInt(reset.Unix(), 10))
+		}
+		s.fail(w, limited, "API rate limit exceeded")
+	case SecondaryLimit:
+		s.fail(w, limited, "You have exceeded a secondary rate limit")
+	case TooMany:
+		w.Header().Set("Retry-After", strconv.Itoa(int(s.faults.RetryAfter.Seconds())))
+		s.fail(w, http.StatusTooManyRequests, "Too many requests")
+	case Forbidden:
+		s.fail(w, http.StatusForbidden, "Resource not accessible by this token")
+	default:
+		s.fail(w, http.StatusBadGateway, "Server Error")
+	}
+}
+
+func (s *Server) fail(w http.ResponseWriter, status int, message string) {
+	if s.kind == GitHub {
+		send(w, status, object{"message": message, "documentation_url": "https://docs.example.com/rest"})
+	} else {
+		send(w, status, object{"errorMessages": []string{message}, "errors": object{}})
+	}
+}
+
+func send(w http.ResponseWriter, status int, reply any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(reply)
+}
+
+// receive decodes a request, or answers 400.
+func (s *Server) receive(w http.ResponseWriter, req *http.Request, into any) bool {
+	err := json.NewDecoder(req.Body).Decode(into)
+	if err != nil {
+		s.fail(w, http.StatusBadRequest, err.Error())
+	}
+	return err == nil
+}
+
+// optional wraps a call that Faults.Bare takes away.
+func (s *Server) optional(h http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, req *http.Request) {
+		if s.faults.Bare {
+			s.fail(w, http.StatusNotFound, "Not Found")
+		} else {
+			h(w, req)
+		}
+	}
+}
+
+// page returns the entries from start on that fit one page.
+func page[T any](s *Server, all []T, start int, asked string, usual int) []T {
+	size, _ := strconv.Atoi(asked)
+	size = min(cmp.Or(size, usual), cmp.Or(s.faults.PageSize, 100))
+	start = min(max(start, 0), len(all))
+	return append([]T{}, all[start:min(start+size, len(all))]...)
+}

@@ -1,0 +1,263 @@
+package trackertest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+// A record is an issue on a server.
+type record struct {
+	Issue
+	place
+
+	// serial is the id that a move keeps.
+	serial int
+	former []place
+
+	created, updated, closedAt time.Time
+	closedBy                   string
+	// status and resolution are Jira's.
+	status, resolution     string
+	original               *record
+	events                 []event
+	pull, lagging, deleted bool
+}
+
+// A place is a repository or project, and a number in it.
+type place struct {
+	home   string
+	number int
+}
+
+// An event is a close or a reopen.
+type event struct {
+	name, actor, commit string
+	at                  time.Time
+}
+
+func (s *Server) homes() (own, other string) {
+	if s.kind == GitHub {
+		return repo, otherRepo
+	}
+	return project, otherProject
+}
+
+// names returns the ID and the key that r has, or had, at a place.
+func (s *Server) names(r *record, p place) (id, key string) {
+	switch {
+	case s.kind != GitHub:
+		return strconv.Itoa(r.serial), fmt.Sprintf("%s-%d", p.home, p.number)
+	case p.home == repo:
+		return strconv.Itoa(p.number), fmt.Sprintf("#%d", p.number)
+	}
+	id = fmt.Sprintf("%s#%d", p.home, p.number)
+	return id, id
+}
+
+// settle gives r the next number in a home.
+func (s *Server) settle(r *record, home string) {
+	number := 1
+	for _, other := range s.records {
+		for _, p := range append([]place{other.place}, other.former...) {
+			if p.home == home {
+				number = max(number, p.number+1)
+			}
+		}
+	}
+	r.place = place{home, number}
+	r.ID, r.Key = s.names(r, r.place)
+}
+
+func (s *Server) add(issue Issue) *record {
+	s.lastID++
+	r := &record{Issue: issue, serial: s.lastID, created: s.now(), updated: s.now(), status: toDo, lagging: s.faults.Lag}
+	home, _ := s.homes()
+	s.settle(r, home)
+	s.records = append(s.records, r)
+	return r
+}
+
+// find returns the record that has, or had, this ID or key.
+func (s *Server) find(name string) *record {
+	for _, r := range s.records {
+		for _, p := range append([]place{r.place}, r.former...) {
+			if id, key := s.names(r, p); name == id || name == key {
+				return r
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Server) findComment(id string) (*record, *Comment) {
+	for _, r := range s.records {
+		if i := slices.IndexFunc(r.Comments, func(c Comment) bool { return c.ID == id }); i >= 0 && !r.deleted {
+			return r, &r.Comments[i]
+		}
+	}
+	return nil, nil
+}
+
+// listed returns what a list of the home's issues can show.
+func (s *Server) listed(home string) []*record {
+	return slices.DeleteFunc(slices.Clone(s.records), func(r *record) bool {
+		return r.deleted || r.lagging || r.home != home || s.faults.EmptyLists
+	})
+}
+
+func (s *Server) addComment(r *record, by, text string) Comment {
+	s.lastID++
+	c := Comment{ID: strconv.Itoa(s.lastID), Author: by, Body: text, Created: s.now()}
+	r.Comments, r.updated = append(r.Comments, c), s.now()
+	return c
+}
+
+func (s *Server) setClosed(r *record, by string, reason model.CloseReason) {
+	name := "closed"
+	if r.Closed, r.Reason, r.closedBy = reason != "", reason, by; r.Closed {
+		r.closedAt = s.now()
+	} else {
+		name, r.original = "reopened", nil
+	}
+	r.events, r.updated = append(r.events, event{name: name, actor: by, at: s.now()}), s.now()
+}
+
+func (r *record) snapshot() Issue {
+	issue := r.Issue
+	issue.Labels, issue.Assignees = slices.Clone(r.Labels), slices.Clone(r.Assignees)
+	issue.Comments, issue.Fields = slices.Clone(r.Comments), maps.Clone(r.Fields)
+	if r.original != nil {
+		issue.DuplicateOf = r.original.ID
+	}
+	return issue
+}
+
+// Issues implements [Fake].
+func (s *Server) Issues() []Issue {
+	defer s.lock()()
+	var issues []Issue
+	for _, r := range s.records {
+		if !r.deleted {
+			issues = append(issues, r.snapshot())
+		}
+	}
+	return issues
+}
+
+func (s *Server) must(id string) *record {
+	r := s.find(id)
+	if r == nil {
+		s.t.Fatalf("no issue %s", id)
+	}
+	return r
+}
+
+// Issue implements [Fake].
+func (s *Server) Issue(id string) Issue {
+	defer s.lock()()
+	return s.must(id).snapshot()
+}
+
+// act changes an issue as a person would.
+func (s *Server) act(id string, change func(*record)) {
+	defer s.lock()()
+	r := s.must(id)
+	change(r)
+	r.updated = s.now()
+}
+
+// Open implements [Fake].
+func (s *Server) Open(by, title, body string) string {
+	defer s.lock()()
+	return s.add(Issue{Author: by, Title: title, Body: body}).ID
+}
+
+// OpenPull opens a pull request on GitHub, and returns its ID.
+func (s *Server) OpenPull(by, title, body string) string {
+	id := s.Open(by, title, body)
+	s.act(id, func(r *record) { r.pull = true })
+	return id
+}
+
+// Comment implements [Fake].
+func (s *Server) Comment(id, by, text string) (commentID string) {
+	s.act(id, func(r *record) { commentID = s.addComment(r, by, text).ID })
+	return commentID
+}
+
+// Close implements [Fake]. A duplicate gets GitHub's comment or Jira's link.
+func (s *Server) Close(id string, reason model.CloseReason, original string) {
+	s.act(id, func(r *record) {
+		reason = cmp.Or(reason, model.Completed)
+		if original != "" {
+			r.original = s.must(original)
+			if s.kind == GitHub {
+				s.addComment(r, Member, "Duplicate of "+s.webURL(r.original))
+			}
+		}
+		r.status, r.resolution = done, resolutions[reason]
+		s.setClosed(r, Member, reason)
+	})
+}
+
+// CloseByCommit closes an issue as a commit's "Fixes" line does on GitHub.
+func (s *Server) CloseByCommit(id, commit string) {
+	s.Close(id, model.Completed, "")
+	s.act(id, func(r *record) { r.events[len(r.events)-1].commit = commit })
+}
+
+// Reopen implements [Fake].
+func (s *Server) Reopen(id string) {
+	s.act(id, func(r *record) {
+		r.status, r.resolution = toDo, ""
+		s.setClosed(r, Member, "")
+	})
+}
+
+// Edit implements [Fake].
+func (s *Server) Edit(id, title, body string) {
+	s.act(id, func(r *record) { r.Title, r.Body = cmp.Or(title, r.Title), cmp.Or(body, r.Body) })
+}
+
+// SetLabels replaces an issue's labels.
+func (s *Server) SetLabels(id string, labels ...string) {
+	s.act(id, func(r *record) { r.Labels = labels })
+}
+
+// Assign implements [Fake].
+func (s *Server) Assign(id, login string) {
+	s.act(id, func(r *record) { r.Assignees = append([]string{login}, r.Assignees...) })
+}
+
+// Lock implements [Fake]. Jira has no lock, so there the bot loses the right to comment.
+func (s *Server) Lock(id string) { s.act(id, func(r *record) { r.Locked = true }) }
+
+// Move implements [Fake].
+func (s *Server) Move(id string) (newID string) {
+	s.act(id, func(r *record) {
+		_, other := s.homes()
+		r.former = append(r.former, r.place)
+		s.settle(r, other)
+		newID = r.ID
+	})
+	return newID
+}
+
+// Delete implements [Fake].
+func (s *Server) Delete(id string) { s.act(id, func(r *record) { r.deleted = true }) }
+
+// Block implements [Fake].
+func (s *Server) Block(text string) string {
+	if s.kind == GitHub {
+		return fenced(text)
+	}
+	return "{noformat}\n" + text + "\n{noformat}"
+}
+
+func fenced(text string) string { return "````\n" + text + "\n````" }
