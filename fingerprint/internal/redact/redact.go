@@ -1,29 +1,145 @@
 // Package redact removes secrets from log text.
+//
+// It knows a secret by its own shape (a vendor's prefix, a JWT, a run of random
+// characters), by what stands around it (a key's name, a header, a URL, a PEM
+// block), or because it was told the value or a pattern.
 package redact
 
 import (
+	"cmp"
+	"encoding/base64"
+	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
-// A Redactor removes secrets.
+// Mark stands where a secret was.
+const Mark = "[redacted]"
+
+// shortestSecret keeps a stray value such as "x" from blanking every word that holds it.
+const shortestSecret = 4
+
+// A Redactor removes secrets. It is safe for concurrent use.
 type Redactor struct {
 	patterns []*regexp.Regexp
-	secrets  []string
+	literals []string
 }
 
-// New returns a Redactor for the given patterns and literal values.
-func New(patterns []*regexp.Regexp, secrets []string) *Redactor { return &Redactor{patterns, secrets} }
-
-// String returns text without its secrets.
-func (r *Redactor) String(text string) string {
-	for _, s := range r.secrets {
-		if s != "" {
-			text = strings.ReplaceAll(text, s, "[redacted]")
+// New returns a Redactor for the built-in formats, the patterns, and the
+// literal secrets, which it also knows in their URL and base64 encodings.
+func New(patterns []*regexp.Regexp, secrets []string) *Redactor {
+	r := &Redactor{patterns: patterns}
+	for _, secret := range secrets {
+		// Logs print a value of many lines with a prefix on each.
+		for line := range strings.Lines(secret) {
+			if line = strings.TrimSpace(line); len(line) >= shortestSecret {
+				r.literals = append(r.literals, line, url.QueryEscape(line), url.PathEscape(line))
+				r.literals = append(r.literals, inBase64(line)...)
+			}
 		}
 	}
-	for _, re := range r.patterns {
-		text = re.ReplaceAllLiteralString(text, "[redacted]")
+	slices.Sort(r.literals)
+	r.literals = slices.Compact(r.literals)
+	return r
+}
+
+// inBase64 returns what s becomes within longer base64 text, such as that of
+// "user:secret", for each of the three offsets that it may have.
+func inBase64(s string) []string {
+	var forms []string
+	for offset := range 3 {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), s...))
+		if form := encoded[(offset*8+5)/6 : (offset+len(s))*8/6]; len(form) >= 10 {
+			forms = append(forms, form)
+		}
+	}
+	return forms
+}
+
+type span struct{ start, end int }
+
+// String returns text with Mark for each secret. It keeps the number of lines,
+// and its result passes through it unchanged.
+func (r *Redactor) String(text string) string {
+	// A mark ends a word, which can lay bare a secret that was glued to the first.
+	const rounds = 16
+	for range rounds {
+		next := replace(text, r.find(text))
+		if next == text {
+			break
+		}
+		text = next
 	}
 	return text
 }
+
+func (r *Redactor) find(text string) []span {
+	found := byShape(nil, text)
+	found = byContext(found, text)
+	found = privateKeys(found, text)
+	for _, literal := range r.literals {
+		found = appendAll(found, text, literal)
+	}
+	for _, re := range r.patterns {
+		for _, m := range re.FindAllStringIndex(text, -1) {
+			found = append(found, span{m[0], m[1]})
+		}
+	}
+	return found
+}
+
+func appendAll(found []span, text, literal string) []span {
+	for at := 0; ; {
+		i := strings.Index(text[at:], literal)
+		if i < 0 {
+			return found
+		}
+		at += i + len(literal)
+		found = append(found, span{at - len(literal), at})
+	}
+}
+
+// replace puts one mark on each line of each run of overlapping spans.
+func replace(text string, found []span) string {
+	if len(found) == 0 {
+		return text
+	}
+	// Earlier marks count as spans, so that none is split or marked again.
+	found = appendAll(found, text, Mark)
+	slices.SortFunc(found, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var b strings.Builder
+	at := 0
+	for i := 0; i < len(found); {
+		s := found[i]
+		for i++; i < len(found) && found[i].start < s.end; i++ {
+			s.end = max(s.end, found[i].end)
+		}
+		b.WriteString(text[at:s.start])
+		for line := range strings.Lines(text[s.start:s.end]) {
+			content := strings.TrimRight(line, "\r\n")
+			if content != "" {
+				b.WriteString(Mark)
+			}
+			b.WriteString(line[len(content):])
+		}
+		at = s.end
+	}
+	b.WriteString(text[at:])
+	return b.String()
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
+func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
+func isAlnum(c byte) bool { return isLower(c) || isDigit(c) || isUpper(c) }
+
+// skip returns the end of the run of letters, digits and extra bytes at s[i:].
+func skip(s string, i int, extra string) int {
+	for i < len(s) && (isAlnum(s[i]) || strings.IndexByte(extra, s[i]) >= 0) {
+		i++
+	}
+	return i
+}
+
+func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
