@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
@@ -75,7 +76,9 @@ func (s *Store) commit(ctx context.Context, on beginner, c model.Change) error {
 	}
 	return s.write(ctx, on, "store the records", func(b *batch) error {
 		for _, bug := range c.Bugs {
-			b.exec(ctx, `INSERT INTO bugs (id, example) VALUES ($1, $2) ON CONFLICT (id) DO NOTHING`, bug.Bug, b.json(bug.Example))
+			b.exec(ctx, `INSERT INTO bugs (id, example) VALUES ($1, $2)
+				ON CONFLICT (id) DO UPDATE SET example = excluded.example WHERE bugs.example = $3`,
+				bug.Bug, b.json(bug.Example), b.json(fingerprint.Failure{}))
 			for _, signature := range bug.Signatures {
 				b.exec(ctx, insertPin, signature, bug.Bug)
 			}

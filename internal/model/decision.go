@@ -15,6 +15,9 @@ const (
 	File   DecisionType = "file"  // file the bug now; this is also the approval
 )
 
+// BotAuthor is the author of the decisions that dejabug takes itself, or reads back from a marker.
+const BotAuthor = "dejabug"
+
 // A Decision is what a person told us about a bug. Decisions are never
 // deleted: they are the audit trail.
 type Decision struct {

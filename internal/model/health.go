@@ -5,10 +5,12 @@ import "time"
 // Health says how the last cycles went.
 type Health struct {
 	// LastCycle is when a cycle last ended, and LastGood when one last ended with every source and tracker in reach.
-	LastCycle time.Time          `json:"last_cycle,omitzero"`
-	LastGood  time.Time          `json:"last_good,omitzero"`
-	Sources   map[string]Contact `json:"sources"`
-	Trackers  map[string]Sync    `json:"trackers"`
+	LastCycle time.Time `json:"last_cycle,omitzero"`
+	LastGood  time.Time `json:"last_good,omitzero"`
+	// AsOf is the policy's clock in the last cycle, if that was not the real one.
+	AsOf     time.Time          `json:"as_of,omitzero"`
+	Sources  map[string]Contact `json:"sources"`
+	Trackers map[string]Sync    `json:"trackers"`
 }
 
 // A Contact says when a source or tracker last worked, and why it does not now.

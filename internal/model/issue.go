@@ -69,7 +69,7 @@ type Marker struct {
 	Reported Progress `json:"reported,omitzero"`
 	// Shown is a digest, in hexadecimal, of the runs that the figures cover.
 	Shown string `json:"shown,omitempty"`
-	// Merged and Apart hold the bugs that a person merged into this one, and split off it.
+	// Merged and Apart hold the bugs that a person merged with this one, and split from it.
 	Merged []Member `json:"merged,omitempty"`
 	Apart  []Member `json:"apart,omitempty"`
 	// Muted is set for a muted bug, and MutedUntil if the mute ends.

@@ -31,6 +31,8 @@ type Tracked struct {
 	// Strayed is set for an issue that changed and left the lists, as one that
 	// was moved to another project does. It is read by its ID instead.
 	Strayed bool `json:"strayed,omitempty"`
+	// Unmarked is set when the tracker no longer shows the marker that we wrote.
+	Unmarked bool `json:"unmarked,omitempty"`
 }
 
 // Is reports whether the issue has, or once had, this ID in this tracker.
@@ -89,6 +91,11 @@ func (r *Records) Issue(tracker, id string) *Tracked {
 	return nil
 }
 
+// Clone returns records that can be changed with Apply while these stay as they are.
+func (r *Records) Clone() *Records {
+	return &Records{slices.Clone(r.Bugs), slices.Clone(r.Decisions), slices.Clone(r.Issues), slices.Clone(r.Attempts)}
+}
+
 // Attempt returns the attempt in a slot, or nil.
 func (r *Records) Attempt(slot string) *Attempt {
 	for i := range r.Attempts {
@@ -131,6 +138,10 @@ func (r *Records) Apply(c Change) {
 		if at := slices.IndexFunc(r.Decisions, func(old Decision) bool { return old.ID == d.ID }); d.ID != 0 && at >= 0 {
 			r.Decisions[at] = d
 			continue
+		}
+		d.ID = 1
+		if n := len(r.Decisions); n > 0 {
+			d.ID = r.Decisions[n-1].ID + 1
 		}
 		r.Decisions = append(r.Decisions, d)
 	}
@@ -179,7 +190,10 @@ func (r *Records) pin(bugs []Bug, moves []Member) {
 	for _, b := range bugs {
 		if _, ok := place[b.Bug]; !ok {
 			place[b.Bug] = len(r.Bugs)
-			r.Bugs = append(r.Bugs, Bug{Member: Member{Bug: b.Bug}, Example: b.Example})
+			r.Bugs = append(r.Bugs, Bug{Member: Member{Bug: b.Bug}})
+		}
+		if known := &r.Bugs[place[b.Bug]]; known.Example.Kind == "" {
+			known.Example = b.Example
 		}
 		give(b.Member, false)
 	}

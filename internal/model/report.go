@@ -113,3 +113,11 @@ type Finding struct {
 	// Fix says what to do about a finding that is not OK or is a warning.
 	Fix string `json:"fix,omitempty"`
 }
+
+// Fill gives a sighting the failure's stored text, if there still is any.
+func (s *Sighting) Fill(text fingerprint.Failure) {
+	if text.Kind != "" {
+		text.Line, text.EndLine, text.Flaky = s.Failure.Line, s.Failure.EndLine, s.Failure.Flaky
+		s.Failure = text
+	}
+}

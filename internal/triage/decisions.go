@@ -73,7 +73,7 @@ func (ps *parts) decide(d *model.Decision, now time.Time) {
 			other.into, other.parted = nil, d.At
 		}
 		if !slices.Contains(subject.apart, other) {
-			subject.apart = append(subject.apart, other)
+			subject.apart, other.origins = append(subject.apart, other), append(other.origins, subject)
 		}
 	}
 }
@@ -134,7 +134,7 @@ func (p *Plan) Stated() []model.StatedDecision {
 			if part.into != nil && !part.byTracker {
 				stated = append(stated, model.StatedDecision{Type: model.Merge, Member: part.member(), Other: self})
 			}
-			for _, other := range part.splitOff() {
+			for _, other := range part.stillApart(part.apart) {
 				stated = append(stated, model.StatedDecision{Type: model.Split, Member: part.member(), Other: other.member()})
 			}
 		}
@@ -147,7 +147,7 @@ func (p *Plan) Stated() []model.StatedDecision {
 	return stated
 }
 
-// splitOff returns the parts that were split off this one and have stayed apart.
-func (p *part) splitOff() []*part {
-	return slices.DeleteFunc(slices.Clone(p.apart), func(other *part) bool { return other.root() == p.root() })
+// stillApart returns those of some parts that have not been merged with this one.
+func (p *part) stillApart(others []*part) []*part {
+	return slices.DeleteFunc(slices.Clone(others), func(other *part) bool { return other.root() == p.root() })
 }

@@ -46,7 +46,7 @@ func withDecisions(b *bug, old model.Marker) *model.Marker {
 		} else if !part.byTracker {
 			m.Merged = add(m.Merged, part, old.Merged)
 		}
-		for _, other := range part.splitOff() {
+		for _, other := range part.stillApart(slices.Concat(part.apart, part.origins)) {
 			m.Apart = add(m.Apart, other, old.Apart)
 		}
 	}

@@ -19,8 +19,8 @@ type part struct {
 	into *part
 	// byTracker is set when the merge is only that its issue was closed as a duplicate.
 	byTracker bool
-	// apart holds the parts that were split off it.
-	apart []*part
+	// apart holds the parts that were split off it, and origins those that it was split off.
+	apart, origins []*part
 	// parted is when a person last took it out of a merge or a link.
 	parted time.Time
 

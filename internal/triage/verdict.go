@@ -58,10 +58,13 @@ type Verdict struct {
 	FoldedUnder string `json:"folded_under,omitempty"`
 }
 
-// Verdicts returns all bugs, the highest impact first.
-func (p *Plan) Verdicts() []Verdict {
-	verdicts := make([]Verdict, 0, len(p.bugs))
+// Verdicts returns the bugs in the given states, or with none given all bugs, the highest impact first.
+func (p *Plan) Verdicts(states ...State) []Verdict {
+	verdicts := []Verdict{}
 	for _, b := range p.bugs {
+		if len(states) > 0 && !slices.Contains(states, b.state) {
+			continue
+		}
 		// Passing runs print many an error that never comes near a failed one.
 		if len(b.all) > 0 || len(b.parts) > 0 {
 			verdicts = append(verdicts, p.verdict(b))
@@ -225,3 +228,6 @@ func (p *Plan) anchors() []fingerprint.Signature {
 	}
 	return anchors
 }
+
+// Anchor returns the signature that a bug's others were compared with.
+func (p *Plan) Anchor(id string) string { return p.byID[id].anchor.Signature.ID }

@@ -1,0 +1,151 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/ingest"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/reconcile"
+	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/state"
+)
+
+// A cycle waits at least this long for another process's to end, before it leaves the work to that one.
+const leastPatience = time.Minute
+
+// An Action is a write to a tracker.
+type Action = model.Write
+
+// A Result says what a cycle did.
+type Result struct {
+	// NewRuns counts the runs that were not on record before.
+	NewRuns int `json:"new_runs"`
+	// Actions lists the writes that were made, or that a dry run would make.
+	Actions []Action `json:"actions"`
+	// Held lists the bugs that are worth filing, but that a cap, a tracker or a missing approval holds back.
+	Held []Held `json:"held"`
+	// Paused is set when writes are stopped.
+	Paused bool `json:"paused,omitempty"`
+}
+
+// Held is a bug that waits to be filed.
+type Held struct {
+	Bug    string `json:"bug"`
+	Title  string `json:"title"`
+	Reason string `json:"reason"`
+}
+
+// A cycle holds what its steps share.
+type cycle struct {
+	*Bot
+	app.Tools
+	health model.Health
+	// problems holds the sources and trackers that could not be used.
+	problems []error
+}
+
+// leased is the store, with its commits tied to the lease.
+type leased struct {
+	*state.Store
+	lease *state.Lease
+}
+
+func (l leased) Commit(ctx context.Context, c model.Change) error { return l.lease.Commit(ctx, c) }
+
+// Cycle runs one whole cycle. The result holds also when there is an error:
+// if a source or tracker cannot be used, the rest is done and saved.
+func (b *Bot) Cycle(ctx context.Context) (result Result, err error) {
+	result = Result{Actions: []Action{}, Held: []Held{}}
+	c := &cycle{Bot: b}
+	if c.Tools, err = b.app.Tools(); err != nil {
+		return result, err
+	}
+	patience, cancel := context.WithTimeout(ctx, max(c.Policy.Settle, leastPatience))
+	defer cancel()
+	lease, err := b.app.Store.Lease(patience)
+	if err != nil {
+		if ctx.Err() == nil && patience.Err() != nil {
+			b.log.Warn("another dejabug is still in its cycle on this database; leaving the work to it")
+			return result, nil
+		}
+		return result, err
+	}
+	defer func() { err = errors.Join(err, lease.Release()) }()
+	err = c.run(ctx, lease, &result)
+	return result, errors.Join(append(c.problems, err)...)
+}
+
+func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (err error) {
+	store := c.app.Store
+	if c.health, err = store.Health(ctx); err != nil {
+		return err
+	}
+	if again, err := store.Resign(ctx, c.Fingerprinter); err != nil {
+		return err
+	} else if again {
+		c.log.Info("the rules or the algorithm changed, so all stored failures were signed again; filed bugs keep their issues")
+	}
+	if result.NewRuns, err = c.ingest(ctx, ingest.Rescan{}); err != nil {
+		return err
+	}
+	history, now, err := c.app.History(ctx, c.Tools, c.asOf())
+	if err != nil {
+		return err
+	}
+
+	session := reconcile.Begin(reconcile.Setup{
+		Store: leased{store, lease}, Targets: c.app.Targets(), Policy: c.Policy, Planner: c.Planner, Fingerprinter: c.Fingerprinter,
+		Syncs: c.health.Trackers, Clock: time.Now, Log: c.log, DryRun: c.options.DryRun,
+	})
+	defer func() {
+		result.Actions = append(result.Actions, session.Writes...)
+		c.problems = append(c.problems, session.Errors...)
+		err = errors.Join(err, c.finish(context.WithoutCancel(ctx), now, err == nil))
+	}()
+	if err := session.Sync(ctx); err != nil {
+		return err
+	}
+	// A crash during the writes must not make the next cycle take a tracker for a different place again.
+	if err := store.SetHealth(ctx, c.health); err != nil {
+		return err
+	}
+	down := map[string]bool{}
+	for name, source := range c.health.Sources {
+		down[name] = source.Error != ""
+	}
+	plan, err := session.Deliver(ctx, triage.Input{History: history, Now: now, Down: down})
+	if err != nil {
+		return err
+	}
+	for _, v := range plan.Verdicts(triage.Held, triage.Waiting, triage.Due) {
+		result.Held = append(result.Held, Held{v.ID, v.Title, v.Reason})
+	}
+	pause, err := store.Pause(ctx)
+	if result.Paused = !pause.At.IsZero(); result.Paused {
+		c.log.Warn("writes are paused; `dejabug resume` lets them go on", "by", pause.Author)
+	}
+	return err
+}
+
+// finish records how the cycle went.
+func (c *cycle) finish(ctx context.Context, now time.Time, whole bool) error {
+	h := &c.health
+	h.LastCycle, h.AsOf = time.Now().UTC(), time.Time{}
+	if whole && len(c.problems) == 0 {
+		h.LastGood = h.LastCycle
+	}
+	if c.asOf().Pinned() {
+		h.AsOf = now
+	}
+	// A tracker's entry stays, as it says which place the stored issues are from.
+	maps.DeleteFunc(h.Sources, func(name string, _ model.Contact) bool {
+		return !slices.ContainsFunc(c.app.Config.Sources, func(s config.Source) bool { return s.Name == name })
+	})
+	return c.app.Store.SetHealth(ctx, *h)
+}

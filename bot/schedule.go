@@ -1,0 +1,40 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/robfig/cron/v3"
+)
+
+// loop runs a cycle at once, and then at each tick and whenever it is woken,
+// until ctx ends. Cycles never overlap: ticks that pass during one are dropped,
+// and a wake-up during one is kept for when it ends.
+func loop(ctx context.Context, schedule cron.Schedule, wake <-chan struct{}, cycle func(context.Context) error, report func(error)) {
+	for ctx.Err() == nil {
+		if err := guarded(ctx, cycle); err != nil && ctx.Err() == nil {
+			report(err)
+		}
+		tick := time.NewTimer(time.Until(schedule.Next(time.Now())))
+		select {
+		case <-ctx.Done():
+		case <-wake:
+		case <-tick.C:
+		}
+		tick.Stop()
+	}
+}
+
+func guarded(ctx context.Context, do func(context.Context) error) (err error) {
+	defer recovered(&err)
+	return do(ctx)
+}
+
+// recovered, when deferred, turns a panic into an error.
+func recovered(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("a fault in dejabug itself: %v\n%s", p, debug.Stack())
+	}
+}

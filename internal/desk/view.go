@@ -1,0 +1,134 @@
+// Package desk is where people look at bugs and decide about them. The command
+// line, the slash commands and the triage page all go through it.
+//
+// It takes no lease and writes to no tracker: a decision is stored, and the next cycle acts on it.
+package desk
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/triage"
+)
+
+// A View is where every bug stands at one moment. It never changes, and is safe for concurrent use.
+type View struct {
+	*triage.Plan
+	// Now is the policy's clock.
+	Now     time.Time
+	Records *model.Records
+	Health  model.Health
+	Pause   model.Pause
+
+	app     *app.App
+	tools   app.Tools
+	history *triage.History
+}
+
+// Look reads the database. With the zero clock it takes the one that the last cycle used.
+func Look(ctx context.Context, a *app.App, asOf app.AsOf) (*View, error) {
+	tools, err := a.Tools()
+	if err != nil {
+		return nil, err
+	}
+	health, err := a.Store.Health(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !asOf.Pinned() {
+		asOf.Time = health.AsOf
+	}
+	history, now, err := a.History(ctx, tools, asOf)
+	if err != nil {
+		return nil, err
+	}
+	return Of(ctx, a, tools, history, now)
+}
+
+// Of is Look for runs that have been read already.
+func Of(ctx context.Context, a *app.App, tools app.Tools, history *triage.History, now time.Time) (_ *View, err error) {
+	v := &View{Now: now, app: a, tools: tools, history: history}
+	if v.Records, err = a.Store.Records(ctx); err != nil {
+		return nil, err
+	}
+	if v.Health, err = a.Store.Health(ctx); err != nil {
+		return nil, err
+	}
+	if v.Pause, err = a.Store.Pause(ctx); err != nil {
+		return nil, err
+	}
+	in := triage.Input{History: history, Records: v.Records, Now: now, Down: map[string]bool{}, Blocked: map[string]string{}, Resting: map[string]bool{}}
+	for name, source := range v.Health.Sources {
+		in.Down[name] = source.Error != ""
+	}
+	for _, name := range tools.Policy.Trackers {
+		in.Blocked[name] = v.Health.Trackers[name].Error
+		if !v.Pause.At.IsZero() {
+			in.Blocked[name] = v.Pause.Author + " paused all writes"
+		}
+	}
+	for _, attempt := range v.Stuck() {
+		in.Resting[attempt.Slot()] = attempt.Status == model.Refused
+	}
+	v.Plan = tools.Planner.Plan(in)
+	return v, nil
+}
+
+// Again returns a view of the same runs with the records as they are now, as after a decision.
+func (v *View) Again(ctx context.Context) (*View, error) {
+	return Of(ctx, v.app, v.tools, v.history, v.Now)
+}
+
+// Stuck returns the writes that are unanswered or were refused.
+func (v *View) Stuck() []model.Attempt {
+	return slices.DeleteFunc(slices.Clone(v.Records.Attempts), func(a model.Attempt) bool { return a.Status == model.Done })
+}
+
+// Detail is all that is known of one bug.
+type Detail struct {
+	triage.Verdict
+	Report *model.Report `json:"report"`
+	// Decisions and Writes are its history, oldest first.
+	Decisions []model.Decision `json:"decisions"`
+	Writes    []model.Write    `json:"writes"`
+}
+
+// Detail returns the bug that a person means by name: see [triage.Plan.Find].
+func (v *View) Detail(ctx context.Context, name string) (*Detail, error) {
+	id, err := v.find(name)
+	if err != nil {
+		return nil, err
+	}
+	d := &Detail{Verdict: v.Verdict(id), Report: v.Report(id), Decisions: []model.Decision{}, Writes: []model.Write{}}
+	text, err := v.app.Store.Failure(ctx, d.Report.Sample.Text)
+	if err != nil {
+		return nil, err
+	}
+	d.Report.Sample.Fill(text)
+	parts := v.Parts(id)
+	for _, decision := range v.Records.Decisions {
+		if slices.Contains(parts, decision.Bug) || slices.Contains(parts, decision.Other) {
+			d.Decisions = append(d.Decisions, decision)
+		}
+	}
+	for _, part := range parts {
+		writes, err := v.app.Store.Journal(ctx, part, time.Time{})
+		if err != nil {
+			return nil, err
+		}
+		d.Writes = append(d.Writes, writes...)
+	}
+	slices.SortStableFunc(d.Writes, func(a, b model.Write) int { return a.At.Compare(b.At) })
+	return d, nil
+}
+
+func (v *View) find(name string) (string, error) {
+	id, err := v.Find(name)
+	if err != nil {
+		return "", Mistake(err.Error())
+	}
+	return id, nil
+}

@@ -1,0 +1,182 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/trackers"
+)
+
+const (
+	// No action is sent twice in a session, so this only bounds issues that keep changing under us.
+	mostRounds = 100
+	// A tracker that leaves this many writes unanswered gets no more in this session.
+	mostUnknown = 3
+	// A refused action is tried again after Settle, then twice that, and so on up to this.
+	longestRest = 24 * time.Hour
+)
+
+// Deliver plans and writes until the plan asks for nothing more that can be
+// sent, and returns the last plan. in holds the history, the clock and the sources that are down.
+func (s *Session) Deliver(ctx context.Context, in triage.Input) (*triage.Plan, error) {
+	for round := 1; ; round++ {
+		plan, err := s.plan(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.commit(ctx, model.Change{Bugs: plan.Pins()}); err != nil {
+			return nil, err
+		}
+		again := false
+		for _, a := range plan.Actions {
+			if !s.Usable(a.Tracker) || s.sent[a.Key] {
+				continue
+			}
+			if paused, err := s.paused(ctx); paused || err != nil {
+				return plan, err
+			}
+			again = true
+			if err := ignoreTracker(s.deliver(ctx, plan, a)); err != nil {
+				return nil, err
+			}
+		}
+		if !again || round == mostRounds {
+			return plan, nil
+		}
+	}
+}
+
+// plan reads the records anew, since people may decide things while a cycle runs.
+func (s *Session) plan(ctx context.Context, in triage.Input) (_ *triage.Plan, err error) {
+	if in.Records, err = s.Store.Records(ctx); err != nil {
+		return nil, err
+	}
+	s.records = in.Records.Clone()
+	in.Tried, in.Blocked, in.Resting = s.tried, map[string]string{}, map[string]bool{}
+	for name, t := range s.targets {
+		in.Blocked[name] = cmp.Or(t.off, t.doubt)
+	}
+	for _, a := range in.Records.Attempts {
+		in.Resting[a.Slot()] = s.resting(&a)
+	}
+	return s.Planner.Plan(in), nil
+}
+
+// resting reports whether a refused action must wait. Changing the tracker's config ends the wait.
+func (s *Session) resting(a *model.Attempt) bool {
+	t := s.targets[a.Tracker]
+	if a.Status != model.Refused || t == nil {
+		return false
+	}
+	rest := min(s.Policy.Settle<<min(max(a.Refusals-1, 0), 16), longestRest)
+	return a.Final || s.sent[a.Key] || a.Settings == t.Settings && s.Clock().Sub(a.Sent) < rest
+}
+
+func (s *Session) paused(ctx context.Context) (bool, error) {
+	if err := ctx.Err(); err != nil || s.DryRun {
+		return false, err
+	}
+	pause, err := s.Store.Pause(ctx)
+	return !pause.At.IsZero(), err
+}
+
+// deliver sends one planned action, unless a last look shows that the plan is out of date.
+func (s *Session) deliver(ctx context.Context, plan *triage.Plan, a model.Action) error {
+	t := s.targets[a.Tracker]
+	concerned := []string{a.Issue, a.DuplicateOf}
+	if a.Type == model.Create {
+		concerned = []string{a.Marker.Follows}
+	}
+	for _, id := range concerned {
+		if id == "" {
+			continue
+		}
+		if changed, err := s.refresh(ctx, t, id); changed || err != nil {
+			return err
+		}
+	}
+	var fixed []model.Bug
+	if a.Type == model.Create {
+		if adopted, err := s.adopt(ctx, t, plan, a.Bug); adopted || err != nil {
+			return err
+		}
+		fixed = plan.Fix(a.Bug)
+		s.tried = append(s.tried, a.Bug)
+	}
+	if a.Marker != nil {
+		if err := s.addReport(ctx, plan, &a); err != nil {
+			return err
+		}
+	}
+	return s.send(ctx, t, a, fixed)
+}
+
+// addReport gives a create or update its evidence. An update that is only for a decision leaves the figures as they are.
+func (s *Session) addReport(ctx context.Context, plan *triage.Plan, a *model.Action) error {
+	if old := s.records.Issue(a.Tracker, a.Issue); old != nil && old.Marker.Shown == a.Marker.Shown {
+		return nil
+	}
+	a.Report = plan.Report(a.Bug)
+	sample := &a.Report.Sample
+	text, err := s.Store.Failure(ctx, sample.Text)
+	sample.Fill(text)
+	return err
+}
+
+// send commits an action, sends it once, and records the answer.
+func (s *Session) send(ctx context.Context, t *target, a model.Action, fixed []model.Bug) error {
+	attempt := model.Attempt{Action: a, Status: model.Unanswered, Sent: s.Clock()}
+	attempt.Report = nil // A write that must be sent again is planned again.
+	if last := s.records.Attempt(a.Slot()); last != nil {
+		attempt.Refusals = last.Refusals
+	}
+	if err := s.commit(ctx, model.Change{Bugs: fixed, Attempts: []model.Attempt{attempt}}); err != nil {
+		return err
+	}
+	s.sent[a.Key] = true
+
+	made := model.Issue{ID: "new-" + a.Key, Key: "a new issue", Created: s.Clock()}
+	if !s.DryRun {
+		// A shutdown waits for the answer, which is quicker than settling a write that it cut off.
+		var err error
+		if made, err = t.Tracker.Apply(context.WithoutCancel(ctx), a); err != nil {
+			return s.unsent(ctx, t, attempt, err)
+		}
+	}
+	made.Title, made.Anchor = s.Fingerprinter.Redact(made.Title), nil
+	if a.Type == model.Create {
+		t.read[made.ID] = s.Clock()
+	}
+	change := s.records.Outcome(attempt, made, s.Clock())
+	s.Writes = append(s.Writes, change.Writes...)
+	return s.commit(ctx, change)
+}
+
+// unsent records why a write got no clear yes.
+func (s *Session) unsent(ctx context.Context, t *target, a model.Attempt, cause error) error {
+	e := describe(cause)
+	a.Sent, a.Error = s.Clock(), s.Fingerprinter.Redact(cause.Error())
+	change := model.Change{Attempts: []model.Attempt{a}}
+	giveUp := false
+	switch e.Outcome {
+	case trackers.Refused, trackers.Exhausted:
+		a.Status, a.Final, a.Settings = model.Refused, e.Outcome == trackers.Exhausted, t.Settings
+		a.Refusals++
+		change.Attempts[0] = a
+		s.Log.Warn("the tracker refused a write", "type", a.Type, "bug", a.Bug, "tracker", t.Name, "error", a.Error)
+	case trackers.Throttled, trackers.Unavailable:
+		change, giveUp = model.Change{Dropped: []string{a.Slot()}}, true
+	case trackers.Unknown:
+		t.unknown++
+		giveUp = t.unknown >= mostUnknown || !e.RetryAt.IsZero()
+		s.Log.Warn("a write got no clear answer; dejabug will look for it before sending it again",
+			"type", a.Type, "bug", a.Bug, "tracker", t.Name, "error", a.Error)
+	}
+	if err := s.commit(ctx, change); err != nil || !giveUp {
+		return err
+	}
+	return s.failed(ctx, t, cause)
+}

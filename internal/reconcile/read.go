@@ -1,0 +1,103 @@
+package reconcile
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers"
+)
+
+// An issue that was read this lately is not read again before a write.
+const freshFor = 10 * time.Second
+
+// refresh reads an issue unless it has just been read, and reports whether it has changed.
+func (s *Session) refresh(ctx context.Context, t *target, id string) (changed bool, err error) {
+	// A dry run must not undo the writes that it pretends to have made.
+	if at, ok := t.read[id]; ok && (s.DryRun || s.Clock().Sub(at) < freshFor) {
+		return false, nil
+	}
+	var old model.Tracked
+	if known := s.records.Issue(t.Name, id); known != nil {
+		old = *known
+	}
+	now, err := s.read(ctx, t, id)
+	return !same(old, now), err
+}
+
+// read reads one issue by its ID and stores what it finds, also that the issue is gone.
+func (s *Session) read(ctx context.Context, t *target, id string) (model.Tracked, error) {
+	old := s.records.Issue(t.Name, id)
+	if old != nil {
+		id = old.ID
+	}
+	issue, err := t.Tracker.Get(ctx, id)
+	if err != nil && !errors.Is(err, trackers.ErrGone) {
+		return model.Tracked{}, s.failed(ctx, t, err)
+	}
+	t.read[id] = s.Clock()
+	if err == nil {
+		t.read[issue.ID] = s.Clock()
+		return s.store(ctx, t, issue, old, id)
+	}
+	gone := model.Tracked{Issue: model.Issue{Tracker: t.Name, ID: id, Key: id}, Noticed: s.Clock()}
+	if old != nil {
+		gone = *old
+	}
+	if !gone.Gone.IsZero() {
+		return gone, nil
+	}
+	s.Log.Warn("an issue was deleted or is out of reach; see `dejabug bugs list`", "tracker", t.Name, "issue", gone.Key)
+	gone.Gone = s.Clock()
+	return gone, s.commit(ctx, model.Change{Issues: []model.Tracked{gone}})
+}
+
+// fromList takes the place of the ID asked for, for an issue that a list showed.
+const fromList = ""
+
+// store records an issue as it was read under the given ID, with whatever its marker knows and we do not.
+func (s *Session) store(ctx context.Context, t *target, issue model.Issue, old *model.Tracked, asked string) (model.Tracked, error) {
+	if old == nil {
+		old = s.records.Issue(t.Name, issue.ID)
+	}
+	now := model.Tracked{Issue: issue, Noticed: s.Clock(), Listed: asked == fromList}
+	now.Tracker, now.Title, now.Anchor, now.Quotes = t.Name, s.Fingerprinter.Redact(issue.Title), nil, nil
+	var before *model.Marker
+	if old != nil {
+		before = old.Marker
+		now.Former, now.Noticed, now.Listed, now.Strayed = old.Former, old.Noticed, old.Listed, old.Strayed
+		// What we wrote stays written, even if a person deletes it or a replica has not seen it yet.
+		if now.Marker == nil && before != nil {
+			now.Marker, now.Unmarked = before, true
+		}
+		now.Receipts = slices.Clone(old.Receipts)
+		for _, r := range issue.Receipts {
+			if !now.HasReceipt(r.Key) {
+				now.Receipts = append(now.Receipts, r)
+			}
+		}
+		if now.Closed && old.Closed && now.Reason == model.Duplicate && now.DuplicateOf == "" {
+			now.DuplicateOf = old.DuplicateOf
+		}
+	}
+	if asked != fromList && !now.Is(t.Name, asked) {
+		now.Former = append(slices.Clip(now.Former), asked)
+	}
+	if old != nil && same(*old, now) {
+		return now, nil
+	}
+	change := s.rebuild(t, issue, before)
+	change.Issues = []model.Tracked{now}
+	return now, s.commit(ctx, change)
+}
+
+// same compares two values as they would be stored, to which a time's zone and monotonic reading are nothing.
+func same[T any](a, b T) bool {
+	x, errX := json.Marshal(a)
+	y, errY := json.Marshal(b)
+	return errX == nil && errY == nil && bytes.Equal(x, y)
+}

@@ -1,0 +1,248 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+const (
+	// Lists overlap by this much, beyond Settle, for indexes that lag and clocks that differ.
+	overlap = time.Hour
+	// A full list this often notices the issues that were deleted or moved away.
+	fullEvery = 24 * time.Hour
+	// Reading this many of the issues that a list lacks is enough for one cycle.
+	mostMissing = 50
+)
+
+// Sync reads what changed in each tracker, rebuilds what the database lacks, and settles unanswered writes.
+func (s *Session) Sync(ctx context.Context) (err error) {
+	if s.records, err = s.Store.Records(ctx); err != nil {
+		return err
+	}
+	for _, configured := range s.Targets {
+		if err := ignoreTracker(s.sync(ctx, s.targets[configured.Name])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) sync(ctx context.Context, t *target) error {
+	if t.Err != nil {
+		return s.failed(ctx, t, t.Err)
+	}
+	if err := s.forgetIfMoved(ctx, t); err != nil {
+		return err
+	}
+	sync, looked := s.Syncs[t.Name], s.Clock()
+	if until := sync.RetryAt.UTC().Format(time.RFC3339); sync.RetryAt.After(looked) {
+		t.off = fmt.Sprintf("%s asked to be left alone until %s", t.Name, until)
+		s.Log.Warn("a rate limit puts off the tracker's work", "tracker", t.Name, "until", until)
+		return nil
+	}
+	since := s.since(t, sync)
+	listed, err := t.Tracker.List(ctx, since)
+	if err != nil {
+		return s.failed(ctx, t, err)
+	}
+	t.off = ""
+	if err := s.takeList(ctx, t, listed); err != nil {
+		return err
+	}
+	if err := s.checkList(ctx, t, listed, since); err != nil {
+		return err
+	}
+	if err := s.readOthers(ctx, t, since.IsZero()); err != nil {
+		return err
+	}
+	if err := s.settle(ctx, t, looked); err != nil {
+		return err
+	}
+	sync.Error = t.doubt
+	if t.doubt == "" {
+		sync.LastGood = looked
+		for _, issue := range listed {
+			if issue.Updated.After(sync.Newest) && issue.Updated.Before(looked.Add(overlap)) {
+				sync.Newest = issue.Updated
+			}
+		}
+		if since.IsZero() {
+			sync.Full = looked
+		}
+	}
+	s.Syncs[t.Name] = sync
+	return nil
+}
+
+// forgetIfMoved drops what we know of a tracker whose name now stands for
+// another place, where the same IDs are other people's issues.
+func (s *Session) forgetIfMoved(ctx context.Context, t *target) error {
+	before := s.Syncs[t.Name].Place
+	if before == t.Place {
+		return nil
+	}
+	if before != "" {
+		s.Log.Warn("the tracker points to another place now, and is read afresh", "tracker", t.Name, "was", before, "is", t.Place)
+		change := model.Change{Forget: []string{t.Name}}
+		for _, a := range s.attemptsOn(t) {
+			change.Dropped = append(change.Dropped, a.Slot())
+		}
+		for _, d := range s.records.Decisions {
+			if d.Type == model.Link && d.Tracker == t.Name && d.UndoneAt.IsZero() {
+				d.UndoneBy, d.UndoneAt = model.BotAuthor, s.Clock()
+				change.Decisions = append(change.Decisions, d)
+			}
+		}
+		if err := s.commit(ctx, change); err != nil {
+			return err
+		}
+	}
+	s.Syncs[t.Name] = model.Sync{Place: t.Place}
+	return nil
+}
+
+// since reaches back past the newest change that a list has shown. So no list
+// is rightly empty, and one that is gives itself away.
+func (s *Session) since(t *target, sync model.Sync) time.Time {
+	if t.ListAll || sync.Newest.IsZero() || s.Clock().Sub(sync.Full) > fullEvery {
+		return time.Time{}
+	}
+	since := sync.Newest
+	for _, a := range s.attemptsOn(t) {
+		if a.Type == model.Create && a.Status == model.Unanswered && a.Sent.Before(since) {
+			since = a.Sent
+		}
+	}
+	return since.Add(-overlap - s.Policy.Settle)
+}
+
+// takeList stores the issues that are new to us, and reads again those that
+// changed: an index may hand out an old copy, so it only says where to look.
+func (s *Session) takeList(ctx context.Context, t *target, listed []model.Issue) error {
+	slices.SortFunc(listed, func(a, b model.Issue) int {
+		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID))
+	})
+	known := map[string]model.Tracked{}
+	for _, issue := range s.issuesOf(t) {
+		known[issue.ID] = issue
+	}
+	var seen model.Change
+	for _, issue := range listed {
+		old, ok := known[issue.ID]
+		var err error
+		switch {
+		case !ok && issue.Reason != model.Duplicate:
+			_, err = s.store(ctx, t, issue, nil, fromList)
+		case !ok || differs(old, issue):
+			_, err = s.read(ctx, t, issue.ID)
+		}
+		if err != nil {
+			return err
+		}
+		if !ok || !old.Listed || old.Strayed {
+			if now := s.records.Issue(t.Name, issue.ID); now != nil && (!now.Listed || now.Strayed) {
+				marked := *now
+				marked.Listed, marked.Strayed = true, false
+				seen.Issues = append(seen.Issues, marked)
+			}
+		}
+	}
+	return s.commit(ctx, seen)
+}
+
+// differs also compares the state, since a version may be no finer than a second.
+func differs(old model.Tracked, now model.Issue) bool {
+	return old.Version != now.Version || old.Closed != now.Closed || old.Reason != now.Reason || old.Locked != now.Locked ||
+		!old.ClosedAt.Equal(now.ClosedAt) || !old.Gone.IsZero() || now.Marker != nil && !same(old.Marker, now.Marker)
+}
+
+// checkList doubts a list that lacks an issue which it should hold and which still exists.
+func (s *Session) checkList(ctx context.Context, t *target, listed []model.Issue, since time.Time) error {
+	shown := make(map[string]bool, len(listed))
+	for _, issue := range listed {
+		shown[issue.ID] = true
+	}
+	missing := slices.DeleteFunc(s.issuesOf(t), func(i model.Tracked) bool {
+		// A new issue may be slow to reach the index, but that excuses no empty list.
+		due := i.Listed || len(listed) == 0 || s.Clock().Sub(i.Noticed) > overlap+s.Policy.Settle
+		inRange := i.Updated.IsZero() || i.Updated.After(since.Add(overlap/2))
+		return shown[i.ID] || i.Marker == nil || i.Strayed || !i.Gone.IsZero() || !due || !inRange
+	})
+	lacking := max(0, len(missing)-mostMissing)
+	for _, old := range missing[:len(missing)-lacking] {
+		now, err := s.read(ctx, t, old.ID)
+		if err != nil {
+			return err
+		}
+		moved := now.ID != old.ID || now.Key != old.Key
+		if !now.Gone.IsZero() || shown[now.ID] {
+			continue
+		}
+		if !moved {
+			lacking++
+		}
+		// A person may have taken its label or marker off. Doubting every list from now on would stop all filing.
+		if moved || len(listed) > 0 && old.Listed && now.Version != old.Version || now.Unmarked {
+			now.Strayed = true
+			if err := s.commit(ctx, model.Change{Issues: []model.Tracked{now}}); err != nil {
+				return err
+			}
+		}
+	}
+	if lacking > 0 {
+		t.doubt = fmt.Sprintf("the list from %s lacks %d of our issues, so nothing new is filed until it is whole", t.Name, lacking)
+		s.Log.Warn("the tracker's list lacks issues that exist, so nothing is filed in this cycle", "tracker", t.Name, "lacking", lacking)
+	}
+	return nil
+}
+
+// readOthers reads the issues that no list shows: those that strayed, and people's issues that bugs point to.
+func (s *Session) readOthers(ctx context.Context, t *target, full bool) error {
+	var ids []string
+	for _, d := range s.Policy.Decisions {
+		if d.Type == model.Link && d.Tracker == t.Name {
+			ids = append(ids, d.Issue)
+		}
+	}
+	for _, d := range s.records.Decisions {
+		if d.Type == model.Link && d.Tracker == t.Name && d.UndoneAt.IsZero() {
+			ids = append(ids, d.Issue)
+		}
+	}
+	for _, issue := range s.issuesOf(t) {
+		if issue.Marker == nil {
+			continue
+		}
+		if issue.Strayed || !issue.Gone.IsZero() {
+			ids = append(ids, issue.ID)
+		}
+		if issue.Closed && issue.DuplicateOf != "" {
+			ids = append(ids, issue.DuplicateOf)
+		}
+	}
+	done := map[string]bool{}
+	for ; len(ids) > 0; ids = ids[1:] {
+		if done[ids[0]] {
+			continue
+		}
+		done[ids[0]] = true
+		issue := s.records.Issue(t.Name, ids[0])
+		unlisted := issue != nil && (issue.Marker == nil || issue.Strayed || !issue.Gone.IsZero())
+		// One that is closed or gone seldom changes, and is read before anything is done about it.
+		if issue == nil || unlisted && (full || !issue.Closed && issue.Gone.IsZero()) {
+			if _, err := s.refresh(ctx, t, ids[0]); err != nil {
+				return err
+			}
+			issue = s.records.Issue(t.Name, ids[0])
+		}
+		if issue != nil && issue.Closed && issue.DuplicateOf != "" {
+			ids = append(ids, issue.DuplicateOf)
+		}
+	}
+	return nil
+}
