@@ -109,14 +109,14 @@ func (c *Config) checkWhole() []problem {
 }
 
 // instanceName is what fits in a Jira label and in an HTML comment.
-var instanceName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,39}$`)
+var instanceName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
 
 func (c *Config) check(d *decoder, dir string) {
 	var err error
 	if c.cron, err = parseSchedule(c.Schedule); err != nil {
 		d.report("schedule", []problem{{text: err.Error()}})
 	}
-	if !instanceName.MatchString(c.Instance) || strings.Contains(c.Instance, "--") {
+	if len(c.Instance) > 40 || !instanceName.MatchString(c.Instance) || strings.Contains(c.Instance, "--") {
 		d.report("instance", []problem{{text: `must be a name of up to 40 letters, digits and single "-", "_" or ".", such as team-a`}})
 	}
 	d.report("state", c.State.check(dir, c.judgement.Policy.Window, c.lines["state.retention"] > 0))

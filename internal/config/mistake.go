@@ -50,8 +50,10 @@ func (e *Error) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// wordLike matches what is safe to quote back. A slip such as {token:VALUE} makes a key of a secret.
-var wordLike = regexp.MustCompile(`^[\pL_. -]{1,28}\d{0,2}$`)
+var words = regexp.MustCompile(`^[A-Za-z_. -]+\d?$`)
+
+// wordLike reports whether a key is safe to quote back. A slip such as {token:VALUE} makes a key of a secret.
+func wordLike(key string) bool { return len(key) < 24 && words.MatchString(key) }
 
 // unknownKey explains a key that none of fields has, and returns the key that was meant, if that is clear.
 func unknownKey(key string, fields []field) (text, meant string) {
@@ -69,7 +71,7 @@ func unknownKey(key string, fields []field) (text, meant string) {
 		return fmt.Sprintf("key %q is refused, as a secret never stands in the config; name a variable with %s_env or a file with %[2]s_file", word, secret), secret + "_env"
 	case glued && slices.Contains(keys, word):
 		return fmt.Sprintf("put a space after %q", word+":"), word
-	case !wordLike.MatchString(key):
+	case !wordLike(key):
 		return "unknown key; the keys here are " + strings.Join(keys, ", "), ""
 	}
 	if meant = nearest(key, keys); meant != "" {
