@@ -11,7 +11,7 @@ import (
 	"github.com/dejabug/dejabug/internal/terminal"
 )
 
-func diffCommand(a *app) *cobra.Command {
+func diffCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff A B",
 		Short: "Say whether two runs fail alike, and where they differ",
@@ -29,15 +29,15 @@ The exit status is 0 whatever the answer; scripts read "alike" from --json.`,
 		if err != nil {
 			return err
 		}
-		inputs, err := a.readInputs(cmd.Context(), f, cfg, args...)
+		inputs, err := con.readInputs(cmd.Context(), f, cfg, args...)
 		if err != nil {
 			return err
 		}
 		c := compare(f, inputs[0].Failures, inputs[1].Failures)
 		if *asJSON {
-			return a.out.JSON(c)
+			return con.out.JSON(c)
 		}
-		a.printComparison(f, inputs[0], inputs[1], c)
+		con.printComparison(f, inputs[0], inputs[1], c)
 		return nil
 	}
 	return cmd
@@ -99,28 +99,28 @@ func compare(f *fingerprint.Fingerprinter, as, bs []fingerprint.Failure) compari
 	return c
 }
 
-func (a *app) printComparison(f *fingerprint.Fingerprinter, inA, inB *input, c comparison) {
-	a.out.Line(terminal.Dim.Of("A  "), terminal.Plain.Of(inA.name))
-	a.out.Line(terminal.Dim.Of("B  "), terminal.Plain.Of(inB.name))
-	a.out.Line()
+func (con *console) printComparison(f *fingerprint.Fingerprinter, inA, inB *input, c comparison) {
+	con.out.Line(terminal.Dim.Of("A  "), terminal.Plain.Of(inA.name))
+	con.out.Line(terminal.Dim.Of("B  "), terminal.Plain.Of(inB.name))
+	con.out.Line()
 	switch {
 	case len(inA.Failures)+len(inB.Failures) == 0:
-		a.out.Line(terminal.Bold.Of("No failure found in either."))
+		con.out.Line(terminal.Bold.Of("No failure found in either."))
 		return
 	case len(inB.Failures) == 0:
-		a.out.Line(terminal.Bold.Of("Only A fails."))
+		con.out.Line(terminal.Bold.Of("Only A fails."))
 	case len(inA.Failures) == 0:
-		a.out.Line(terminal.Bold.Of("Only B fails."))
+		con.out.Line(terminal.Bold.Of("Only B fails."))
 	case c.Alike:
-		a.out.Line(terminal.Green.Of("They fail alike."))
-		a.printCauses(f, c.Both[0])
+		con.out.Line(terminal.Green.Of("They fail alike."))
+		con.printCauses(f, c.Both[0])
 	default:
 		verdict := "They fail differently."
 		if len(c.Both) > 0 {
 			verdict = fmt.Sprintf("They fail differently, but share %s.", count(len(c.Both), "bug"))
 		}
-		a.out.Line(terminal.Red.Of(verdict))
-		a.printCauses(f, pair{inA.Failures[0], inB.Failures[0]})
+		con.out.Line(terminal.Red.Of(verdict))
+		con.printCauses(f, pair{inA.Failures[0], inB.Failures[0]})
 	}
 
 	var rows [][]terminal.Span
@@ -136,12 +136,12 @@ func (a *app) printComparison(f *fingerprint.Fingerprinter, inA, inB *input, c c
 	for _, x := range c.OnlyB {
 		add(terminal.Cyan.Of("only B"), "-", x.Line, x)
 	}
-	a.out.Line()
-	a.out.Table([]terminal.Column{{Head: "IN"}, {Head: "LINE A", Right: true}, {Head: "LINE B", Right: true}, {Head: "FAILURE", Shrinks: true}}, rows)
+	con.out.Line()
+	con.out.Table([]terminal.Column{{Head: "IN"}, {Head: "LINE A", Right: true}, {Head: "LINE B", Right: true}, {Head: "FAILURE", Shrinks: true}}, rows)
 }
 
 // printCauses shows two causes, with the words marked that only one has.
-func (a *app) printCauses(f *fingerprint.Fingerprinter, p pair) {
+func (con *console) printCauses(f *fingerprint.Fingerprinter, p pair) {
 	words := func(x fingerprint.Failure) []string {
 		if x.Subject == "" {
 			return strings.Fields(x.Message)
@@ -157,15 +157,15 @@ func (a *app) printCauses(f *fingerprint.Fingerprinter, p pair) {
 			}
 			spans = append(spans, span)
 		}
-		a.out.Wrap(terminal.Dim.Of(label), spans...)
+		con.out.Wrap(terminal.Dim.Of(label), spans...)
 	}
 	wordsA, wordsB := words(p.A), words(p.B)
-	a.out.Line()
+	con.out.Line()
 	show("A  ", terminal.Yellow, wordsA, wordsB)
 	show("B  ", terminal.Cyan, wordsB, wordsA)
 	if sigA, sigB := f.Sign(p.A), f.Sign(p.B); sigA.ID == sigB.ID {
-		a.hintf("   Both have the signature %s.", sigA.ID)
+		con.hintf("   Both have the signature %s.", sigA.ID)
 	} else {
-		a.hintf("   Their signatures differ, with a likeness of %.0f%%.", 100*fingerprint.Likeness(sigA, sigB))
+		con.hintf("   Their signatures differ, with a likeness of %.0f%%.", 100*fingerprint.Likeness(sigA, sigB))
 	}
 }

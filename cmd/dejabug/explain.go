@@ -21,7 +21,7 @@ const (
 	mostMasked = 8
 )
 
-func explainCommand(a *app) *cobra.Command {
+func explainCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain FILE|FOLDER|URL",
 		Short: "Say why one run failed",
@@ -44,7 +44,7 @@ holds the files of one run. A URL is a run's page in a CI system.`,
 		if err != nil {
 			return err
 		}
-		inputs, err := a.readInputs(cmd.Context(), f, cfg, slices.Concat(args, *baselines)...)
+		inputs, err := con.readInputs(cmd.Context(), f, cfg, slices.Concat(args, *baselines)...)
 		if err != nil {
 			return err
 		}
@@ -55,12 +55,12 @@ holds the files of one run. A URL is a run's page in a CI system.`,
 		}
 		discounted := found - len(in.Failures)
 		if *asJSON {
-			return a.out.JSON(explanationOf(f, in, discounted))
+			return con.out.JSON(explanationOf(f, in, discounted))
 		}
-		a.printExplanation(f, in, *all)
+		con.printExplanation(f, in, *all)
 		if len(*baselines) > 0 {
-			a.out.Line()
-			a.hintf("Left out: %s that the baseline prints too.", count(discounted, "error"))
+			con.out.Line()
+			con.hintf("Left out: %s that the baseline prints too.", count(discounted, "error"))
 		}
 		return nil
 	}
@@ -89,7 +89,7 @@ func explanationOf(f *fingerprint.Fingerprinter, in *input, discounted int) expl
 	return e
 }
 
-func (a *app) printExplanation(f *fingerprint.Fingerprinter, in *input, all bool) {
+func (con *console) printExplanation(f *fingerprint.Fingerprinter, in *input, all bool) {
 	findings := distinct(in.Failures)
 	summary := terminal.Plain.Of(count(len(findings), "failure"))
 	switch {
@@ -104,15 +104,15 @@ func (a *app) printExplanation(f *fingerprint.Fingerprinter, in *input, all bool
 	case len(findings) > 1:
 		summary.Text += ", the likeliest cause first"
 	}
-	a.out.Line(terminal.Bold.Of(in.name+": "), summary)
+	con.out.Line(terminal.Bold.Of(in.name+": "), summary)
 
 	full := len(findings)
 	if !all {
 		full = min(full, inFull)
 	}
 	for i, x := range findings[:full] {
-		a.out.Line()
-		a.printFinding(f, in, i+1, x)
+		con.out.Line()
+		con.printFinding(f, in, i+1, x)
 	}
 	if full == len(findings) {
 		return
@@ -124,13 +124,13 @@ func (a *app) printExplanation(f *fingerprint.Fingerprinter, in *input, all bool
 			terminal.Dim.Of(strconv.Itoa(x.Line)), terminal.Plain.Of(f.Title(x.Failure)),
 		})
 	}
-	a.out.Line()
-	a.out.Table([]terminal.Column{{Head: "#", Right: true}, {Head: "KIND"}, {Head: "LINE", Right: true}, {Head: "FAILURE", Shrinks: true}}, rows)
-	a.out.Line()
-	a.hintf("--all shows all %d in full.", len(findings))
+	con.out.Line()
+	con.out.Table([]terminal.Column{{Head: "#", Right: true}, {Head: "KIND"}, {Head: "LINE", Right: true}, {Head: "FAILURE", Shrinks: true}}, rows)
+	con.out.Line()
+	con.hintf("--all shows all %d in full.", len(findings))
 }
 
-func (a *app) printFinding(f *fingerprint.Fingerprinter, in *input, rank int, x finding) {
+func (con *console) printFinding(f *fingerprint.Fingerprinter, in *input, rank int, x finding) {
 	const indent = "   "
 	notes := []string{string(x.Kind), in.place(x.Failure)}
 	if x.EndLine > x.Line {
@@ -146,32 +146,32 @@ func (a *app) printFinding(f *fingerprint.Fingerprinter, in *input, rank int, x 
 	if x.Subject != "" {
 		heading = append([]terminal.Span{terminal.Bold.Of(x.Subject + ": ")}, heading...)
 	}
-	a.out.Wrap(terminal.Bold.Of(fmt.Sprintf("%d. ", rank)), heading...)
-	a.out.Line(terminal.Dim.Of(indent + strings.Join(notes, " · ")))
-	a.out.Line()
-	a.printExcerpt(indent, x.Excerpt)
-	a.out.Line()
+	con.out.Wrap(terminal.Bold.Of(fmt.Sprintf("%d. ", rank)), heading...)
+	con.out.Line(terminal.Dim.Of(indent + strings.Join(notes, " · ")))
+	con.out.Line()
+	con.printExcerpt(indent, x.Excerpt)
+	con.out.Line()
 
 	sig := f.Sign(x.Failure)
 	if masked := maskedParts(f, x.Failure, sig); len(masked) > 0 {
-		a.out.Wrap(terminal.Dim.Of(indent+"masked     "), masked...)
+		con.out.Wrap(terminal.Dim.Of(indent+"masked     "), masked...)
 	}
 	text := strings.Join(strings.Fields(sig.Text), " ")
 	if sig.Subject != "" {
 		text = sig.Subject + ": " + text
 	}
-	a.out.Wrap(terminal.Dim.Of(indent+"signature  "), terminal.Cyan.Of(sig.ID), terminal.Plain.Of("  "+text))
+	con.out.Wrap(terminal.Dim.Of(indent+"signature  "), terminal.Cyan.Of(sig.ID), terminal.Plain.Of("  "+text))
 	switch {
 	case sig.Rule != "":
-		a.out.Wrap(terminal.Dim.Of(indent+"rule       "), terminal.Plain.Of(sig.Rule))
+		con.out.Wrap(terminal.Dim.Of(indent+"rule       "), terminal.Plain.Of(sig.Rule))
 	case sig.Vague:
-		a.out.Wrap(terminal.Dim.Of(indent+"note       "), terminal.Plain.Of("The cause says little, so only the same words from the same subject match it."))
+		con.out.Wrap(terminal.Dim.Of(indent+"note       "), terminal.Plain.Of("The cause says little, so only the same words from the same subject match it."))
 	}
 }
 
-func (a *app) printExcerpt(indent, excerpt string) {
+func (con *console) printExcerpt(indent, excerpt string) {
 	for line := range strings.Lines(excerpt) {
-		a.out.Quote(indent, terminal.Plain.Of(strings.TrimRight(line, "\n")))
+		con.out.Quote(indent, terminal.Plain.Of(strings.TrimRight(line, "\n")))
 	}
 }
 

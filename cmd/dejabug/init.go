@@ -18,7 +18,7 @@ import (
 //go:embed starter.yaml.tmpl
 var starterTemplate string
 
-func initCommand(a *app) *cobra.Command {
+func initCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a starter config",
@@ -42,12 +42,9 @@ files until you switch a tracker on. An existing file is never overwritten.`,
 			return err
 		}
 
-		flag := ""
-		if *path != defaultConfig {
-			flag = " --config " + shellWord(*path)
-		}
+		flag := configArgument(*path)
 		step := func(command, why string) {
-			a.out.Line(terminal.Cyan.Of(fmt.Sprintf("  %-*s", len(flag)+26, command)), terminal.Dim.Of("# "+why))
+			con.out.Line(terminal.Cyan.Of(fmt.Sprintf("  %-*s", len(flag)+26, command)), terminal.Dim.Of("# "+why))
 		}
 		dir := filepath.Dir(*path)
 		if project.Source == "" {
@@ -55,12 +52,12 @@ files until you switch a tracker on. An existing file is never overwritten.`,
 			if err := os.MkdirAll(logs, 0o777); err != nil {
 				return err
 			}
-			a.out.Linef("Wrote %s. Put logs in %s%c, a file or a folder for each run. Then:", *path, logs, filepath.Separator)
-			a.out.Line()
+			con.out.Linef("Wrote %s. Put logs in %s%c, a file or a folder for each run. Then:", *path, logs, filepath.Separator)
+			con.out.Line()
 			step("dejabug scan "+shellWord(logs), "see which bugs they hold")
 		} else {
-			a.out.Linef("Wrote %s, which reads the CI of %s on %s. Next:", *path, project.Path, project.Host)
-			a.out.Line()
+			con.out.Linef("Wrote %s, which reads the CI of %s on %s. Next:", *path, project.Path, project.Host)
+			con.out.Line()
 			step("export "+project.TokenEnv+"=...", "a token that can read its logs")
 			step("dejabug check"+flag, "try the token")
 		}

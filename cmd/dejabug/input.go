@@ -36,13 +36,13 @@ func (in *input) place(failure fingerprint.Failure) string {
 }
 
 // readInputs reads each argument: a file, "-", a run's folder or a run's web address.
-func (a *app) readInputs(ctx context.Context, f *fingerprint.Fingerprinter, cfg *config.Config, args ...string) ([]*input, error) {
+func (con *console) readInputs(ctx context.Context, f *fingerprint.Fingerprinter, cfg *config.Config, args ...string) ([]*input, error) {
 	var inputs []*input
 	for i, arg := range args {
 		if arg == "-" && slices.Contains(args[:i], arg) {
 			return nil, usagef("standard input can be read only once")
 		}
-		in, err := a.readInput(ctx, f, cfg, arg)
+		in, err := con.readInput(ctx, f, cfg, arg)
 		if err != nil {
 			return nil, err
 		}
@@ -51,19 +51,19 @@ func (a *app) readInputs(ctx context.Context, f *fingerprint.Fingerprinter, cfg 
 	return inputs, nil
 }
 
-func (a *app) readInput(ctx context.Context, f *fingerprint.Fingerprinter, cfg *config.Config, arg string) (*input, error) {
+func (con *console) readInput(ctx context.Context, f *fingerprint.Fingerprinter, cfg *config.Config, arg string) (*input, error) {
 	if arg == "-" {
-		return a.readStream(ctx, f, "standard input", func() (io.ReadCloser, error) { return io.NopCloser(a.in), nil })
+		return con.readStream(ctx, f, "standard input", func() (io.ReadCloser, error) { return io.NopCloser(con.in), nil })
 	}
 	info, err := statArgument(arg)
 	if err != nil {
 		return nil, err
 	}
 	if info.IsDir() {
-		outcomes, err := a.readPaths(ctx, f, []string{arg})
+		outcomes, err := con.readPaths(ctx, f, []string{arg})
 		return inputOf(arg, outcomes), err
 	}
-	return a.readStream(ctx, f, arg, func() (io.ReadCloser, error) { return os.Open(arg) })
+	return con.readStream(ctx, f, arg, func() (io.ReadCloser, error) { return os.Open(arg) })
 }
 
 // inputOf joins runs, such as the jobs of one workflow run, keeping the failures in the order of their ranks.
@@ -99,7 +99,7 @@ func statArgument(path string) (fs.FileInfo, error) {
 }
 
 // readStream gives up when ctx ends, though opening or reading a pipe may block for ever.
-func (a *app) readStream(ctx context.Context, f *fingerprint.Fingerprinter, name string, open func() (io.ReadCloser, error)) (*input, error) {
+func (con *console) readStream(ctx context.Context, f *fingerprint.Fingerprinter, name string, open func() (io.ReadCloser, error)) (*input, error) {
 	in := &input{name: name}
 	done := make(chan error, 1)
 	go func() {
@@ -119,7 +119,7 @@ func (a *app) readStream(ctx context.Context, f *fingerprint.Fingerprinter, name
 		return nil, ctx.Err()
 	case err := <-done:
 		for _, warning := range in.Warnings {
-			a.warnf("%s: %s", name, warning)
+			con.warnf("%s: %s", name, warning)
 		}
 		return in, err
 	}

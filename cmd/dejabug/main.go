@@ -28,13 +28,14 @@ const (
 // commands lists each command under its heading, in the order of the help.
 var commands = []struct {
 	group string
-	build func(*app) *cobra.Command
+	build func(*console) *cobra.Command
 }{
 	{groupLogs, explainCommand},
 	{groupLogs, scanCommand},
 	{groupLogs, diffCommand},
 
 	{groupBot, initCommand},
+	{groupBot, runCommand},
 
 	{groupOperate, versionCommand},
 }
@@ -60,8 +61,8 @@ type stdio struct {
 
 // run carries out one command line and returns the exit status.
 func run(ctx context.Context, args []string, std stdio) int {
-	a := &app{in: std.in, out: terminal.New(std.out), err: terminal.New(std.err)}
-	root := rootCommand(a)
+	con := &console{in: std.in, out: terminal.New(std.out), err: terminal.New(std.err)}
+	root := rootCommand(con)
 	root.SetArgs(append([]string{}, args...)) // for nil, cobra would take os.Args
 
 	// Whatever goes wrong before a command starts is wrong usage.
@@ -72,9 +73,9 @@ func run(ctx context.Context, args []string, std stdio) int {
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)
-	a.err.EndProgress()
+	con.err.EndProgress()
 	if err == nil {
-		err = a.out.Err()
+		err = con.out.Err()
 	}
 	if err == nil {
 		return exitDone
@@ -84,14 +85,14 @@ func run(ctx context.Context, args []string, std stdio) int {
 	}
 	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
 		if line = strings.TrimSpace(line); line != "" {
-			a.err.Line(terminal.Red.Of("error: "), terminal.Plain.Of(line))
+			con.err.Line(terminal.Red.Of("error: "), terminal.Plain.Of(line))
 		}
 	}
 
 	_, badUsage := errors.AsType[usageError](err)
 	_, badConfig := errors.AsType[*config.Error](err)
 	if !started {
-		a.err.Linef("Run %q for usage.", cmd.CommandPath()+" --help")
+		con.err.Linef("Run %q for usage.", cmd.CommandPath()+" --help")
 	}
 	if !started || badUsage || badConfig {
 		return exitUsage
@@ -99,7 +100,7 @@ func run(ctx context.Context, args []string, std stdio) int {
 	return exitFailed
 }
 
-func rootCommand(a *app) *cobra.Command {
+func rootCommand(con *console) *cobra.Command {
 	root := &cobra.Command{
 		Use: "dejabug",
 		Long: `dejabug reads CI logs, recognises the same failure across runs, and keeps
@@ -112,9 +113,9 @@ one issue for each real bug.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetIn(a.in)
-	root.SetOut(a.out)
-	root.SetErr(a.err)
+	root.SetIn(con.in)
+	root.SetOut(con.out)
+	root.SetErr(con.err)
 	root.AddGroup(
 		&cobra.Group{ID: groupLogs, Title: "Read logs, with no set-up:"},
 		&cobra.Group{ID: groupBot, Title: "Run the bot:"},
@@ -124,7 +125,7 @@ one issue for each real bug.`,
 	root.SetHelpCommandGroupID(groupOperate)
 	root.SetCompletionCommandGroupID(groupOperate)
 	for _, c := range commands {
-		cmd := c.build(a)
+		cmd := c.build(con)
 		cmd.GroupID = c.group
 		root.AddCommand(cmd)
 	}

@@ -19,7 +19,7 @@ import (
 // mostRows is how many bugs a table shows without --all.
 const mostRows = 25
 
-func scanCommand(a *app) *cobra.Command {
+func scanCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scan PATH...",
 		Short: "Group the failures of many runs into bugs",
@@ -39,33 +39,33 @@ each folder, at any depth, that holds a run.json or Prow's finished.json.`,
 		if err != nil {
 			return err
 		}
-		outcomes, err := a.readPaths(cmd.Context(), f, paths)
+		outcomes, err := con.readPaths(cmd.Context(), f, paths)
 		if err != nil {
 			return err
 		}
 		scanned := triage.Scan(f, outcomes)
 		if *asJSON {
-			return a.out.JSON(scanned)
+			return con.out.JSON(scanned)
 		}
-		a.printScan(scanned, *all)
+		con.printScan(scanned, *all)
 		return nil
 	}
 	return cmd
 }
 
-func (a *app) readPaths(ctx context.Context, f *fingerprint.Fingerprinter, paths []string) ([]model.Outcome, error) {
+func (con *console) readPaths(ctx context.Context, f *fingerprint.Fingerprinter, paths []string) ([]model.Outcome, error) {
 	for _, path := range paths {
 		if _, err := statArgument(path); err != nil {
 			return nil, err
 		}
 	}
-	outcomes, warnings, err := ingest.Paths(ctx, f, paths, func(done, total int) { a.err.Progress("reading runs", done, total) })
-	a.err.EndProgress()
-	a.warnAll(warnings)
+	outcomes, warnings, err := ingest.Paths(ctx, f, paths, func(done, total int) { con.err.Progress("reading runs", done, total) })
+	con.err.EndProgress()
+	con.warnAll(warnings)
 	return outcomes, err
 }
 
-func (a *app) printScan(scanned triage.Scanned, all bool) {
+func (con *console) printScan(scanned triage.Scanned, all bool) {
 	summary := []terminal.Span{terminal.Bold.Of(count(len(scanned.Bugs), "bug") + " in " + count(scanned.Runs, "run"))}
 	if scanned.Passed > 0 {
 		summary = append(summary, terminal.Dim.Of(" · "), terminal.Green.Of(fmt.Sprintf("%d passed", scanned.Passed)))
@@ -73,7 +73,7 @@ func (a *app) printScan(scanned triage.Scanned, all bool) {
 	if scanned.Unexplained > 0 {
 		summary = append(summary, terminal.Dim.Of(" · "), terminal.Yellow.Of(fmt.Sprintf("%d with no failure found", scanned.Unexplained)))
 	}
-	a.out.Line(summary...)
+	con.out.Line(summary...)
 	if len(scanned.Bugs) == 0 {
 		return
 	}
@@ -90,15 +90,15 @@ func (a *app) printScan(scanned triage.Scanned, all bool) {
 			terminal.Plain.Of(bug.Title), terminal.Dim.Of(fmt.Sprintf("%s:%d", example.File, example.Line)),
 		})
 	}
-	a.out.Line()
-	a.out.Table([]terminal.Column{
+	con.out.Line()
+	con.out.Table([]terminal.Column{
 		{Head: "RUNS", Right: true}, {Head: "BUG"}, {Head: "KIND"}, {Head: "TITLE", Shrinks: true}, {Head: "EXAMPLE", Optional: true},
 	}, rows)
-	a.out.Line()
+	con.out.Line()
 	if more := len(scanned.Bugs) - len(shown); more > 0 {
-		a.hintf("--all lists %d more.", more)
+		con.hintf("--all lists %d more.", more)
 	}
-	a.out.Line(terminal.Dim.Of("Look closer: dejabug explain " + shellWord(bestPlace(shown[0]).File)))
+	con.out.Line(terminal.Dim.Of("Look closer: dejabug explain " + shellWord(bestPlace(shown[0]).File)))
 }
 
 // bestPlace returns an occurrence that explain will show near the top.

@@ -20,7 +20,7 @@ func version() string {
 	return "(devel)"
 }
 
-func versionCommand(a *app) *cobra.Command {
+func versionCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "version",
 		Short: "Print the version of dejabug and of its fingerprints",
@@ -39,9 +39,9 @@ func versionCommand(a *app) *cobra.Command {
 			Platform     string `json:"platform"`
 		}{version(), f.Version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 		if *asJSON {
-			return a.out.JSON(v)
+			return con.out.JSON(v)
 		}
-		a.out.Linef("dejabug %s (fingerprints %s, %s, %s)", v.Version, v.Fingerprints, v.Go, v.Platform)
+		con.out.Linef("dejabug %s (fingerprints %s, %s, %s)", v.Version, v.Fingerprints, v.Go, v.Platform)
 		return nil
 	}
 	return cmd

@@ -8,75 +8,36 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/spf13/cobra"
-
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/terminal"
 )
 
-const defaultConfig = "dejabug.yaml"
-
-// An app is what each command gets. Results go to out; progress and diagnostics go to err.
-type app struct {
+// A console is what each command gets. Results go to out; progress and diagnostics go to err.
+type console struct {
 	in       io.Reader
 	out, err *terminal.Printer
 }
 
-func (a *app) warnf(format string, args ...any) {
-	a.err.Line(terminal.Yellow.Of("warning: "), terminal.Plain.Of(fmt.Sprintf(format, args...)))
+func (con *console) warnf(format string, args ...any) {
+	con.err.Line(terminal.Yellow.Of("warning: "), terminal.Plain.Of(fmt.Sprintf(format, args...)))
 }
 
-func (a *app) warnAll(warnings []string) {
+func (con *console) warnAll(warnings []string) {
 	for _, warning := range warnings {
-		a.warnf("%s", warning)
+		con.warnf("%s", warning)
 	}
 }
 
 // hintf ends a result with what a person might do next.
-func (a *app) hintf(format string, args ...any) {
-	a.out.Wrap(terminal.Span{}, terminal.Dim.Of(fmt.Sprintf(format, args...)))
+func (con *console) hintf(format string, args ...any) {
+	con.out.Wrap(terminal.Span{}, terminal.Dim.Of(fmt.Sprintf(format, args...)))
 }
 
 // A usageError is the user's slip, and gives exit status 2. So does a [*config.Error].
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-// takes checks the number of arguments, and names them as the command's usage does. A negative most sets no limit.
-func takes(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		_, names, _ := strings.Cut(cmd.Use, " ")
-		switch {
-		case most == 0 && len(args) > 0:
-			return usagef("%s takes no arguments", cmd.CommandPath())
-		case len(args) < least, most >= 0 && len(args) > most:
-			return usagef("%s takes %s, but got %s", cmd.CommandPath(), names, count(len(args), "argument"))
-		}
-		return nil
-	}
-}
-
-// configFlag adds --config to cmd and its subcommands.
-func configFlag(cmd *cobra.Command) *string {
-	return yamlFlag(cmd, defaultConfig, "the config `file`")
-}
-
-// rulesFlag adds --config to a command that works without one.
-func rulesFlag(cmd *cobra.Command) *string {
-	return yamlFlag(cmd, "", "a config `file` whose rules apply")
-}
-
-func yamlFlag(cmd *cobra.Command, value, usage string) *string {
-	path := cmd.PersistentFlags().StringP("config", "c", value, usage)
-	_ = cmd.MarkPersistentFlagFilename("config", "yaml", "yml") // fails only if there is no such flag
-	return path
-}
-
-// jsonFlag adds --json to cmd and its subcommands.
-func jsonFlag(cmd *cobra.Command) *bool {
-	return cmd.PersistentFlags().Bool("json", false, "print the result as JSON")
-}
 
 // loadRules returns a fingerprinter that follows the config at path, and that
 // config. With no path, both are the defaults.

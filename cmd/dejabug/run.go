@@ -1,0 +1,125 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dejabug/dejabug/bot"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/terminal"
+)
+
+// mostHeld is how many of the bugs that are held back a cycle names.
+const mostHeld = 5
+
+func runCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run one cycle: read new runs, then file and update issues",
+		Long: `Run one whole cycle, then exit: read the new runs, read what changed in the
+trackers, and file, update, reopen or close issues. With nothing new it writes
+nothing. If a source or tracker cannot be used, the rest is done and saved, and
+the exit status is 1.`,
+		Example: `  dejabug run --dry-run
+  dejabug run
+  dejabug run --config config.example.yaml --as-of latest`,
+		Args: takes(0, 0),
+	}
+	path, asJSON, asOf := configFlag(cmd), jsonFlag(cmd), asOfFlag(cmd)
+	dryRun := cmd.Flags().Bool("dry-run", false, "say what would be written, and change neither tracker nor state")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		b, err := bot.Open(cmd.Context(), *path, bot.Options{
+			DryRun: *dryRun, AsOf: asOf.Time, AsOfLatest: asOf.Latest, Log: con.logger(),
+			Progress: func(source string, done, total int) { con.err.Progress("reading "+source, done, total) },
+		})
+		if err != nil {
+			return err
+		}
+		result, err := b.Cycle(cmd.Context())
+		con.err.EndProgress()
+		if *asJSON {
+			err = errors.Join(err, con.out.JSON(result))
+		} else {
+			con.printCycle(result, *dryRun)
+			if err == nil && result.NewRuns > 0 && len(result.Actions)+len(result.Held) == 0 {
+				con.printWhyNothing(*path, *dryRun, asOf.Pinned())
+			}
+		}
+		return errors.Join(err, b.Close())
+	}
+	return cmd
+}
+
+// actionWords says how each type of action is shown: when it was done, and in a dry run.
+var actionWords = map[model.ActionType]struct {
+	style       terminal.Style
+	done, would string
+}{
+	model.Create:     {terminal.Green, "filed", "would file"},
+	model.AddComment: {terminal.Cyan, "commented", "would comment"},
+	model.Update:     {terminal.Cyan, "updated", "would update"},
+	model.Reopen:     {terminal.Red, "reopened", "would reopen"},
+	model.Close:      {terminal.Yellow, "closed", "would close"},
+}
+
+func (con *console) printCycle(result bot.Result, dryRun bool) {
+	width := len("commented  ")
+	if dryRun {
+		width = len("would comment  ")
+	}
+	entry := func(verb terminal.Span, bug, title, reason, issue string) {
+		verb.Text = fmt.Sprintf("%-*s", width, verb.Text)
+		indent := terminal.Plain.Of(fmt.Sprintf("%*s", width, ""))
+		con.out.Wrap(verb, terminal.Bold.Of(title))
+		con.out.Wrap(indent, terminal.Dim.Of("bug "+bug+" · "+reason))
+		if issue != "" {
+			con.out.Line(indent, terminal.Plain.Of(issue))
+		}
+		con.out.Line()
+	}
+	filed := 0
+	for _, action := range result.Actions {
+		words := actionWords[action.Type]
+		verb := words.done
+		if dryRun {
+			verb = words.would
+		}
+		entry(words.style.Of(verb), action.Bug, action.Title, action.Reason, action.Issue)
+		if action.Type == model.Create {
+			filed++
+		}
+	}
+	for _, held := range result.Held[:min(len(result.Held), mostHeld)] {
+		entry(terminal.Yellow.Of("held"), held.Bug, held.Title, held.Reason, "")
+	}
+
+	summary := count(result.NewRuns, "new run")
+	if len(result.Actions) == 0 {
+		summary += ", nothing written"
+	}
+	if filed > 0 {
+		summary += ", " + count(filed, "new issue")
+	}
+	if others := len(result.Actions) - filed; others > 0 {
+		summary += ", " + count(others, "write") + " to existing issues"
+	}
+	if len(result.Held) > 0 {
+		summary += ", " + count(len(result.Held), "bug") + " held back"
+	}
+	if dryRun {
+		summary += ". This was a dry run, which changed nothing"
+	}
+	con.out.Wrap(terminal.Span{}, terminal.Plain.Of(summary+"."))
+}
+
+// printWhyNothing helps with the first cycle that files nothing, which most often has old logs.
+func (con *console) printWhyNothing(path string, dryRun, pinned bool) {
+	if !dryRun {
+		con.hintf("To see where each bug stands: dejabug bugs list --all%s", configArgument(path))
+	}
+	if !pinned {
+		con.hintf("Runs older than policy.window do not count; for old logs, add --as-of latest.")
+	}
+}
