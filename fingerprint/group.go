@@ -1,21 +1,174 @@
 package fingerprint
 
-// Group maps the ID of each of sigs to the ID of its bug's anchor.
-func Group(sigs, _ []Signature) map[string]string {
-	groups := make(map[string]string, len(sigs))
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/alike"
+)
+
+const (
+	relatedBar = 0.6
+	maxRelated = 3
+)
+
+// An entry is a signature made ready for comparing.
+type entry struct {
+	Signature
+	text *alike.Text
+	// scope holds what two signatures must have in common to be compared at all.
+	scope string
+}
+
+// entries returns each signature once, the fullest first: it makes the best
+// anchor, since a terse one could be the start of several bugs.
+func entries(sigs []Signature) []entry {
+	all := make([]entry, 0, len(sigs))
+	seen := make(map[string]bool, len(sigs))
 	for _, sig := range sigs {
-		groups[sig.ID] = sig.ID
+		if !seen[sig.ID] {
+			seen[sig.ID] = true
+			all = append(all, entry{sig, alike.Parse(sig.Text), subjectKey(sig.Subject) + "\x00" + sig.Rule})
+		}
+	}
+	slices.SortFunc(all, func(a, b entry) int {
+		if d := b.text.Weight() - a.text.Weight(); d != 0 {
+			return d
+		}
+		return strings.Compare(a.ID, b.ID)
+	})
+	return all
+}
+
+// key is equal for signatures that are one bug without any comparing.
+func (e entry) key() string {
+	switch {
+	case e.Ignored || e.Text == "" && e.Subject == "":
+		return e.ID
+	case strings.HasPrefix(e.Rule, ruleBug):
+		return e.Rule
+	}
+	return e.scope + "\x00" + e.Text
+}
+
+// joinsByLikeness reports whether e may be compared with others.
+func (e entry) joinsByLikeness() bool {
+	return !e.Vague && !e.Ignored && !strings.HasPrefix(e.Rule, ruleBug)
+}
+
+// An anchorSet finds the anchor that a signature belongs to.
+type anchorSet struct {
+	byKey   map[string]string
+	index   alike.Index
+	indexed []entry
+}
+
+func (s *anchorSet) add(e entry) {
+	if s.byKey == nil {
+		s.byKey = map[string]string{}
+	}
+	if key := e.key(); s.byKey[key] == "" {
+		s.byKey[key] = e.ID
+	}
+	if e.joinsByLikeness() {
+		s.index.Add(e.scope, e.text)
+		s.indexed = append(s.indexed, e)
+	}
+}
+
+// find returns the ID of the anchor that e is most like, or "".
+func (s *anchorSet) find(e entry) string {
+	if id := s.byKey[e.key()]; id != "" || !e.joinsByLikeness() {
+		return id
+	}
+	var id string
+	var best float64
+	for _, i := range s.index.Near(e.scope, e.text) {
+		anchor := &s.indexed[i]
+		if likeness, same := alike.Compare(e.text, anchor.text); same && likeness > best && anchor.scope == e.scope {
+			id, best = anchor.ID, likeness
+		}
+	}
+	return id
+}
+
+// Group sorts signatures into bugs. It maps the ID of each of sigs to the ID
+// of its bug's anchor, which is one of anchors or of sigs.
+//
+// The anchors stand for bugs that are filed already. They never merge with one
+// another, and have the first claim on each signature. A signature joins a bug
+// by its likeness to the anchor alone, so that no chain of near misses links
+// two bugs; another code, exception type, frame, subject or telling word keeps
+// it out. The result depends on neither the order of the arguments nor on
+// repeats in them, and the work for each signature is bounded.
+func Group(sigs, anchors []Signature) map[string]string {
+	var filed, fresh anchorSet
+	isFiled := make(map[string]bool, len(anchors))
+	for _, e := range entries(anchors) {
+		filed.add(e)
+		isFiled[e.ID] = true
+	}
+	groups := make(map[string]string, len(sigs))
+	for _, e := range entries(sigs) {
+		anchor := e.ID
+		if !isFiled[e.ID] {
+			if anchor = filed.find(e); anchor == "" {
+				anchor = fresh.find(e)
+			}
+		}
+		if anchor == "" {
+			fresh.add(e)
+			anchor = e.ID
+		}
+		groups[e.ID] = anchor
 	}
 	return groups
 }
 
-// Related maps an anchor's ID to those of up to three look-alikes.
-func Related([]Signature) map[string][]string { return map[string][]string{} }
+// Related maps the ID of each anchor that has look-alikes to the IDs of up to
+// three, the most alike first. They are for a person to judge: the same cause
+// in another component, say, or two bugs that were filed apart.
+func Related(anchors []Signature) map[string][]string {
+	all := slices.DeleteFunc(entries(anchors), func(e entry) bool { return e.Ignored })
+	// A vague cause is like every other, unless they have a subject in common.
+	scope := func(e entry) string {
+		if e.Vague {
+			return e.scope
+		}
+		return ""
+	}
+	var index alike.Index
+	for _, e := range all {
+		index.Add(scope(e), e.text)
+	}
+	type match struct {
+		id       string
+		likeness float64
+	}
+	related := map[string][]string{}
+	for _, e := range all {
+		var matches []match
+		for _, i := range index.Near(scope(e), e.text) {
+			if likeness, _ := alike.Compare(e.text, all[i].text); likeness >= relatedBar && all[i].ID != e.ID {
+				matches = append(matches, match{all[i].ID, likeness})
+			}
+		}
+		slices.SortFunc(matches, func(a, b match) int { return cmp.Or(cmp.Compare(b.likeness, a.likeness), strings.Compare(a.id, b.id)) })
+		for _, m := range matches[:min(len(matches), maxRelated)] {
+			related[e.ID] = append(related[e.ID], m.id)
+		}
+	}
+	return related
+}
 
-// Likeness says how alike two signatures are, from 0 to 1.
+// Likeness returns the share of their words and frames that two signatures'
+// texts have in common, from 0 to 1. It does not say whether they are one bug,
+// since a single word can tell two apart: [Group] does.
 func Likeness(a, b Signature) float64 {
-	if a.ID == b.ID {
+	if a.Text == b.Text {
 		return 1
 	}
-	return 0
+	likeness, _ := alike.Compare(alike.Parse(a.Text), alike.Parse(b.Text))
+	return likeness
 }

@@ -2,20 +2,118 @@ package fingerprint
 
 import (
 	"cmp"
+	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
+	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 )
 
-// Sign returns the failure's signature.
+const (
+	maxSigned        = 16 << 10 // bytes of a cause that are looked at
+	maxSignatureText = 1024
+	maxSubjectText   = 512
+)
+
+// What a Signature's Rule starts with, by the kind of rule.
+const (
+	ruleBug       = "bug: "
+	ruleKeepApart = "keep apart: "
+)
+
+// Sign returns the failure's signature. It depends on the rules and on the
+// failure's Kind, Subject and Cause (Message where Cause is empty), and on
+// nothing else.
 func (f *Fingerprinter) Sign(failure Failure) Signature {
-	text := cmp.Or(failure.Cause, failure.Message)
-	sig := Signature{Kind: failure.Kind, Text: mask.Apply(text, f.volatile(text))}
-	sig.Text = strings.ToValidUTF8(sig.Text[:min(len(sig.Text), 1024)], "")
-	sig.Vague = len(strings.Fields(sig.Text)) < 4
+	subject, text := f.identity(failure)
+	sig := Signature{Kind: failure.Kind, Text: f.maskCause(text), Rule: f.rule(subject, text)}
+	sig.Vague = cause.Vague(sig.Text)
+	sig.Ignored = slices.ContainsFunc(f.ignore, func(re *regexp.Regexp) bool { return re.MatchString(subject) || re.MatchString(text) })
+	// Many components lose a lease or a connection, each for its own reason.
 	if sig.Vague || sig.Kind == KindEvent {
-		sig.Subject = mask.Apply(failure.Subject, f.volatile(failure.Subject))
+		sig.Subject = f.maskSubject(subject)
 	}
-	sig.ID = digest(sig.Subject, sig.Text)
+	parts := []string{string(sig.Kind), subjectKey(sig.Subject), sig.Text, sig.Rule}
+	if sig.Ignored {
+		// An ignored test must not take along others that fail as it does.
+		parts = append(parts, "ignored")
+	}
+	sig.ID = digest(parts...)
 	return sig
 }
+
+// identity returns what of a failure is signed. Text that Read returned is
+// redacted already, but a caller's own, or a stored one under new rules, is not.
+func (f *Fingerprinter) identity(failure Failure) (subject, text string) {
+	clean := func(s string) string { return clip.Ends(f.Redact(strings.ToValidUTF8(s, "\ufffd")), maxSigned) }
+	return clean(failure.Subject), clean(cmp.Or(failure.Cause, failure.Message))
+}
+
+// maskCause masks text, evens out its spacing and bounds its length.
+func (f *Fingerprinter) maskCause(text string) string {
+	var lines []string
+	var frames string
+	for line := range strings.Lines(mask.Apply(text, f.volatile(text))) {
+		name, isFrame := strings.CutPrefix(line, cause.FramePrefix)
+		switch line = oneLine(name); {
+		case isFrame && len(lines) > 0:
+			if len(frames)+len(line) < maxSignatureText/4 {
+				frames += "\n" + cause.FramePrefix + line
+			}
+		case line != "" && !slices.Contains(lines, line):
+			lines = append(lines, line)
+		}
+	}
+	return clip.Ends(strings.Join(lines, "\n"), maxSignatureText-len(frames)) + frames
+}
+
+// maskSubject leaves small numbers in, since they tell a test's cases apart.
+func (f *Fingerprinter) maskSubject(subject string) string {
+	return clip.Ends(oneLine(mask.Apply(subject, f.volatileInSubject(subject))), maxSubjectText)
+}
+
+func (f *Fingerprinter) volatileInSubject(subject string) []mask.Span {
+	return slices.DeleteFunc(f.volatile(subject), func(s mask.Span) bool { return s.As == mask.Number && s.End-s.Start <= 3 })
+}
+
+var methodOfClass = regexp.MustCompile(`^([^\s(]+) ?\(([\w$]+(?:\.[\w$]+)+)\)$`)
+
+// subjectKey evens out the ways in which a console and a report name one test,
+// such as "sync(app.Store)" and "app.Store.sync", or "app/store.py::sync".
+func subjectKey(subject string) string {
+	if strings.HasSuffix(subject, ")") {
+		subject = methodOfClass.ReplaceAllString(subject, "$2.$1")
+	}
+	subject = strings.Replace(subject, ".py::", ".", 1)
+	return strings.Join(strings.FieldsFunc(subject, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("./\\:#>›()", r) }), " ")
+}
+
+// rule returns the Rule of a signature.
+func (f *Fingerprinter) rule(subject, text string) string {
+	if name, ok := f.bugName(subject, text); ok {
+		return ruleBug + name
+	}
+	var kept []string
+	for _, re := range f.keepApart {
+		kept = slices.Concat(kept, re.FindAllString(subject, -1), re.FindAllString(text, -1))
+	}
+	if len(kept) == 0 {
+		return ""
+	}
+	slices.Sort(kept)
+	return ruleKeepApart + clip.Ends(oneLine(strings.Join(slices.Compact(kept), ", ")), maxSubjectText)
+}
+
+func (f *Fingerprinter) bugName(subject, text string) (string, bool) {
+	for _, bug := range f.bugs {
+		if bug.pattern.MatchString(subject) || bug.pattern.MatchString(text) {
+			return bug.name, true
+		}
+	}
+	return "", false
+}
+
+func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }

@@ -1,7 +1,28 @@
 // Package cause picks what identifies a failure out of all that it printed.
+//
+// A cause's text is the message, then any lines of detail, then up to two
+// lines that start with [FramePrefix] and name where in the project's own code
+// it arose. Its output feeds signatures.
 package cause
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/clip"
+	"github.com/dejabug/dejabug/fingerprint/internal/mask"
+)
+
+// FramePrefix starts each line of a cause that names a frame.
+const FramePrefix = "\tat "
+
+const (
+	maxLines   = 400  // of a block that are read, half from each end
+	maxLine    = 4000 // bytes of one of them
+	maxMessage = 800
+	maxText    = 1300 // bytes of the message and its detail
+	maxDetail  = 6    // lines
+)
 
 // A Cause is what identifies a failure.
 type Cause struct {
@@ -10,17 +31,107 @@ type Cause struct {
 	Path    string // the source file named, if any
 }
 
+// A finding is a cause before it is put in writing.
+type finding struct {
+	lines  []string // the message first
+	frames []frame  // the innermost first
+	path   string
+	crash  bool // the place tells it from others, whatever its message
+}
+
+// formats are tried in order; the first that knows the block reads it.
+var formats = []func([]line) (finding, bool){
+	goRace, goPanic, sanitizer, rustPanic, testify, gomega, python, exception, general,
+}
+
 // Of returns the cause in one failure's cleaned and redacted text.
 func Of(text string) Cause {
-	text = strings.TrimSpace(text)
-	first, _, _ := strings.Cut(text, "\n")
-	return Cause{Message: first, Text: strings.ToValidUTF8(text[:min(len(text), 1500)], "")}
+	return of(split(text)).cause()
+}
+
+func of(lines []line) finding {
+	for _, read := range formats {
+		if found, ok := read(lines); ok && len(found.lines) > 0 {
+			return found
+		}
+	}
+	return finding{}
+}
+
+func (f finding) cause() Cause {
+	var lines []string
+	seen := map[string]bool{}
+	for _, l := range f.lines {
+		l = clip.Ends(strings.Join(strings.Fields(l), " "), maxMessage)
+		// A retry loop prints one line as often as time allows.
+		if masked := mask.String(l); l != "" && !seen[masked] && len(lines) <= maxDetail {
+			lines, seen[masked] = append(lines, l), true
+		}
+	}
+	if len(lines) == 0 {
+		return Cause{}
+	}
+	c := Cause{Message: lines[0], Text: clip.Head(strings.Join(lines, "\n"), maxText), Path: f.path}
+	// "Lists differ:" and "expected: 1" are half a message.
+	for i := 1; i < min(len(lines), 3) && len(c.Message) < 100 && (strings.HasSuffix(c.Message, ":") || substance(mask.String(c.Message)) == 0); i++ {
+		c.Message = clip.Head(c.Message+" "+lines[i], maxMessage)
+	}
+	frames, path := identifying(f.frames, f.crash, Vague(mask.String(c.Text)))
+	for _, name := range frames {
+		c.Text += "\n" + FramePrefix + clip.Tail(name, 120)
+	}
+	c.Path = clip.Tail(cmp.Or(c.Path, path), 300)
+	return c
 }
 
 // Empty reports whether text says no more than that something failed.
-func Empty(text string) bool { return len(strings.Fields(text)) < 2 }
+func Empty(text string) bool {
+	if len(text) > 1000 {
+		return false
+	}
+	for _, l := range split(text) {
+		if l.text != "" && !l.is(scaffold) && !closing.MatchString(l.text) {
+			return false
+		}
+	}
+	return true
+}
 
-// OfTail returns the cause in the last lines of a log, and its line or -1.
-func OfTail(lines []string) (found Cause, at int, fatal bool) {
-	return Of(lines[len(lines)-1]), len(lines) - 1, false
+// OfTail returns the cause in the last lines of a process's log, and the index
+// of its line, or -1 if they show none. A panic or a fatal line is the cause
+// wherever it stands; a mere error only if the process ended right after it.
+func OfTail(raw []string) (found Cause, at int, fatal bool) {
+	skipped := max(0, len(raw)-maxLines)
+	lines := split(strings.Join(raw[skipped:], "\n"))
+	at = -1
+	for i, l := range lines {
+		if crashStart.MatchString(l.text) {
+			return of(lines[i:]).cause(), skipped + i, true
+		}
+		if l.level == levelFatal {
+			at = i
+		}
+	}
+	if fatal = at >= 0; !fatal {
+		at = lastError(lines)
+	}
+	if at < 0 {
+		return Cause{}, -1, false
+	}
+	return finding{lines: []string{lines[at].text}}.cause(), skipped + at, fatal
+}
+
+func lastError(lines []line) int {
+	const near = 3
+	for i := len(lines) - 1; i >= 0; i-- {
+		l := lines[i]
+		// A command that refuses to start says why, and then prints its usage.
+		refusal := l.level == levelNone && strings.HasPrefix(strings.ToLower(l.text), "error: ")
+		// The tail starts in mid-line, where the level may be lost.
+		whole := i > 0 || len(lines) == 1
+		if refusal || len(lines)-i <= near && !l.is(stack) && (l.level == levelError || l.level == levelNone && whole && trouble.MatchString(l.text)) {
+			return i
+		}
+	}
+	return -1
 }

@@ -158,3 +158,11 @@ func quantityEnd(text string, i int, units map[string]bool) int {
 	}
 	return 0
 }
+
+// TimeLen returns the length of the date or time that s starts with, or 0.
+func TimeLen(s string) int {
+	if s == "" {
+		return 0
+	}
+	return timeLen(s, 0)
+}

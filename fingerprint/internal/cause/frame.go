@@ -1,0 +1,138 @@
+package cause
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A frame is one call in a stack. Either part may be unknown.
+type frame struct{ function, file string }
+
+// frameFormats give the indexes of the function and the file among their groups.
+var frameFormats = []struct {
+	prefix         string
+	re             *regexp.Regexp
+	function, file int
+}{
+	{"at ", regexp.MustCompile(`^at (?:\S*/)?([^\s(/]+)\(([^:)]*)(?::\d+)?\)(?: ~?\[.*\])?$`), 1, 2},                      // JVM
+	{"at ", regexp.MustCompile(`^at ([^\s(]+)\(.*\)(?: \[0x\w+\])? in (.+):(?:line )?\d+ ?$`), 1, 2},                      // .NET
+	{"at ", regexp.MustCompile(`^at (?:async |new )?([^(]+) \((.+?)(?::\d+){0,2}\)(?: \{)?$`), 1, 2},                      // Node
+	{"at ", regexp.MustCompile(`^at ()(\S+?)(?::\d+){1,2}(?: \{)?$`), 1, 2},                                               // Node, Rust
+	{"File ", regexp.MustCompile(`^File "(.+)", line \d+(?:, in (.+))?$`), 2, 1},                                          // Python
+	{"#", regexp.MustCompile(`^#\d+ +0x\w+ in (.+?)(?: (\S+?)(?::\d+){1,2}| \(\S+\).*)$`), 1, 2},                          // sanitizers
+	{"", regexp.MustCompile("^(?:# |from )?(\\S+\\.rb):\\d+:in [`'](?:(?:block|rescue)(?: \\(.*\\))? in )?(.+)'$"), 2, 1}, // Ruby
+	{"", regexp.MustCompile(`^(\S+\.py):\d+: in (\S+)$`), 2, 1},                                                           // pytest
+	{"", regexp.MustCompile(`^()(\S+\.(?:go|s)):\d+ \+0x[0-9a-f]+`), 1, 2},                                                // Go's second line
+}
+
+func parseFrame(s string) (frame, bool) {
+	if len(s) > 600 {
+		return frame{}, false
+	}
+	for _, f := range frameFormats {
+		if !strings.HasPrefix(s, f.prefix) || f.prefix == "" && !strings.Contains(s, ":in ") && !strings.Contains(s, ": in ") && !strings.Contains(s, " +0x") {
+			continue
+		}
+		if m := f.re.FindStringSubmatch(s); m != nil {
+			return frame{m[f.function], strings.ReplaceAll(m[f.file], `\`, "/")}, true
+		}
+	}
+	return frame{}, false
+}
+
+func framesOf(lines []line) []frame {
+	var frames []frame
+	for _, l := range lines {
+		if !l.is(stack) {
+			continue
+		}
+		if f, ok := parseFrame(l.text); ok {
+			frames = append(frames, f)
+		}
+	}
+	return frames
+}
+
+var (
+	runtimePrefixes = strings.Fields(`java. javax. jdk. sun. com.sun. kotlin. kotlinx. scala. groovy. org.codehaus.groovy. clojure.
+		android. junit. org.junit. org.testng. org.opentest4j. org.hamcrest. org.assertj. org.mockito. org.scalatest. org.spockframework.
+		io.kotest. org.gradle. org.apache.maven. org.apache.commons. com.google.common. org.springframework.
+		System. Microsoft.VisualStudio. Xunit. NUnit. FluentAssertions. Moq. std:: core:: __`)
+	foreignFolders = strings.Fields(`/vendor/ /pkg/mod/ site-packages/ dist-packages/ /lib/python /Lib/ node_modules/ /gems/ /lib/ruby/
+		/.cargo/ /rustc/ /usr/include/ /sanitizer_common/ /node: /internal/modules/ /internal/process/ /internal/timers /<`)
+	// helper matches what many callers share: where it fails, the fault is the caller's.
+	helper   = regexp.MustCompile(`(?i:utils?|helpers?|assert\w*|preconditions)(?:[./:#]|$)|(?:^|[.:#/ ])_?(?i:must|assert|expect|require|ensure|check|verify|fail|fatal|panic|throw|raise|die|abort|unwrap|retry|wait|poll|eventually)[^.:/]*$`)
+	testCode = regexp.MustCompile(`(?:^|[/_.-])(?:tests?|spec|__tests__)[/_.-]|(?:Tests?|Spec|IT|TestCase)(?:\.\w+)?$|(?:^|[./])Test[A-Z]\w*(?:\.\w+)?$`)
+	// synthetic matches what a compiler adds to a name, and renumbers at will.
+	synthetic = regexp.MustCompile(`\.func\d+(?:\.\d+)*|\.(?:go|defer)wrap\d+|\$+(?:Lambda)?[\d$/x]+|lambda\$|\[\.\.\.\]|::h[0-9a-f]{16}$|[db]__\d\w*|\.MoveNext$| \[as \w+\]|\(\*?|\)`)
+)
+
+// foreign reports whether the frame is a runtime's, a framework's or a dependency's.
+func (f frame) foreign() bool {
+	if strings.HasSuffix(f.file, ".go") || strings.HasSuffix(f.file, ".s") {
+		// Go's own packages live under a src folder and have no host in their path.
+		pkg := f.function[:len(f.function)-len(path.Base(f.function))] + strings.Split(path.Base(f.function), ".")[0]
+		root, _, _ := strings.Cut(pkg, "/")
+		if f.function == "panic" || root == "runtime" || root == "testing" || strings.HasSuffix(f.file, "_testmain.go") ||
+			!strings.Contains(root, ".") && strings.HasSuffix(path.Dir(f.file), "/src/"+pkg) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(runtimePrefixes, func(p string) bool {
+		return strings.HasPrefix(f.function, p) && (p != "__" || !strings.HasSuffix(f.file, ".py"))
+	}) ||
+		slices.ContainsFunc(foreignFolders, func(d string) bool { return strings.Contains("/"+f.file, d) })
+}
+
+func (f frame) isTest() bool {
+	return testCode.MatchString(f.file) || f.file == "" && strings.Contains(f.function, "Test")
+}
+
+// name returns the frame without a line number or a machine's folders.
+func (f frame) name() string {
+	function := synthetic.ReplaceAllString(f.function, "")
+	switch ext := path.Ext(f.file); {
+	case function == "" || strings.Contains(function, "<anonymous>") || function[0] == '<':
+		return path.Base(f.file)
+	case ext == ".go":
+		return path.Base(function)
+	case slices.Contains([]string{".py", ".rb", ".js", ".ts", ".mjs", ".cjs", ".jsx", ".tsx"}, ext):
+		return path.Base(f.file) + ":" + strings.ReplaceAll(function, " ", "_")
+	}
+	return strings.ReplaceAll(function, " ", "")
+}
+
+// identifying returns the names of the frames that belong in a cause, and the
+// first file of the project's own.
+//
+// A test's own frame is left out, since one cause may fail many tests. A
+// specific message needs one frame, to tell who met it; a crash or a vague
+// message has only its place to go by, and gets two.
+func identifying(frames []frame, crash, vague bool) (names []string, file string) {
+	want := 1
+	if crash || vague {
+		want = 2
+	}
+	for _, f := range frames {
+		if f.foreign() {
+			continue
+		}
+		name := f.name()
+		isHelper := helper.MatchString(name) && (!f.isTest() || !crash)
+		if file == "" && !isHelper && strings.Contains(f.file, ".") {
+			file = f.file
+		}
+		switch {
+		case len(names) == want, f.isTest() && !isHelper && (!crash || len(names) > 0):
+			return names, file
+		case !isHelper && !slices.Contains(names, name):
+			names = append(names, name)
+			if f.isTest() {
+				return names, file
+			}
+		}
+	}
+	return names, file
+}

@@ -1,0 +1,156 @@
+package cause
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/clip"
+	"github.com/dejabug/dejabug/fingerprint/internal/mask"
+)
+
+type level int
+
+const (
+	levelNone level = iota
+	levelInfo       // also debug and warning
+	levelError
+	levelFatal
+)
+
+type role int
+
+const (
+	scaffold role = 1 << iota // what a runner prints around any failure
+	stack                     // a frame, or quoted source
+)
+
+// A line is a line of a block without its logger's prefix.
+type line struct {
+	text   string
+	indent int
+	level  level
+	file   string // the source file that the prefix named
+	marked bool   // pytest's "E"
+	role   role
+}
+
+func (l line) is(r role) bool { return l.role&r != 0 }
+
+var (
+	klogPrefix  = regexp.MustCompile(`^([IWEF])\d{4} \d\d:\d\d:\d\d\.\d+\s+\d+ [^\s\]]+\] ?`)
+	levelPrefix = regexp.MustCompile(`^(?:\d+ )?(?:\[(?i:(trace|debug|info|warn|warning|error|fatal|critical))\s*\]:?|(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FATA|CRITICAL|SEVERE)(?:\[\d+\]|:|\s)|npm (ERR!|error|WARN))`)
+	// A syslog or journal line names its host and process.
+	daemonPrefix = regexp.MustCompile(`^[\w.-]+ [\w./-]+\[\d+\]: `)
+	// Test frameworks say where they were when they gave up.
+	placePrefix = regexp.MustCompile(`^(?:fail \[([^\]\s]+):\d+\]:|(\S+_test\.go):\d+: ?$|([\w.-]+_test\.go):\d+: |(\S+\.go):\d+$|(?:\d+/\d+ runs passed:|\[(?:FAILED|FAIL|PANICKED|TIMEDOUT)\]|FAIL:) )`)
+	logfmtField = regexp.MustCompile(`(?:^|\s)(level|lvl|msg|err|error)=("(?:[^"\\]|\\.)*"|\S+)`)
+
+	scaffolding = regexp.MustCompile(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)|(?:FAIL|PASS|ok)(?:\s|$)|STEP:|\[(?:It|BeforeEach|AfterEach)\]|In \[\w+\] at:` +
+		`|.*Time elapsed: .*<<< |Tests run: \d|(?:Stack ?[Tt]race|Error Message|stack backtrace|Failures?|Failed tests):$|-> \[Help|\$ |\[signal |goroutine \d+ ` +
+		`|note: run with .RUST_BACKTRACE|\S+ > .* FAILED$|\d+\) [\w\\]+::\w+|[^\pL\pN]*$)`)
+	quotedSource = regexp.MustCompile(`^(?:>? ?\d+ +\||\| |\.\.\. \d+ (?:more|common frames))`)
+	// closing matches a line that says only that something failed.
+	closing = regexp.MustCompile(`(?i)^\W*(?:(?:test |build )?(?:fail(?:ed|ure)?|error)|(?:\w+ ){0,3}exit(?:ed)?(?: with)?(?: error| exit)?(?: code| status)? \d+|the command ".*" (?:failed and )?exited with \d+.*|make(?:\[\d+\])?: \*\*\* .*Error \d+)\W*$`)
+	trouble = regexp.MustCompile(`(?i)error|fail|fatal|panic|exception|unable to|can(?:not|'t)|could(?: not|n't)|not found|no such|denied|refused|invalid|timed? ?out|expect|\bwant|\bgot\b|mismatch|missing|undefined|assert`)
+)
+
+func split(text string) []line {
+	raw := strings.Split(strings.TrimRight(text, " \t\n"), "\n")
+	if len(raw) > maxLines {
+		raw = append(raw[:maxLines/2], raw[len(raw)-maxLines/2:]...)
+	}
+	lines := make([]line, len(raw))
+	for i, s := range raw {
+		lines[i] = parse(clip.Ends(s, maxLine))
+	}
+	return lines
+}
+
+func parse(s string) line {
+	l := line{text: strings.TrimSpace(s)}
+	l.indent = len(s) - len(strings.TrimLeft(s, " \t"))
+	if _, ok := parseFrame(l.text); !ok {
+		for range 6 { // wrappers nest, but not deeply
+			rest := l.peel()
+			if len(rest) == len(l.text) {
+				break
+			}
+			l.text = strings.TrimSpace(rest)
+		}
+		l.unstructure()
+	}
+	if _, ok := parseFrame(l.text); ok || quotedSource.MatchString(l.text) {
+		l.role = stack
+	} else if scaffolding.MatchString(l.text[:min(len(l.text), 400)]) {
+		l.role = scaffold
+	}
+	return l
+}
+
+// peel notes what the line's first prefix says, and returns the text after it.
+func (l *line) peel() string {
+	s := l.text
+	start := s[:min(len(s), 250)]
+	if m := klogPrefix.FindStringSubmatch(start); m != nil {
+		l.level = levelOf(m[1])
+		return s[len(m[0]):]
+	}
+	if bare := strings.TrimPrefix(s, "["); mask.TimeLen(bare) > 0 {
+		rest := strings.TrimPrefix(strings.TrimPrefix(bare[mask.TimeLen(bare):], "]"), ":")
+		if strings.HasPrefix(rest, " ") && !strings.HasPrefix(rest, " :") || strings.HasPrefix(rest, "\t") {
+			return strings.TrimPrefix(rest[1:], daemonPrefix.FindString(rest[1:min(len(rest), 200)]))
+		}
+	}
+	if m := levelPrefix.FindStringSubmatch(start); m != nil {
+		l.level = levelOf(m[1] + m[2] + m[3])
+		return s[len(m[0]):]
+	}
+	if m := placePrefix.FindStringSubmatch(start); m != nil {
+		l.file = cmp.Or(m[1], m[2], m[3], m[4], l.file)
+		return s[len(m[0]):]
+	}
+	if strings.HasPrefix(s, "E  ") || s == "E" {
+		l.marked = true
+		return s[1:]
+	}
+	return s
+}
+
+func levelOf(name string) level {
+	switch strings.ToLower(name) {
+	case "":
+		return levelNone
+	case "f", "fatal", "fata", "panic", "dpanic", "critical", "crit", "emerg":
+		return levelFatal
+	case "e", "error", "err", "err!", "severe":
+		return levelError
+	}
+	return levelInfo
+}
+
+// unstructure turns a logfmt or JSON record into its message and error.
+func (l *line) unstructure() {
+	var r struct{ Level, Severity, Msg, Message, Err, Error string }
+	switch {
+	case strings.HasPrefix(l.text, `{"`):
+		_ = json.Unmarshal([]byte(l.text), &r) // a field of another type stays empty
+	case strings.Contains(l.text, "msg=") && (strings.Contains(l.text, "level=") || strings.Contains(l.text, "lvl=")),
+		strings.HasPrefix(l.text, "level=") || strings.Contains(l.text, " level=") && strings.Contains(l.text, " err="):
+		fields := map[string]*string{"level": &r.Level, "lvl": &r.Level, "msg": &r.Msg, "err": &r.Err, "error": &r.Error}
+		for _, m := range logfmtField.FindAllStringSubmatchIndex(l.text, -1) {
+			key, value := l.text[m[2]:m[3]], l.text[m[4]:m[5]]
+			if value[0] == '"' {
+				value = strings.ReplaceAll(strings.TrimSuffix(value[1:], `"`), `\"`, `"`)
+			} else if key == "msg" && !strings.Contains(l.text[m[5]:], "=") {
+				value = l.text[m[4]:] // some loggers leave the quotes off
+			}
+			*fields[key] = value
+		}
+	}
+	name, text := cmp.Or(r.Level, r.Severity), strings.Trim(cmp.Or(r.Msg, r.Message)+": "+cmp.Or(r.Err, r.Error), ": ")
+	if name != "" && text != "" {
+		l.level, l.text = levelOf(name), strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || 0x7f <= r && r <= 0x9f }), " ")
+	}
+}

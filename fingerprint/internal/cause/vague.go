@@ -1,0 +1,78 @@
+package cause
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/mask"
+)
+
+// commonWords could stand in the message of any failure at all.
+var commonWords = func() map[string]bool {
+	words := map[string]bool{}
+	for word := range strings.FieldsSeq(`
+		the and but for not with was were are has have had been did does from that this than then when while after before
+		within out into any all none one some its should must could would can cannot unable occurred received returned
+		error errors err fail fails failed failure failures fatal panic exception runtime unexpected unexpectedly unknown wrong bad
+		test tests case step job build command process script task run running completed finished ended result results
+		exit exited status code signal killed terminated aborted non zero nonzero called call done
+		timeout timeouts timed time waiting wait condition context deadline exceeded canceled cancelled never met satisfied async callback
+		assert asserted asserting assertion expect expected expecting expectation actual got want wanted given found left right
+		true false nil null undefined empty equal equals equality differ match matches deep deeply strictly same less greater
+		value values object string int bool length len list lists array contain contains message reason response http redacted
+		assertionerror assertionfailederror comparisonfailure timeouterror timeoutexception runtimeexception runtimeerror
+		testtimedoutexception tobe toequal tobetruthy tobefalsy err_assertion assertequal asserttrue`) {
+		words[word] = true
+	}
+	return words
+}()
+
+var (
+	qualifier  = regexp.MustCompile(`\b(?:\w+(?:\.|::|\\))+(\w*(?:Error|Exception|Failure)\b)`)
+	comparison = regexp.MustCompile(`(?i)assert|\bexpect|\bwant|comparison`)
+)
+
+// substance counts the different words of masked text that say something in particular.
+func substance(masked string) int {
+	if strings.Contains(masked, "Error") || strings.Contains(masked, "Exception") || strings.Contains(masked, "Failure") {
+		masked = qualifier.ReplaceAllString(masked, "$1")
+	}
+	seen := map[string]bool{}
+	for i := 0; i < len(masked); {
+		if n := mask.PlaceholderLen(masked[i:]); n > 0 {
+			i += n
+			continue
+		}
+		n := strings.IndexFunc(masked[i:], func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
+		if n < 0 {
+			n = len(masked) - i
+		}
+		word := strings.ToLower(masked[i : i+n])
+		if n > 2 && !commonWords[word] && !unicode.IsDigit(rune(word[0])) {
+			seen[word] = true
+			// Scripts without spaces put a sentence where others have a word.
+			if word[0] >= 0xe0 && n >= 18 {
+				seen[word[:9]], seen[word[9:]] = true, true
+			}
+		}
+		i += max(n, 1)
+	}
+	return len(seen)
+}
+
+// Vague reports whether a masked cause says too little to tell a bug by: an
+// exit status, a bare timeout, "expected true".
+func Vague(masked string) bool {
+	message, _, located := strings.Cut(masked, "\n"+FramePrefix)
+	need := 2
+	switch {
+	case comparison.MatchString(message):
+		need = 3 // two of them are the values compared
+	case located && strings.HasPrefix(message, "panic: "):
+		need = 0
+	case located:
+		need = 1
+	}
+	return substance(message) < need
+}

@@ -1,0 +1,206 @@
+// Package title words a masked failure as an issue's title.
+package title
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
+	"github.com/dejabug/dejabug/fingerprint/internal/mask"
+)
+
+const (
+	maxLen     = 110
+	maxSubject = 50 // unless the cause leaves more
+)
+
+// Of returns the title for a masked subject and message. The cause's text gives
+// the frame that is named where there is room.
+func Of(subject, message, text string) string {
+	subject = shortSubject(subject)
+	parts := clauses(message)
+	room := maxLen
+	if subject != "" {
+		room -= min(length(subject), maxSubject) + len(": ")
+	}
+	said := fit(parts, room)
+	if _, frames, ok := strings.Cut(text, "\n"+cause.FramePrefix); ok {
+		frame, _, _ := strings.Cut(frames, "\n")
+		if in := " in " + qualified.ReplaceAllString(plain(mask.String(frame)), "$1"); said != "" && length(said+in) <= room {
+			said += in
+		}
+	}
+	if subject == "" || said == "" {
+		return cut(subject+said, maxLen)
+	}
+	return cut(subject, maxLen-length(said)-len(": ")) + ": " + said
+}
+
+var (
+	tags      = regexp.MustCompile(`(?:^|\s)(?:\[[^\]]*\])+`)
+	qualified = regexp.MustCompile(`\b(?:[a-z][a-z0-9_]*\.){2,}([A-Z])`)
+	javaType  = regexp.MustCompile(`\b(?:\w+\.)+(\w+(?:Exception|Error|Failure))\b`)
+	locator   = regexp.MustCompile(`^[a-z][a-z0-9-]*/([^/]+)$`)
+)
+
+// shortSubject drops what a subject says twice or says of many.
+func shortSubject(subject string) string {
+	subject = qualified.ReplaceAllString(plain(subject), "$1")
+	if words := strings.Fields(subject); len(words) > 0 && locator.MatchString(words[0]) && !strings.Contains(subject, `"`) {
+		return component(words)
+	}
+	if bare := strings.TrimSpace(tags.ReplaceAllString(subject, "")); length(subject) > maxSubject && bare != "" {
+		subject = bare
+	}
+	if i := strings.LastIndexByte(subject, '/'); length(subject) > maxSubject && strings.Contains(subject[i+1:], "::") {
+		subject = subject[i+1:]
+	}
+	return subject
+}
+
+// component words a monitor's locator: the namespace is left out where a pod or
+// the like says more, and so is a name that another repeats.
+func component(words []string) string {
+	var names []string
+	for _, word := range words {
+		key, name, ok := strings.Cut(word, "/")
+		switch {
+		case !ok:
+			names = append(names, word)
+		case key == "connection":
+			names = append(names, "("+name+" connections)")
+		case key == "ns" && len(words) > 1 && !strings.Contains(name, "e2e"):
+		case key == "container" && len(names) > 0:
+			if pod := &names[len(names)-1]; strings.HasSuffix(*pod, name) {
+				continue
+			} else if length(*pod+name) < maxSubject {
+				*pod += "/" + name
+			}
+		default:
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, " ")
+}
+
+const volatile = `<(?:time|duration|size|n|id|host|version|query|cut|masked)>`
+
+// rewrites take the placeholders out of a message, with the words that only lead up to them.
+var rewrites = []struct {
+	re *regexp.Regexp
+	to string
+}{
+	{regexp.MustCompile(`(?:[a-z]+://)(?:` + volatile + `|[^\s/"]+)[^\s"]{30,}|[a-z]+://<host>[^\s"]*`), "<host>"},
+	{regexp.MustCompile(`<dir>[/\\]?`), ""},
+	{regexp.MustCompile(`(?::\[?<n>(?:,<n>\])?|\(<n>,<n>\))+`), ""},
+	{regexp.MustCompile(`\b[\w.-]+="?` + volatile + `"?,?`), ""},
+	{regexp.MustCompile(`([\w>])(?:[-_.@/]?` + volatile + `)+`), "$1"},
+	{regexp.MustCompile(`(?i)(expected|was|got|want|actual|equal|to be|==|!=|assert)(:? ?[<\[]?)<n>`), "$1${2}N"},
+	{regexp.MustCompile(`<n>( (?:==|!=))`), "N$1"},
+	{regexp.MustCompile(`(?:\b(?:after|within|in|for|at|on|to|from|of|took|since|expected|has) )?"?` + volatile + `(?:[-_./>]+` + volatile + `)*"?(?:$|([:,;.)\]])| (expected|has)\b)`), "$1 $2"},
+	{regexp.MustCompile(`"?` + volatile + `[-_./%]?"?`), ""},
+	{regexp.MustCompile(`\(\W*\)|\[\W*\]|""|''|<>`), ""},
+	{regexp.MustCompile(`\s+([:,;.)\]])(\s|$)`), "$1$2"},
+}
+
+// plain returns masked text as a person would quote it.
+func plain(s string) string {
+	s = strings.Join(strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	if strings.Contains(s, "<") {
+		for _, r := range rewrites {
+			s = r.re.ReplaceAllString(s, r.to)
+		}
+	}
+	return strings.Trim(strings.Join(strings.Fields(s), " "), " :,;-")
+}
+
+var (
+	clauseEnd = regexp.MustCompile(`: \[?|; |\. `)
+	listItem  = regexp.MustCompile(`, `)
+	// empty matches a clause that only passes an error on.
+	empty = regexp.MustCompile(`(?i)^(?:error|err|fatal|failed|rpc error|(?:get|post|put|patch|delete|head|read|write|dial|connect)(?: tcp| udp)?|retrying)?\W*$`)
+	// telling matches a clause that says what was wrong, and not just what was tried.
+	telling = regexp.MustCompile(`(?i)mismatch|refused|reset|denied|not found|no such|no space|missing|invalid|unauthori|forbidden|conflict|out of memory|timed out|exceeded|\bnot\b`)
+)
+
+// clauses splits a chain of wrapped errors.
+func clauses(message string) []string {
+	message = javaType.ReplaceAllString(plain(message), "$1")
+	var parts []string
+	for _, part := range clauseEnd.Split(message, -1) {
+		if length(part) > maxLen/2 && length(message) > maxLen {
+			parts = append(parts, listItem.Split(part, -1)...)
+		} else {
+			parts = append(parts, part)
+		}
+	}
+	for i, part := range parts {
+		parts[i] = balanced(strings.Trim(part, " ,.:"))
+	}
+	if kept := slices.Compact(slices.DeleteFunc(slices.Clone(parts), empty.MatchString)); len(kept) > 0 {
+		return kept
+	}
+	return slices.DeleteFunc(parts, func(s string) bool { return s == "" })
+}
+
+// balanced drops the bracket or quote that closes something an earlier clause opened.
+func balanced(s string) string {
+	for _, pair := range []string{"[]", "()", "{}"} {
+		if strings.HasSuffix(s, pair[1:]) && !strings.Contains(s, pair[:1]) {
+			s = s[:len(s)-1]
+		}
+	}
+	if strings.Count(s, `"`) == 1 {
+		s = strings.Replace(s, `"`, "", 1)
+	}
+	return s
+}
+
+// fit joins as many clauses as there is room for. It starts from the root cause,
+// which is the last that tells of a fault, then takes the first, which says what
+// was tried, and then those nearest to the root.
+func fit(parts []string, room int) string {
+	if len(parts) == 0 {
+		return ""
+	}
+	root := len(parts) - 1
+	for i, part := range slices.Backward(parts) {
+		if telling.MatchString(part) && !cause.Vague(part) {
+			root = i
+			break
+		}
+	}
+	order := []int{root, 0}
+	for i := root - 1; i > 0; i-- {
+		order = append(order, i)
+	}
+	for i := root + 1; i < len(parts); i++ {
+		order = append(order, i)
+	}
+	chosen := make([]string, len(parts))
+	chosen[root] = cut(parts[root], room)
+	used := length(chosen[root])
+	for _, i := range order {
+		if n := length(parts[i]) + len(": "); chosen[i] == "" && used+n <= room {
+			chosen[i], used = parts[i], used+n
+		}
+	}
+	return strings.Join(slices.DeleteFunc(chosen, func(s string) bool { return s == "" }), ": ")
+}
+
+func length(s string) int { return utf8.RuneCountInString(s) }
+
+// cut shortens s to n characters, at the end of a word where one is near.
+func cut(s string, n int) string {
+	if length(s) <= n {
+		return s
+	}
+	s = string([]rune(s)[:n-1])
+	if i := strings.LastIndexByte(s, ' '); i > len(s)*2/3 {
+		s = s[:i]
+	}
+	return strings.TrimRight(s, " ,:;") + "…"
+}
