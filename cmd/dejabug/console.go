@@ -34,6 +34,21 @@ func (con *console) hintf(format string, args ...any) {
 	con.out.Wrap(terminal.Span{}, terminal.Dim.Of(fmt.Sprintf(format, args...)))
 }
 
+// suggest offers a command, on one line so that it can be pasted.
+func (con *console) suggest(purpose, args string) {
+	con.out.Line(terminal.Dim.Of(purpose + ": dejabug " + args))
+}
+
+// mostRows is how many bugs a table shows without --all.
+const mostRows = 25
+
+func firstRows[T any](rows []T, all bool) []T {
+	if all {
+		return rows
+	}
+	return rows[:min(len(rows), mostRows)]
+}
+
 // A usageError is the user's slip, and gives exit status 2. So does a [*config.Error].
 type usageError struct{ error }
 

@@ -37,6 +37,11 @@ var commands = []struct {
 	{groupBot, initCommand},
 	{groupBot, runCommand},
 
+	{groupTriage, bugsCommand},
+
+	{groupOperate, pauseCommand},
+	{groupOperate, resumeCommand},
+	{groupOperate, redactCommand},
 	{groupOperate, versionCommand},
 }
 

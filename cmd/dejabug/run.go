@@ -117,7 +117,7 @@ func (con *console) printCycle(result bot.Result, dryRun bool) {
 // printWhyNothing helps with the first cycle that files nothing, which most often has old logs.
 func (con *console) printWhyNothing(path string, dryRun, pinned bool) {
 	if !dryRun {
-		con.hintf("To see where each bug stands: dejabug bugs list --all%s", configArgument(path))
+		con.suggest("To see where each bug stands", "bugs list"+configArgument(path))
 	}
 	if !pinned {
 		con.hintf("Runs older than policy.window do not count; for old logs, add --as-of latest.")

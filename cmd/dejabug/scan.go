@@ -16,9 +16,6 @@ import (
 	"github.com/dejabug/dejabug/internal/triage"
 )
 
-// mostRows is how many bugs a table shows without --all.
-const mostRows = 25
-
 func scanCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scan PATH...",
@@ -78,10 +75,7 @@ func (con *console) printScan(scanned triage.Scanned, all bool) {
 		return
 	}
 
-	shown := scanned.Bugs
-	if !all {
-		shown = shown[:min(len(shown), mostRows)]
-	}
+	shown := firstRows(scanned.Bugs, all)
 	var rows [][]terminal.Span
 	for _, bug := range shown {
 		example := bestPlace(bug)
@@ -98,7 +92,7 @@ func (con *console) printScan(scanned triage.Scanned, all bool) {
 	if more := len(scanned.Bugs) - len(shown); more > 0 {
 		con.hintf("--all lists %d more.", more)
 	}
-	con.out.Line(terminal.Dim.Of("Look closer: dejabug explain " + shellWord(bestPlace(shown[0]).File)))
+	con.suggest("Look closer", "explain "+shellWord(bestPlace(shown[0]).File))
 }
 
 // bestPlace returns an occurrence that explain will show near the top.

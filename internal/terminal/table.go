@@ -10,6 +10,7 @@ const (
 	gap = "  "
 	// leastCells is how far a column may shrink.
 	leastCells = 12
+	wideScreen = 110
 )
 
 // A Column is one column of a table.
@@ -19,7 +20,9 @@ type Column struct {
 	Right bool
 	// Shrinks lets the column's text be cut to fit the screen.
 	Shrinks bool
-	// Optional drops the column from a screen narrower than 100 cells, if the table does not fit.
+	// Most, unless 0, is the width to which the column is cut first, if the table does not fit.
+	Most int
+	// Optional drops the column from a screen that is not wide, if the table does not fit.
 	Optional bool
 }
 
@@ -68,10 +71,12 @@ func (p *Printer) fit(columns []Column, rows [][]Span) []int {
 		}
 		return total - p.width
 	}
-	if p.width < 100 && excess() > 0 {
+	if excess() > 0 {
 		for i, c := range columns {
-			if c.Optional {
+			if c.Optional && p.width < wideScreen {
 				widths[i] = 0
+			} else if c.Most > 0 {
+				widths[i] = min(widths[i], c.Most)
 			}
 		}
 	}
