@@ -48,6 +48,9 @@ type cycle struct {
 	health model.Health
 	// problems holds the sources and trackers that could not be used.
 	problems []error
+	// began is when the cycle first looked for runs, and read counts those that it has saved, new or not.
+	began time.Time
+	read  int
 }
 
 // leased is the store, with its commits tied to the lease.
@@ -91,6 +94,7 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 	} else if again {
 		c.log.Info("the rules or the algorithm changed, so all stored failures were signed again; filed bugs keep their issues")
 	}
+	c.began = time.Now()
 	if result.NewRuns, err = c.ingest(ctx, ingest.Rescan{}); err != nil {
 		return err
 	}
@@ -115,6 +119,9 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 	if err := store.SetHealth(ctx, c.health); err != nil {
 		return err
 	}
+	if history, now, err = c.carryOutCommands(ctx, session, history, now, &result.NewRuns); err != nil {
+		return err
+	}
 	down := map[string]bool{}
 	for name, source := range c.health.Sources {
 		down[name] = source.Error != ""
@@ -125,6 +132,9 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 	}
 	for _, v := range plan.Verdicts(triage.Held, triage.Waiting, triage.Due) {
 		result.Held = append(result.Held, Held{v.ID, v.Title, v.Reason})
+	}
+	if err := c.answerCommands(ctx, session, history, now); err != nil {
+		return err
 	}
 	pause, err := store.Pause(ctx)
 	if result.Paused = !pause.At.IsZero(); result.Paused {

@@ -44,6 +44,7 @@ func (c *cycle) noteSource(name string, summary ingest.Summary, err error) {
 	for _, warning := range summary.Warnings {
 		c.log.Warn(warning, "source", name)
 	}
+	c.read += summary.Read
 	contact := c.health.Sources[name]
 	switch {
 	case err != nil:

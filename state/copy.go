@@ -11,7 +11,7 @@ import (
 )
 
 // tables lists all that a copy takes.
-var tables = []string{"entries", "runs", "texts", "signatures", "hits", "bugs", "pins", "decisions", "issues", "attempts", "journal", "settings"}
+var tables = []string{"entries", "runs", "texts", "signatures", "hits", "bugs", "pins", "decisions", "issues", "attempts", "journal", "settings", "commands"}
 
 // Scratch returns a copy of the database that is removed when it is closed. The
 // original is neither made, migrated nor changed. The zero Config gives an empty one.

@@ -35,6 +35,8 @@ type Config struct {
 	Trackers []Tracker `yaml:"trackers"`
 	// Server sets up the web server of serve.
 	Server Server `yaml:"server"`
+	// Commands sets up the slash commands.
+	Commands Commands `yaml:"commands"`
 
 	judgement `yaml:",inline"`
 
@@ -121,6 +123,7 @@ func (c *Config) check(d *decoder, dir string) {
 	}
 	d.report("state", c.State.check(dir, c.judgement.Policy.Window, c.lines["state.retention"] > 0))
 	d.report("server", c.Server.check(dir))
+	d.report("commands", c.Commands.check(dir))
 
 	var sources, trackers []string
 	for i := range c.Sources {
@@ -195,6 +198,7 @@ func (c *Config) placedSecrets() []placedSecret {
 		add(index("trackers", i), c.Trackers[i].WebhookSecret())
 	}
 	add("server", c.Server.Secrets()...)
+	add("commands", c.Commands.Slack.SigningSecret())
 	return placed
 }
 
@@ -216,7 +220,7 @@ func (c *Config) CheckAllSecrets() error { return c.checkSecrets(true) }
 func (c *Config) checkSecrets(serving bool) error {
 	var mistakes []mistake
 	for _, p := range c.placedSecrets() {
-		if !serving && (p.section == "server" || p.Key == "webhook_secret") {
+		if !serving && (p.section == "server" || p.section == "commands" || p.Key == "webhook_secret") {
 			continue
 		}
 		if _, err := p.Read(); err != nil {

@@ -1,0 +1,59 @@
+package config
+
+import (
+	"net/url"
+	"regexp"
+)
+
+// Commands sets up the slash commands.
+type Commands struct {
+	// Disabled turns them off, as for the second of two bots that share a tracker.
+	Disabled bool `yaml:"disabled"`
+	// PullRequests keeps one comment up to date, unasked, on each GitHub pull request whose runs fail.
+	PullRequests bool `yaml:"pull_requests"`
+	// Slack lets a Slack app's slash command reach the bot.
+	Slack Slack `yaml:"slack"`
+}
+
+// Slack says which Slack app and which of its users may give commands.
+type Slack struct {
+	// SigningSecretEnv names the variable that holds the app's signing secret.
+	SigningSecretEnv string `yaml:"signing_secret_env"`
+	// SigningSecretFile names the file that holds the app's signing secret.
+	SigningSecretFile string `yaml:"signing_secret_file"`
+	// Users holds the member IDs, such as U024BE7LH, of those who may give commands.
+	Users []string `yaml:"users"`
+	// URL is a server that may take the answers, besides Slack's own.
+	URL string `yaml:"url"`
+}
+
+// SigningSecret returns where the secret that signs Slack's requests is kept.
+func (s Slack) SigningSecret() Secret {
+	return Secret{Key: "signing_secret", Env: s.SigningSecretEnv, File: s.SigningSecretFile}
+}
+
+func (c *Commands) check(dir string) []problem {
+	s := &c.Slack
+	s.SigningSecretFile = fromDir(dir, s.SigningSecretFile)
+	var problems []problem
+	switch given := s.SigningSecret().Given(); {
+	case s.SigningSecretEnv != "" && s.SigningSecretFile != "":
+		problems = append(problems, problem{"slack", "both signing_secret_env and signing_secret_file are given; keep one"})
+	case s.SigningSecretEnv != "" && !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(s.SigningSecretEnv):
+		problems = append(problems, problem{"slack.signing_secret_env", "must be the name of a variable, such as SLACK_SIGNING_SECRET, and not the secret"})
+	case given && len(s.Users) == 0:
+		problems = append(problems, problem{"slack", "needs users, the member IDs of those who may give commands, such as [U024BE7LH]"})
+	case !given && len(s.Users) > 0:
+		problems = append(problems, problem{"slack", "needs signing_secret_env or signing_secret_file; without one the webhook is off"})
+	}
+	for i, user := range s.Users {
+		// A display name would do no good: anyone can take it.
+		if !regexp.MustCompile(`^[UW][A-Z0-9]+$`).MatchString(user) {
+			problems = append(problems, problem{index("slack.users", i), `must be a member ID such as U024BE7LH, which "Copy member ID" in a Slack profile gives`})
+		}
+	}
+	if u, err := url.Parse(s.URL); s.URL != "" && (err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http") {
+		problems = append(problems, problem{"slack.url", "must be a web address without a login, such as https://hooks.slack.com"})
+	}
+	return problems
+}

@@ -1,0 +1,54 @@
+package model
+
+import "time"
+
+// A Stage says how far a command got.
+type Stage string
+
+// The stages of a command.
+const (
+	Received   Stage = "received"
+	CarriedOut Stage = "carried_out" // only its answer is still owed
+	Finished   Stage = "finished"    // it was answered, or never will be
+)
+
+// A Command is one comment or Slack message that addresses the bot. Each of its lines is a slash command.
+type Command struct {
+	// ID is the same however often, and by whichever way, the comment arrives.
+	ID string `json:"id"`
+	// Place names the repository or project of the comment, or Slack.
+	Place string `json:"place"`
+	// Comment holds only the redacted lines that address the bot. From Slack it has no tracker.
+	Comment Comment `json:"comment"`
+	// ReplyURL is where Slack takes the answer. It is a credential.
+	ReplyURL string    `json:"reply_url,omitempty"`
+	Received time.Time `json:"received"`
+	Stage    Stage     `json:"stage"`
+	// Excess is set for a command beyond its author's limit, which is not carried out.
+	Excess bool `json:"excess,omitempty"`
+	// Guest is set once the author is known to have no rights.
+	Guest bool `json:"guest,omitempty"`
+	// Effects holds what came of each line that was carried out.
+	Effects []Effect `json:"effects,omitempty"`
+}
+
+// An Effect is what came of one slash command.
+type Effect struct {
+	// Refusal tells the author why nothing was done.
+	Refusal string `json:"refusal,omitempty"`
+	// Bug is the bug that the command is about, and Decision what was decided of it.
+	Bug      string    `json:"bug,omitempty"`
+	Decision *Decision `json:"decision,omitempty"`
+	Scan     *Scan     `json:"scan,omitempty"`
+}
+
+// A Scan is what a rescan found.
+type Scan struct {
+	// At is by the real clock.
+	At time.Time `json:"at"`
+	// Again counts the runs on record that were read once more, and New the others.
+	Again int `json:"again"`
+	New   int `json:"new"`
+	// Down names the sources that were not read to their end.
+	Down []string `json:"down,omitempty"`
+}
