@@ -10,7 +10,6 @@
 package ci
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -19,10 +18,8 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"runtime"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
@@ -31,8 +28,8 @@ type Source interface {
 	// List returns the entries since q.Since, newest first. With an error it
 	// still returns those that it could find.
 	List(ctx context.Context, q Query) (Listing, error)
-	// Expand returns a group's finished runs, and whether that is all of them.
-	Expand(ctx context.Context, group Entry) (entries []Entry, complete bool, err error)
+	// Expand returns a group's finished runs, newest first.
+	Expand(ctx context.Context, group Entry) (Listing, error)
 	// Open returns a run's metadata and files.
 	Open(ctx context.Context, e Entry) (Contents, error)
 	// Find returns the finished runs at a page's address. If the page is not
@@ -40,46 +37,28 @@ type Source interface {
 	Find(ctx context.Context, page *url.URL) ([]Entry, error)
 }
 
-// A system is one type of source.
-type system struct {
-	open func(config.Source, Options) (Source, error)
-	// guess returns a config that reads the page, if the page has the system's shape.
-	guess func(page *url.URL) (config.Source, bool)
-	// concurrency is the default for the key of that name; 0 means one a core.
-	concurrency int
-	// access says what a login needs.
-	access string
-}
-
-var systems = map[string]system{
-	"dir": {open: openDir},
-}
-
 // Options hold what a source needs beyond its config.
 type Options struct {
 	// Redact cleans log text that an entry carries, since entries may be queued.
 	Redact func(string) string
-}
-
-// New returns the source that c describes, with its secrets as they are now.
-func New(c config.Source, o Options) (Source, error) {
-	s, ok := systems[c.Type]
-	if !ok {
-		return nil, fmt.Errorf("%q is no type of source", c.Type)
-	}
-	return s.open(c, o)
+	// Timeout is how long a silent server is waited for, and sets the pace of retries. Zero takes the default.
+	Timeout time.Duration
 }
 
 // A Query bounds a listing.
 type Query struct {
 	Since, Now time.Time
+	// Glance says that a few of the newest entries are enough.
+	Glance bool
 	// Marks are those of the last listing whose entries were all saved, if any.
 	Marks map[string]string
 }
 
-// A Listing is what a source holds.
+// A Listing is what a source or a group holds.
 type Listing struct {
 	Entries []Entry
+	// Unfinished is set for a group that may yet get more runs.
+	Unfinished bool
 	// Marks let a later listing start further on. They are only a hint.
 	Marks    map[string]string
 	Warnings []string
@@ -135,7 +114,9 @@ var (
 	ErrGone    = errors.New("not found")
 	// ErrExpired is an ErrGone that the service says is for good.
 	ErrExpired = fmt.Errorf("expired, so %w", ErrGone)
-	ErrDenied  = errors.New("access denied")
+	// ErrMalformed is a fault in a file's bytes, which no retry can cure.
+	ErrMalformed = errors.New("not read")
+	ErrDenied    = errors.New("access denied")
 )
 
 // A ThrottledError says that a service wants no request before a time that is too far off to wait for.
@@ -148,8 +129,8 @@ func (e *ThrottledError) Error() string {
 // ungrouped is embedded by the sources that list runs, never groups.
 type ungrouped struct{}
 
-func (ungrouped) Expand(_ context.Context, e Entry) ([]Entry, bool, error) {
-	return []Entry{e}, true, nil
+func (ungrouped) Expand(_ context.Context, e Entry) (Listing, error) {
+	return Listing{Entries: []Entry{e}}, nil
 }
 
 // Digest returns a short hash of the values, fit for a stamp.
@@ -172,17 +153,4 @@ func unpack[T any](e Entry) (ref T, err error) {
 		return ref, fmt.Errorf("entry %s is not of this source: %w", e.Name, err)
 	}
 	return ref, nil
-}
-
-// Concurrency returns how many of the source's runs to work on at once.
-func Concurrency(c config.Source) int {
-	return cmp.Or(c.Concurrency, systems[c.Type].concurrency, runtime.GOMAXPROCS(0))
-}
-
-// Advise adds to a refusal what the source's login needs.
-func Advise(c config.Source, err error) error {
-	if errors.Is(err, ErrDenied) {
-		return fmt.Errorf("%w; %s", err, systems[c.Type].access)
-	}
-	return err
 }

@@ -43,3 +43,8 @@ func literalPrefix(glob string) (prefix string, whole bool) {
 	}
 	return glob, true
 }
+
+// included returns the globs that do not exclude.
+func included(globs []string) []string {
+	return slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return strings.HasPrefix(glob, "!") })
+}

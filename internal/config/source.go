@@ -51,6 +51,8 @@ type Source struct {
 
 	// Project is a GitLab project's path or number.
 	Project string `yaml:"project"`
+	// AllowedFailures says what becomes of a failed GitLab job that is allowed to fail: "ignore" or "count".
+	AllowedFailures string `yaml:"allowed_failures"`
 	// Queries holds ci-search's regular expressions.
 	Queries []string `yaml:"queries"`
 
@@ -89,7 +91,7 @@ var sourceTypes = map[string]sourceType{
 	"gitlab": {
 		url:   "https://gitlab.com",
 		needs: map[string]string{"project": "acme/widgets", "token_env": "GITLAB_TOKEN"},
-		takes: remoteSourceKeys + "sample project jobs branches",
+		takes: remoteSourceKeys + "sample project allowed_failures jobs branches",
 	},
 	"jenkins": {
 		needs: map[string]string{"url": "https://jenkins.example.com", "jobs": "[nightly]"},
@@ -181,7 +183,7 @@ func (s *Source) checkKeys(kind sourceType) []problem {
 		"path": s.Path != "", "jobs": len(s.Jobs) > 0, "branches": len(s.Branches) > 0, "files": len(s.Files) > 0,
 		"bucket": s.Bucket != "", "prow_url": s.ProwURL != "", "region": s.Region != "",
 		"repo": s.Repo != "", "repos": len(s.Repos) > 0, "workflows": len(s.Workflows) > 0, "artifacts": s.Artifacts != nil,
-		"project": s.Project != "", "queries": len(s.Queries) > 0,
+		"project": s.Project != "", "allowed_failures": s.AllowedFailures != "", "queries": len(s.Queries) > 0,
 		"concurrency": s.Concurrency != 0, "requests_per_second": s.RequestsPerSecond != 0, "sample": s.Sample != nil,
 	}
 	for _, secret := range []Secret{s.Token(), s.Credentials(), s.SecretKey(), s.SessionToken()} {
@@ -230,6 +232,9 @@ func (s *Source) checkValues() []problem {
 	}
 	if strings.Contains(s.Project, "://") {
 		add("project", "write the project's path or number, such as acme/widgets; the server goes in url")
+	}
+	if !slices.Contains([]string{"", "ignore", "count"}, s.AllowedFailures) {
+		add("allowed_failures", "%q is neither ignore nor count; use one of them", s.AllowedFailures)
 	}
 	lists := map[string][]string{"jobs": s.Jobs, "branches": s.Branches, "files": s.Files, "workflows": s.Workflows, "artifacts": s.Artifacts}
 	for _, key := range slices.Sorted(maps.Keys(lists)) {

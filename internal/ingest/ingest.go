@@ -46,6 +46,8 @@ type Ingester struct {
 	Window time.Duration
 	// Now is the policy's clock; nil means the real one. Rate limits always keep the real one.
 	Now func() time.Time
+	// Timeout is how long a silent server is waited for; zero means 20 s.
+	Timeout time.Duration
 	// Progress, if set, is told how many of the new entries are done. Calls for one source never overlap.
 	Progress func(source string, done, total int)
 }
@@ -149,7 +151,7 @@ func (in *Ingester) start(c config.Source) (*scan, error) {
 		s.now = in.Now()
 	}
 	var err error
-	s.source, s.reader, err = connect(in.Fingerprinter, c)
+	s.source, s.reader, err = connect(in.Fingerprinter, c, in.Timeout)
 	return s, err
 }
 

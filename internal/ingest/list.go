@@ -42,7 +42,7 @@ type lister struct {
 func (s *scan) list(ctx context.Context, rescan Rescan, work func(context.Context, []Task) error) error {
 	c := s.config
 	l := &lister{scan: s, rescan: rescan, work: work, offered: map[string]bool{}}
-	l.filters = ci.Digest(c.Type, c.URL, c.Bucket, c.Project, c.Jobs, c.Branches, c.Workflows)
+	l.filters = ci.Digest(c.Type, c.URL, c.Bucket, c.Project, c.Jobs, c.Branches, c.Workflows, c.Repositories())
 	cur, err := l.loadCursor(ctx)
 	if err != nil {
 		return err
@@ -192,17 +192,18 @@ func (l *lister) expand(ctx context.Context, e ci.Entry) (expansion, error) {
 		l.count(func(sum *Summary) { sum.PutOff++ })
 		return expansion{}, nil
 	}
-	runs, complete, err := l.source.Expand(ctx, e)
+	found, err := l.source.Expand(ctx, e)
 	if err != nil {
 		return expansion{}, l.failed(ctx, e, err)
 	}
 	l.count(func(sum *Summary) {
 		l.streak = 0
-		if !complete {
+		sum.Warnings = append(sum.Warnings, found.Warnings...)
+		if found.Unfinished {
 			sum.PutOff++
 		}
 	})
-	return expansion{slices.DeleteFunc(runs, func(e ci.Entry) bool { return e.Excluded }), complete}, nil
+	return expansion{slices.DeleteFunc(found.Entries, func(e ci.Entry) bool { return e.Excluded }), !found.Unfinished}, nil
 }
 
 // task returns the task for a run, unless there is nothing to do.

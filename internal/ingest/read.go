@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/ci"
@@ -25,7 +26,7 @@ func newReader(f *fingerprint.Fingerprinter) *reader {
 }
 
 // connect opens a source, and a reader that knows the source's secrets.
-func connect(f *fingerprint.Fingerprinter, c config.Source) (ci.Source, *reader, error) {
+func connect(f *fingerprint.Fingerprinter, c config.Source, timeout time.Duration) (ci.Source, *reader, error) {
 	r := newReader(f)
 	for _, secret := range c.Secrets() {
 		value, err := secret.Read()
@@ -34,7 +35,7 @@ func connect(f *fingerprint.Fingerprinter, c config.Source) (ci.Source, *reader,
 		}
 		r.secrets = append(r.secrets, value)
 	}
-	source, err := ci.New(c, ci.Options{Redact: r.redact})
+	source, err := ci.New(c, ci.Options{Redact: r.redact, Timeout: timeout})
 	return source, r, r.err(err)
 }
 
@@ -83,9 +84,9 @@ func (r *reader) readFiles(ctx context.Context, c ci.Contents, sample bool) (hau
 			h.Run.LogsRead = h.Run.LogsRead || file.Local || !file.Report || c.Run.Result == model.Failed
 		case file.Local:
 			h.lost = true
-			h.again = h.again || !errors.Is(err, fs.ErrPermission) && !errors.Is(err, errUnparsed)
+			h.again = h.again || !errors.Is(err, fs.ErrPermission) && !errors.Is(err, ci.ErrMalformed)
 			log.Warnings = append(log.Warnings, err.Error())
-		case errors.Is(err, errUnparsed):
+		case errors.Is(err, ci.ErrMalformed):
 			log.Warnings = append(log.Warnings, err.Error())
 		case !errors.Is(err, ci.ErrGone):
 			return haul{}, fmt.Errorf("%s: %w", file.Name, err)
@@ -100,12 +101,8 @@ func (r *reader) readFiles(ctx context.Context, c ci.Contents, sample bool) (hau
 		}
 		h.Files, h.logs = append(h.Files, file), append(h.logs, log)
 	}
-	h.again = c.Late && len(c.Files) == 0 && h.lost || h.again
 	return h, nil
 }
-
-// errUnparsed marks a fault in the bytes themselves, which a retry cannot cure.
-var errUnparsed = errors.New("cannot be parsed")
 
 func (r *reader) readFile(ctx context.Context, file ci.File) (log fingerprint.Log, err error) {
 	var parseErr error
@@ -120,7 +117,7 @@ func (r *reader) readFile(ctx context.Context, file ci.File) (log fingerprint.Lo
 		return watched.err
 	})
 	if err == nil && parseErr != nil {
-		err = fmt.Errorf("%w: %w", errUnparsed, parseErr)
+		err = fmt.Errorf("%w: %w", ci.ErrMalformed, parseErr)
 	}
 	if file.Local && ctx.Err() == nil {
 		r.years.note(file.Name, log.Year)

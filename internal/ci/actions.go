@@ -1,0 +1,389 @@
+package ci
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v60/github"
+
+	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/httpclient"
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+const (
+	// actionsCap is the most workflow runs that one filtered listing gives.
+	actionsCap = 1000
+	// actionsLogDelay is how long after a job's end its log may still be missing.
+	actionsLogDelay = 2 * time.Hour
+)
+
+var mergeQueueBranch = regexp.MustCompile(`^gh-readonly-queue/(.+)/pr-(\d+)-`)
+
+// An actions reads GitHub Actions. A workflow run is a group, and each job of each attempt a run.
+type actions struct {
+	*web
+	config    config.Source
+	api       *github.Client
+	workflows memo[string]
+	pulls     memo[actionsChange]
+}
+
+// A workflowRun adds the field that go-github lacks.
+type workflowRun struct {
+	github.WorkflowRun
+	Path string `json:"path"`
+}
+
+// An actionsGroup is what a workflow run says of its jobs.
+type actionsGroup struct {
+	Repo     string `json:"repo"`
+	ID       int64  `json:"id"`
+	Number   int    `json:"number"`
+	Workflow string `json:"workflow"`
+	File     string `json:"file"`
+	// WorkflowID is set where Workflow may be the run's own title, not the workflow's name.
+	WorkflowID int64 `json:"workflow_id,omitempty"`
+	actionsChange
+	// Head is OWNER:BRANCH for a pull request whose number the run does not give.
+	Head     string    `json:"head,omitempty"`
+	Commit   string    `json:"commit"`
+	Created  time.Time `json:"created"`
+	Finished bool      `json:"finished"`
+}
+
+type actionsChange struct {
+	Branch string `json:"branch"`
+	Change string `json:"change"`
+}
+
+type actionsRef struct {
+	Repo      string     `json:"repo"`
+	Job       int64      `json:"job"`
+	Artifacts []artifact `json:"artifacts,omitempty"`
+}
+
+func openActions(c config.Source, o Options) (Source, error) {
+	w, err := newWeb(c, o, "")
+	if err != nil {
+		return nil, err
+	}
+	api := github.NewClient(w.client)
+	api.UserAgent = "dejabug"
+	api.BaseURL, err = url.Parse(w.address("/", nil))
+	return &actions{web: w, config: c, api: api}, err
+}
+
+func guessActions(page *url.URL) (config.Source, bool) {
+	m := actionsPage.FindStringSubmatch(strings.TrimRight(page.Path, "/"))
+	if m == nil {
+		return config.Source{}, false
+	}
+	c := config.Source{Repo: m[1]}
+	if c.URL = origin(page) + "/api/v3"; origin(page) == "https://github.com" {
+		c.URL, c.TokenEnv = "https://api.github.com", firstSet("GITHUB_TOKEN", "GH_TOKEN")
+	}
+	return c, true
+}
+
+// site returns the address of the pages that belong to the API.
+func (a *actions) site() *url.URL {
+	return &url.URL{Scheme: a.base.Scheme, Host: strings.TrimPrefix(a.base.Host, "api.")}
+}
+
+// call makes a request through go-github, and returns the number of the next page.
+func (a *actions) call(ctx context.Context, do func() (*github.Response, error)) (next int, err error) {
+	err = a.retry(ctx, func() error {
+		resp, err := do()
+		if refusal, ok := errors.AsType[*github.ErrorResponse](err); ok {
+			return newStatusError(refusal.Response, refusal.Message, a.base)
+		}
+		if err != nil {
+			return httpclient.Scrub(err)
+		}
+		next = resp.NextPage
+		return nil
+	})
+	return next, err
+}
+
+// read is call for what go-github has no method for, or no field.
+func (a *actions) read(ctx context.Context, path string, query url.Values, v any) (next int, err error) {
+	return a.call(ctx, func() (*github.Response, error) {
+		req, err := a.api.NewRequest(http.MethodGet, a.address(path, query), nil)
+		if err != nil {
+			return nil, err
+		}
+		return a.api.Do(ctx, req, v)
+	})
+}
+
+// pages calls list for each page.
+func (a *actions) pages(ctx context.Context, list func(github.ListOptions) (*github.Response, error)) error {
+	for page := 1; page <= maxPages; page++ {
+		next, err := a.call(ctx, func() (*github.Response, error) { return list(github.ListOptions{Page: page, PerPage: pageSize}) })
+		if err != nil || next == 0 {
+			return err
+		}
+	}
+	return fmt.Errorf("more than %d pages", maxPages)
+}
+
+func (a *actions) List(ctx context.Context, q Query) (Listing, error) {
+	return listAll(ctx, Concurrency(a.config), a.config.Repositories(), func(ctx context.Context, repo string) (Listing, error) {
+		l, err := a.listRepo(ctx, repo, q)
+		if errors.Is(err, ErrGone) {
+			err = fmt.Errorf("%w; check repo and url, and that the login may see %s", err, repo)
+		}
+		return l, err
+	})
+}
+
+// listRepo lists the whole window each time: a re-run keeps its place in the
+// list, and no filter finds it. At the cap it goes on from the oldest run seen.
+func (a *actions) listRepo(ctx context.Context, repo string, q Query) (l Listing, err error) {
+	since := q.Since.UTC().Format(time.RFC3339)
+	created, page, got := ">="+since, 1, 0
+	var upTo, oldest time.Time
+	seen := map[int64]bool{}
+	for range maxPages {
+		var reply struct {
+			Runs []workflowRun `json:"workflow_runs"`
+		}
+		query := parameters("created", created, "per_page", strconv.Itoa(pageSize), "page", strconv.Itoa(page))
+		next, err := a.read(ctx, "/repos/"+repo+"/actions/runs", query, &reply)
+		if err != nil {
+			return l, err
+		}
+		for _, run := range reply.Runs {
+			if oldest = run.GetCreatedAt().Time; !seen[run.GetID()] {
+				seen[run.GetID()] = true
+				if g := groupOf(repo, run); g.WorkflowID != 0 || a.wantsWorkflow(g) {
+					stamp := Digest(run.GetRunAttempt(), run.GetStatus(), run.GetUpdatedAt())
+					l.Entries = append(l.Entries, Entry{Name: fmt.Sprintf("%s/run/%d", repo, g.ID), Stamp: stamp, Group: true, Ref: pack(g)})
+				}
+			}
+		}
+		switch got += len(reply.Runs); {
+		case q.Glance || oldest.Before(q.Since.Truncate(time.Second)):
+			return l, nil
+		case got >= actionsCap:
+			if !upTo.IsZero() && !oldest.Before(upTo) {
+				l.Warnings = append(l.Warnings, fmt.Sprintf("%s: GitHub lists only %d of the workflow runs made at %s", repo, actionsCap, upTo.UTC().Format(time.RFC3339)))
+				oldest = upTo.Add(-time.Second)
+			}
+			upTo, page, got = oldest, 1, 0
+			created = since + ".." + upTo.UTC().Format(time.RFC3339)
+		case next == 0:
+			return l, nil
+		default:
+			page++
+		}
+	}
+	return l, fmt.Errorf("%s: more than %d pages of workflow runs; shorten the window", repo, maxPages)
+}
+
+func (a *actions) wantsWorkflow(g actionsGroup) bool {
+	return MatchName(a.config.Workflows, g.Workflow, g.File)
+}
+
+func groupOf(repo string, run workflowRun) actionsGroup {
+	file, _, _ := strings.Cut(run.Path, "@")
+	g := actionsGroup{
+		Repo: repo, ID: run.GetID(), Number: run.GetRunNumber(), Workflow: run.GetName(), File: path.Base(file),
+		Commit: run.GetHeadSHA(), Created: run.GetCreatedAt().Time, Finished: run.GetStatus() == "completed",
+	}
+	if run.GetName() == run.GetDisplayTitle() {
+		g.WorkflowID = run.GetWorkflowID()
+	}
+	g.Branch = run.GetHeadBranch()
+	if m := mergeQueueBranch.FindStringSubmatch(g.Branch); m != nil {
+		g.Branch, g.Change = m[1], m[2]
+	} else if !strings.HasPrefix(run.GetEvent(), "pull_request") {
+		return g
+	} else if len(run.PullRequests) > 0 {
+		g.Branch, g.Change = run.PullRequests[0].GetBase().GetRef(), strconv.Itoa(run.PullRequests[0].GetNumber())
+	} else { // from a fork, or merged since
+		owner, _, _ := strings.Cut(cmp.Or(run.GetHeadRepository().GetFullName(), repo), "/")
+		g.Branch, g.Head = "", owner+":"+g.Branch
+	}
+	return g
+}
+
+func (a *actions) Expand(ctx context.Context, group Entry) (Listing, error) {
+	g, err := unpack[actionsGroup](group)
+	if err == nil {
+		err = a.complete(ctx, &g)
+	}
+	if err != nil || a.excludes(g) {
+		return Listing{}, err
+	}
+	jobs, _, err := a.listJobs(ctx, g)
+	if errors.Is(err, ErrGone) { // deleted since it was listed
+		return Listing{}, nil
+	}
+	if err != nil {
+		return Listing{}, err
+	}
+	return a.entries(ctx, g, jobs, func(*github.WorkflowJob) bool { return true })
+}
+
+func (a *actions) excludes(g actionsGroup) bool {
+	return !a.wantsWorkflow(g) || !MatchName(a.config.Branches, g.Branch)
+}
+
+// complete looks up what a workflow run leaves open: its workflow's name and its pull request.
+func (a *actions) complete(ctx context.Context, g *actionsGroup) (err error) {
+	owner, repo, _ := strings.Cut(g.Repo, "/")
+	if g.WorkflowID != 0 {
+		name, err := a.workflows.get(fmt.Sprint(g.Repo, "/", g.WorkflowID), func() (string, error) {
+			var workflow *github.Workflow
+			_, err := a.call(ctx, func() (resp *github.Response, err error) {
+				workflow, resp, err = a.api.Actions.GetWorkflowByID(ctx, owner, repo, g.WorkflowID)
+				return resp, err
+			})
+			_, err = optional("", err)
+			return workflow.GetName(), err
+		})
+		if g.Workflow = cmp.Or(name, g.Workflow); err != nil {
+			return err
+		}
+	}
+	if g.Head == "" || !a.wantsWorkflow(*g) {
+		return nil
+	}
+	g.actionsChange, err = a.pulls.get(g.Repo+" "+g.Head, func() (actionsChange, error) {
+		var pulls []*github.PullRequest
+		_, err := a.call(ctx, func() (resp *github.Response, err error) {
+			pulls, resp, err = a.api.PullRequests.List(ctx, owner, repo, &github.PullRequestListOptions{Head: g.Head, State: "all"})
+			return resp, err
+		})
+		if _, err = optional("", err); len(pulls) == 0 {
+			return actionsChange{Change: g.Head}, err // It still counts the change's runs once.
+		}
+		return actionsChange{pulls[0].GetBase().GetRef(), strconv.Itoa(pulls[0].GetNumber())}, nil
+	})
+	return err
+}
+
+// listJobs returns the jobs that ran, newest first. A partial re-run lists the
+// other jobs again under new IDs; originals maps each ID to the one it repeats.
+func (a *actions) listJobs(ctx context.Context, g actionsGroup) (jobs []*github.WorkflowJob, originals map[int64]int64, err error) {
+	owner, repo, _ := strings.Cut(g.Repo, "/")
+	err = a.pages(ctx, func(page github.ListOptions) (*github.Response, error) {
+		reply, resp, err := a.api.Actions.ListWorkflowJobs(ctx, owner, repo, g.ID, &github.ListWorkflowJobsOptions{Filter: "all", ListOptions: page})
+		if err == nil && reply != nil {
+			jobs = append(jobs, reply.Jobs...)
+		}
+		return resp, err
+	})
+	slices.SortFunc(jobs, func(a, b *github.WorkflowJob) int {
+		return cmp.Or(cmp.Compare(a.GetRunAttempt(), b.GetRunAttempt()), cmp.Compare(a.GetID(), b.GetID()))
+	})
+	originals = map[int64]int64{}
+	firsts := map[string]*github.WorkflowJob{}
+	jobs = slices.DeleteFunc(jobs, func(job *github.WorkflowJob) bool {
+		key := Digest(job.GetName(), job.GetConclusion(), job.GetStartedAt(), job.GetCompletedAt())
+		if first := firsts[key]; first != nil && first.GetRunAttempt() < job.GetRunAttempt() {
+			originals[job.GetID()] = first.GetID()
+			return true
+		}
+		firsts[key] = job
+		return job.GetConclusion() == "skipped"
+	})
+	slices.Reverse(jobs)
+	return jobs, originals, err
+}
+
+// entries returns the entries of the finished jobs that keep chooses.
+func (a *actions) entries(ctx context.Context, g actionsGroup, jobs []*github.WorkflowJob, keep func(*github.WorkflowJob) bool) (Listing, error) {
+	l := Listing{Unfinished: !g.Finished || slices.ContainsFunc(jobs, func(job *github.WorkflowJob) bool { return job.GetConclusion() == "" })}
+	var artifacts map[int64][]artifact
+	if slices.ContainsFunc(jobs, func(job *github.WorkflowJob) bool {
+		return jobResult(job) == model.Passed || jobResult(job) == model.Failed
+	}) {
+		var err error
+		artifacts, err = a.artifacts(ctx, g, jobs)
+		if l.Warnings, err = optional(fmt.Sprintf("%s run %d: the artifacts", g.Repo, g.ID), err); err != nil {
+			return Listing{}, err
+		}
+	}
+	site := a.site().String() + "/" + g.Repo
+	for _, job := range jobs {
+		if jobResult(job) == "" || !keep(job) {
+			continue
+		}
+		run := model.Run{
+			Name: fmt.Sprintf("#%d", cmp.Or(int64(g.Number), g.ID)), Job: strings.TrimPrefix(g.Workflow+" / "+job.GetName(), " / "), Result: jobResult(job),
+			Started: cmp.Or(job.GetStartedAt().Time, g.Created), Finished: job.GetCompletedAt().Time,
+			Branch: g.Branch, Change: g.Change, Commit: g.Commit, Repo: site,
+			URL: cmp.Or(job.GetHTMLURL(), fmt.Sprintf("%s/actions/runs/%d/job/%d", site, g.ID, job.GetID())),
+		}
+		if job.GetRunAttempt() > 1 {
+			run.Name += fmt.Sprintf(" attempt %d", job.GetRunAttempt())
+		}
+		excluded := a.excludes(g) || !MatchName(a.config.Jobs, job.GetName(), run.Job)
+		if len(a.config.Repositories()) > 1 { // Job names repeat between repositories.
+			run.Job = g.Repo + ": " + run.Job
+		}
+		l.Entries = append(l.Entries, Entry{
+			Name: fmt.Sprintf("%s/job/%d", g.Repo, job.GetID()), Stamp: job.GetConclusion(), Run: run, Excluded: excluded,
+			Ref: pack(actionsRef{g.Repo, job.GetID(), artifacts[job.GetID()]}),
+		})
+	}
+	return l, nil
+}
+
+func jobResult(job *github.WorkflowJob) model.Result { return resultOf(job.GetConclusion()) }
+
+func (a *actions) Open(ctx context.Context, e Entry) (Contents, error) {
+	ref, err := unpack[actionsRef](e)
+	if err != nil || e.Run.Result == model.Aborted {
+		return Contents{Run: e.Run}, err
+	}
+	// The log is fetched without go-github, whose method for it skips the handling of rate limits.
+	log := a.file("log", a.address(fmt.Sprintf("/repos/%s/actions/jobs/%d/logs", ref.Repo, ref.Job), nil))
+	c := Contents{Run: e.Run, Files: []File{log}, Late: time.Since(e.Run.Finished) < actionsLogDelay}
+	return c, a.addReports(ctx, &c, ref)
+}
+
+func (a *actions) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
+	m := actionsPage.FindStringSubmatch(strings.TrimRight(page.Path, "/"))
+	if m == nil || !httpclient.SameOrigin(page, a.site()) {
+		return nil, ErrForeign
+	}
+	repos := a.config.Repositories()
+	i := slices.IndexFunc(repos, func(repo string) bool { return strings.EqualFold(repo, m[1]) })
+	if i < 0 {
+		return nil, ErrForeign
+	}
+	var run workflowRun
+	if _, err := a.read(ctx, "/repos/"+repos[i]+"/actions/runs/"+m[2], nil, &run); err != nil {
+		return nil, err
+	}
+	g := groupOf(repos[i], run)
+	if err := a.complete(ctx, &g); err != nil {
+		return nil, err
+	}
+	jobs, originals, err := a.listJobs(ctx, g)
+	if err != nil {
+		return nil, err
+	}
+	attempt, _ := strconv.ParseInt(m[3], 10, 64) // 0 where the page names none
+	id, _ := strconv.ParseInt(m[4], 10, 64)
+	id = cmp.Or(originals[id], id)
+	l, err := a.entries(ctx, g, jobs, func(job *github.WorkflowJob) bool {
+		return job.GetID() == id || id == 0 && (attempt == 0 || job.GetRunAttempt() == attempt)
+	})
+	return l.Entries, err
+}

@@ -1,0 +1,271 @@
+package ci
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+// gitlabOverlap is how far a listing reaches behind the newest update that the last one saw.
+const gitlabOverlap = 6 * time.Hour
+
+var (
+	gitlabMergeRef = regexp.MustCompile(`^refs/merge-requests/(\d+)/`)
+	// A report's suite is named after its jobs, without what tells parallel ones apart.
+	gitlabShard = regexp.MustCompile(`(?:[\s:]+(?:\[.*\]|\d+[\s:/\\]+\d+))+\s*$`)
+)
+
+// A gitlab reads one project. A pipeline is a group, and each try of each job a run.
+type gitlab struct {
+	*web
+	config  config.Source
+	redact  func(string) string
+	project string // the API's path
+	targets memo[string]
+}
+
+type gitlabPipeline struct {
+	ID        int64     `json:"id"`
+	Status    string    `json:"status"`
+	Ref       string    `json:"ref"`
+	SHA       string    `json:"sha"`
+	UpdatedAt time.Time `json:"updated_at"`
+}
+
+type gitlabJob struct {
+	ID                int64
+	Name, Status, Ref string
+	AllowFailure      bool      `json:"allow_failure"`
+	CreatedAt         time.Time `json:"created_at"`
+	StartedAt         time.Time `json:"started_at"`
+	FinishedAt        time.Time `json:"finished_at"`
+	WebURL            string    `json:"web_url"`
+	Pipeline          gitlabPipeline
+}
+
+type gitlabRef struct {
+	Job int64 `json:"job"`
+	// Report is the job's share of the pipeline's test report, as redacted JUnit.
+	Report string `json:"report,omitempty"`
+}
+
+func openGitLab(c config.Source, o Options) (Source, error) {
+	c.URL = strings.TrimSuffix(strings.TrimRight(c.URL, "/"), "/api/v4")
+	w, err := newWeb(c, o, "PRIVATE-TOKEN")
+	return &gitlab{web: w, config: c, redact: o.Redact, project: "/api/v4/projects/" + url.PathEscape(c.Project)}, err
+}
+
+func guessGitLab(page *url.URL) (config.Source, bool) {
+	m := gitlabPage.FindStringSubmatch(strings.TrimRight(page.Path, "/"))
+	if m == nil {
+		return config.Source{}, false
+	}
+	c := config.Source{Project: m[1][1:]}
+	if c.URL = origin(page); c.URL == "https://gitlab.com" {
+		c.TokenEnv = firstSet("GITLAB_TOKEN")
+	}
+	return c, true
+}
+
+// gitlabPages returns all pages of a list, or with first only that.
+func gitlabPages[T any](ctx context.Context, g *gitlab, path string, query url.Values, first bool) (all []T, err error) {
+	query.Set("per_page", strconv.Itoa(pageSize))
+	for n := 1; n <= maxPages; n++ {
+		query.Set("page", strconv.Itoa(n))
+		var page []T
+		header, err := g.json(ctx, g.address(g.project+path, query), &page)
+		if all = append(all, page...); err != nil {
+			return all, err
+		}
+		if first || len(page) == 0 || header.Get("X-Next-Page") == "" && !strings.Contains(header.Get("Link"), `rel="next"`) {
+			return all, nil
+		}
+	}
+	return all, fmt.Errorf("%s: more than %d pages", path, maxPages)
+}
+
+func (g *gitlab) List(ctx context.Context, q Query) (Listing, error) {
+	since := q.Since
+	mark := parseTime(q.Marks["updated"])
+	if !mark.IsZero() {
+		since = latest(since, mark.Add(-gitlabOverlap))
+	}
+	// The order is by ID, since a pipeline that is updated while we page would move in any other.
+	query := parameters("updated_after", since.UTC().Format(time.RFC3339), "order_by", "id", "sort", "desc")
+	pipelines, err := gitlabPages[gitlabPipeline](ctx, g, "/pipelines", query, q.Glance)
+	if errors.Is(err, ErrGone) {
+		err = fmt.Errorf("%w; check project, and that the token may see it", err)
+	}
+	if err == nil {
+		query.Set("source", "parent_pipeline")
+		var children []gitlabPipeline
+		if children, err = gitlabPages[gitlabPipeline](ctx, g, "/pipelines", query, q.Glance); err != nil && !mayPass(err) && !isThrottle(err) {
+			err = ctx.Err() // An old server knows no such filter.
+		}
+		pipelines = append(pipelines, children...)
+	}
+	slices.SortStableFunc(pipelines, func(a, b gitlabPipeline) int { return cmp.Compare(b.ID, a.ID) })
+	var l Listing
+	for _, p := range slices.CompactFunc(pipelines, func(a, b gitlabPipeline) bool { return a.ID == b.ID }) {
+		mark = latest(mark, p.UpdatedAt)
+		l.Entries = append(l.Entries, Entry{Name: fmt.Sprintf("pipeline/%d", p.ID), Stamp: Digest(p.Status, p.UpdatedAt), Group: true, Ref: pack(p)})
+	}
+	for _, p := range pipelines {
+		if gitlabRunning(p.Status) && p.UpdatedAt.Before(mark) {
+			mark = p.UpdatedAt
+		}
+	}
+	l.Marks = map[string]string{"updated": mark.UTC().Format(time.RFC3339)}
+	return l, err
+}
+
+// gitlabRunning reports whether a pipeline or job will change with no one's help.
+func gitlabRunning(status string) bool {
+	return resultOf(status) == "" && status != "skipped" && status != "manual"
+}
+
+func (g *gitlab) Expand(ctx context.Context, group Entry) (Listing, error) {
+	p, err := unpack[gitlabPipeline](group)
+	if err != nil {
+		return Listing{}, err
+	}
+	return g.jobs(ctx, p)
+}
+
+func (g *gitlab) jobs(ctx context.Context, p gitlabPipeline) (Listing, error) {
+	path := fmt.Sprintf("/pipelines/%d", p.ID)
+	jobs, err := gitlabPages[gitlabJob](ctx, g, path+"/jobs", parameters("include_retried", "true"), false)
+	if errors.Is(err, ErrGone) && p.Status != "" { // deleted since it was listed
+		return Listing{}, nil
+	}
+	if err != nil {
+		return Listing{}, err
+	}
+	slices.SortFunc(jobs, func(a, b gitlabJob) int { return cmp.Compare(b.ID, a.ID) })
+	// A job that is retried by hand may leave its pipeline's status as it was.
+	l := Listing{Unfinished: gitlabRunning(p.Status) || slices.ContainsFunc(jobs, func(j gitlabJob) bool { return j.Status == "running" || j.Status == "pending" })}
+	if !slices.ContainsFunc(jobs, func(j gitlabJob) bool { return resultOf(j.Status) != "" }) {
+		return l, nil
+	}
+	suites, err := g.testReport(ctx, g.address(g.project+path+"/test_report", nil), g.redact)
+	if l.Warnings, err = optional(fmt.Sprintf("pipeline %d: the test report", p.ID), err); err != nil {
+		return Listing{}, err
+	}
+	reports := shareReport(suites, jobs)
+	for _, job := range jobs {
+		if resultOf(job.Status) == "" {
+			continue
+		}
+		e, err := g.entry(ctx, p, job, reports[job.ID])
+		if err != nil {
+			return Listing{}, err
+		}
+		l.Entries = append(l.Entries, e)
+	}
+	return l, nil
+}
+
+// shareReport gives each suite to the job that ran it. The report holds only the last try of each.
+func shareReport(suites []testSuite, newestFirst []gitlabJob) map[int64][]testSuite {
+	seen := map[string]bool{}
+	last := slices.DeleteFunc(slices.Clone(newestFirst), func(j gitlabJob) bool {
+		retried := seen[j.Name]
+		seen[j.Name] = true
+		return retried
+	})
+	reports := map[int64][]testSuite{}
+	for _, suite := range suites {
+		jobs := slices.DeleteFunc(slices.Clone(last), func(j gitlabJob) bool {
+			return !slices.Contains(suite.jobs, j.ID) && j.Name != suite.Name && gitlabShard.ReplaceAllString(j.Name, "") != suite.Name
+		})
+		if len(jobs) == 0 {
+			jobs = last
+		}
+		if job, ok := reportOwner(jobs, func(j gitlabJob) model.Result { return resultOf(j.Status) }); ok {
+			reports[job.ID] = append(reports[job.ID], suite)
+		}
+	}
+	return reports
+}
+
+func (g *gitlab) entry(ctx context.Context, p gitlabPipeline, job gitlabJob, suites []testSuite) (Entry, error) {
+	run := model.Run{
+		Name: fmt.Sprintf("#%d", job.ID), Job: job.Name, Result: resultOf(job.Status),
+		Started: cmp.Or(job.StartedAt, job.CreatedAt, job.FinishedAt, p.UpdatedAt), Finished: job.FinishedAt,
+		Branch: cmp.Or(p.Ref, job.Pipeline.Ref, job.Ref), Commit: cmp.Or(p.SHA, job.Pipeline.SHA),
+		URL: cmp.Or(job.WebURL, g.address(fmt.Sprintf("/%s/-/jobs/%d", g.config.Project, job.ID), nil)),
+	}
+	if repo, _, ok := strings.Cut(run.URL, "/-/"); ok {
+		run.Repo = repo
+	}
+	if job.AllowFailure && run.Result == model.Failed && g.config.AllowedFailures != "count" {
+		run.Result = model.Aborted
+	}
+	if m := gitlabMergeRef.FindStringSubmatch(run.Branch); m != nil {
+		var err error
+		run.Change = m[1]
+		if run.Branch, err = g.target(ctx, m[1]); err != nil {
+			return Entry{}, err
+		}
+	}
+	ref := gitlabRef{Job: job.ID}
+	if len(suites) > 0 {
+		ref.Report = string(junit(suites))
+	}
+	excluded := !MatchName(g.config.Jobs, run.Job) || !MatchName(g.config.Branches, run.Branch)
+	return Entry{Name: fmt.Sprintf("job/%d", job.ID), Stamp: job.Status, Run: run, Excluded: excluded, Ref: pack(ref)}, nil
+}
+
+// target returns the branch that a merge request targets, or "" if that cannot be known.
+func (g *gitlab) target(ctx context.Context, number string) (string, error) {
+	return g.targets.get(number, func() (string, error) {
+		var reply struct {
+			Target string `json:"target_branch"`
+		}
+		_, err := g.json(ctx, g.address(g.project+"/merge_requests/"+number, nil), &reply)
+		_, err = optional("", err)
+		return reply.Target, err
+	})
+}
+
+func (g *gitlab) Open(_ context.Context, e Entry) (Contents, error) {
+	ref, err := unpack[gitlabRef](e)
+	c := Contents{Run: e.Run, Files: []File{g.file("trace", g.address(fmt.Sprintf("%s/jobs/%d/trace", g.project, ref.Job), nil))}}
+	if ref.Report != "" {
+		c.Files = append(c.Files, memoryFile("test_report.xml", []byte(ref.Report)))
+	}
+	return c, err
+}
+
+func (g *gitlab) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
+	rest, below := g.below(page)
+	m := gitlabPage.FindStringSubmatch(rest)
+	if !below || m == nil {
+		return nil, ErrForeign
+	}
+	id, err := strconv.ParseInt(m[3], 10, 64)
+	// A project that is configured by number could have any path. Its API knows only its own jobs.
+	if _, notNumber := strconv.Atoi(g.config.Project); err != nil || notNumber != nil && !strings.EqualFold(m[1][1:], g.config.Project) {
+		return nil, ErrForeign
+	}
+	if m[2] == "pipelines" {
+		l, err := g.jobs(ctx, gitlabPipeline{ID: id})
+		return l.Entries, err
+	}
+	var job gitlabJob
+	if _, err := g.json(ctx, g.address(g.project+"/jobs/"+m[3], nil), &job); err != nil {
+		return nil, err
+	}
+	l, err := g.jobs(ctx, job.Pipeline)
+	return slices.DeleteFunc(l.Entries, func(e Entry) bool { return e.Name != "job/"+m[3] }), err
+}

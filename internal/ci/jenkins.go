@@ -1,0 +1,285 @@
+package ci
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+const (
+	jenkinsBuildFields = "number,url,result,building,timestamp,duration,actions[remoteUrls,lastBuiltRevision[SHA1,branch[name]]]"
+	jenkinsSuiteFields = "suites[name,cases[className,name,status,errorDetails,errorStackTrace]]"
+	maxFolderDepth     = 10
+)
+
+var (
+	jenkinsChange = regexp.MustCompile(`^(?:PR|MR)-(\d+)(?:-(?:head|merge))?$`)
+	jenkinsView   = regexp.MustCompile(`(/view/[^/]+)+$`)
+)
+
+type jenkins struct {
+	ungrouped
+	*web
+	config config.Source
+	redact func(string) string
+}
+
+// A jenkinsItem is a job or a folder.
+type jenkinsItem struct {
+	// path holds the names from the top, as Jenkins stores them: a branch's "/" is "%2F".
+	path []string
+	// branch is set for a job that is a branch of the project above it.
+	branch bool
+}
+
+func (it jenkinsItem) name() string { return strings.Join(it.path, "/") }
+
+func (it jenkinsItem) address() string {
+	var b strings.Builder
+	for _, name := range it.path {
+		b.WriteString("/job/" + url.PathEscape(name))
+	}
+	return b.String()
+}
+
+type jenkinsReply struct {
+	Class             string `json:"_class"`
+	Jobs              []struct{ Name string }
+	Builds, AllBuilds []jenkinsBuild
+}
+
+func (r jenkinsReply) child(parent jenkinsItem, name string) jenkinsItem {
+	return jenkinsItem{append(slices.Clip(parent.path), name), strings.Contains(r.Class, "MultiBranch") || jenkinsChange.MatchString(name)}
+}
+
+type jenkinsBuild struct {
+	Number              int64
+	URL, Result         string
+	Building            bool
+	Timestamp, Duration int64
+	Actions             []struct {
+		RemoteURLs        []string
+		LastBuiltRevision *struct {
+			SHA1   string
+			Branch []struct{ Name string }
+		}
+	}
+}
+
+type jenkinsRef struct {
+	// Path is the build's escaped path below the base.
+	Path string `json:"path"`
+}
+
+func openJenkins(c config.Source, o Options) (Source, error) {
+	w, err := newWeb(c, o, "")
+	return &jenkins{web: w, config: c, redact: o.Redact}, err
+}
+
+func guessJenkins(page *url.URL) (config.Source, bool) {
+	m := jenkinsPage.FindStringSubmatch(strings.TrimRight(page.EscapedPath(), "/"))
+	if m == nil {
+		return config.Source{}, false
+	}
+	return config.Source{Connection: config.Connection{URL: origin(page) + jenkinsView.ReplaceAllString(m[1], "")}}, true
+}
+
+func (j *jenkins) List(ctx context.Context, q Query) (Listing, error) {
+	return listAll(ctx, 1, included(j.config.Jobs), func(ctx context.Context, glob string) (Listing, error) {
+		l, err := j.descend(ctx, jenkinsItem{}, strings.Split(strings.Trim(glob, "/"), "/"), q)
+		if errors.Is(err, ErrGone) {
+			return l, fmt.Errorf("job %s: %w; write a job in a folder as folder/job, and check that the user may read it", glob, err)
+		}
+		if err == nil && len(l.Marks) == 0 {
+			l.Warnings = append(l.Warnings, fmt.Sprintf("no job matches %q; check jobs", glob))
+		}
+		return l, err
+	})
+}
+
+// descend lists the builds of the items that globs lead to from it, one name a
+// glob. A folder stands for all that is in it.
+func (j *jenkins) descend(ctx context.Context, it jenkinsItem, globs []string, q Query) (Listing, error) {
+	// The last folder on the way is always looked at, as only it can say that its jobs are branches.
+	if len(globs) > 0 {
+		if name, whole := literalPrefix(globs[0]); whole && (len(globs) > 1 || len(it.path) == 0) {
+			return j.descend(ctx, jenkinsReply{}.child(it, name), globs[1:], q)
+		}
+	} else if !j.wants(it) || len(it.path) > maxFolderDepth {
+		return Listing{}, nil
+	}
+	tree := "jobs[name]"
+	if len(globs) == 0 {
+		tree = fmt.Sprintf("builds[%s]{0,%d},%s", jenkinsBuildFields, pageSize, tree)
+	}
+	var reply jenkinsReply
+	_, err := j.json(ctx, j.address(it.address()+"/api/json", parameters("tree", tree)), &reply)
+	if len(globs) == 1 && (err == nil || errors.Is(err, ErrGone)) {
+		if name, whole := literalPrefix(globs[0]); whole {
+			return j.descend(ctx, reply.child(it, name), nil, q)
+		}
+	}
+	if err != nil {
+		return Listing{}, err
+	}
+	if len(globs) == 0 && len(reply.Jobs) == 0 {
+		return j.listBuilds(ctx, it, reply.Builds, q)
+	}
+	var children []jenkinsItem
+	for _, job := range reply.Jobs {
+		if len(globs) == 0 || MatchName(globs[:1], job.Name) {
+			children = append(children, reply.child(it, job.Name))
+		}
+	}
+	// Folders nest, so only branches, which do not, are listed side by side.
+	limit := 1
+	if len(children) > 0 && children[0].branch {
+		limit = Concurrency(j.config)
+	}
+	return listAll(ctx, limit, children, func(ctx context.Context, child jenkinsItem) (Listing, error) {
+		l, err := j.descend(ctx, child, globs[min(1, len(globs)):], q)
+		if errors.Is(err, ErrGone) { // deleted just now, or lacks the name that the glob goes on with
+			err = nil
+		}
+		return l, err
+	})
+}
+
+// wants reports whether the config chooses an item, itself or through a folder.
+func (j *jenkins) wants(it jenkinsItem) bool {
+	names := make([]string, len(it.path))
+	for i := range names {
+		names[i] = strings.Join(it.path[:i+1], "/")
+	}
+	globs := make([]string, len(j.config.Jobs))
+	for i, glob := range j.config.Jobs {
+		globs[i] = strings.Trim(glob, "/")
+	}
+	return MatchName(globs, names...)
+}
+
+// listBuilds pages back to the job's mark: the start of its oldest build that was still running, else of its newest.
+func (j *jenkins) listBuilds(ctx context.Context, it jenkinsItem, page []jenkinsBuild, q Query) (Listing, error) {
+	since := q.Since.UnixMilli()
+	mark, _ := strconv.ParseInt(q.Marks[it.name()], 10, 64) // 0 without one
+	builds := page
+	for n := 1; len(page) >= pageSize && page[len(page)-1].Timestamp >= max(since, mark) && !q.Glance && n < maxPages; n++ {
+		var reply jenkinsReply
+		tree := fmt.Sprintf("allBuilds[%s]{%d,%d}", jenkinsBuildFields, len(builds), len(builds)+pageSize)
+		if _, err := j.json(ctx, j.address(it.address()+"/api/json", parameters("tree", tree)), &reply); err != nil {
+			return Listing{}, err
+		}
+		page = reply.AllBuilds
+		if len(page) > 0 && page[len(page)-1].Number >= builds[len(builds)-1].Number {
+			break
+		}
+		builds = append(builds, page...)
+	}
+	var l Listing
+	for i, b := range builds {
+		if i == 0 || b.Building {
+			mark = b.Timestamp
+		}
+		if b.Timestamp+b.Duration < since && !b.Building {
+			continue
+		}
+		if e, ok := j.entry(it, b); ok && !e.Excluded {
+			l.Entries = append(l.Entries, e)
+		}
+	}
+	l.Marks = map[string]string{it.name(): strconv.FormatInt(mark, 10)}
+	return l, nil
+}
+
+// entry returns a build's entry, if it has ended. A result alone does not say so.
+func (j *jenkins) entry(it jenkinsItem, b jenkinsBuild) (Entry, bool) {
+	ref := jenkinsRef{fmt.Sprintf("%s/%d", it.address(), b.Number)}
+	started := time.UnixMilli(b.Timestamp)
+	run := model.Run{
+		Name: fmt.Sprintf("#%d", b.Number), Job: it.name(), Result: resultOf(b.Result), URL: cmp.Or(b.URL, j.address(ref.Path+"/", nil)),
+		Started: started, Finished: started.Add(time.Duration(b.Duration) * time.Millisecond),
+	}
+	for _, action := range b.Actions { // Shared libraries are checked out first, so the last is the project's.
+		if revision := action.LastBuiltRevision; revision != nil {
+			run.Commit, run.Branch, run.Repo = revision.SHA1, "", ""
+			if len(revision.Branch) > 0 {
+				run.Branch = strings.TrimPrefix(strings.TrimPrefix(revision.Branch[0].Name, "refs/remotes/"), "origin/")
+			}
+			if len(action.RemoteURLs) > 0 {
+				_, link := Canonical(action.RemoteURLs[0])
+				run.Repo = strings.TrimSuffix(link, ".git")
+			}
+		}
+	}
+	if last := len(it.path) - 1; it.branch && last > 0 {
+		run.Job = strings.Join(it.path[:last], "/")
+		if run.Branch = it.path[last]; strings.Contains(run.Branch, "%") {
+			unescaped, _ := url.PathUnescape(run.Branch)
+			run.Branch = cmp.Or(unescaped, run.Branch)
+		}
+		run.Name = run.Branch + " " + run.Name
+	}
+	excluded := !MatchName(j.config.Branches, run.Branch)
+	if m := jenkinsChange.FindStringSubmatch(run.Branch); m != nil {
+		run.Change, run.Branch = m[1], "" // The API does not say which branch a change targets.
+	}
+	e := Entry{Name: fmt.Sprintf("%s/%d", it.name(), b.Number), Stamp: Digest(b.Timestamp, b.Result), Run: run, Excluded: excluded, Ref: pack(ref)}
+	return e, !b.Building && run.Result != ""
+}
+
+func (j *jenkins) Open(ctx context.Context, e Entry) (Contents, error) {
+	ref, err := unpack[jenkinsRef](e)
+	if err != nil || e.Run.Result == model.Aborted {
+		return Contents{Run: e.Run}, err
+	}
+	c := Contents{Run: e.Run, Files: []File{j.file("consoleText", j.address(ref.Path+"/consoleText", nil))}}
+	tree := fmt.Sprintf("%[1]s,childReports[result[%[1]s]]", jenkinsSuiteFields)
+	suites, err := j.testReport(ctx, j.address(ref.Path+"/testReport/api/json", parameters("tree", tree)), j.redact)
+	if c.Warnings, err = optional(e.Name+": the test report", err); len(suites) > 0 {
+		c.Files = append(c.Files, memoryFile("testReport.xml", junit(suites)))
+	}
+	return c, err
+}
+
+func (j *jenkins) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
+	rest, below := j.below(page)
+	m := jenkinsPage.FindStringSubmatch(rest)
+	if !below || m == nil || jenkinsView.ReplaceAllString(m[1], "") != "" {
+		return nil, ErrForeign
+	}
+	var parent, it jenkinsItem
+	for pair := range slices.Chunk(strings.Split(m[2][1:], "/"), 2) {
+		name, err := url.PathUnescape(pair[1])
+		if err != nil || name == "." || name == ".." || strings.Contains(name, "/") {
+			return nil, ErrForeign
+		}
+		parent, it = it, jenkinsReply{}.child(it, name)
+	}
+	if len(parent.path) > 0 {
+		var reply jenkinsReply
+		if _, err := j.json(ctx, j.address(parent.address()+"/api/json", parameters("tree", "jobs[name]")), &reply); err != nil && !errors.Is(err, ErrGone) {
+			return nil, err
+		}
+		it = reply.child(parent, it.path[len(it.path)-1])
+	}
+	var b jenkinsBuild
+	if _, err := j.json(ctx, j.address(it.address()+"/"+m[3]+"/api/json", parameters("tree", jenkinsBuildFields)), &b); err != nil {
+		return nil, err
+	}
+	e, ended := j.entry(it, b)
+	if !ended {
+		return nil, nil
+	}
+	e.Excluded = e.Excluded || !j.wants(it)
+	return []Entry{e}, nil
+}

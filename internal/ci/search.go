@@ -1,0 +1,139 @@
+package ci
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"net/url"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+const (
+	// searchTimeouts stretches the timeout, since the server sends nothing until it has searched all that it holds.
+	searchTimeouts = 6
+	snowflakeEpoch = 1288834974657
+)
+
+// A search asks OpenShift's ci-search. Its runs are only matches, with a few lines each.
+type search struct {
+	ungrouped
+	*web
+	config config.Source
+	redact func(string) string
+}
+
+type searchMatch struct {
+	Name, Filename, URL string
+	Context             []string
+	LastModified        time.Time
+}
+
+type searchRef struct {
+	// Text holds the matched lines, redacted.
+	Text string `json:"text"`
+	// Seen stands in for a file's time, where the lines must date the run.
+	Seen time.Time `json:"seen"`
+}
+
+func openSearch(c config.Source, o Options) (Source, error) {
+	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
+	backoff := o.Timeout / backoffsPerTimeout
+	o.Timeout *= searchTimeouts
+	w, err := newWeb(c, o, "")
+	if err != nil {
+		return nil, err
+	}
+	w.backoff = backoff
+	return &search{web: w, config: c, redact: o.Redact}, nil
+}
+
+// List fails whole if one query does, since a run's entry is made of all queries' matches.
+func (s *search) List(ctx context.Context, q Query) (Listing, error) {
+	byRun := map[string][]searchMatch{}
+	for _, query := range s.config.Queries {
+		matches, err := s.ask(ctx, query, q)
+		if err != nil {
+			return Listing{}, fmt.Errorf("search for %q: %w", query, err)
+		}
+		for _, m := range matches {
+			id, _ := Canonical(m.URL)
+			if id != "" && m.Filename != "bug" && m.Filename != "issue" && MatchName(s.config.Jobs, m.Name) {
+				byRun[id] = append(byRun[id], m)
+			}
+		}
+	}
+	var l Listing
+	for _, id := range slices.Sorted(maps.Keys(byRun)) {
+		l.Entries = append(l.Entries, s.entry(id, byRun[id], q))
+	}
+	return l, nil
+}
+
+func (s *search) ask(ctx context.Context, query string, q Query) (matches []searchMatch, err error) {
+	// Ages count from the server's clock, whatever the policy's says.
+	hours := max(math.Ceil(time.Since(q.Since).Hours()-0.01), 1)
+	if q.Glance {
+		hours = min(hours, 24)
+	}
+	form := parameters("search", query, "type", "all", "maxAge", fmt.Sprintf("%.0fh", hours), "context", "1", "maxMatches", "5")
+	var byURL map[string]map[string][]searchMatch
+	if _, err = s.json(ctx, s.address("/search", form), &byURL); errors.Is(err, ErrGone) {
+		var reply struct {
+			Results map[string]struct{ Matches []searchMatch }
+		}
+		_, err = s.json(ctx, s.address("/v2/search", form), &reply)
+		for _, result := range reply.Results {
+			matches = append(matches, result.Matches...)
+		}
+	}
+	for address, byQuery := range byURL {
+		for _, found := range byQuery {
+			for _, m := range found {
+				m.URL = address
+				matches = append(matches, m)
+			}
+		}
+	}
+	return matches, err
+}
+
+func (s *search) entry(id string, matches []searchMatch, q Query) Entry {
+	var blocks []string
+	for _, m := range matches {
+		blocks = append(blocks, strings.Join(m.Context, "\n")+"\n")
+	}
+	slices.Sort(blocks) // The reply has no set order, and the stamp needs one.
+	text := s.redact(strings.Join(slices.Compact(blocks), "\n"))
+	m := slices.MinFunc(matches, func(a, b searchMatch) int { return strings.Compare(a.URL, b.URL) })
+	run := model.Run{Name: path.Base(id), Job: m.Name, Result: model.Failed, URL: m.URL, MatchOnly: true, Finished: m.LastModified}
+	if n, err := strconv.ParseInt(run.Name, 10, 64); err == nil && len(run.Name) == snowflakeDigits {
+		// The search found the run within its age limit, so an ID that says otherwise is no clock's.
+		if at := time.UnixMilli(n>>22 + snowflakeEpoch); at.After(q.Since.Add(-24*time.Hour)) && at.Before(time.Now()) {
+			run.Started = at
+		}
+	}
+	if pull := path.Base(path.Dir(path.Dir(id))); strings.Contains(id, "/pr-logs/pull/") && pull != "batch" {
+		run.Change = pull
+	}
+	return Entry{Name: s.redact(id), Stamp: Digest(text), Run: run, Ref: pack(searchRef{text, q.Now})}
+}
+
+func (s *search) Open(_ context.Context, e Entry) (Contents, error) {
+	ref, err := unpack[searchRef](e)
+	file := memoryFile("matches", []byte(ref.Text))
+	file.Time = ref.Seen
+	return Contents{Run: e.Run, Files: []File{file}}, err
+}
+
+// Find owns no page: a match links to the CI system that ran it.
+func (s *search) Find(context.Context, *url.URL) ([]Entry, error) { return nil, ErrForeign }

@@ -1,0 +1,195 @@
+package ci
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+// Limits on a test report in JSON.
+const (
+	maxReportBytes = 256 << 20
+	maxReportDepth = 16
+	maxFailedCases = 200
+	maxCaseText    = 16 << 10
+)
+
+// A testSuite holds the failed tests of one suite in Jenkins' or GitLab's report.
+type testSuite struct {
+	XMLName xml.Name   `xml:"testsuite"`
+	Name    string     `xml:"name,attr"`
+	Cases   []testCase `xml:"testcase"`
+	// jobs holds the IDs of the jobs that ran the suite, where GitLab tells.
+	jobs []int64
+}
+
+type testCase struct {
+	Class   string       `xml:"classname,attr,omitempty"`
+	Name    string       `xml:"name,attr"`
+	Failure *testFailure `xml:"failure"`
+}
+
+type testFailure struct {
+	Message string `xml:"message,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+// junit writes suites as the report that they were made from, so that a test
+// signs alike whichever way it is read.
+func junit(suites []testSuite) []byte {
+	data, err := xml.MarshalIndent(struct {
+		XMLName xml.Name `xml:"testsuites"`
+		Suites  []testSuite
+	}{Suites: suites}, "", " ")
+	if err != nil {
+		panic(err) // The types are ours, and any text can be escaped.
+	}
+	return append([]byte(xml.Header), bytes.ReplaceAll(data, []byte("&#x9;"), []byte("\t"))...)
+}
+
+// testReport returns the suites with failed tests in the report at an address.
+func (w *web) testReport(ctx context.Context, address string, redact func(string) string) (suites []testSuite, err error) {
+	err = w.get(ctx, address, func(resp *http.Response) (err error) {
+		suites, err = decodeReport(resp.Body, redact)
+		return err
+	})
+	return suites, err
+}
+
+// decodeReport streams a report, since nearly all of one is tests that passed.
+func decodeReport(r io.Reader, redact func(string) string) ([]testSuite, error) {
+	limited := &io.LimitedReader{R: r, N: maxReportBytes}
+	d := reportDecoder{Decoder: json.NewDecoder(limited), redact: redact}
+	_, err := d.value(0)
+	_, syntax := errors.AsType[*json.SyntaxError](err)
+	_, shape := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case limited.N == 0:
+		return nil, permanentError{fmt.Errorf("it is larger than %d MiB", maxReportBytes>>20)}
+	case syntax || shape || errors.Is(err, io.EOF):
+		return nil, permanentError{fmt.Errorf("it is no test report: %w", err)}
+	}
+	return d.suites, err
+}
+
+type reportDecoder struct {
+	*json.Decoder
+	redact func(string) string
+	suites []testSuite
+}
+
+// value reads any value, keeps the suites within it, and returns its first token.
+func (d *reportDecoder) value(depth int) (json.Token, error) {
+	if depth > maxReportDepth {
+		return nil, permanentError{fmt.Errorf("it nests deeper than %d levels", maxReportDepth)}
+	}
+	first, err := d.Token()
+	if err != nil || first != json.Delim('{') && first != json.Delim('[') {
+		return first, err
+	}
+	var suite testSuite
+	for d.More() {
+		var key json.Token
+		if first == json.Delim('{') {
+			if key, err = d.Token(); err != nil {
+				return nil, err
+			}
+		}
+		switch key {
+		case "cases", "test_cases":
+			suite.Cases, err = d.cases()
+		case "build_ids":
+			err = d.Decode(&suite.jobs)
+		default:
+			var inner json.Token
+			inner, err = d.value(depth + 1)
+			if name, ok := inner.(string); ok && key == "name" {
+				suite.Name = name
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(suite.Cases) > 0 {
+		suite.Name = d.clip(suite.Name)
+		d.suites = append(d.suites, suite)
+	}
+	_, err = d.Token()
+	return first, err
+}
+
+// cases returns a list's failed tests, each followed by its pass if it also passed.
+func (d *reportDecoder) cases() ([]testCase, error) {
+	if open, err := d.Token(); err != nil || open != json.Delim('[') {
+		return nil, err
+	}
+	var failed []testCase
+	passed := map[testCase]bool{}
+	for d.More() {
+		var c struct {
+			ClassName, Name, Status       string
+			ErrorDetails, ErrorStackTrace string
+			Output                        string `json:"system_output"`
+			Trace                         string `json:"stack_trace"`
+		}
+		if err := d.Decode(&c); err != nil {
+			return nil, err
+		}
+		test := testCase{Class: c.ClassName, Name: c.Name}
+		switch strings.ToLower(c.Status) {
+		case "passed", "fixed", "success":
+			passed[test] = true
+		case "failed", "regression", "error":
+			if len(failed) < maxFailedCases {
+				text := cmp.Or(c.ErrorStackTrace, strings.TrimSpace(c.Output+"\n"+c.Trace))
+				test.Failure = &testFailure{Message: d.clip(c.ErrorDetails), Text: d.clip(text)}
+				failed = append(failed, test)
+			}
+		}
+	}
+	var all []testCase
+	for _, test := range failed {
+		pass := testCase{Class: d.clip(test.Class), Name: d.clip(test.Name)}
+		if all = append(all, testCase{pass.Class, pass.Name, test.Failure}); passed[testCase{Class: test.Class, Name: test.Name}] {
+			all = append(all, pass)
+		}
+	}
+	_, err := d.Token()
+	return all, err
+}
+
+// clip drops colours, which XML cannot hold, and redacts before it cuts.
+func (d *reportDecoder) clip(text string) string {
+	if text = d.redact(colour.ReplaceAllString(text, "")); len(text) > maxCaseText {
+		text = strings.ToValidUTF8(text[:maxCaseText/2]+"\n…\n"+text[len(text)-maxCaseText/2:], "")
+	}
+	return text
+}
+
+var colour = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
+
+// reportOwner picks, among the jobs that may have made a report, the one that
+// it is counted for. With several failed ones it picks none: a wrong guess would
+// count one failure in two runs, and their logs tell the same story.
+func reportOwner[J any](jobs []J, result func(J) model.Result) (owner J, ok bool) {
+	failed := slices.DeleteFunc(slices.Clone(jobs), func(j J) bool { return result(j) != model.Failed })
+	switch {
+	case len(failed) == 1:
+		return failed[0], true
+	case len(failed) == 0 && len(jobs) > 0:
+		return jobs[0], true
+	}
+	return owner, false
+}
