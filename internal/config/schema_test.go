@@ -203,7 +203,7 @@ func TestEveryKeyIsDocumented(t *testing.T) {
 				t.Errorf("docs/configuration.md lacks %s", join(path, key))
 			}
 			// These have pages of their own.
-			if key != "sources" && key != "trackers" && key != "server" {
+			if key != "sources" && key != "trackers" && key != "server" && key != "commands" {
 				walk(join(path, key), below)
 			}
 		}
