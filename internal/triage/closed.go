@@ -47,10 +47,7 @@ func (p *Plan) watchFix(b *bug) *filing {
 		return nil
 	}
 	hasFix := p.fixedIn(b)
-	back := without(after, func(h *hit) bool { return !hasFix(h.run) })
-	if issue.Marker != nil {
-		back = news(back, issue)
-	}
+	back := b.news(without(after, func(h *hit) bool { return !hasFix(h.run) }), issue)
 	if len(back) == 0 {
 		if writable {
 			p.suggestBackport(b, without(after, func(h *hit) bool { return hasFix(h.run) }))

@@ -110,9 +110,9 @@ func (p *Plan) tendGone(b *bug) *filing {
 func (p *Plan) tendAdopted(b *bug) {
 	issue, hits := b.issue, b.hits
 	b.set(Filed, "%s, which a person wrote, stands for it; dejabug comments there once and changes nothing", issue.Key)
-	if b.link == nil && len(b.own) > 0 {
+	if b.link == nil {
 		// Whoever closed ours as a duplicate knows already, so wait for news.
-		hits = news(hits, p.best(b.own, b.id))
+		hits = b.news(hits, issue)
 	}
 	if len(hits) > 0 && b.muted == nil {
 		p.comment(b, issue, p.linkNote(b), "a person's issue is about this bug")
@@ -140,7 +140,7 @@ func (p *Plan) explain(b *bug, issue *model.Tracked, t model.ActionType) bool {
 
 // announce tells of new runs, at most once in CommentEvery.
 func (p *Plan) announce(b *bug) bool {
-	fresh := news(b.hits, b.issue)
+	fresh := b.news(b.hits, b.issue)
 	if len(fresh) == 0 {
 		return false
 	}

@@ -45,9 +45,19 @@ func announcements(issue *model.Tracked) []model.Receipt {
 	return slices.DeleteFunc(slices.Clone(issue.Receipts), func(r model.Receipt) bool { return len(r.Reported.Runs) == 0 })
 }
 
-// news returns the hits that the issue has not told of. The tracker alone
-// holds the answer, so it is the same after the database is lost.
-func news(hits []*hit, issue *model.Tracked) []*hit {
+// news returns those of the bug's hits that neither the issue has told of, nor
+// that of a bug which was merged in. The tracker alone holds the answer, so it
+// is the same after the database is lost.
+func (b *bug) news(hits []*hit, issue *model.Tracked) []*hit {
+	for _, other := range b.own {
+		if other == issue || issue.Marker == nil || other.Marker.Bug != issue.Marker.Bug {
+			hits = untold(hits, other)
+		}
+	}
+	return hits
+}
+
+func untold(hits []*hit, issue *model.Tracked) []*hit {
 	if len(hits) == 0 {
 		return nil
 	}
@@ -64,9 +74,7 @@ func news(hits []*hit, issue *model.Tracked) []*hit {
 			named[hash] = true
 		}
 	}
-	if issue.Marker != nil {
-		cover(issue.Marker.Reported)
-	}
+	cover(issue.Marker.Reported)
 	told := announcements(issue)
 	for _, r := range told[max(0, len(told)-depth):] {
 		cover(r.Reported)
@@ -81,7 +89,7 @@ func shown(b *bug, issue *model.Tracked) string {
 	if told := announcements(issue); len(told) > 0 {
 		last = told[len(told)-1].Key
 	}
-	if fresh := news(b.hits, issue); len(fresh) > 0 {
+	if fresh := b.news(b.hits, issue); len(fresh) > 0 {
 		newest = fresh[len(fresh)-1].run.hash
 	}
 	return digest(last, newest)

@@ -1,0 +1,117 @@
+package reconcile_test
+
+import (
+	"testing"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/trackertest"
+	"github.com/dejabug/dejabug/internal/triage"
+)
+
+func TestAMuteOutlivesTheDatabase(t *testing.T) {
+	each(t, all, func(t *testing.T, w *world) {
+		w.file(0)
+		w.decide(model.Decision{Type: model.Mute, Bug: w.id(0), Until: w.now.Add(2 * day)})
+		w.settled("update")
+		w.loseDatabase()
+		w.fail(0, 2)
+		w.settled("")
+		w.stands(0, triage.Muted, "until")
+		w.wait(2 * day)
+		w.settled("comment update")
+	})
+}
+
+func TestAStaleDatabaseLearnsOfAnUnmute(t *testing.T) {
+	each(t, all, func(t *testing.T, w *world) {
+		w.file(0)
+		w.decide(model.Decision{Type: model.Mute, Bug: w.id(0)})
+		w.want("update")
+		backup := w.db.clone()
+		w.decide(model.Decision{Type: model.Unmute, Bug: w.id(0)})
+		w.want("update")
+		w.db = backup
+		w.want("")
+		w.stands(0, triage.Filed, "")
+	})
+}
+
+func TestAMergeClosesOneIssueAndCanBeUndone(t *testing.T) {
+	each(t, all, func(t *testing.T, w *world) {
+		first, second := w.file(0), w.file(1)
+		undo := w.decide(model.Decision{Type: model.Merge, Bug: w.id(1), Other: w.id(0)})
+		w.settled("close update comment")
+		if got := w.fake.Issue(second); got.Reason != model.Duplicate || got.DuplicateOf != first {
+			t.Fatalf("the merged bug's issue is %+v", got)
+		}
+		undo()
+		w.cycle()
+		w.settled("")
+		if w.fake.Issue(first).Closed || w.fake.Issue(second).Closed {
+			t.Errorf("after the undo, the issues are %+v", w.fake.Issues())
+		}
+		w.said(second, "undone")
+
+		w.decide(model.Decision{Type: model.Merge, Bug: w.id(1), Other: w.id(0)})
+		w.settled("close update comment")
+	})
+}
+
+func TestAMergeOfAnUnfiledBugOutlivesTheDatabase(t *testing.T) {
+	each(t, all, func(t *testing.T, w *world) {
+		w.add(1)
+		id := w.file(0)
+		w.decide(model.Decision{Type: model.Merge, Bug: w.id(1), Other: w.id(0)})
+		w.cycle()
+		w.loseDatabase()
+		w.wait(day)
+		w.fail(1, 5)
+		w.settled("comment update")
+		w.said(id, "5 new runs")
+	})
+}
+
+func TestASplitOutlivesTheDatabase(t *testing.T) {
+	each(t, all, func(t *testing.T, w *world) {
+		w.file(0)
+		other := w.failure(1)
+		w.db.records.Apply(model.Change{Bugs: []model.Bug{{Member: model.Member{Bug: w.id(0), Signatures: []string{other.Signature}}}}})
+		w.fail(1, 3)
+		w.settled("comment update")
+
+		member := model.Member{Bug: w.id(1), Signatures: []string{other.Signature}}
+		w.db.records.Apply(model.Change{Bugs: []model.Bug{{Member: member, Example: other}}, Moves: []model.Member{member}})
+		w.decide(model.Decision{Type: model.Split, Bug: w.id(0), Other: w.id(1)})
+		w.settled("update create")
+		w.loseDatabase()
+		w.want("")
+		w.stands(0, triage.Filed, "")
+		w.stands(1, triage.Filed, "")
+		if a, b := w.plan.Verdict(w.id(0)), w.plan.Verdict(w.id(1)); a.Issue == b.Issue {
+			t.Errorf("both bugs have the issue %s", a.Issue)
+		}
+	})
+}
+
+func TestALinkInTheConfig(t *testing.T) {
+	each(t, all, func(t *testing.T, w *world) {
+		theirs := w.fake.Open(trackertest.Member, "Compaction", "No quote here.")
+		member := model.Member{Bug: w.id(0), Signatures: []string{w.failure(0).Signature}}
+		w.policy.Decisions = []model.StatedDecision{{Type: model.Link, Member: member, Tracker: w.policy.Trackers[0], Issue: theirs}}
+		w.fail(0, 3)
+		w.settled("comment")
+		w.said(theirs, "this failure too")
+	})
+}
+
+func TestPauseStopsAllWrites(t *testing.T) {
+	each(t, all, func(t *testing.T, w *world) {
+		w.file(0)
+		w.db.pause = model.Pause{Author: "lead", At: w.now}
+		w.fail(0, 1)
+		w.fail(1, 3)
+		w.want("")
+		w.db.pause = model.Pause{}
+		w.settled("comment create update")
+	})
+}

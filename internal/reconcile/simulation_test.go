@@ -1,0 +1,337 @@
+package reconcile_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/trackertest"
+)
+
+var (
+	histories = flag.Int("histories", 120, "how many histories the simulation runs")
+	firstSeed = flag.Int("seed", 1, "the seed of the simulation's first history")
+)
+
+const (
+	simulatedBugs  = 3
+	simulatedSteps = 12
+)
+
+// A history is one seeded run of new failures, people's acts, faults and crashes.
+//
+// In a calm history, lists lag for less than settle and the database is never
+// lost while they do. There no second issue may ever be filed. In the others
+// one may be, and must be healed.
+type history struct {
+	*world
+	rand *rand.Rand
+	calm bool
+	// lagSince is zero while lists are whole.
+	lagSince time.Time
+	backup   *database
+	// moved is set once an issue has left the project. Only the database knows where it went.
+	moved bool
+	// silenced holds the bugs whose issue a person rejected, deleted or made a duplicate.
+	silenced map[int]bool
+	// closed holds when a person closed each issue, locked which ones refuse comments, and edited which hold a person's text.
+	closed         map[string]time.Time
+	locked, edited map[string]bool
+	story, broken  []string
+}
+
+func TestSimulation(t *testing.T) {
+	t.Parallel()
+	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			if h := simulate(t, seed, false); len(h.broken) > 0 {
+				t.Errorf("%s:\n%s\nafter:\n%s", h.fake.Kind(), strings.Join(h.broken, "\n"), strings.Join(h.story, "\n"))
+			}
+		})
+	}
+}
+
+func TestSimulationFailsWithoutTheLookBeforeResending(t *testing.T) {
+	t.Parallel()
+	for seed := 1; seed <= 400; seed++ {
+		if h := simulate(t, seed, true); slices.ContainsFunc(h.broken, func(s string) bool { return strings.Contains(s, "filed twice") }) {
+			t.Logf("seed %d: %s", seed, h.broken)
+			return
+		}
+	}
+	t.Error("resending blindly filed nothing twice, so the simulation proves nothing")
+}
+
+func simulate(t *testing.T, seed int, blind bool) *history {
+	t.Helper()
+	h := &history{
+		world: newWorld(t, trackertest.New(t, all[seed%len(all)])), rand: rand.New(rand.NewPCG(uint64(seed), 0)),
+		silenced: map[int]bool{}, closed: map[string]time.Time{}, locked: map[string]bool{}, edited: map[string]bool{},
+	}
+	h.blind, h.calm = blind, h.chance(60)
+	if h.chance(50) {
+		h.policy.CommentEvery = 0
+	}
+	for range simulatedSteps {
+		h.runs()
+		if h.chance(35) {
+			h.person()
+		}
+		h.trouble()
+		h.checkedCycle()
+		h.idle()
+	}
+	h.recover()
+	h.checkIssues(nil)
+	// Whatever happened before, each bug that nobody silenced must now be open and told of.
+	last := map[int]string{}
+	for bug := range simulatedBugs {
+		h.fail(bug, 2)
+		last[bug] = h.add(bug)
+	}
+	h.recover()
+	h.checkIssues(last)
+	h.checkComments()
+	return h
+}
+
+func (h *history) chance(percent int) bool { return h.rand.IntN(100) < percent }
+
+func (h *history) tell(format string, args ...any) {
+	h.story = append(h.story, h.now.Format("01-02 15:04:05 ")+fmt.Sprintf(format, args...))
+}
+
+func (h *history) violated(format string, args ...any) {
+	h.broken = append(h.broken, fmt.Sprintf(format, args...))
+}
+
+func (h *history) runs() {
+	for range h.rand.IntN(3) {
+		bug, n := h.rand.IntN(simulatedBugs), 1+h.rand.IntN(3)
+		h.fail(bug, n)
+		h.tell("bug %d fails %d times", bug, n)
+	}
+}
+
+func (h *history) idle() {
+	switch n := h.rand.IntN(100); {
+	case n < 55:
+		h.wait(time.Duration(h.rand.IntN(4)) * time.Minute)
+	case n < 85:
+		h.wait(time.Duration(1+h.rand.IntN(30)) * time.Hour)
+	case n < 96:
+		h.pass(15, 4*day)
+	default:
+		h.wait(35 * day)
+	}
+}
+
+func (h *history) person() {
+	bug := h.rand.IntN(simulatedBugs)
+	issues := h.issuesOf(bug)
+	if len(issues) == 0 {
+		return
+	}
+	issue := issues[h.rand.IntN(len(issues))]
+	id, others := issue.ID, h.issuesOf((bug+1)%simulatedBugs)
+	anyOpen := slices.ContainsFunc(issues, func(i trackertest.Issue) bool { return !i.Closed })
+	act := []string{"fix", "fix", "fix", "reject", "duplicate", "reopen", "edit", "comment", "assign", "lock", "move", "delete"}[h.rand.IntN(12)]
+	switch {
+	case act == "fix" && !issue.Closed:
+		h.fake.Close(id, model.Completed, "")
+		h.closed[id] = h.now
+	case act == "reject" && !issue.Closed:
+		h.fake.Close(id, model.NotPlanned, "")
+		h.silenced[bug] = true
+	case act == "duplicate" && !issue.Closed && len(others) > 0:
+		h.fake.Close(id, model.Duplicate, others[0].ID)
+		h.silenced[bug] = true
+	// A person who reopens a twin, or an issue that has a successor, wants two.
+	case act == "reopen" && !anyOpen && len(issues) == 1:
+		h.fake.Reopen(id)
+		delete(h.closed, id)
+	case act == "edit":
+		h.fake.Edit(id, "A better title", issue.Body+"\n\nA person's notes.\n")
+		h.edited[id] = true
+	case act == "comment":
+		h.fake.Comment(id, trackertest.Member, "Looking.")
+	case act == "assign":
+		h.fake.Assign(id, trackertest.Member)
+	case act == "lock":
+		h.fake.Lock(id)
+		h.locked[id] = true
+	case act == "move" && !h.moved && len(issues) == 1 && h.known(id):
+		to := h.fake.Move(id)
+		h.moved, h.locked[to], h.edited[to] = true, h.locked[id], h.edited[id]
+	case act == "delete":
+		h.fake.Delete(id)
+		h.silenced[bug] = true
+	default:
+		return
+	}
+	h.tell("a person: %s %s (bug %d)", act, id, bug)
+	h.wait(time.Second)
+}
+
+func (h *history) known(id string) bool { return h.db.records.Issue(h.policy.Trackers[0], id) != nil }
+
+// trouble sets up what goes wrong in the next cycle.
+func (h *history) trouble() {
+	if h.chance(25) {
+		h.fuse = 1 + h.rand.IntN(20)
+		h.tell("a crash at step %d", h.fuse)
+	}
+	var f trackertest.Faults
+	if server := h.fake.Server(); server != nil {
+		f = h.faultsNow()
+		server.SetFaults(f)
+		h.tell("faults: writes %v, reads %v, lag %t, empty %t, expired %t", f.Writes, f.Reads, f.Lag, f.EmptyLists, f.ExpiredToken)
+	}
+	if h.moved || h.calm && (f.Lag || f.EmptyLists) {
+		return
+	}
+	switch n := h.rand.IntN(100); {
+	case n < 8:
+		h.loseDatabase()
+		h.tell("the database is lost")
+	case n < 18:
+		backup := h.db.clone()
+		h.backup = &backup
+		h.tell("a backup is made")
+	case n < 28 && h.backup != nil:
+		h.db = h.backup.clone()
+		h.tell("the backup is restored")
+	}
+}
+
+func (h *history) faultsNow() trackertest.Faults {
+	f := trackertest.Faults{RetryAfter: 2 * time.Minute, PageSize: 2 * h.rand.IntN(2), ExpiredToken: h.chance(4)}
+	for range h.rand.IntN(4) {
+		f.Writes = append(f.Writes, []trackertest.Fault{
+			trackertest.None, trackertest.None, trackertest.LoseReply, trackertest.LoseReply, trackertest.ErrorAfter, trackertest.GarbleReply,
+			trackertest.ErrorBefore, trackertest.PrimaryLimit, trackertest.SecondaryLimit, trackertest.TooMany, trackertest.Forbidden,
+		}[h.rand.IntN(11)])
+	}
+	if h.chance(12) {
+		f.Reads = append(make([]trackertest.Fault, h.rand.IntN(6)),
+			[]trackertest.Fault{trackertest.LoseReply, trackertest.ErrorBefore, trackertest.GarbleReply, trackertest.TooMany}[h.rand.IntN(4)])
+	}
+	switch {
+	case h.lagSince.IsZero() && h.chance(35):
+		h.lagSince = h.now
+	case h.calm && h.now.Sub(h.lagSince) >= settle, h.chance(20):
+		h.lagSince = time.Time{}
+	}
+	f.Lag = !h.lagSince.IsZero()
+	// An empty list can only be seen through while we know of an issue that it lacks.
+	canary := !h.moved && slices.ContainsFunc(h.fake.Issues(), func(i trackertest.Issue) bool { return h.known(i.ID) })
+	f.EmptyLists = h.chance(10) && (canary || !h.calm)
+	return f
+}
+
+// checkedCycle runs a cycle, and checks that it overrules no person without cause.
+func (h *history) checkedCycle() {
+	before := h.fake.Issues()
+	h.tell("the cycle writes: %s", h.cycle())
+	for _, old := range before {
+		if !old.Closed || h.fake.Issue(old.ID).Closed {
+			continue
+		}
+		if old.Reason != model.Completed {
+			h.violated("%s was reopened after a close as %s", old.ID, old.Reason)
+		}
+		if at, ok := h.closed[old.ID]; ok && !slices.ContainsFunc(h.facts.Runs, func(r model.RunHits) bool { return len(r.Hits) > 0 && r.Run.Started.After(at) }) {
+			h.violated("%s was reopened with no failure since its close", old.ID)
+		}
+		delete(h.closed, old.ID)
+	}
+}
+
+// recover ends all faults and lets the bot catch up, after which it must be idle.
+func (h *history) recover() {
+	if server := h.fake.Server(); server != nil {
+		server.SetFaults(trackertest.Faults{})
+	}
+	for range 2 {
+		h.wait(25 * time.Hour)
+		h.checkedCycle()
+	}
+	before := h.fake.Writes()
+	if writes := h.cycle(); writes != "" || h.fake.Writes() != before {
+		h.violated("a cycle with nothing new wrote %q", writes)
+	}
+	for _, a := range h.db.records.Attempts {
+		if a.Status == model.Unanswered {
+			h.violated("a %s is still unanswered", a.Type)
+		}
+	}
+}
+
+// checkIssues takes, for the bugs that have just failed, the name of their last run.
+func (h *history) checkIssues(last map[int]string) {
+	for bug := range simulatedBugs {
+		issues := h.issuesOf(bug)
+		open := slices.DeleteFunc(slices.Clone(issues), func(i trackertest.Issue) bool { return i.Closed })
+		if len(open) > 1 {
+			h.violated("bug %d has %d open issues", bug, len(open))
+		}
+		if h.silenced[bug] {
+			continue
+		}
+		if h.calm && slices.ContainsFunc(issues, func(i trackertest.Issue) bool { return i.Reason == model.Duplicate }) {
+			h.violated("bug %d was filed twice", bug)
+		}
+		if len(issues) == 0 && h.recentRuns(bug) >= h.policy.Threshold {
+			h.violated("bug %d was never filed", bug)
+		}
+		switch run, failed := last[bug]; {
+		case failed && len(open) == 0:
+			h.violated("bug %d fails and has no open issue", bug)
+		case failed && !strings.Contains(open[0].Body, run):
+			h.violated("the figures of bug %d lack %s", bug, run)
+		}
+	}
+	for _, issue := range h.fake.Issues() {
+		if h.edited[issue.ID] && (issue.Title != "A better title" || !strings.Contains(issue.Body, "A person's notes.")) {
+			h.violated("a person's edit of %s was lost", issue.ID)
+		}
+	}
+}
+
+// recentRuns counts the bug's runs that are too new for it to have gone quiet.
+func (h *history) recentRuns(bug int) (n int) {
+	for _, r := range h.facts.Runs {
+		if len(r.Hits) > 0 && r.Hits[0].Text == int64(bug+1) && h.now.Sub(r.Run.Started) < h.policy.CloseAfter {
+			n++
+		}
+	}
+	return n
+}
+
+// checkComments finds a comment that says what another said, by its text or by the runs that it announces.
+func (h *history) checkComments() {
+	for _, issue := range h.fake.Issues() {
+		comments, told := h.comments(issue.ID), map[string]bool{}
+		for i, comment := range comments {
+			if slices.Contains(comments[:i], comment) {
+				h.violated("%s has this comment twice: %s", issue.ID, comment)
+			}
+			if !strings.Contains(comment, "Still failing") && !strings.Contains(comment, "Reopening") {
+				continue
+			}
+			for _, r := range h.facts.Runs {
+				if name := r.Run.Name; strings.Contains(comment, name) {
+					if told[name] {
+						h.violated("%s tells of %s twice: %q", issue.ID, name, comments)
+					}
+					told[name] = true
+				}
+			}
+		}
+	}
+}

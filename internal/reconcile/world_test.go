@@ -1,0 +1,335 @@
+package reconcile_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/reconcile"
+	"github.com/dejabug/dejabug/internal/trackertest"
+	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/trackers"
+)
+
+const (
+	day    = 24 * time.Hour
+	settle = 15 * time.Minute
+)
+
+// causes holds one failure's text for each bug that a test can plant.
+var causes = []string{
+	"ledger checksum differs from the journal after compaction",
+	"mailer refused the envelope sender as unverified",
+	"thumbnail decoder ran past the end of its palette",
+	"scheduler handed one shard to two workers at once",
+	"invoice rounding left a negative remainder",
+	"search index lost its tokenizer while reloading",
+	"websocket handshake carried an unknown subprotocol",
+}
+
+// A world is a bot, a real tracker client and a test tracker on a virtual
+// clock. Its database is in memory, so that it can be lost and can crash at will.
+type world struct {
+	t      *testing.T
+	fake   trackertest.Fake
+	policy model.Policy
+	f      *fingerprint.Fingerprinter
+	now    time.Time
+	facts  model.Facts
+	added  int
+	db     database
+	// settings stands for the tracker's config.
+	settings string
+	// fuse counts down the steps to a crash; 0 is never.
+	fuse int
+	// blind forgets every unanswered write, so that it is resent without a look.
+	blind bool
+	// errs and plan are those of the last cycle.
+	errs []error
+	plan *triage.Plan
+}
+
+type database struct {
+	records *model.Records
+	syncs   map[string]model.Sync
+	pause   model.Pause
+}
+
+func (d database) clone() database { return database{d.records.Clone(), maps.Clone(d.syncs), d.pause} }
+
+func newWorld(t *testing.T, fake trackertest.Fake) *world {
+	t.Helper()
+	f, err := fingerprint.New(fingerprint.Rules{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := &world{t: t, fake: fake, f: f, now: time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC), facts: model.Facts{Signatures: map[string]model.Known{}}}
+	w.policy = model.Policy{
+		Threshold: 3, Window: 7 * day, MaxNewPerCycle: 5, MaxOpen: 25, CommentEvery: day, Settle: settle,
+		Adopt: true, Noise: true, Storms: true, StormSize: 20, Reopen: true, ReopenWithin: 30 * day, Close: true, CloseAfter: 3 * day,
+		Trackers: []string{string(fake.Kind())},
+	}
+	w.loseDatabase()
+	w.wait(0)
+	return w
+}
+
+// each runs a test in a new world for each kind of tracker.
+func each(t *testing.T, kinds []trackertest.Kind, test func(t *testing.T, w *world)) {
+	t.Helper()
+	t.Parallel()
+	trackertest.Each(t, kinds, func(t *testing.T, fake trackertest.Fake) {
+		t.Helper()
+		test(t, newWorld(t, fake))
+	})
+}
+
+func (w *world) loseDatabase() {
+	w.db = database{records: &model.Records{}, syncs: map[string]model.Sync{}}
+}
+
+func (w *world) wait(d time.Duration) {
+	now := w.now.Add(d)
+	w.now = now
+	w.fake.SetClock(func() time.Time { return now })
+}
+
+func (w *world) faults(f trackertest.Faults) { w.fake.Server().SetFaults(f) }
+
+// add records a run a minute from now, and returns its name. A negative bug is a passing run.
+func (w *world) add(bug int, edit ...func(*model.Run)) string {
+	w.wait(time.Minute)
+	w.added++
+	name := fmt.Sprintf("run%dx", w.added)
+	r := model.RunHits{Run: model.Run{ID: name, Name: name, Source: "ci", Job: "unit", Branch: "main", Result: model.Passed, Started: w.now, LogsRead: true}}
+	if bug >= 0 {
+		failure := w.failure(bug)
+		r.Run.Result = model.Failed
+		r.Hits = []model.Hit{{Signature: failure.Signature, Kind: failure.Kind, Subject: failure.Subject, File: "log", Line: 1, Rank: 1, Text: int64(bug + 1)}}
+		failure.Excerpt = ""
+		w.facts.Signatures[failure.Signature] = model.Known{Signature: w.f.Sign(failure), Example: failure}
+	}
+	for _, e := range edit {
+		e(&r.Run)
+	}
+	w.facts.Runs = append(w.facts.Runs, r)
+	w.wait(time.Second)
+	return name
+}
+
+func (w *world) fail(bug, runs int) {
+	for range runs {
+		w.add(bug)
+	}
+}
+
+// pass spreads passing runs over the time that it lets go by.
+func (w *world) pass(runs int, over time.Duration) {
+	for range runs {
+		w.wait((over / time.Duration(runs)).Truncate(time.Second))
+		w.add(-1)
+	}
+}
+
+func (w *world) failure(bug int) fingerprint.Failure {
+	f := fingerprint.Failure{Kind: fingerprint.KindTest, Subject: "Test" + string(rune('A'+bug)), Message: causes[bug], Cause: causes[bug], Excerpt: causes[bug]}
+	f.Signature = w.f.Sign(f).ID
+	return f
+}
+
+func (w *world) id(bug int) string { return model.BugID(w.failure(bug).Signature) }
+
+var errKilled = errors.New("killed")
+
+// step stands before and after everything that leaves the process.
+func (w *world) step() {
+	if w.fuse--; w.fuse == 0 {
+		panic(errKilled)
+	}
+}
+
+// cycle runs one cycle and returns the types of its writes, such as "create comment".
+func (w *world) cycle() string {
+	w.t.Helper()
+	tracker, err := trackers.Open(w.fake.Config())
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	planner, err := triage.NewPlanner(w.policy, w.f)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	syncs := maps.Clone(w.db.syncs)
+	s := reconcile.Begin(reconcile.Setup{
+		Store: store{w}, Policy: w.policy, Planner: planner, Fingerprinter: w.f, Syncs: syncs,
+		Targets: []reconcile.Target{{Name: tracker.Name(), Tracker: client{w, tracker}, Place: "here", Settings: w.settings, ListAll: w.fake.Server() == nil}},
+		Clock:   func() time.Time { return w.now }, Log: slog.New(slog.DiscardHandler),
+	})
+	func() {
+		defer func() {
+			w.fuse = 0
+			if p := recover(); p != nil && p != any(errKilled) {
+				panic(p)
+			}
+		}()
+		if err = s.Sync(w.t.Context()); err != nil {
+			return
+		}
+		w.db.syncs = maps.Clone(syncs)
+		w.plan, err = s.Deliver(w.t.Context(), triage.Input{History: triage.NewHistory(w.facts, w.now), Now: w.now})
+		w.db.syncs = syncs
+	}()
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	w.errs = s.Errors
+	w.wait(time.Second)
+	var types []string
+	for _, write := range s.Writes {
+		types = append(types, string(write.Type))
+	}
+	return strings.Join(types, " ")
+}
+
+// want runs a cycle that must make exactly these writes, in any order.
+func (w *world) want(writes string) {
+	w.t.Helper()
+	sorted := func(s string) []string { return slices.Sorted(strings.FieldsSeq(s)) }
+	if got := w.cycle(); !slices.Equal(sorted(got), sorted(writes)) {
+		w.t.Fatalf("the cycle wrote %q, want %q (errors: %v; bugs: %+v)", got, writes, w.errs, w.plan.Verdicts())
+	}
+}
+
+// settled is want, and then checks that neither another cycle nor one with a lost database has more to write.
+func (w *world) settled(writes string) {
+	w.t.Helper()
+	w.want(writes)
+	before, kept := w.fake.Writes(), w.db.clone()
+	w.want("")
+	w.loseDatabase()
+	w.want("")
+	w.db = kept
+	w.want("")
+	if got := w.fake.Writes(); got != before {
+		w.t.Fatalf("cycles with nothing new made %d writes", got-before)
+	}
+}
+
+// file gives a bug its issue, and returns the issue's ID.
+func (w *world) file(bug int) string {
+	w.t.Helper()
+	w.fail(bug, 3)
+	w.want("create")
+	issues := w.issuesOf(bug)
+	return issues[len(issues)-1].ID
+}
+
+// issuesOf returns the issues that the bot filed for a bug, oldest first.
+func (w *world) issuesOf(bug int) []trackertest.Issue {
+	return slices.DeleteFunc(w.fake.Issues(), func(i trackertest.Issue) bool {
+		return i.Author == trackertest.Member || i.Author == trackertest.Stranger || !strings.Contains(i.Body, w.failure(bug).Signature) || !strings.Contains(i.Body, causes[bug])
+	})
+}
+
+func (w *world) comments(id string) []string {
+	var bodies []string
+	for _, c := range w.fake.Issue(id).Comments {
+		if c.Author != trackertest.Member && c.Author != trackertest.Stranger {
+			bodies = append(bodies, c.Body)
+		}
+	}
+	return bodies
+}
+
+// said checks the bot's last comment on an issue.
+func (w *world) said(id, text string) {
+	w.t.Helper()
+	if all := w.comments(id); len(all) == 0 || !strings.Contains(all[len(all)-1], text) {
+		w.t.Fatalf("the last comment on %s lacks %q: %q", id, text, all)
+	}
+}
+
+func (w *world) stands(bug int, state triage.State, reason string) {
+	w.t.Helper()
+	if v := w.plan.Verdict(w.id(bug)); v.State != state || !strings.Contains(v.Reason, reason) {
+		w.t.Fatalf("bug %d is %s: %s\nwant %s, with %q", bug, v.State, v.Reason, state, reason)
+	}
+}
+
+// decide stores a decision as the desk would, and returns a function that undoes it.
+func (w *world) decide(d model.Decision) (undo func()) {
+	d.Author, d.At = "lead", w.now
+	w.db.records.Apply(model.Change{Bugs: slices.Concat(w.plan.Fix(d.Bug), w.plan.Fix(d.Other)), Decisions: []model.Decision{d}})
+	d = w.db.records.Decisions[len(w.db.records.Decisions)-1]
+	return func() {
+		d.UndoneBy, d.UndoneAt = "lead", w.now
+		w.db.records.Apply(model.Change{Decisions: []model.Decision{d}})
+	}
+}
+
+type store struct{ *world }
+
+func (s store) Records(context.Context) (*model.Records, error) { return s.db.records.Clone(), nil }
+func (s store) Pause(context.Context) (model.Pause, error)      { return s.db.pause, nil }
+
+func (s store) Failure(_ context.Context, text int64) (fingerprint.Failure, error) {
+	return s.failure(int(text - 1)), nil
+}
+
+func (s store) Commit(_ context.Context, c model.Change) error {
+	if c.Empty() {
+		return nil
+	}
+	if s.blind {
+		c.Attempts = slices.DeleteFunc(slices.Clone(c.Attempts), func(a model.Attempt) bool { return a.Status == model.Unanswered })
+	}
+	s.step()
+	s.db.records.Apply(c)
+	s.step()
+	return nil
+}
+
+// A client is the real client, with the times that it takes from the real clock moved to the virtual one.
+type client struct {
+	*world
+	tracker *trackers.Tracker
+}
+
+func (c client) moved(err error) error {
+	if e, ok := errors.AsType[*trackers.Error](err); ok && !e.RetryAt.IsZero() {
+		e.RetryAt = c.now.Add(time.Until(e.RetryAt).Round(10 * time.Second))
+	}
+	c.step()
+	return err
+}
+
+func (c client) List(ctx context.Context, since time.Time) ([]model.Issue, error) {
+	issues, err := c.tracker.List(ctx, since)
+	return issues, c.moved(err)
+}
+
+func (c client) Get(ctx context.Context, ref string) (model.Issue, error) {
+	issue, err := c.tracker.Get(ctx, ref)
+	return issue, c.moved(err)
+}
+
+func (c client) Candidates(ctx context.Context) ([]model.Issue, error) {
+	issues, err := c.tracker.Candidates(ctx)
+	return issues, c.moved(err)
+}
+
+func (c client) Apply(ctx context.Context, a model.Action) (model.Issue, error) {
+	issue, err := c.tracker.Apply(ctx, a)
+	if issue.Created.After(c.now) {
+		issue.Created = c.now
+	}
+	return issue, c.moved(err)
+}
