@@ -54,7 +54,7 @@ func (s *Session) plan(ctx context.Context, in triage.Input) (_ *triage.Plan, er
 	if in.Records, err = s.Store.Records(ctx); err != nil {
 		return nil, err
 	}
-	s.records = in.Records.Clone()
+	s.planned, s.records = in.Records, in.Records.Clone()
 	in.Tried, in.Blocked, in.Resting = s.tried, map[string]string{}, map[string]bool{}
 	for name, t := range s.targets {
 		in.Blocked[name] = cmp.Or(t.off, t.doubt)
@@ -94,7 +94,7 @@ func (s *Session) deliver(ctx context.Context, plan *triage.Plan, a model.Action
 		if id == "" {
 			continue
 		}
-		if changed, err := s.refresh(ctx, t, id); changed || err != nil {
+		if err := s.refresh(ctx, t, id); err != nil || !same(s.planned.Issue(t.Name, id), s.records.Issue(t.Name, id)) {
 			return err
 		}
 	}

@@ -110,7 +110,9 @@ func TestAnotherBranchGetsABackportHint(t *testing.T) {
 
 func TestARerunOfAnOldCommitReopensNothing(t *testing.T) {
 	each(t, gitHub, func(t *testing.T, w *world) {
-		at := func(digit string) func(*model.Run) { return func(r *model.Run) { r.Commit = strings.Repeat(digit, 40) } }
+		at := func(digit string) func(*model.Run) {
+			return func(r *model.Run) { r.Commit = strings.Repeat(digit, 40) }
+		}
 		w.add(0, at("a"))
 		id := w.file(0)
 		w.fake.Server().CloseByCommit(id, strings.Repeat("b", 40))

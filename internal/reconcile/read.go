@@ -15,18 +15,14 @@ import (
 // An issue that was read this lately is not read again before a write.
 const freshFor = 10 * time.Second
 
-// refresh reads an issue unless it has just been read, and reports whether it has changed.
-func (s *Session) refresh(ctx context.Context, t *target, id string) (changed bool, err error) {
+// refresh reads an issue unless it has just been read.
+func (s *Session) refresh(ctx context.Context, t *target, id string) error {
 	// A dry run must not undo the writes that it pretends to have made.
 	if at, ok := t.read[id]; ok && (s.DryRun || s.Clock().Sub(at) < freshFor) {
-		return false, nil
+		return nil
 	}
-	var old model.Tracked
-	if known := s.records.Issue(t.Name, id); known != nil {
-		old = *known
-	}
-	now, err := s.read(ctx, t, id)
-	return !same(old, now), err
+	_, err := s.read(ctx, t, id)
+	return err
 }
 
 // read reads one issue by its ID and stores what it finds, also that the issue is gone.

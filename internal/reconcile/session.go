@@ -83,8 +83,9 @@ type Session struct {
 	Writes []model.Write
 	Errors []error
 
-	records *model.Records
-	targets map[string]*target
+	// planned holds the records that the last plan was made from, and records what they have become.
+	planned, records *model.Records
+	targets          map[string]*target
 	// sent holds the key of each action sent, and tried the bug of each create.
 	sent  map[string]bool
 	tried []string

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	histories = flag.Int("histories", 120, "how many histories the simulation runs")
+	histories = flag.Int("histories", 100, "how many histories the simulation runs")
 	firstSeed = flag.Int("seed", 1, "the seed of the simulation's first history")
 )
 

@@ -235,7 +235,7 @@ func (s *Session) readOthers(ctx context.Context, t *target, full bool) error {
 		unlisted := issue != nil && (issue.Marker == nil || issue.Strayed || !issue.Gone.IsZero())
 		// One that is closed or gone seldom changes, and is read before anything is done about it.
 		if issue == nil || unlisted && (full || !issue.Closed && issue.Gone.IsZero()) {
-			if _, err := s.refresh(ctx, t, ids[0]); err != nil {
+			if err := s.refresh(ctx, t, ids[0]); err != nil {
 				return err
 			}
 			issue = s.records.Issue(t.Name, ids[0])
