@@ -3,6 +3,7 @@ package trackers_test
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -113,6 +114,16 @@ func TestUpdateKeepsPeoplesEdits(t *testing.T) {
 		if !strings.HasPrefix(stored.Body, "Above.") || !strings.HasSuffix(stored.Body, "Below.") || strings.Contains(stored.Body, "Hit 41") {
 			r.Errorf("the body is now:\n%s", stored.Body)
 		}
+	})
+}
+
+func TestTextTypedRightAgainstTheBlock(t *testing.T) {
+	each(t, all, func(r *rig) {
+		id := r.file("b1")
+		r.Edit(id, "", "Before: "+r.Issue(id).Body+"After.")
+		r.apply(update(id, "b1", 57))
+		r.contains(r.Issue(id).Body, "Before: ", "Hit 57", "After.")
+		r.equal("summaries", strings.Count(r.Issue(id).Body, "Hit "), 1)
 	})
 }
 
@@ -306,7 +317,12 @@ func TestQuotedMarkerIsNoMarker(t *testing.T) {
 		if slices.Contains(jiras, r.Kind()) {
 			quote = "{quote}\n" + body + "\n{quote}"
 		}
-		for _, text := range []string{quote, r.Block(strings.ReplaceAll(body, "{noformat}", ""))} {
+		tag := regexp.MustCompile(`.*dejabug v1.*`).FindString(body)
+		span := "It has `" + tag + "` in it."
+		if slices.Contains(jiras, r.Kind()) {
+			span = "It has {{" + tag + " }} in it."
+		}
+		for _, text := range []string{quote, span, r.Block(strings.ReplaceAll(body, "{noformat}", ""))} {
 			r.Open(trackertest.Bot, "About the bot", text)
 		}
 		r.equal("bugs", r.bugs(time.Time{}), []string{"b1"})

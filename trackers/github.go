@@ -201,7 +201,7 @@ func (g *gitHub) me(ctx context.Context) (string, error) {
 	return g.login.get(ctx, func(ctx context.Context) (string, error) {
 		var user gh.User
 		_, err := g.read(ctx, "user", &user)
-		if hasStatus(err, http.StatusForbidden, http.StatusNotFound) {
+		if hasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented) {
 			return "", nil
 		}
 		return user.GetLogin(), err

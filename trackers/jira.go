@@ -236,13 +236,13 @@ func (j *jira) searchAt(ctx context.Context, path, jql, fields string, limit int
 		}
 		all = append(all, page.Issues...)
 		switch {
-		case limit > 0 && len(all) >= limit:
+		case limit > 0 && len(all) >= limit, page.IsLast != nil && *page.IsLast:
 			return all, nil
 		case page.NextPageToken != "" && page.NextPageToken != query.Get("nextPageToken"):
 			query.Set("nextPageToken", page.NextPageToken)
 		case len(all) < page.Total && len(page.Issues) > 0 && path == "search":
 			query.Set("startAt", strconv.Itoa(len(all)))
-		case len(all) < page.Total, page.IsLast != nil && !*page.IsLast:
+		case len(all) < page.Total, page.IsLast != nil, page.NextPageToken != "":
 			return nil, errors.New("the search broke off before its last page")
 		default:
 			return all, nil

@@ -85,6 +85,7 @@ func (l *local) parse(name string, data []byte, modified time.Time) (*localFile,
 	}
 	text := strings.ReplaceAll(string(data), "\r\n", "\n")
 	f := &localFile{crlf: len(text) < len(data)}
+	text = strings.ReplaceAll(text, "\r", "\n")
 	var rest string
 	var damage error
 	f.front, rest, damage = splitFrontMatter(text)

@@ -107,7 +107,7 @@ func (f Format) Find(body string) (Block, bool, error) {
 // Headline returns the title of the issue that a creates.
 func (f Format) Headline(a model.Action) (string, error) {
 	data := f.fields(a.Marker.Bug, a.Report, markup.OneLine)
-	data.Title = cmp.Or(strings.TrimSpace(a.Title), data.Title)
+	data.Title = cmp.Or(markup.Cut(strings.TrimSpace(a.Title), maxInline), data.Title)
 	if f.LinksOnly || strings.TrimSpace(data.Title) == "" {
 		data.Title = neutralTitle(a.Marker.Bug, a.Report)
 	}

@@ -328,7 +328,7 @@ func (p page) identity() string {
 	if p.r.Masked != "" {
 		masked = paragraphs("With all that varies between runs masked:", p.logBlock(p.r.Masked, tight.excerpt))
 	}
-	if failure := p.r.Sample.Failure; failure.Kind != "" {
+	if failure := p.r.Sample.Failure; failure.Kind != "" && len(failure.Subject)+len(failure.Cause) <= maxAnchor {
 		if text := formatAnchor(failure); len(text) <= maxAnchor {
 			anchor = paragraphs("As one run printed it:", p.Block(text))
 		}

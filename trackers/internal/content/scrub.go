@@ -32,7 +32,7 @@ func (f Format) Scrub(text string, redact func(string) string) string {
 		}
 	}
 	for _, line := range doc.Lines {
-		if slices.ContainsFunc(doc.Tags, func(tag markup.Part) bool { return tag.Start == line.Start }) {
+		if slices.ContainsFunc(doc.Tags, func(tag markup.Part) bool { return line.Start <= tag.Start && tag.Start < line.End }) {
 			continue
 		}
 		if clean := f.scrubLine(line.Text, redact); clean != line.Text {
@@ -62,18 +62,31 @@ func (f Format) scrubBlock(text string, redact func(string) string) (string, boo
 	return f.Literal(clean), clean != plain
 }
 
-// scrubLine keeps a line's markup where it can. If a secret hides behind
-// escapes, or redacting eats a delimiter and so lets log text out of its code
-// span, the line becomes plain text.
 func (f Format) scrubLine(line string, redact func(string) string) string {
-	clean := redact(line)
-	plain := f.Plain(clean)
-	if again := redact(plain); again != plain || delimiters(clean) != delimiters(line) {
-		return f.Text(redact(f.Plain(line)))
+	var b strings.Builder
+	done := 0
+	for _, span := range f.CodeSpans(line) {
+		b.WriteString(f.scrubProse(line[done:span.Start], redact))
+		if clean := redact(span.Text); clean != span.Text {
+			b.WriteString(f.Code(clean))
+		} else {
+			b.WriteString(line[span.Start:span.End])
+		}
+		done = span.End
 	}
-	return clean
+	return b.String() + f.scrubProse(line[done:], redact)
 }
 
-func delimiters(line string) [3]int {
-	return [3]int{strings.Count(line, "`"), strings.Count(line, "}}"), strings.Count(line, `\`)}
+// scrubProse keeps bold type and links where it can. Where a secret has escapes
+// in it, the stretch becomes plain text.
+func (f Format) scrubProse(prose string, redact func(string) string) string {
+	plain := f.Plain(prose)
+	want := redact(plain)
+	if want == plain {
+		return prose
+	}
+	if clean := redact(prose); f.Plain(clean) == want {
+		return clean
+	}
+	return f.Text(want)
 }

@@ -25,9 +25,11 @@ var (
 	// longRun keeps fences short: renderers stop counting backticks at some point.
 	longRun     = regexp.MustCompile("(`{15})(`)")
 	backticks   = regexp.MustCompile("`+")
-	markdownTag = regexp.MustCompile(`^ {0,3}<!--\s*(dejabug .*?)-->`)
-	// htmlQuote matches the HTML that hides, quotes or sets code.
-	htmlQuote = regexp.MustCompile(`(?is)<!--.*?(?:-->|\z)|<pre\b.*?(?:</pre>|\z)|<code\b.*?(?:</code>|\z)|<blockquote\b.*?(?:</blockquote>|\z)`)
+	markdownTag = regexp.MustCompile(`<!--\s*(dejabug .*?)-->`)
+	// htmlQuote matches the HTML that hides, quotes or sets code; and escapes, to pass over them.
+	htmlQuote = regexp.MustCompile(`(?ism)\\.|^ {0,3}<!--.*?(?:-->|\z)|<pre\b.*?</pre>|<code\b.*?</code>|<blockquote\b.*?</blockquote>`)
+	// framing matches the lines that belong to a quote or block but hold none of its text.
+	framing = regexp.MustCompile("(?m)^[ \t]*(?:>.*|```+[^`\n]*|~~~.*)$")
 
 	markdownParser = goldmark.DefaultParser()
 )
@@ -91,13 +93,11 @@ func (m Markdown) Link(label, address string) string {
 		return label
 	}
 	// Nothing in a link's label is a reference, so it may read as it was written.
-	if plain := Ungap(label); issueNumber.MatchString(plain) {
+	if plain := Ungap(label); issueName.MatchString(plain) {
 		label = plain
 	}
 	return "[" + label + "](" + target + ")"
 }
-
-var issueNumber = regexp.MustCompile(`^([\w.-]+/[\w.-]+)?#\d+$`)
 
 // List implements [Dialect].
 func (Markdown) List(items []string) string { return "- " + strings.Join(items, "\n- ") }
@@ -133,6 +133,26 @@ func (Markdown) Tag(marker string) string { return "<!-- " + marker + " -->" }
 // Plain implements [Dialect].
 func (Markdown) Plain(inline string) string { return Ungap(escaped.ReplaceAllString(inline, "$1")) }
 
+// CodeSpans implements [Dialect].
+func (Markdown) CodeSpans(line string) []Part {
+	var spans []Part
+	open := Part{Start: -1}
+	for _, at := range backticks.FindAllStringIndex(line, -1) {
+		switch ticks := line[at[0]:at[1]]; {
+		case open.Start >= 0 && ticks == open.Text:
+			spans = append(spans, Part{open.Start, at[1], Ungap(strings.TrimSpace(line[open.End:at[0]]))})
+			open.Start = -1
+		case open.Start >= 0:
+		case (at[0]-len(strings.TrimRight(line[:at[0]], `\`)))%2 == 0:
+			open = Part{at[0], at[1], ticks}
+		case len(ticks) > 1:
+			// Only the first of them is escaped.
+			open = Part{at[0] + 1, at[1], ticks[1:]}
+		}
+	}
+	return spans
+}
+
 // Parse implements [Dialect].
 func (Markdown) Parse(source string) Document {
 	src := []byte(source)
@@ -166,9 +186,14 @@ func (Markdown) Parse(source string) Document {
 		return ast.WalkContinue, nil
 	}
 	_ = ast.Walk(markdownParser.Parse(text.NewReader(src)), visit) // visit returns no error
-	// The first byte stays, so that a comment that starts a line can be a tag.
+	// The first byte stays, so that a comment can be a tag.
 	for _, at := range htmlQuote.FindAllIndex(m, -1) {
-		m.blank(at[0]+1, at[1])
+		if m[at[0]] != '\\' {
+			m.blank(at[0]+strings.IndexByte(source[at[0]:], '<')+1, at[1])
+		}
+	}
+	for _, at := range framing.FindAllStringIndex(source, -1) {
+		m.blank(at[0], at[1])
 	}
 	return m.document(source, blocks, markdownTag)
 }

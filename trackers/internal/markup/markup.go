@@ -41,8 +41,10 @@ type Dialect interface {
 
 	// Parse reads a body or comment, whoever wrote it.
 	Parse(text string) Document
-	// Plain undoes the escapes of Text and Code.
+	// Plain undoes the escapes of Text.
 	Plain(inline string) string
+	// CodeSpans finds what Code wrote in a line, with the text that it was given.
+	CodeSpans(line string) []Part
 }
 
 // A Part is a stretch of a document, in bytes, with its content.
@@ -55,7 +57,7 @@ type Part struct {
 type Document struct {
 	// Blocks holds the content of each code block.
 	Blocks []Part
-	// Tags holds the markers that start a line outside quotes and code.
+	// Tags holds the markers outside quotes and code.
 	Tags []Part
 	// Lines holds the lines that start outside quotes and code, without their line ends.
 	Lines []Part
@@ -69,6 +71,7 @@ var (
 	// activeLine matches the start of a command, for this bot or any other, of a
 	// fence, and of a local issue's comment.
 	activeLine = regexp.MustCompile("(?im)^([ \t]*)(/dejabug|/[a-z][a-z-]*(?:[ \t]|$)|```|~~~|## Comment)")
+	issueName  = regexp.MustCompile(`^(?:(?:[a-zA-Z0-9][a-zA-Z0-9.-]*/[a-zA-Z0-9.-]+)?#|[A-Z][A-Z0-9]*-)\d+$`)
 	address    = regexp.MustCompile(`(?i)(:)(//)|\b(www)(\.)|\b(mailto|xmpp|file)(:)`)
 )
 
@@ -88,7 +91,8 @@ func breakUp(pattern *regexp.Regexp, s string) string {
 			}
 		}
 	}
-	return b.String() + s[done:]
+	// Matches can overlap, as in "@GH-1", and one pass finds only the first.
+	return breakUp(pattern, b.String()+s[done:])
 }
 
 // Ungap takes out the zero-width spaces that made text inert.
@@ -211,8 +215,9 @@ func (m mask) document(text string, blocks []Part, tag *regexp.Regexp) Document 
 		indent := len(body) - len(strings.TrimLeft(body, " \t"))
 		if indent < len(body) && m[start+indent] != 0 {
 			d.Lines = append(d.Lines, Part{start, start + len(body), body})
-			if at := tag.FindStringSubmatchIndex(body); at != nil {
-				d.Tags = append(d.Tags, Part{start, start + at[1], strings.TrimSpace(body[at[2]:at[3]])})
+			// A tag may follow text, since people start typing at the top of a body.
+			if at := tag.FindStringSubmatchIndex(body); at != nil && m[start+at[0]] != 0 {
+				d.Tags = append(d.Tags, Part{start + at[0], start + at[1], strings.TrimSpace(body[at[2]:at[3]])})
 			}
 		}
 		start += len(line)

@@ -17,11 +17,11 @@ const (
 var (
 	// wikiActive matches entities, emoticons and citations.
 	wikiActive = regexp.MustCompile(`(&)(#|\w+;)|([:;]-?)([()DPp]\B|[DPp]\b)|(\()((?:[yni/x!?+*-]|on|off|flag|flagoff|\*[rgby])\))|(\?)(\?)`)
-	wikiStart  = regexp.MustCompile(`^( *)([/#]|h[1-6]\.|bq\.)`)
+	wikiStart  = regexp.MustCompile(`^( *)([/#>]|h[1-6]\.|bq\.)`)
 	wikiKey    = regexp.MustCompile(`([A-Z][A-Z0-9_]+)-(\d)`)
 	// wikiMacro matches what acts even inside a block. The markup has no escape there.
 	wikiMacro = regexp.MustCompile(`(?i)(\{)(noformat|code|quote|panel)|(\[)(~)`)
-	wikiTag   = regexp.MustCompile(`^\s*(?:\{color[^}]*\})?(dejabug[ \x{a0}](?:v\d|begin)[^{]*)(?:\{color\})?`)
+	wikiTag   = regexp.MustCompile(`(?:^|\{color[^}]*\})(dejabug[ \x{a0}](?:v\d|begin)[^{]*)(?:\{color\})?`)
 	wikiOpen  = regexp.MustCompile(`(?im)\\.|\{(noformat|code|quote)(?::[^}\n]*)?\}|^[ \t]*(?:bq\.|>).*|\{\{.*?\}\}`)
 	wikiClose = map[string]*regexp.Regexp{
 		"noformat": regexp.MustCompile(`(?i)\{noformat\}`),
@@ -63,10 +63,14 @@ func (w Wiki) Title(s string) string { return w.Literal(strings.TrimSpace(OneLin
 func (Wiki) Bold(inline string) string { return "*" + inline + "*" }
 
 // Link implements [Dialect].
-func (Wiki) Link(label, address string) string {
+func (w Wiki) Link(label, address string) string {
 	target := webAddress(address)
 	if target == "" {
 		return label
+	}
+	// A link's label is linked no further, so an issue's name may read as it was written.
+	if plain := w.Plain(label); issueName.MatchString(plain) {
+		label = plain
 	}
 	// Inside a link, not even a backslash keeps these from ending the label.
 	label = strings.NewReplacer(`\|`, "¦", `\[`, "(", `\]`, ")").Replace(label)
@@ -99,6 +103,19 @@ func (Wiki) Plain(inline string) string {
 	return Ungap(strings.ReplaceAll(escaped.ReplaceAllString(inline, "$1"), backslash, `\`))
 }
 
+var wikiCode = regexp.MustCompile(`\\.|\{\{((?:\\.|[^\\}])*)\}\}`)
+
+// CodeSpans implements [Dialect].
+func (w Wiki) CodeSpans(line string) []Part {
+	var spans []Part
+	for _, at := range wikiCode.FindAllStringSubmatchIndex(line, -1) {
+		if at[2] >= 0 {
+			spans = append(spans, Part{at[0], at[1], w.Plain(line[at[2]:at[3]])})
+		}
+	}
+	return spans
+}
+
 // Parse implements [Dialect].
 func (Wiki) Parse(source string) Document {
 	m := mask(source)
@@ -127,7 +144,10 @@ func (Wiki) Parse(source string) Document {
 		case macro == "quote":
 			m.blank(quote, at[1])
 			quote = -1
-		case source[at[0]] != '{':
+		case source[at[0]] == '{':
+			// The line that starts with a code span is still a line.
+			m.blank(at[0]+1, at[1])
+		default:
 			m.blank(at[0], at[1])
 		}
 	}

@@ -1,0 +1,116 @@
+package trackers_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/trackertest"
+	"github.com/dejabug/dejabug/trackers"
+)
+
+func TestJiraTransitionsGoByCategory(t *testing.T) {
+	each(t, jiras, func(r *rig) {
+		r.faults(trackertest.Faults{Workflow: trackertest.Odd})
+		id := r.file("b1")
+		r.equal("reason", r.apply(trackers.Action{Type: model.Close, Issue: id}).Reason, model.Completed)
+		got := r.apply(trackers.Action{Type: model.Reopen, Issue: id})
+		r.equal("reopened with its old resolution", []any{got.Closed, got.Reason, got.InProgress}, []any{false, trackers.CloseReason(""), false})
+		r.equal("bugs", r.bugs(time.Time{}), []string{"b1"})
+	})
+}
+
+func TestJiraWithNoWayBack(t *testing.T) {
+	each(t, jiras, func(r *rig) {
+		r.faults(trackertest.Faults{Workflow: trackertest.OneWay})
+		id := r.file("b1")
+		r.Close(id, model.Completed, "")
+		r.contains(r.fails(r.try(trackers.Action{Type: model.Reopen, Issue: id}), trackers.Refused).Error(), "no fitting transition")
+		r.equal("writes", r.Writes(), 1)
+		r.contains(r.warnings(), "reopening: for CI-1")
+	})
+}
+
+func TestJiraFields(t *testing.T) {
+	each(t, jiras, func(r *rig) {
+		r.faults(trackertest.Faults{RequiredField: "customfield_10050", PageSize: 3})
+		r.contains(r.fails(r.try(create("b1")), trackers.Refused).Fix, "customfield_10050")
+		r.config.Priority, r.config.Fields = "Urgent", map[string]string{"customfield_9": `1`}
+		r.contains(r.warnings(), "set fields.customfield_10050", "one of High, Medium, Low", "customfield_9 is not on the create screen")
+		r.config.IssueType = "Incident"
+		r.contains(r.warnings(), "set issue_type to one of Bug, Task")
+
+		r.config.IssueType, r.config.Priority, r.config.Component = "Task", "High", "Core"
+		r.config.Fields = map[string]string{"customfield_10050": `{"value":"CI"}`}
+		r.equal("warnings", r.warnings(), "")
+		a := create("b1")
+		a.Placement = trackers.Placement{Labels: []string{"needs triage", strings.Repeat("x", 300)}, Component: "Storage", Assignees: []string{"@handle"}}
+		stored := r.Issue(r.apply(a).ID)
+		r.equal("label", stored.Labels[1], "needs-triage")
+		r.equal("fields", stored.Fields, map[string]string{
+			"project": `{"key":"CI"}`, "issuetype": `{"name":"Task"}`, "priority": `{"name":"High"}`,
+			"components": `[{"name":"Storage"}]`, "customfield_10050": `{"value":"CI"}`,
+		})
+	})
+}
+
+// Data Center takes a password too, and Cloud a bearer token, so the login is only a hint.
+func TestJiraFindsItsSearch(t *testing.T) {
+	each(t, jiras, func(r *rig) {
+		r.file("b1")
+		user := r.config.User
+		r.Fake = trackertest.New(r.T, r.Kind())
+		r.proxy(func(_ http.ResponseWriter, req *http.Request) bool {
+			req.Header.Set("Authorization", "Bearer "+trackertest.Token)
+			if user != "" {
+				req.SetBasicAuth(user, trackertest.Token)
+			}
+			return false
+		})
+		if r.config.User = ""; user == "" {
+			r.config.User = "bot"
+		}
+		r.file("b2")
+		r.equal("bugs", r.bugs(time.Time{}), []string{"b2"})
+
+		r.proxy(func(w http.ResponseWriter, req *http.Request) bool {
+			if strings.HasSuffix(req.URL.Path, "/myself") {
+				_, _ = w.Write([]byte(`{"name":"bot"}`))
+			} else {
+				w.WriteHeader(http.StatusGone)
+			}
+			return true
+		})
+		_, err := r.tracker().List(r.Context(), time.Time{})
+		r.contains(r.fails(err, trackers.Unavailable).Message, "410")
+	})
+}
+
+func TestJiraScopedToken(t *testing.T) {
+	each(t, []trackertest.Kind{trackertest.JiraCloud}, func(r *rig) {
+		r.proxy(func(w http.ResponseWriter, req *http.Request) bool {
+			req.URL.Path = strings.TrimPrefix(req.URL.Path, "/ex/jira/1234")
+			if req.URL.Path != "/rest/api/2/serverInfo" {
+				return false
+			}
+			_, _ = w.Write([]byte(`{"baseUrl":"https://acme.example.com"}`))
+			return true
+		})
+		r.config.URL += "/ex/jira/1234"
+		made := r.apply(create("b1"))
+		r.equal("URL", made.URL, "https://acme.example.com/browse/CI-1")
+		for _, ref := range []string{"ci-1", "#1", "[" + made.URL + "|" + made.URL + "|smart-link]", "https://acme.example.com/board?selectedIssue=CI-1"} {
+			r.equal(ref, r.get(ref).ID, made.ID)
+		}
+	})
+}
+
+func TestJiraCreateStandsIfReadingBackFails(t *testing.T) {
+	each(t, jiras, func(r *rig) {
+		r.faults(trackertest.Faults{After: func(trackertest.Write) { r.faults(trackertest.Faults{Reads: []trackertest.Fault{trackertest.TooMany}}) }})
+		made := r.apply(create("b1"))
+		r.equal("known", []any{made.Key, made.Created.IsZero(), made.URL}, []any{"CI-1", false, r.config.URL + "/browse/CI-1"})
+	})
+}
