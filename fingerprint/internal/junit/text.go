@@ -32,12 +32,18 @@ func (t *text) add(b []byte, literal bool) {
 		return
 	}
 	if len(b) > 3*held {
-		t.add(b[:held], literal)
+		t.add(b[:held-len(t.head)], literal)
 		t.tail, t.cut = t.tail[:0], true
 		b = b[len(b)-held:]
 	}
-	if literal && bytes.IndexByte(b, '&') >= 0 {
-		b = bytes.ReplaceAll(b, []byte("&"), []byte("&amp;"))
+	for literal {
+		i := bytes.IndexByte(b, '&')
+		if i < 0 {
+			break
+		}
+		t.add(b[:i], false)
+		t.add([]byte("&amp;"), false)
+		b = b[i+1:]
 	}
 	n := min(len(b), held-len(t.head))
 	t.head = append(t.head, b[:n]...)

@@ -174,13 +174,23 @@ func value(text string, at int) (s span, quoted bool) {
 		rest = strings.TrimRight(rest[:i], `\`)
 	}
 	if !quoted {
-		rest = strings.TrimRight(rest[:nextField(rest)], ",;)}")
+		rest = rest[:nextField(rest)]
+		// Closing punctuation belongs to the text around, unless it ends an earlier mark.
+		rest = rest[:max(len(strings.TrimRight(rest, ",;)}]")), markEnd(rest))]
 	}
 	isVariable := strings.HasPrefix(rest, "${") || strings.HasPrefix(rest, "$(") || strings.HasPrefix(rest, "$") && rest == strings.ToUpper(rest) && !hasDigit(rest)
 	if isVariable || strings.Trim(rest, "*{[") == "" || slices.Contains(harmless, strings.ToLower(rest)) {
 		return span{}, quoted
 	}
 	return span{at, at + len(rest)}, quoted
+}
+
+// markEnd returns the end of the last mark in s, or 0.
+func markEnd(s string) int {
+	if i := strings.LastIndex(s, Mark); i >= 0 {
+		return i + len(Mark)
+	}
+	return 0
 }
 
 func closingQuote(s, quote string) int {

@@ -1,0 +1,112 @@
+package cause_test
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
+	"github.com/dejabug/dejabug/fingerprint/internal/mask"
+)
+
+var blocks = []struct{ name, block, text, path string }{
+	{"go test", `=== RUN   TestSync
+    sync_test.go:20: starting with seed 7
+    sync_test.go:31: upload: bucket is read-only
+--- FAIL: TestSync (0.01s)`, "upload: bucket is read-only", "sync_test.go"},
+	{"testify", "    cart_test.go:9: \n        \tError Trace:\t/src/cart_test.go:9\n        \tError:      \tReceived unexpected error:\n        \t            \tledger is sealed\n        \tTest:       \tTestCart",
+		"ledger is sealed", "/src/cart_test.go"},
+	{"gomega values", "[FAILED] Timed out after 30.001s.\nreplicas never became ready\nExpected\n    <int>: 1\nto equal\n    <int>: 3\nIn [It] at: /src/a_test.go:4",
+		"replicas never became ready\nExpected 1 to equal 3", ""},
+	{"gomega error", "Unexpected error:\n    <*errors.errorString | 0xc000111>: \n    quota is used up\n    {\n        s: \"quota is used up\",\n    }\noccurred", "quota is used up", ""},
+	{"go panic", `panic: price list is empty [recovered]
+	panic: price list is empty
+
+goroutine 7 [running]:
+testing.tRunner.func1.2({0x1, 0x2})
+	/usr/local/go/src/testing/testing.go:1631 +0x24a
+panic({0x1?, 0x2?})
+	/usr/local/go/src/runtime/panic.go:770 +0x132
+example.com/shop/util.Must[...](...)
+	/src/util/must.go:9
+example.com/shop/billing.(*Book).Load.func1(0xc000)
+	/src/billing/book.go:41 +0x1d
+example.com/shop/billing.TestLoad(0xc000)
+	/src/billing/book_test.go:12 +0x1d`, "panic: price list is empty\n\tat billing.Book.Load", "/src/billing/book.go"},
+	{"go race", `WARNING: DATA RACE
+Write at 0x00c0 by goroutine 8:
+  example.com/shop/cart.Put()
+      /src/cart/cart.go:12 +0x44
+
+Previous read at 0x00c0 by goroutine 7:
+  example.com/shop/cart.Get()
+      /src/cart/cart.go:20 +0x44`, "data race in cart.Get and cart.Put", "/src/cart/cart.go"},
+	{"jvm", `load(com.example.BookTest)  Time elapsed: 0.1 s  <<< ERROR!
+java.lang.RuntimeException: could not start
+	at com.example.App.start(App.java:10)
+Caused by: java.net.BindException: Address already in use
+	at java.base/sun.nio.ch.Net.bind0(Native Method)
+	at com.example.Server.lambda$listen$0(Server.java:31)
+	... 12 more`, "java.net.BindException: Address already in use\n\tat com.example.Server.listen", "Server.java"},
+	{"out of memory", "java.lang.RuntimeException: java.lang.OutOfMemoryError: Metaspace\n\tat com.example.App.start(App.java:10)", "java.lang.OutOfMemoryError: Metaspace", ""},
+	{"python", `Traceback (most recent call last):
+  File "/src/shop/book.py", line 8, in load
+    return json.loads(raw)
+  File "/usr/lib/python3.12/json/__init__.py", line 346, in loads
+    return _default_decoder.decode(s)
+json.decoder.JSONDecodeError: Extra data: line 1 column 3
+cleaning up`, "json.decoder.JSONDecodeError: Extra data: line 1 column 3\n\tat book.py:load", "/src/shop/book.py"},
+	{"pytest", "    def test_total():\n>       assert total([]) == 1\nE       assert 0 == 1\nE        +  where 0 = total([])\n\ntests/test_cart.py:5: AssertionError", "assert 0 == 1", "tests/test_cart.py"},
+	{"node", "TypeError: Cannot read properties of undefined (reading 'sku')\n    at wrap (/src/node_modules/x/i.js:1:2)\n    at Cart.add (/src/cart.js:4:9)\n    at node:internal/main:1:1",
+		"TypeError: Cannot read properties of undefined (reading 'sku')\n\tat cart.js:Cart.add", "/src/cart.js"},
+	{".NET", "System.InvalidOperationException : Sequence contains no elements\n  Stack Trace:\n   at System.Linq.Enumerable.First(IEnumerable`1 source)\n   at Shop.Cart.Top(Int32 n) in C:\\src\\Cart.cs:line 12",
+		"System.InvalidOperationException : Sequence contains no elements\n\tat Shop.Cart.Top", "C:/src/Cart.cs"},
+	{"ruby", "/src/lib/cart.rb:4:in `add': undefined method `sku' for nil (NoMethodError)\n\tfrom /src/bin/run.rb:2:in `<main>'",
+		"NoMethodError: undefined method `sku' for nil\n\tat cart.rb:add", "/src/lib/cart.rb"},
+	{"rust", "thread 'cart::adds' panicked at src/cart.rs:4:9:\nledger is sealed\nnote: run with `RUST_BACKTRACE=1` environment variable to display a backtrace",
+		"ledger is sealed\n\tat cart.rs", "src/cart.rs"},
+	{"sanitizer", "==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x60 at pc 0x1\n    #0 0x4a in __asan_memcpy (/bin/a+0x4a)\n    #1 0x4b in cart_add /src/cart.c:9:3",
+		"AddressSanitizer: heap-use-after-free\n\tat cart_add", "/src/cart.c"},
+	{"compiler", "src/cart.c:4:2: fatal error: ledger.h: No such file or directory\n    4 | #include <ledger.h>\n      |  ^~~~\nmake: *** [cart.o] Error 1",
+		"src/cart.c:4:2: fatal error: ledger.h: No such file or directory", "src/cart.c"},
+	{"chatter", "12:00:01 INFO retrying after error\n" + `{"level":"error","ts":1.5,"msg":"sync failed","error":"ledger is sealed"}`, "sync failed: ledger is sealed", ""},
+}
+
+func TestOf(t *testing.T) {
+	for _, b := range blocks {
+		got := cause.Of(b.block)
+		if got.Text != b.text || got.Path != b.path || !strings.HasPrefix(b.text, got.Message) {
+			t.Errorf("%s:\n got %q in %q (%q)\nwant %q in %q", b.name, got.Text, got.Path, got.Message, b.text, b.path)
+		}
+	}
+}
+
+func TestVague(t *testing.T) {
+	for text, want := range map[string]bool{
+		"exit status 1": true, "Timed out after 30s": true, "expected true, got false": true, "context deadline exceeded": true,
+		"timed out waiting for the condition": true, "java.lang.NullPointerException": true, "panic: test timed out after 10m0s": true,
+		"org.opentest4j.AssertionFailedError: expected: <1> but was: <2>": true, "expected status 200, got 500": true,
+		"java.lang.NullPointerException\n\tat shop.Cart.add": false, "connection refused": false, "ledger is sealed": false,
+		"无法连接到数据库服务器": false,
+	} {
+		if got := cause.Vague(mask.String(text)); got != want {
+			t.Errorf("Vague(%q) = %v", text, got)
+		}
+	}
+}
+
+func FuzzOf(f *testing.F) {
+	for _, b := range blocks {
+		f.Add(b.block)
+	}
+	f.Fuzz(func(t *testing.T, block string) {
+		got := cause.Of(block)
+		if len(got.Text) > 1600 || strings.Contains(got.Message, "\n") || utf8.ValidString(block) && !utf8.ValidString(got.Text) {
+			t.Fatalf("%q gave %q", block, got)
+		}
+		lines := strings.Split(block, "\n")
+		if _, at, _ := cause.OfTail(lines); at >= len(lines) {
+			t.Fatalf("line %d of %d", at, len(lines))
+		}
+	})
+}
