@@ -32,7 +32,7 @@ func goFrames(lines []line) []frame {
 		}
 		if open := strings.LastIndexByte(call, '('); file != "" && open > 0 && strings.HasSuffix(call, ")") {
 			frames = append(frames, frame{call[:open], file})
-		} else if len(frames) > 0 && (file == "" && call == "" || strings.HasPrefix(call, "goroutine ")) {
+		} else if len(frames) > 0 && (call == "" && lines[i-1].file == "" || strings.HasPrefix(call, "goroutine ")) {
 			break
 		}
 	}

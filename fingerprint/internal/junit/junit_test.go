@@ -118,7 +118,7 @@ func TestReadErrorKeepsWhatCameBefore(t *testing.T) {
 type filler struct{}
 
 func (filler) Read(b []byte) (int, error) {
-	for n := copy(b, "a & b "); n < len(b); n *= 2 {
+	for n := copy(b, "a line of output & the next one, which goes on for a while "); n < len(b); n *= 2 {
 		copy(b[n:], b[:n])
 	}
 	return len(b), nil

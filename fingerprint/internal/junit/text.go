@@ -41,10 +41,16 @@ func (t *text) add(b []byte, literal bool) {
 		if i < 0 {
 			break
 		}
-		t.add(b[:i], false)
-		t.add([]byte("&amp;"), false)
+		t.write(b[:i])
+		t.write(ampersand)
 		b = b[i+1:]
 	}
+	t.write(b)
+}
+
+var ampersand = []byte("&amp;")
+
+func (t *text) write(b []byte) {
 	n := min(len(b), held-len(t.head))
 	t.head = append(t.head, b[:n]...)
 	t.tail = append(t.tail, b[n:]...)

@@ -29,7 +29,6 @@ var events = []struct {
 	}},
 	{"clusteroperator/ledger Available=False", "BooksAvailable: none are open", []string{
 		"E clusteroperator/ledger changed Available to False: Books_Closed::Pens_Dry: BooksAvailable: none are open",
-		"E clusteroperator/ledger changed Available to False: BooksAvailable: none are open",
 		"- 3s    E clusteroperator/ledger condition/Available status/False reason/BooksAvailable: none are open",
 	}},
 	{"ns/e2e-shop pod/cart container/web", "exited with code 137", []string{
