@@ -69,6 +69,7 @@ cleaning up`, "json.decoder.JSONDecodeError: Extra data: line 1 column 3\n\tat b
 		"AddressSanitizer: heap-use-after-free\n\tat cart_add", "/src/cart.c"},
 	{"compiler", "src/cart.c:4:2: fatal error: ledger.h: No such file or directory\n    4 | #include <ledger.h>\n      |  ^~~~\nmake: *** [cart.o] Error 1",
 		"src/cart.c:4:2: fatal error: ledger.h: No such file or directory", "src/cart.c"},
+	{"terse, in shared code", "fail [example.com/shop/e2e/client.go:17]: Mar  4 09:10:11.120: Forbidden", "Forbidden\n\tat client.go", "example.com/shop/e2e/client.go"},
 	{"chatter", "12:00:01 INFO retrying after error\n" + `{"level":"error","ts":1.5,"msg":"sync failed","error":"ledger is sealed"}`, "sync failed: ledger is sealed", ""},
 }
 

@@ -73,7 +73,8 @@ var (
 func (f frame) foreign() bool {
 	if strings.HasSuffix(f.file, ".go") || strings.HasSuffix(f.file, ".s") {
 		// Go's own packages live under a src folder and have no host in their path.
-		pkg := f.function[:len(f.function)-len(path.Base(f.function))] + strings.Split(path.Base(f.function), ".")[0]
+		dir, last := path.Split(f.function)
+		pkg := dir + strings.Split(last, ".")[0]
 		root, _, _ := strings.Cut(pkg, "/")
 		if f.function == "panic" || root == "runtime" || root == "testing" || strings.HasSuffix(f.file, "_testmain.go") ||
 			!strings.Contains(root, ".") && strings.HasSuffix(path.Dir(f.file), "/src/"+pkg) {
