@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -59,31 +56,9 @@ func (b *bugDesk) heading(text string) {
 	b.out.Line(terminal.Bold.Of(text))
 }
 
-// sentence gives a reason a capital and a full stop.
-func sentence(reason string) string {
-	first, size := utf8.DecodeRuneInString(reason)
-	if size == 0 {
-		return ""
-	}
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(reason[size:], ".") + "."
-}
-
 func (b *bugDesk) printStanding(v triage.Verdict) {
-	b.out.Wrap(terminal.Span{}, terminal.Plain.Of("Bug "), terminal.Cyan.Of(v.ID), terminal.Plain.Of(" is "),
-		stateStyle(v.State).Of(stateWords(v.State)), terminal.Plain.Of(". "+sentence(v.Reason)))
-}
-
-func stateWords(state triage.State) string {
-	switch state {
-	case triage.Below:
-		return "not filed"
-	case triage.Held:
-		return "held back"
-	case triage.Gone:
-		return "without its issue"
-	default:
-		return string(state)
-	}
+	b.out.Wrap(terminal.Span{}, terminal.Plain.Of("bug "), terminal.Cyan.Of(v.ID), terminal.Dim.Of(" · "),
+		stateStyle(v.State).Of(string(v.State)), terminal.Dim.Of(" · "), terminal.Plain.Of(v.Reason))
 }
 
 func (b *bugDesk) printVerdict(d *desk.Detail) {
@@ -100,7 +75,7 @@ func (b *bugDesk) printVerdict(d *desk.Detail) {
 	if r.Runs > 0 {
 		hits = fmt.Sprintf("%d of its jobs' %s", r.Hits, count(r.Runs, "run"))
 	}
-	facts := []string{fmt.Sprintf("From %s to %s it hit %s, of which %d count as independent.", moment(r.From), moment(r.To), hits, d.Independent)}
+	facts := []string{fmt.Sprintf("It hit %s since %s, which counts as %s.", hits, moment(r.From), count(d.Independent, "independent run"))}
 	if !r.First.IsZero() {
 		facts = append(facts, fmt.Sprintf("First seen %s, last seen %s.", moment(r.First), moment(r.Latest)))
 	}

@@ -64,6 +64,11 @@ func loadRules(path string) (*fingerprint.Fingerprinter, *config.Config, error) 
 			return nil, nil, err
 		}
 	}
+	f, err := fingerprinterFor(cfg)
+	return f, cfg, err
+}
+
+func fingerprinterFor(cfg *config.Config) (*fingerprint.Fingerprinter, error) {
 	rules := cfg.Rules()
 	for _, secret := range cfg.Secrets() {
 		// Reading a log needs no secret, so one that is not at hand is no error.
@@ -73,9 +78,9 @@ func loadRules(path string) (*fingerprint.Fingerprinter, *config.Config, error) 
 	}
 	f, err := fingerprint.New(rules)
 	if err != nil {
-		return nil, nil, usagef("%s: rules: %w", path, err)
+		return nil, usagef("rules: %w", err)
 	}
-	return f, cfg, nil
+	return f, nil
 }
 
 // count returns "1 run" or "2 runs".

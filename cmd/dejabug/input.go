@@ -9,9 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
@@ -54,6 +56,15 @@ func (con *console) readInputs(ctx context.Context, f *fingerprint.Fingerprinter
 func (con *console) readInput(ctx context.Context, f *fingerprint.Fingerprinter, cfg *config.Config, arg string) (*input, error) {
 	if arg == "-" {
 		return con.readStream(ctx, f, "standard input", func() (io.ReadCloser, error) { return io.NopCloser(con.in), nil })
+	}
+	if strings.HasPrefix(arg, "https://") || strings.HasPrefix(arg, "http://") {
+		outcome, warnings, err := ingest.URL(ctx, f, arg, cfg.Sources)
+		con.warnAll(warnings)
+		if errors.Is(err, ingest.ErrUnknownURL) {
+			err = usageError{err}
+		}
+		// The run's own address, unlike the argument, holds no login.
+		return inputOf(cmp.Or(outcome.Run.URL, outcome.Run.Name), []model.Outcome{outcome}), err
 	}
 	info, err := statArgument(arg)
 	if err != nil {

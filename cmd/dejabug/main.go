@@ -35,6 +35,7 @@ var commands = []struct {
 	{groupLogs, diffCommand},
 
 	{groupBot, initCommand},
+	{groupBot, checkCommand},
 	{groupBot, runCommand},
 
 	{groupTriage, bugsCommand},

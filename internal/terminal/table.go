@@ -10,7 +10,8 @@ const (
 	gap = "  "
 	// leastCells is how far a column may shrink.
 	leastCells = 12
-	wideScreen = 110
+	// comfortableCells is how far a column shrinks before the optional ones are dropped.
+	comfortableCells = 40
 )
 
 // A Column is one column of a table.
@@ -22,7 +23,7 @@ type Column struct {
 	Shrinks bool
 	// Most, unless 0, is the width to which the column is cut first, if the table does not fit.
 	Most int
-	// Optional drops the column from a screen that is not wide, if the table does not fit.
+	// Optional drops the column where the others need the room.
 	Optional bool
 }
 
@@ -72,11 +73,18 @@ func (p *Printer) fit(columns []Column, rows [][]Span) []int {
 		return total - p.width
 	}
 	if excess() > 0 {
+		spare := 0
 		for i, c := range columns {
-			if c.Optional && p.width < wideScreen {
-				widths[i] = 0
-			} else if c.Most > 0 {
+			if c.Most > 0 {
 				widths[i] = min(widths[i], c.Most)
+			}
+			if c.Shrinks {
+				spare += max(widths[i]-comfortableCells, 0)
+			}
+		}
+		for i, c := range columns {
+			if c.Optional && excess() > spare {
+				widths[i] = 0
 			}
 		}
 	}

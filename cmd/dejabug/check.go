@@ -1,0 +1,145 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/ingest"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/terminal"
+)
+
+// checkTimeout bounds the wait for a service that does not answer.
+const checkTimeout = 2 * time.Minute
+
+func checkCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Try every source and tracker, and say how to fix what is wrong",
+		Long: `Check the config, then try every source and tracker without changing anything,
+and say how to fix what is wrong. The exit status is 2 for a mistake in the
+config or a missing secret, and 1 if a source or tracker cannot be used.`,
+		Example: "  dejabug check\n  dejabug check --config ci/dejabug.yaml --json",
+		Args:    takes(0, 0),
+	}
+	path, asJSON := configFlag(cmd), jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		c, err := config.Load(*path)
+		if err != nil {
+			return err
+		}
+		if err := c.CheckSecrets(); err != nil {
+			return err
+		}
+		if err := c.CheckAllSecrets(); err != nil {
+			con.warnf("serve will not start: %v", err)
+		}
+		f, err := fingerprinterFor(c)
+		if err != nil {
+			return err
+		}
+		checks := con.checkAll(cmd.Context(), c, f)
+		if err := cmd.Context().Err(); err != nil {
+			return err
+		}
+		for _, result := range checks {
+			if !result.OK {
+				err = errors.Join(err, fmt.Errorf("%s %s cannot be used", result.Role, result.Name))
+			}
+		}
+		if *asJSON {
+			return errors.Join(err, con.out.JSON(struct {
+				OK     bool      `json:"ok"`
+				Checks []checked `json:"checks"`
+			}{err == nil, checks}))
+		}
+		con.printChecks(checks)
+		if err == nil {
+			con.suggest("Ready. To see what would be filed", "run --dry-run"+configArgument(*path))
+		}
+		return err
+	}
+	return cmd
+}
+
+// checked is how one source or tracker fared.
+type checked struct {
+	Role     string          `json:"role"`
+	Name     string          `json:"name"`
+	Type     string          `json:"type"`
+	OK       bool            `json:"ok"`
+	Findings []model.Finding `json:"findings"`
+}
+
+// checkAll tries them all at once, so that one that hangs costs its timeout only once.
+func (con *console) checkAll(ctx context.Context, c *config.Config, f *fingerprint.Fingerprinter) []checked {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	defer con.err.EndProgress()
+
+	checks := make([]checked, len(c.Sources)+len(c.Trackers))
+	var wg sync.WaitGroup
+	var done atomic.Int64
+	con.err.Progress("checking", 0, len(checks))
+	start := func(result *checked, try func() []model.Finding) {
+		wg.Go(func() {
+			result.Findings = orEmpty(try())
+			result.OK = !slices.ContainsFunc(result.Findings, func(x model.Finding) bool { return !x.OK })
+			for i := range result.Findings { // a service may echo a token
+				result.Findings[i].Detail = f.Redact(result.Findings[i].Detail)
+			}
+			con.err.Progress("checking", int(done.Add(1)), len(checks))
+		})
+	}
+	for i, source := range c.Sources {
+		checks[i] = checked{Role: "source", Name: source.Name, Type: source.Type}
+		start(&checks[i], func() []model.Finding { return ingest.Check(ctx, source) })
+	}
+	withoutDatabase := &app.App{Config: c}
+	for i, t := range c.Trackers {
+		result := &checks[len(c.Sources)+i]
+		*result = checked{Role: "tracker", Name: t.Name, Type: t.Type}
+		start(result, func() []model.Finding {
+			tracker, err := withoutDatabase.Tracker(t.Name)
+			if err != nil {
+				return []model.Finding{{What: "set-up", Detail: err.Error()}}
+			}
+			return tracker.Check(ctx)
+		})
+	}
+	wg.Wait()
+	return checks
+}
+
+func (con *console) printChecks(checks []checked) {
+	for _, c := range checks {
+		con.out.Line(terminal.Plain.Of(c.Role+" "), terminal.Bold.Of(c.Name), terminal.Dim.Of(" ("+c.Type+")"))
+		for _, x := range c.Findings {
+			mark := terminal.Green.Of("  ok    ")
+			if !x.OK {
+				mark = terminal.Red.Of("  FAIL  ")
+			} else if x.Warning {
+				mark = terminal.Yellow.Of("  warn  ")
+			}
+			text := x.What
+			if x.Detail != "" {
+				text += ": " + x.Detail
+			}
+			con.out.Wrap(mark, terminal.Plain.Of(text))
+			if x.Fix != "" {
+				con.out.Wrap(terminal.Bold.Of("        fix: "), terminal.Plain.Of(x.Fix))
+			}
+		}
+		con.out.Line()
+	}
+}
