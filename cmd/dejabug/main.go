@@ -39,6 +39,7 @@ var commands = []struct {
 	{groupBot, runCommand},
 
 	{groupTriage, bugsCommand},
+	{groupTriage, reportCommand},
 
 	{groupOperate, pauseCommand},
 	{groupOperate, resumeCommand},

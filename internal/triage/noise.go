@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
@@ -38,11 +39,20 @@ func (p *Plan) discountNoise(b *bug) {
 		hidden := 3 / float64(t.sampled+3)
 		return passedOn[job] == 0 && t.sampled > 0 && atLeast(failedOn[job], t.failed, hidden) < exceptionChance
 	}
-	b.hits = without(b.seen, func(h *hit) bool { return !strong(h.Kind) && !excepted(h.run.lane.jobKey) })
+	b.causeOn = map[jobKey]bool{}
+	for job := range failedOn {
+		b.causeOn[job] = excepted(job)
+	}
+	b.hits = without(b.seen, func(h *hit) bool { return b.isNoise(h.Kind, h.run.lane.jobKey) })
 	if len(b.hits) == 0 {
 		b.noise = fmt.Sprintf("passing runs print it too: %d of %d sampled, against %d of %s",
 			inPassing, max(t.sampled, inPassing), inFailed, count(max(t.failed, inFailed), "failed run"))
 	}
+}
+
+// isNoise reports whether a hit of the bug, of this kind and on this job, proves nothing.
+func (b *bug) isNoise(kind fingerprint.Kind, job jobKey) bool {
+	return b.causeOn != nil && !strong(kind) && !b.causeOn[job]
 }
 
 // atLeast returns the chance of k or more successes in n tries of chance p.

@@ -83,6 +83,8 @@ type bug struct {
 	inPassing []*hit
 	// noise says why the bug is noise, if it is.
 	noise string
+	// causeOn is nil unless it is noise on some jobs, and then holds those on which it is not.
+	causeOn map[jobKey]bool
 	// led counts the storm runs that it leads, and stormy those in which it was discounted.
 	led, stormy int
 	// head is the bug that this one folds under, and folded those that fold under this one.

@@ -1,0 +1,138 @@
+// Package weekly writes the week's summary as Markdown.
+//
+// All text from logs, sources and trackers is set as code, where it mentions
+// nobody, links nothing and starts no markup.
+package weekly
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/dejabug/dejabug/internal/triage"
+)
+
+// Markdown returns the summary as a document.
+func Markdown(s triage.Summary) string {
+	var d document
+	d.paragraph("# CI failures, %s to %s", s.From.UTC().Format(time.DateOnly), s.To.UTC().Format(time.DateOnly))
+	if s.Failed == 0 {
+		d.paragraph("Runs: %d. None failed.", s.Runs)
+	} else {
+		// Rounding down keeps 100% for a week in which nothing is unexplained.
+		d.paragraph("Runs: %d. Failed: %d. **Explained: %d (%d%%).** With a bug that has an issue: %d.",
+			s.Runs, s.Failed, s.Explained, 100*s.Explained/s.Failed, s.Tracked)
+	}
+
+	state := func(b triage.WeekBug) string { return string(b.State) }
+	reason := func(b triage.WeekBug) string { return code(b.Reason) }
+	d.bugs("Top", s.Top, "State", state)
+	d.bugs("New", s.New, "State", state)
+	d.more(s.MoreNew)
+	d.bugs("Rising", s.Rising, "State", state)
+	d.bugs("Fixed", s.Fixed, "Last hit", func(b triage.WeekBug) string { return minute(b.Latest) })
+	d.bugs("Held back", s.Held, "Why", reason)
+
+	var rows [][]string
+	for _, r := range s.Unexplained {
+		why := "nothing but noise, or no failure found"
+		if !r.LogsRead {
+			why = "its logs could not be read"
+		}
+		rows = append(rows, []string{link(r.Name, r.URL), code(cmp.Or(r.Job, r.Source)), minute(r.Started), why})
+	}
+	d.section("Unexplained", []string{"Run", "Job", "Started", "Why"}, rows)
+	d.more(s.Failed - s.Explained - len(s.Unexplained))
+
+	e := s.Issues
+	d.section("How dejabug's issues ended", []string{"Filed so far", "Open", "Fixed", "Duplicate", "Rejected", "Gone"}, [][]string{{
+		strconv.Itoa(e.Filed), strconv.Itoa(e.Open), strconv.Itoa(e.Fixed), strconv.Itoa(e.Duplicate), strconv.Itoa(e.Rejected), strconv.Itoa(e.Gone),
+	}})
+	if e.Silent > 0 {
+		d.paragraph("Of the fixed ones, dejabug closed %d itself when their bugs went silent.", e.Silent)
+	}
+	return strings.Join(d, "\n\n") + "\n"
+}
+
+// A document is a list of blocks.
+type document []string
+
+func (d *document) paragraph(format string, args ...any) {
+	*d = append(*d, fmt.Sprintf(format, args...))
+}
+
+func (d *document) more(n int) {
+	if n > 0 {
+		d.paragraph("And %d more.", n)
+	}
+}
+
+func (d *document) bugs(heading string, bugs []triage.WeekBug, last string, cell func(triage.WeekBug) string) {
+	var rows [][]string
+	for _, b := range bugs {
+		rows = append(rows, []string{code(b.ID), code(b.Title), strconv.Itoa(b.ThisWeek), strconv.Itoa(b.LastWeek), link(b.IssueKey, b.Issue), cell(b)})
+	}
+	d.section(heading, []string{"Bug", "Title", "Runs", "Week before", "Issue", last}, rows)
+}
+
+func (d *document) section(heading string, head []string, rows [][]string) {
+	d.paragraph("## %s", heading)
+	if len(rows) == 0 {
+		d.paragraph("None.")
+		return
+	}
+	row := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
+	lines := []string{row(head), strings.Repeat("|---", len(head)) + "|"}
+	for _, cells := range rows {
+		lines = append(lines, row(cells))
+	}
+	*d = append(*d, strings.Join(lines, "\n"))
+}
+
+func minute(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format("2006-01-02 15:04")
+}
+
+// code sets untrusted text as code in a table's cell. A backtick would end the
+// code and a bar the cell, so each gives way to its like.
+func code(text string) string {
+	text = strings.TrimSpace(strings.Map(func(r rune) rune {
+		switch {
+		case r == '`':
+			return '\''
+		case r == '|':
+			return '¦'
+		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+			return ' '
+		}
+		return r
+	}, text))
+	if text == "" {
+		return ""
+	}
+	return "`" + text + "`"
+}
+
+// link makes the label a link if the address is a web address.
+func link(label, address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
+		return code(label)
+	}
+	var target strings.Builder
+	for _, c := range []byte(address) {
+		if c > ' ' && c < unicode.MaxASCII && !strings.ContainsRune("\"'()<>[\\]`|", rune(c)) {
+			target.WriteByte(c)
+		} else {
+			fmt.Fprintf(&target, "%%%02X", c)
+		}
+	}
+	return "[" + code(cmp.Or(label, "link")) + "](" + target.String() + ")"
+}
