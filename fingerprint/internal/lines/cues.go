@@ -1,0 +1,161 @@
+package lines
+
+import (
+	"encoding/binary"
+	"strings"
+)
+
+// A Set says which of up to 64 groups of cues a line holds, one bit a group.
+type Set uint64
+
+// Cues finds many short strings in one pass, ignoring ASCII case.
+//
+// It looks up four bytes at every second offset in a table, so the cost is
+// nearly independent of the number of cues. Each cue is entered under two
+// overlapping runs of four bytes, one of which must fall on an even offset.
+type Cues struct {
+	table   [1 << 16]uint8 // 0, or an index into buckets
+	buckets [256][]entry
+}
+
+type entry struct {
+	cue    string // folded
+	offset int    // where the four bytes start in cue; -1 for just before it
+	group  Set
+}
+
+const (
+	fold   = 0x20 // setting this bit lowers a letter; what it does to other bytes only adds matches
+	minCue = 3
+)
+
+// NewCues returns a finder for the groups, whose cues have three bytes or more.
+func NewCues(groups [][]string) *Cues {
+	if len(groups) > 64 {
+		panic("lines: more groups of cues than a Set has bits")
+	}
+	merged := map[string]Set{}
+	var order []string
+	for i, group := range groups {
+		for _, cue := range group {
+			if len(cue) < minCue {
+				panic("lines: cue is too short: " + cue)
+			}
+			folded := []byte(cue)
+			for j := range folded {
+				folded[j] |= fold
+			}
+			if merged[string(folded)] == 0 {
+				order = append(order, string(folded))
+			}
+			merged[string(folded)] |= 1 << i
+		}
+	}
+	c := new(Cues)
+	for i, cue := range order {
+		at, bucket := rarest(cue), uint8(i%255+1)
+		c.enter(entry{cue, at, merged[cue]}, bucket)
+		c.enter(entry{cue, at + 1, merged[cue]}, bucket)
+	}
+	return c
+}
+
+// rarest returns the offset of the five bytes of cue that logs print least, by a rough guess.
+func rarest(cue string) int {
+	const commonFirst = " etsaoirnlc/pdmu.-0gh1bf:"
+	best, least := len(cue)-4, len(commonFirst)*5+1
+	if len(cue) <= 4 {
+		return best
+	}
+	for at := 0; at+5 <= len(cue); at++ {
+		weight := 0
+		for _, b := range []byte(cue[at : at+5]) {
+			if i := strings.IndexByte(commonFirst, b); i >= 0 {
+				weight += len(commonFirst) - i
+			}
+		}
+		if weight < least {
+			best, least = at, weight
+		}
+	}
+	return best
+}
+
+// enter files e under its four bytes. One of them may lie outside a short cue, and takes every value.
+func (c *Cues) enter(e entry, bucket uint8) {
+	values := 1
+	if e.offset < 0 || e.offset+4 > len(e.cue) {
+		values = 256
+	}
+	var entered [256]bool
+	for value := range values {
+		var gram [4]byte
+		for i := range gram {
+			gram[i] = byte(value)
+			if at := e.offset + i; at >= 0 && at < len(e.cue) {
+				gram[i] = e.cue[at]
+			}
+		}
+		slot := &c.table[hash(binary.LittleEndian.Uint32(gram[:]))]
+		if *slot == 0 {
+			*slot = bucket
+		}
+		if !entered[*slot] {
+			entered[*slot] = true
+			c.buckets[*slot] = append(c.buckets[*slot], e)
+		}
+	}
+}
+
+func hash(gram uint32) uint16 {
+	return uint16((gram | fold*0x01010101) * 0x9e3779b1 >> 16)
+}
+
+// stride is how many bytes skip tests at once, and slack how far past them it reads.
+const (
+	stride = 8
+	slack  = stride + 2
+)
+
+// skip returns the offset of the first stride in text[at:end] that may hold a cue, or one past end.
+func (c *Cues) skip(text []byte, at, end int) int {
+	table := &c.table
+	for ; at < end; at += stride {
+		b := (*[slack]byte)(text[at : at+slack])
+		if table[hash(binary.LittleEndian.Uint32(b[0:]))]|table[hash(binary.LittleEndian.Uint32(b[2:]))]|
+			table[hash(binary.LittleEndian.Uint32(b[4:]))]|table[hash(binary.LittleEndian.Uint32(b[6:]))] != 0 {
+			break
+		}
+	}
+	return at
+}
+
+// find calls hit with the offset of each cue that starts in text[from:to]. Offsets
+// rise from one line to the next. text must go on for slack bytes after to, and start before from.
+func (c *Cues) find(text []byte, from, to int, hit func(at int, group Set)) {
+	for at := c.skip(text, from-1, to); at < to; at = c.skip(text, at+stride, to) {
+		for i := at; i < at+stride; i += 2 {
+			bucket := c.table[hash(binary.LittleEndian.Uint32(text[i:]))]
+			if bucket == 0 {
+				continue
+			}
+			for _, e := range c.buckets[bucket] {
+				if start := i - e.offset; start >= from && start < to && hasFolded(text[start:to], e.cue) {
+					hit(start, e.group)
+				}
+			}
+		}
+	}
+}
+
+func hasFolded(text []byte, cue string) bool {
+	if len(text) < len(cue) {
+		return false
+	}
+	for i := range len(cue) {
+		if text[i]|fold != cue[i] || text[i] == '\n' {
+			return false
+		}
+	}
+	return true
+}
