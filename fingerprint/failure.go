@@ -65,8 +65,13 @@ type Log struct {
 	Failures []Failure
 	// Passed is set when the runner plainly says that the run passed.
 	Passed bool
-	// Noise holds the errors that a passing log printed on the way.
+	// Failed is set when the runner plainly says that the run, or a step of it, failed.
+	Failed bool
+	// Noise holds the errors that a passing log printed on the way. It is also
+	// set for a log with no verdict and no sure failure, whose run may have passed.
 	Noise []Failure
+	// Report is set for a test report, as opposed to a console log.
+	Report bool
 	// First and Last are the log's own first and last time stamps, if it has any.
 	First, Last Stamp
 	// Year is the year of a full date anywhere in the log, or 0.

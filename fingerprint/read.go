@@ -1,68 +1,118 @@
 package fingerprint
 
 import (
+	"bytes"
+	"cmp"
 	"io"
 	"slices"
-	"strings"
+	"time"
 
-	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/decode"
 	"github.com/dejabug/dejabug/fingerprint/internal/extract"
+	"github.com/dejabug/dejabug/fingerprint/internal/junit"
+	"github.com/dejabug/dejabug/fingerprint/internal/monitor"
 )
 
-// Read finds the failures in one log, report or archive of them, whose format
-// it tells from the content. It fails only if r is binary, unreadable or over
-// a limit; an empty or cut-off file gives warnings.
+// Read finds the failures in one log or report, or in an archive of one run's.
+// It tells the format, the encoding and any compression from the content, and
+// takes the same memory for a file of any size. A zip is read in place if r can
+// seek, as a file can, and is otherwise held in memory.
+//
+// Read fails only if r is binary, unreadable or over a limit. An empty or
+// cut-off file gives warnings.
 func (f *Fingerprinter) Read(r io.Reader) (Log, error) {
-	var log Log
-	warnings, err := decode.Each(r, decode.DefaultLimits, func(t decode.Text) error {
-		if len(t.Head) == 0 {
-			log.Warnings = append(log.Warnings, "the file is empty")
-		}
-		found, err := extract.Log(t)
-		for _, x := range found {
-			text := f.Redact(decode.Repair(x.Text))
-			c := cause.Of(text)
-			failure := Failure{
-				Line: x.Line, EndLine: x.End, Kind: Kind(x.Kind), Subject: f.Redact(x.Subject), Member: t.Member,
-				Message: c.Message, Cause: c.Text, Path: c.Path, Excerpt: strings.ToValidUTF8(text[:min(len(text), 4096)], ""),
-			}
-			if s := f.Sign(failure); !s.Ignored {
-				failure.Signature = s.ID
-				log.Failures = append(log.Failures, failure)
-			}
+	var members archive
+	warnings, err := decode.Each(r, decode.DefaultLimits, func(text decode.Text) error {
+		log, err := f.readText(text)
+		if err == nil {
+			members.add(f.oneLine(text.Member, maxSubject), log)
 		}
 		return err
 	})
 	if err != nil {
 		return Log{}, err
 	}
-	log.Warnings = append(log.Warnings, warnings...)
+	log := members.log()
+	for _, warning := range warnings {
+		log.Warnings = append(log.Warnings, f.oneLine(warning, maxMessage))
+	}
+	log.Warnings = fewer(log.Warnings)
 	return log, nil
 }
 
-// Discount returns failed without the loose errors that passed also printed.
-func (f *Fingerprinter) Discount(failed, passed Log) Log {
-	failed.Failures = slices.DeleteFunc(slices.Clone(failed.Failures), func(x Failure) bool {
-		return slices.ContainsFunc(passed.Noise, func(n Failure) bool { return n.Signature == x.Signature })
-	})
-	return failed
+func (f *Fingerprinter) readText(text decode.Text) (Log, error) {
+	switch head := bytes.TrimSpace(text.Head); {
+	case junit.Sniff(head):
+		return f.readJUnit(decode.Repaired(text))
+	case monitor.SniffIntervals(head):
+		return f.readIntervals(decode.Repaired(text))
+	}
+	return f.readLog(text)
 }
 
-// A Placed is a failure and the log that it is from.
-type Placed struct {
-	Failure
-	// Log is an index into the logs that were combined.
-	Log int
+func (f *Fingerprinter) readLog(r io.Reader) (Log, error) {
+	result, err := extract.Log(r, f.Redact)
+	log := Log{
+		Failures: f.finishAll(result.Failures),
+		Passed:   result.Passed,
+		Failed:   result.Failed,
+		Noise:    f.finishAll(result.Noise),
+		First:    Stamp(result.First),
+		Last:     Stamp(result.Last),
+		Year:     result.Year,
+		Warnings: result.Warnings,
+	}
+	for _, run := range result.Runs {
+		saved := SavedRun{ID: run.ID, First: Stamp{run.First, true}, Last: Stamp{run.Last, true}, Failures: f.finishEvents(run.Events)}
+		log.Runs = append(log.Runs, saved)
+		log.Failures = append(log.Failures, saved.Failures...)
+	}
+	return log, err
 }
 
-// Combine ranks the failures in all the files of one run, the likeliest cause first.
-func Combine(logs []Log) []Placed {
-	var all []Placed
-	for i, log := range logs {
-		for _, failure := range log.Failures {
-			all = append(all, Placed{failure, i})
+func (f *Fingerprinter) readJUnit(r io.Reader) (Log, error) {
+	report, err := junit.Parse(r, f.Redact)
+	log := Log{Report: true, Passed: report.Passed, Warnings: report.Warnings}
+	log.setTimes(report.Time, report.Time)
+	found := make([]extract.Finding, len(report.Cases))
+	for i, c := range report.Cases {
+		found[i] = extract.Finding{
+			Line: c.Line, End: c.EndLine, Kind: extract.Test, Subject: c.Subject(), Text: c.Text, Focus: c.Text, Path: c.File, Flaky: c.Flaky,
 		}
 	}
-	return all
+	log.Failures = f.finishAll(found)
+	slices.SortStableFunc(log.Failures, func(a, b Failure) int { return cmp.Compare(standing(a), standing(b)) })
+	return log, err
+}
+
+func (f *Fingerprinter) readIntervals(r io.Reader) (Log, error) {
+	intervals, err := monitor.ParseIntervals(r, f.Redact)
+	log := Log{Failures: f.finishEvents(intervals.Events), Warnings: intervals.Warnings}
+	log.setTimes(intervals.First, intervals.Last)
+	return log, err
+}
+
+func (log *Log) setTimes(first, last time.Time) {
+	if !first.IsZero() {
+		log.First, log.Last, log.Year = Stamp{Time: first}, Stamp{Time: last}, first.Year()
+	}
+}
+
+// Discount returns failed without what the log of a passing run prints too.
+// Failed tests and crashes stay, since failing and then passing is what a flaky
+// test does. If nothing is left, the errors that Read had ranked lower move up.
+func (f *Fingerprinter) Discount(failed, passed Log) Log {
+	usual := map[string]bool{}
+	for _, failure := range slices.Concat(passed.Noise, passed.Failures) {
+		usual[failure.Signature] = true
+	}
+	isUsual := func(x Failure) bool { return x.Kind != KindTest && x.Kind != KindCrash && usual[x.Signature] }
+	failed.Failures = slices.DeleteFunc(slices.Clone(failed.Failures), isUsual)
+	failed.Noise = slices.DeleteFunc(slices.Clone(failed.Noise), isUsual)
+	if len(failed.Failures) == 0 && !failed.Passed {
+		const latest = 3
+		failed.Failures = slices.Clone(failed.Noise[max(len(failed.Noise)-latest, 0):])
+		slices.Reverse(failed.Failures)
+	}
+	return failed
 }

@@ -186,3 +186,6 @@ func (w *Window) shorten(start, end int) int {
 	w.buf = w.buf[:at+copy(w.buf[at:], w.buf[end-keep:])]
 	return at + keep
 }
+
+// AtEnd reports whether the last line at hand is the last of the text.
+func (w *Window) AtEnd() bool { return w.eof }

@@ -1,0 +1,133 @@
+package extract
+
+import "strings"
+
+// A form describes a whole line as the tool's own format string does: %s stands
+// for any text, %w for text without a blank, and %d for digits. Matching costs
+// next to nothing where the first bytes differ, which a regexp's does not.
+
+// fields are the texts that stood for a form's %s and %w, in order.
+type fields [4]string
+
+// like reports whether line has one of the forms.
+func like(line string, forms ...string) bool {
+	for _, form := range forms {
+		if form[0] != '%' && (line == "" || line[0] != form[0]) {
+			continue
+		}
+		var f fields
+		if match(line, form, &f) {
+			return true
+		}
+	}
+	return false
+}
+
+// parse returns the fields of the first form that line has.
+func parse(line string, forms ...string) (f fields, ok bool) {
+	for _, form := range forms {
+		if (form[0] == '%' || line != "" && line[0] == form[0]) && match(line, form, &f) {
+			return f, true
+		}
+	}
+	return fields{}, false
+}
+
+// match gives each field the shortest text that lets the form go on to the
+// next field, and never comes back to it, so its time is linear in the line.
+func match(line, form string, f *fields) bool {
+	line, form, ok := fixed(line, form)
+	for i := 0; ok && form != ""; i++ {
+		limit := len(line)
+		if form[1] == 'w' {
+			if blank := strings.IndexAny(line, " \t"); blank >= 0 {
+				limit = blank
+			}
+		}
+		at := 0
+		if form[1] == 'w' {
+			at = 1
+		}
+		if form = form[2:]; form == "" {
+			f[i] = line
+			return limit == len(line) && at <= limit
+		}
+		literal, _, _ := strings.Cut(form, "%")
+		for ok = false; !ok; at++ {
+			if at > limit {
+				return false
+			}
+			skip := strings.Index(line[at:min(limit+len(literal), len(line))], literal)
+			if skip < 0 {
+				return false
+			}
+			at += skip
+			if rest, more, same := fixed(line[at:], form); same && (more != "" || rest == "") {
+				f[i], line, form, ok = line[:at], rest, more, true
+			}
+		}
+	}
+	return ok && line == ""
+}
+
+// fixed matches the form up to its next field, and returns what is left of both.
+func fixed(line, form string) (string, string, bool) {
+	for form != "" {
+		switch {
+		case form[0] != '%':
+			if line == "" || line[0] != form[0] {
+				return "", "", false
+			}
+			line, form = line[1:], form[1:]
+		case form[1] == 'd':
+			n := 0
+			for n < len(line) && isDigit(line[n]) {
+				n++
+			}
+			if n == 0 {
+				return "", "", false
+			}
+			line, form = line[n:], form[2:]
+		default:
+			return line, form, true
+		}
+	}
+	return line, "", true
+}
+
+// tags are what Maven, sbt and Ant put before each line that they pass on.
+var tags = []string{"[ERROR]", "[INFO]", "[error]", "[info]", "[junit]", "[javac]", "[exec]", "[java]", "[testng]"}
+
+// untag returns line without its build tool's tag.
+func untag(line string) string {
+	if rest := trim(line); rest != "" && rest[0] == '[' {
+		for _, tag := range tags {
+			if rest, ok := strings.CutPrefix(rest, tag); ok {
+				return strings.TrimPrefix(rest, " ")
+			}
+		}
+	}
+	return line
+}
+
+func trim(line string) string {
+	for line != "" && (line[0] == ' ' || line[0] == '\t') {
+		line = line[1:]
+	}
+	return line
+}
+
+// indent returns the width of the blanks that line starts with.
+func indent(line string) int {
+	blanks := line[:len(line)-len(trim(line))]
+	return len(blanks) + 7*strings.Count(blanks, "\t")
+}
+
+// isRule reports whether line only draws a line across the page.
+func isRule(line string) bool {
+	return len(line) >= 8 && strings.Trim(line, "-=_*~#─━⎯ ") == ""
+}
+
+func isDigit(b byte) bool  { return b-'0' <= 9 }
+func isLetter(b byte) bool { return (b|0x20)-'a' <= 'z'-'a' }
+func isUpper(b byte) bool  { return b-'A' <= 'Z'-'A' }

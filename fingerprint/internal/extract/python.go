@@ -1,0 +1,114 @@
+package extract
+
+import (
+	"slices"
+	"strings"
+)
+
+// pytest reads the sections under pytest's FAILURES and ERRORS, and its short
+// summary where there are none.
+var pytest = reader{
+	cues: []string{"FAILURES", "ERROR", "FAILED", "____"},
+	read: func(s *scan, n int, line string) bool {
+		if like(line, "=%s= FAILURES =%s", "=%s= ERRORS =%s") {
+			if next := s.next(n); pytestHeading(s.line(next)) != "" {
+				return readPytestSection(s, n, next)
+			}
+		}
+		if pytestHeading(line) != "" && s.inPytest {
+			return readPytestSection(s, n, n)
+		}
+		if f, ok := parse(line, "FAILED %w.py::%s - %s", "FAILED %w.py::%s", "ERROR %w.py::%s - %s"); ok {
+			name := strings.ReplaceAll(f[1], "::", ".")
+			if _, seen := s.failedTests[name]; seen {
+				return s.skip(n)
+			}
+			return s.add(Finding{Line: n, End: n, Kind: Test, Subject: name, Focus: f[2], Path: f[0] + ".py", tier: certain})
+		}
+		return false
+	},
+}
+
+// pytestHeading returns the name in "____ test_name ____", or "".
+func pytestHeading(line string) string {
+	if !strings.HasPrefix(line, "_") || !strings.HasSuffix(line, "_") {
+		return ""
+	}
+	name := strings.Trim(line, "_")
+	if !strings.HasPrefix(name, " ") || !strings.HasSuffix(name, " ") || strings.Trim(name, "_ ") == "" || name == " summary " {
+		return ""
+	}
+	return strings.TrimSpace(name)
+}
+
+func readPytestSection(s *scan, from, n int) bool {
+	// A long name leaves too few underscores for a cue, so each section is found from the one before.
+	for {
+		name := pytestHeading(s.line(n))
+		for _, lead := range []string{"ERROR at setup of ", "ERROR at teardown of ", "ERROR collecting "} {
+			name = strings.TrimPrefix(name, lead)
+		}
+		ends := func(line string) bool { return pytestHeading(line) != "" || like(line, "==%s= %s =%s=") }
+		end := s.until(n, func(line string) bool {
+			return ends(line) || like(line, "-%s- Captured %s", "-%s- coverage: %s", "-%s generated xml %s")
+		})
+		f := Finding{Line: from, End: end, Kind: Test, Subject: name, Focus: s.text(n+1, end), tier: certain}
+		s.inPytest = true
+		s.add(f)
+		s.skip(s.until(n, ends))
+		if n = s.next(s.claimed); pytestHeading(s.line(n)) == "" || n > s.win.Last()-maxBlock && !s.win.AtEnd() {
+			return true
+		}
+		from = n
+	}
+}
+
+// pythonUnittest reads a failure as unittest and nose print it.
+var pythonUnittest = reader{
+	cues: []string{"FAIL:", "ERROR:"},
+	read: func(s *scan, n int, line string) bool {
+		f, ok := parse(line, "FAIL: %s", "ERROR: %s")
+		if !ok || !like(s.line(n-1), "==========%s") || s.ahead(n, 2, "----------%s") == 0 {
+			return false
+		}
+		name := f[0]
+		if g, ok := parse(name, "%w (%w)%s"); ok { // since Python 3.11, the brackets repeat the method
+			name = strings.TrimSuffix(g[1], "."+g[0]) + "." + g[0] + g[2]
+		}
+		rule := s.ahead(n, 2, "----------%s")
+		end := s.until(rule, isRule)
+		return s.add(Finding{Line: n - 1, End: end, Kind: Test, Subject: name, Focus: s.text(rule+1, end), tier: certain})
+	},
+}
+
+var pythonChains = []string{
+	"During handling of the above exception, another exception occurred:",
+	"The above exception was the direct cause of the following exception:",
+}
+
+// pythonTraceback reads a traceback, with those that it is chained to.
+var pythonTraceback = reader{
+	cues: []string{"Traceback"},
+	read: func(s *scan, n int, line string) bool {
+		if !strings.HasSuffix(line, "Traceback (most recent call last):") {
+			return false
+		}
+		end := n
+		for {
+			end = s.indented(end)
+			if s.line(end+1) != "" && !isClosing(s.line(end+1)) {
+				end++ // the exception follows its frames
+			}
+			chain := s.next(end)
+			if !slices.Contains(pythonChains, s.bare(chain)) || end-n > maxBlock {
+				break
+			}
+			end = s.next(chain)
+		}
+		shape := shapeOf(s.line(end) + s.line(end-1))
+		if s.repeats(shape, end) {
+			return s.skip(end)
+		}
+		return s.addLoose(Finding{Line: n, End: end, weight: traced, shape: shape, uncaught: true})
+	},
+}

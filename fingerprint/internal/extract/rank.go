@@ -1,0 +1,199 @@
+package extract
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+)
+
+const (
+	// tailLines is how many of a step's last lines every reader is shown.
+	tailLines = 40
+	// contextLines is how many lines are given with a cause that has no block of its own.
+	contextLines = 10
+	// maxGuesses is how many loose findings one step may give.
+	maxGuesses = 3
+	// maxBuildErrors is how many of one step's compiler errors are failures. The rest mostly follow from them.
+	maxBuildErrors = 3
+
+	// tailScore is what a loose line must reach to be a likelier cause than the step's last lines.
+	tailScore = 58
+	// guessMargin is how far a loose line may score below the best and still be given.
+	guessMargin = 15
+)
+
+// rankStep returns the likely causes in this step, whose output ends at line
+// end. If the step is known to have failed, its last lines may be the answer.
+func (s *scan) rankStep(end int, didFail bool) []Finding {
+	s.loose = slices.DeleteFunc(s.loose, func(f Finding) bool { return f.Line < s.start || f.Line > end })
+	s.sure = slices.DeleteFunc(s.sure, func(f Finding) bool { return f.End < s.start || f.Line > end })
+	clear(s.shapes)
+	for i, f := range s.loose {
+		s.shapes[f.shape] = i
+	}
+	last := s.lastOutput(end)
+	if !slices.ContainsFunc(s.sure, func(f Finding) bool { return f.tier == certain }) {
+		s.readTail(last)
+	}
+	sure := s.rankSure(last)
+	if len(sure) > 0 && sure[0].tier >= account {
+		return sure
+	}
+	return append(sure, s.rankLoose(last, end, didFail && len(sure) == 0)...)
+}
+
+// lastOutput returns the last line up to end that says more than that something failed, or one before the step.
+func (s *scan) lastOutput(end int) int {
+	n := end
+	for ; n >= s.start && s.has(n) && end-n < maxBlock; n-- {
+		if line := s.bare(n); line != "" && !isRule(line) && !isEcho(line) && !isCommand(s.line(n)) {
+			break
+		}
+	}
+	return n
+}
+
+// readTail shows the step's last lines to every reader, for the formats that have no cue.
+func (s *scan) readTail(last int) {
+	from := max(last-tailLines+1, s.start, s.win.First())
+	// A linter's list is read from its start.
+	for from > max(s.start, last-maxBlock) && (isDiagnostic(s.bare(from-1)) || isDiagnostic(s.bare(from-3))) {
+		from--
+	}
+	var taken [][2]int
+	for _, list := range [][]Finding{s.sure, s.loose} {
+		for _, f := range list {
+			if f.End >= from && (f.tier != loose || f.End > f.Line) {
+				taken = append(taken, [2]int{f.Line, f.End})
+			}
+		}
+	}
+	claimed := s.claimed
+	s.claimed = from - 1
+	for n := from; n <= last; n++ {
+		line := s.line(n)
+		if line == "" || n <= s.claimed || slices.ContainsFunc(taken, func(r [2]int) bool { return r[0] <= n && n <= r[1] }) {
+			continue
+		}
+		_ = readDiagnostic(s, n, line, true) || readLint(s, n, line) || readLoose(s, n, line)
+	}
+	s.claimed = max(s.claimed, claimed)
+	slices.SortStableFunc(s.sure, byLine)
+	slices.SortStableFunc(s.loose, byLine)
+}
+
+// rankSure returns this step's findings of the highest tier, and its events.
+func (s *scan) rankSure(last int) []Finding {
+	// A tool that went on for long after it gave up was not what failed.
+	const longAfter = 150
+	sure := slices.DeleteFunc(slices.Clone(s.sure), func(f Finding) bool { return f.tier == account && last-f.End > longAfter })
+	return sureFirst(sure)
+}
+
+func sureFirst(all []Finding) []Finding {
+	top := account
+	for _, f := range all {
+		if !f.Flaky {
+			top = max(top, f.tier)
+		}
+	}
+	var ranked, events []Finding
+	builds := 0
+	for _, f := range all {
+		switch {
+		case f.tier == aside:
+			events = append(events, f)
+		case f.tier < top:
+		case f.Kind != Build || top == certain && f.Subject != "":
+			ranked = append(ranked, f)
+		case builds < maxBuildErrors:
+			builds++
+			ranked = append(ranked, f)
+		}
+	}
+	return append(ranked, events...)
+}
+
+// rankLoose returns the best guesses among this step's loose lines, and its last lines if useTail is set.
+func (s *scan) rankLoose(last, end int, useTail bool) []Finding {
+	type guess struct {
+		Finding
+		score float64
+	}
+	var guesses []guess
+	for _, f := range s.loose {
+		guesses = append(guesses, guess{f, float64(f.weight) + nearness(last-f.last)})
+	}
+	if tail, ok := s.tail(last); ok && useTail {
+		guesses = append(guesses, guess{tail, tailScore})
+	}
+	slices.SortStableFunc(guesses, func(a, b guess) int { return cmp.Compare(b.score, a.score) })
+	var ranked []Finding
+	for _, g := range guesses {
+		isTail := g.weight == 0
+		if len(ranked) == maxGuesses || g.score < guesses[0].score-guessMargin && (!isTail || last-guesses[0].last < tailLines) {
+			continue
+		}
+		if slices.ContainsFunc(ranked, func(f Finding) bool { return g.Line <= f.End && f.Line <= g.End }) {
+			continue
+		}
+		f := g.Finding
+		if f.uncaught && last-f.last <= 1 {
+			f.Kind = Crash
+		}
+		ranked = append(ranked, s.widen(f, last, end))
+	}
+	return ranked
+}
+
+// nearness scores a line by how many lines of output follow it: what stops a step is mostly among the last things that it prints.
+func nearness(after int) float64 {
+	const atEnd, perDoubling, near = 30, 6, 8
+	return atEnd - perDoubling*math.Log2(1+float64(max(after, 0))/near)
+}
+
+// widen extends a loose finding's text over the lines around it that a person would read with it.
+func (s *scan) widen(f Finding, last, end int) Finding {
+	if !s.has(f.Line) || !s.has(f.End) {
+		return f
+	}
+	from, to := f.Line, f.End
+	if last-to <= contextLines {
+		to = max(to, min(last+2, end))
+		for to > f.End && s.line(to) == "" {
+			to--
+		}
+	}
+	const before = 3
+	for from > max(f.Line-before, s.start) && s.line(from-1) != "" && !isCommand(s.line(from-1)) && !s.isOther(from-1, f) {
+		from--
+	}
+	f.Line, f.End, f.Text = from, to, s.text(from, to)
+	return f
+}
+
+// isOther reports whether line n belongs to a block other than f's.
+func (s *scan) isOther(n int, f Finding) bool {
+	return slices.ContainsFunc(s.loose, func(g Finding) bool { return g.Line != f.Line && g.End > g.Line && g.Line <= n && n <= g.End })
+}
+
+// tail returns the last lines of output, up to line last, as a finding.
+func (s *scan) tail(last int) (Finding, bool) {
+	if last < s.start || s.line(last) == "" {
+		return Finding{}, false
+	}
+	from := last
+	for from > max(last-contextLines+1, s.start) && !isCommand(s.line(from-1)) {
+		from--
+	}
+	for s.line(from) == "" {
+		from++
+	}
+	// The last line that has words in it stands for the rest, which are more likely to vary.
+	focus := last
+	for focus > from && !strings.ContainsFunc(s.line(focus), func(r rune) bool { return r > 'z' || isLetter(byte(r)) }) {
+		focus--
+	}
+	return Finding{Line: from, End: last, Kind: Error, Subject: s.name, Text: s.text(from, last), Focus: s.bare(focus), last: last}, true
+}

@@ -1,0 +1,51 @@
+package extract
+
+import (
+	"bytes"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/clean"
+)
+
+// stampLines is how many lines at either end of the window are searched for a stamp.
+const stampLines = 2000
+
+// times holds what the log says of when it was written.
+type times struct {
+	firstStamp, lastStamp clean.Stamp
+	year                  int
+	stampOf               func(raw []byte) (clean.Stamp, bool)
+}
+
+func (s *scan) readStamps() {
+	text := s.win.Bytes()
+	s.hasText = s.hasText || len(bytes.TrimSpace(text)) > 0
+	if s.stampOf == nil {
+		s.stampOf = clean.LineStamp
+		// Travis opens with the dates on which its image and tools were built.
+		if bytes.Contains(text[:min(len(text), 64<<10)], []byte("travis_time:end:")) {
+			s.stampOf = clean.RunnerStamp
+		}
+	}
+	from, to := s.seen+1, s.win.Last()
+	for n := from; s.firstStamp.Time.IsZero() && n <= min(to, from+stampLines); n++ {
+		if stamp, ok := s.stampOf(s.win.Raw(n)); ok {
+			s.firstStamp, s.lastStamp = stamp, stamp
+		}
+	}
+	for n := to; n >= max(from, to-stampLines); n-- {
+		if stamp, ok := s.stampOf(s.win.Raw(n)); ok {
+			if s.lastStamp = stamp; s.firstStamp.Time.IsZero() {
+				s.firstStamp = stamp
+			}
+			break
+		}
+	}
+	for _, stamp := range []clean.Stamp{s.firstStamp, s.lastStamp} {
+		if s.year == 0 && !stamp.Time.IsZero() && !stamp.NoYear {
+			s.year = stamp.Time.Year()
+		}
+	}
+	if s.year == 0 {
+		s.year = clean.Year(text)
+	}
+}

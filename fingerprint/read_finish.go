@@ -1,0 +1,150 @@
+package fingerprint
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
+	"github.com/dejabug/dejabug/fingerprint/internal/clean"
+	"github.com/dejabug/dejabug/fingerprint/internal/extract"
+	"github.com/dejabug/dejabug/fingerprint/internal/monitor"
+)
+
+// The most bytes in each of a failure's texts, and the most warnings for one file.
+const (
+	maxSubject  = 1 << 10
+	maxMessage  = 1 << 10
+	maxExcerpt  = 4 << 10
+	maxWarnings = 20
+)
+
+// noOutput stands for the cause of a test that printed nothing.
+const noOutput = "test failed"
+
+// finishAll redacts, bounds and signs what a log's readers found. It leaves out
+// what the user ignores, and a failure that the log only prints again.
+func (f *Fingerprinter) finishAll(found []extract.Finding) []Failure {
+	type identity struct{ subject, signature string }
+	var failures []Failure
+	seen := map[identity]bool{}
+	for _, x := range found {
+		failure, ok := f.signed(f.finish(x))
+		id := identity{failure.Subject, failure.Signature}
+		if ok && (!seen[id] || failure.Kind == KindEvent) {
+			seen[id] = true
+			failures = append(failures, failure)
+		}
+	}
+	return failures
+}
+
+func (f *Fingerprinter) finish(x extract.Finding) Failure {
+	if x.Event != nil {
+		failure := fromEvent(*x.Event)
+		failure.Line, failure.EndLine = x.Line, x.End
+		return failure
+	}
+	text := f.Redact(x.Text)
+	focus := text
+	if x.Focus != x.Text {
+		focus = f.Redact(x.Focus)
+	}
+	c := cause.Cause{Message: noOutput, Text: noOutput}
+	if strings.TrimSpace(focus) != "" {
+		c = cause.Of(focus)
+	}
+	return Failure{
+		Line:    x.Line,
+		EndLine: max(x.End, x.Line),
+		Kind:    Kind(x.Kind),
+		Subject: f.oneLine(x.Subject, maxSubject),
+		Message: clip(c.Message, maxMessage),
+		Excerpt: excerpt(text, c.Message),
+		Cause:   clip(c.Text, maxExcerpt),
+		Path:    cmp.Or(c.Path, f.oneLine(x.Path, maxSubject)),
+		Flaky:   x.Flaky,
+	}
+}
+
+func (f *Fingerprinter) finishEvents(events []monitor.Event) []Failure {
+	var failures []Failure
+	for _, event := range events {
+		if failure, ok := f.signed(fromEvent(event)); ok {
+			failures = append(failures, failure)
+		}
+	}
+	return failures
+}
+
+func fromEvent(e monitor.Event) Failure {
+	return Failure{
+		Line: e.Line, EndLine: e.EndLine, Kind: KindEvent, Subject: clip(e.Subject, maxSubject), Message: clip(e.Message, maxMessage),
+		Excerpt: excerpt(e.Excerpt, e.Message), Cause: clip(e.Cause, maxExcerpt), Path: clip(e.Path, maxSubject),
+	}
+}
+
+// signed returns the failure with its signature, and false if the user's rules ignore it.
+func (f *Fingerprinter) signed(failure Failure) (Failure, bool) {
+	sig := f.Sign(failure)
+	failure.Signature = sig.ID
+	return failure, !sig.Ignored
+}
+
+// oneLine makes any text fit for a field of one line.
+func (f *Fingerprinter) oneLine(text string, limit int) string {
+	if text == "" {
+		return ""
+	}
+	return clip(strings.ReplaceAll(f.Redact(clean.Printable(text)), "\n", " "), limit)
+}
+
+// clip cuts redacted text to at most limit bytes.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	end := limit - len("…")
+	for !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end] + "…"
+}
+
+// excerpt cuts a redacted block to size. It keeps the start, and the part with the message if that lies later.
+func excerpt(text, message string) string {
+	if len(text) <= maxExcerpt {
+		return text
+	}
+	const gap, lead = "\n…\n", maxExcerpt / 4
+	if at := strings.LastIndex(text, message); at > maxExcerpt-lead && !strings.Contains(text[:maxExcerpt-lead], message) {
+		from := at - lead
+		if i := strings.IndexByte(text[from:at], '\n'); i >= 0 {
+			from += i + 1
+		} else {
+			from = at
+		}
+		text = wholeLines(text, lead) + gap + text[from:]
+	}
+	if len(text) <= maxExcerpt {
+		return text
+	}
+	return wholeLines(text, maxExcerpt-len(gap)) + gap[:len(gap)-1]
+}
+
+// wholeLines cuts text to at most limit bytes, at a line's end if one is near.
+func wholeLines(text string, limit int) string {
+	if end := strings.LastIndexByte(text[:limit], '\n'); end > limit/2 {
+		return text[:end]
+	}
+	return clip(text, limit)
+}
+
+// fewer bounds a file's warnings.
+func fewer(warnings []string) []string {
+	if more := len(warnings) - maxWarnings; more > 1 {
+		return append(warnings[:maxWarnings:maxWarnings], fmt.Sprintf("and %d more warnings", more))
+	}
+	return warnings
+}
