@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/clean"
+	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/extract"
 	"github.com/dejabug/dejabug/fingerprint/internal/monitor"
 )
@@ -60,9 +60,9 @@ func (f *Fingerprinter) finish(x extract.Finding) Failure {
 		EndLine: max(x.End, x.Line),
 		Kind:    Kind(x.Kind),
 		Subject: f.oneLine(x.Subject, maxSubject),
-		Message: clip(c.Message, maxMessage),
+		Message: clip.Head(c.Message, maxMessage),
 		Excerpt: excerpt(text, c.Message),
-		Cause:   clip(c.Text, maxExcerpt),
+		Cause:   clip.Head(c.Text, maxExcerpt),
 		Path:    cmp.Or(c.Path, f.oneLine(x.Path, maxSubject)),
 		Flaky:   x.Flaky,
 	}
@@ -80,8 +80,8 @@ func (f *Fingerprinter) finishEvents(events []monitor.Event) []Failure {
 
 func fromEvent(e monitor.Event) Failure {
 	return Failure{
-		Line: e.Line, EndLine: e.EndLine, Kind: KindEvent, Subject: clip(e.Subject, maxSubject), Message: clip(e.Message, maxMessage),
-		Excerpt: excerpt(e.Excerpt, e.Message), Cause: clip(e.Cause, maxExcerpt), Path: clip(e.Path, maxSubject),
+		Line: e.Line, EndLine: e.EndLine, Kind: KindEvent, Subject: clip.Head(e.Subject, maxSubject), Message: clip.Head(e.Message, maxMessage),
+		Excerpt: excerpt(e.Excerpt, e.Message), Cause: clip.Head(e.Cause, maxExcerpt), Path: clip.Head(e.Path, maxSubject),
 	}
 }
 
@@ -97,19 +97,7 @@ func (f *Fingerprinter) oneLine(text string, limit int) string {
 	if text == "" {
 		return ""
 	}
-	return clip(strings.ReplaceAll(f.Redact(clean.Printable(text)), "\n", " "), limit)
-}
-
-// clip cuts redacted text to at most limit bytes.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	end := limit - len("…")
-	for !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + "…"
+	return clip.Head(strings.ReplaceAll(f.Redact(clean.Printable(text)), "\n", " "), limit)
 }
 
 // excerpt cuts a redacted block to size. It keeps the start, and the part with the message if that lies later.
@@ -138,7 +126,7 @@ func wholeLines(text string, limit int) string {
 	if end := strings.LastIndexByte(text[:limit], '\n'); end > limit/2 {
 		return text[:end]
 	}
-	return clip(text, limit)
+	return clip.Head(text, limit)
 }
 
 // fewer bounds a file's warnings.

@@ -15,7 +15,10 @@ type diagnostic struct {
 
 // parseDiagnostic reads "path:1:2: message", and the ways in which MSBuild, tsc, Maven and others write it.
 func parseDiagnostic(text string) (diagnostic, bool) {
-	for _, lead := range []string{"e: file://", "e: ", "❌  ", "vet: ", "ERROR in ", "** (CompileError) "} {
+	if _, rest, ok := strings.Cut(text[:min(len(text), 12)], "❌  "); ok { // xcpretty
+		text = text[min(len(text), 12)-len(rest):]
+	}
+	for _, lead := range []string{"e: file://", "e: ", "vet: ", "ERROR in ", "** (CompileError) "} {
 		text = strings.TrimPrefix(text, lead)
 	}
 	skip := 0
@@ -60,7 +63,7 @@ func readDiagnostic(s *scan, n int, line string, unmarked bool) bool {
 		return false
 	}
 	marked := like(d.message, "error%s", "Error%s", "fatal error%s", "Fatal error%s", "ERROR%s", "undefined reference%s") ||
-		like(trim(line), "[ERROR]%s", "[error]%s", "e: %s", "❌%s", "** (%s")
+		like(trim(line), "[ERROR]%s", "[error]%s", "e: %s", "%s❌  %s", "** (%s")
 	// A test's log lines start with a place too, but are indented.
 	if !marked && (!unmarked || indent(line) > 0 || isFrame(text)) {
 		return false
@@ -114,6 +117,14 @@ func readUnplaced(s *scan, n int, text string) bool {
 		f.Focus = s.untagged(n, min(f.End, n+4))
 	case like(text, "Error: %s") && s.back(n, 4, `File "%s", line%s characters %s`) != 0: // OCaml
 		f.Line, f.End = s.back(n, 4, `File "%s`), s.indented(n)
+	case like(text, "Failing due to -Werror.", "error: warnings found and -Werror specified"): // GHC and javac
+		warning := s.back(n, 4*contextLines, "%w:%d:%d: Warning:%s", "%w:%d:%d: warning:%s", "%w:%d: warning: %s")
+		if warning == 0 || s.lastSure().End >= warning {
+			return false
+		}
+		f.Line, f.End, f.Focus = warning, n, s.untagged(warning, min(s.diagnosticEnd(warning), warning+3))
+	case like(text, "❌  error: %s", "❌  ld: %s"):
+		f.End = n
 	case like(text, "ERROR in %s"): // webpack
 		f.End = s.paragraph(n)
 		f.Focus = s.text(n, min(f.End, n+2))

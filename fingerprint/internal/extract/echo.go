@@ -33,7 +33,8 @@ var echoes = []string{
 	"error: aborting due to %s", "error: could not compile %s", "error: Could not compile %s", "error: test failed%s", "error: build failed",
 	"For more information about %s try `rustc%s", "To learn more, run the command again%s", "test result: FAILED%s", "note: run with `RUST_BACKTRACE%s",
 	"FAILED: Build did NOT complete%s", "ERROR: Build did NOT complete%s", "INFO: Elapsed time: %s", "INFO: %d process%s", "Target %w failed to build",
-	"** %w FAILED **", "Execution halted", "Build FAILED.", "%d Error(s)", "%d Warning(s)", "Time Elapsed %s", "Test Run Failed.", "Failed!  - Failed: %s",
+	"** %w FAILED **", "Execution halted", "Test suite %w: FAIL", "Test suite logged to: %s", "%d of %d test suites %s", "The following build commands failed:",
+	"(%d failure%s)", "%d out of %d tests failed%s", "Build FAILED.", "%d Error(s)", "%d Warning(s)", "Time Elapsed %s", "Test Run Failed.", "Failed!  - Failed: %s",
 }
 
 // echoesByStart holds the echoes by their first byte, or under '%'.

@@ -55,7 +55,7 @@ func isGinkgoNode(word string) bool {
 var openshiftTests = reader{
 	cues: []string{"failed: (", "ing tests:", "Flaky tests:"},
 	read: func(s *scan, n int, line string) bool {
-		if line == "Flaky tests:" || line == "Failing tests:" {
+		if like(line, "Flaky tests:", "Failing tests:") && s.line(n+1) == "" {
 			end := s.paragraph(n + 1)
 			for i := n + 2; i <= end; i++ {
 				if _, ran := s.failedTests[s.line(i)]; !ran && line == "Failing tests:" {

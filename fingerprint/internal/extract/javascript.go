@@ -2,7 +2,7 @@ package extract
 
 import "strings"
 
-// jest reads the failed tests of Jest, Vitest, Karma and Node's own runner.
+// jest reads the failed tests of Jest, Vitest, Karma, QUnit and Node's own runner.
 var jest = reader{
 	cues: []string{"●", "FAIL", "✖"},
 	read: func(s *scan, n int, line string) bool {
@@ -26,6 +26,9 @@ var jest = reader{
 		}
 		if f, ok := parse(line, "%s (%s) %s FAILED"); ok && indent(s.line(n+1)) > 0 && !strings.Contains(line, "Executed ") { // Karma: the browser comes first
 			return s.test(f[2], n, s.indented(n))
+		}
+		if f, ok := parse(text, "Test Failed: %s"); ok && indent(s.line(n+1)) > indent(line) { // QUnit
+			return s.test(f[0], n, s.indented(n))
 		}
 		if f, ok := parse(line, "✖ %s (%wms)"); ok && like(s.line(n-1), "test at %w") { // node --test, in its closing list
 			return s.test(f[0], n, s.indented(n))

@@ -35,13 +35,22 @@ var googleTest = reader{
 
 // xcTest reads XCTest's failures, raw and as xcpretty lists them.
 var xcTest = reader{
-	cues: []string{"error: ", "failed"},
+	cues: []string{"error: ", "fail"},
 	read: func(s *scan, n int, line string) bool {
 		if f, ok := parse(line, "%s:%d: error: -[%w %w] : %s"); ok {
 			return s.add(Finding{Line: n, End: n, Kind: Test, Subject: f[1] + "." + f[2], Focus: f[3], Path: f[0], tier: certain})
 		}
 		if f, ok := parse(line, "%s.swift:%d: error: %w : %s"); ok {
 			return s.add(Finding{Line: n, End: n, Kind: Test, Subject: f[1], Focus: f[2], Path: f[0] + ".swift", tier: certain})
+		}
+		if line == "Failing tests:" { // xcodebuild's closing list
+			end := s.paragraph(n)
+			for i := n + 1; i <= end; i++ {
+				if name, ok := parse(s.bare(i), "%w()", "-[%s]"); ok {
+					s.add(Finding{Line: i, End: i, Kind: Test, Subject: name[0], tier: probable})
+				}
+			}
+			return true
 		}
 		f, ok := parse(line, "  test%w, %s")
 		if !ok || !like(s.bare(s.next(n)), "%s:%d") {

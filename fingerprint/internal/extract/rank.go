@@ -17,6 +17,9 @@ const (
 	// maxBuildErrors is how many of one step's compiler errors are failures. The rest mostly follow from them.
 	maxBuildErrors = 3
 
+	// clusterGap is how many lines apart the errors of one complaint may be.
+	clusterGap = 3
+
 	// tailScore is what a loose line must reach to be a likelier cause than the step's last lines.
 	tailScore = 58
 	// guessMargin is how far a loose line may score below the best and still be given.
@@ -37,6 +40,14 @@ func (s *scan) rankStep(end int, didFail bool) []Finding {
 		s.readTail(last)
 	}
 	sure := s.rankSure(last)
+	if len(sure) > 0 && sure[0].tier == probable && sure[0].Focus == "" {
+		// A test that is only named leaves room for an exception that says why.
+		for _, f := range s.rankLoose(last, end, false) {
+			if f.weight >= traced {
+				return append(sure, f)
+			}
+		}
+	}
 	if len(sure) > 0 && sure[0].tier >= account {
 		return sure
 	}
@@ -122,9 +133,16 @@ func (s *scan) rankLoose(last, end int, useTail bool) []Finding {
 		score float64
 	}
 	var guesses []guess
-	for _, f := range s.loose {
-		guesses = append(guesses, guess{f, float64(f.weight) + nearness(last-f.last)})
+	// Errors that follow each other closely are one complaint, whose first line is the likeliest to say why.
+	reach := 0
+	for i, f := range slices.Backward(s.loose) {
+		if i == len(s.loose)-1 || s.loose[i+1].Line-f.End > clusterGap {
+			reach = 0
+		}
+		reach = max(reach, f.last)
+		guesses = append(guesses, guess{f, float64(f.weight) + nearness(last-reach)})
 	}
+	slices.Reverse(guesses)
 	if tail, ok := s.tail(last); ok && useTail {
 		guesses = append(guesses, guess{tail, tailScore})
 	}
@@ -161,8 +179,16 @@ func (s *scan) widen(f Finding, last, end int) Finding {
 	from, to := f.Line, f.End
 	if last-to <= contextLines {
 		to = max(to, min(last+2, end))
+		if to == end && isClosing(s.line(end+1)) {
+			to++ // for the exit status
+		}
 		for to > f.End && s.line(to) == "" {
 			to--
+		}
+	}
+	for _, g := range slices.Backward(s.loose) {
+		if g.Line < from && from-g.End <= clusterGap && f.Line-g.Line <= contextLines && s.has(g.Line) {
+			from = g.Line
 		}
 	}
 	const before = 3

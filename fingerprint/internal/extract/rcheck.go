@@ -23,9 +23,9 @@ var rCheck = reader{
 			return false
 		}
 		end := s.until(n, func(line string) bool { return like(line, "* %s", "Status: %s") })
-		claimed := s.claimed
-		s.add(Finding{Line: from, End: end, Kind: Build, Subject: f[0], Focus: s.text(n+1, end), tier: probable})
-		s.claimed = claimed // testthat's own report may be within
-		return true
+		if s.ahead(n, end-n, "── %sFailure%s", "── %sError%s") != 0 {
+			return true // testthat's own report says more
+		}
+		return s.add(Finding{Line: from, End: end, Kind: Build, Subject: f[0], Focus: s.text(n+1, end), tier: certain})
 	},
 }

@@ -131,7 +131,8 @@ func (s *scan) readTravisStart(n int) bool {
 
 // readTravisEnd closes a failed command of several lines, which Travis echoes before its output and again after.
 func (s *scan) readTravisEnd(n int) bool {
-	first := s.back(n, maxBlock, `The command "%s`)
+	// Output that did not end its last line may stand before it.
+	first := s.back(n+1, maxBlock, `%sThe command "%s`)
 	if first == 0 {
 		return false
 	}
