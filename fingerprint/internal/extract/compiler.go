@@ -51,6 +51,12 @@ func isDiagnostic(text string) bool {
 	return ok
 }
 
+// errorMarks start the messages that call themselves errors.
+var errorMarks = []string{
+	"error:%s", "error %w:%s", "error[%s", "error - %s", "Error:%s", "Error %w:%s", "Error - %s", "ERROR%s", "fatal error%s", "Fatal error%s",
+	"syntax error%s", "parse error%s", "undefined reference%s",
+}
+
 // readDiagnostic reads a compiler's error at line n. One that does not call
 // itself an error is taken only if unmarked is set, and then as a guess.
 func readDiagnostic(s *scan, n int, line string, unmarked bool) bool {
@@ -59,10 +65,10 @@ func readDiagnostic(s *scan, n int, line string, unmarked bool) bool {
 	if !placed {
 		return readUnplaced(s, n, text)
 	}
-	if like(d.message, "warning%s", "Warning%s", "note:%s", "info%s", "recipe for target%s", "undefined reference%s") && !like(d.message, "undefined%s") {
+	if like(d.message, "warning%s", "Warning%s", "note:%s", "info%s", "recipe for target%s") {
 		return false
 	}
-	marked := like(d.message, "error%s", "Error%s", "fatal error%s", "Fatal error%s", "ERROR%s", "undefined reference%s") ||
+	marked := like(d.message, errorMarks...) && (indent(line) == 0 || !strings.HasSuffix(d.path, ".go")) ||
 		like(trim(line), "[ERROR]%s", "[error]%s", "e: %s", "%s❌  %s", "** (%s")
 	// A test's log lines start with a place too, but are indented.
 	if !marked && (!unmarked || indent(line) > 0 || isFrame(text)) {
