@@ -55,8 +55,8 @@ func Compare(a, b *Text) (likeness float64, same bool) {
 	if total == 0 {
 		return 0, false
 	}
-	costA, okA := judge(gapsA, gapsB, b)
-	costB, okB := judge(gapsB, gapsA, a)
+	costA, okA := judge(gapsA, gapsB)
+	costB, okB := judge(gapsB, gapsA)
 	likeness = float64(sharedA+sharedB+2*frames) / float64(total)
 	codesAgree := contains(a.codes, b.codes) || contains(b.codes, a.codes)
 	// What stands for a host or a path in both is as good as shared.
@@ -83,8 +83,12 @@ type cost struct {
 }
 
 // judge weighs one text's gaps against the other's, and reports false if one of them is telling.
-func judge(gaps, others []gap, other *Text) (c cost, ok bool) {
+func judge(gaps, others []gap) (c cost, ok bool) {
 	for _, g := range gaps {
+		if g.left == elisionHash || g.right == elisionHash {
+			c.excused += len(g.tokens) // the other may have been cut a few words sooner
+			continue
+		}
 		var facing []token
 		for _, o := range others {
 			if o.left == g.left || o.right == g.right {
@@ -105,7 +109,7 @@ func judge(gaps, others []gap, other *Text) (c cost, ok bool) {
 				return c, false
 			}
 			c.tokens += instanceCost
-		case mine >= word && inside && other.weight > 0:
+		case mine >= word && inside:
 			c.tokens += addedCost
 		case mine == instance && theirs >= instance && lead:
 			c.tokens = max(c.tokens+placeCost, instanceCost)

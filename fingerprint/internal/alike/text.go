@@ -40,6 +40,11 @@ type Text struct {
 
 const maxTokens = 200
 
+// elision stands where a text was shortened.
+const elision = "…"
+
+var elisionHash = hash(elision)
+
 // Parse prepares a signature's text.
 func Parse(masked string) *Text {
 	t := &Text{tokens: make([]token, 0, len(masked)/6+1)}
@@ -89,7 +94,7 @@ func (t *Text) scan(line string, lead bool) {
 				break
 			}
 		}
-		if s := strings.Trim(line[start:i], `-.\+`); s != "" && s != "…" {
+		if s := strings.Trim(line[start:i], `-.\+`); s != "" {
 			t.add(s, lead)
 		}
 		i = max(i, start+1)
@@ -101,7 +106,7 @@ func (t *Text) add(s string, lead bool) {
 	tok := token{hash: hash(key), stem: hashLetters(key), class: class, lead: lead}
 	switch class {
 	case blank:
-		if n := len(t.tokens); n > 0 && t.tokens[n-1].class == blank {
+		if n := len(t.tokens); n > 0 && t.tokens[n-1].hash == tok.hash {
 			return // a list of ids is one blank, however long
 		}
 	case code:
@@ -129,11 +134,13 @@ func classify(s string) (class, string) {
 	slashes := strings.Count(s, "/") + strings.Count(s, `\`)
 	base := s[strings.LastIndexAny(s, `/\`)+1:]
 	switch host, _, _ := strings.Cut(strings.TrimPrefix(s, "//"), "/"); {
+	case s == elision || strings.Contains(s, mask.Cut):
+		return blank, elision
 	case strings.Trim(fixed, `_-./\@$+`) == "":
 		return blank, "*"
 	case strings.HasPrefix(s, "//") && slashes > 2:
 		return instance, withoutPlaceholders(s[len("//")+len(host):]) // a URL, by its path
-	case strings.HasPrefix(s, "//"), mask.IsHost(base), s == "localhost":
+	case strings.HasPrefix(s, "//"), mask.IsHost(base), s == "localhost", len(fixed) < len(s)/2:
 		return place, s
 	case slashes > 0 && hasExtension(base):
 		return instance, withoutPlaceholders(base)

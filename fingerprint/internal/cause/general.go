@@ -1,6 +1,7 @@
 package cause
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,7 +72,7 @@ func (f *finding) locate(lines []line) {
 		if l.file != "" {
 			f.path = l.file
 			if text := mask.String(strings.Join(f.lines, "\n")); len(f.frames) == 0 && Vague(text) && substance(text) > 0 {
-				f.frames = []frame{{file: l.file}}
+				f.frames = []frame{{file: path.Base(l.file)}}
 			}
 			return
 		}

@@ -86,6 +86,9 @@ func hostLen(text string, i int) int {
 		return 0
 	}
 	name := strings.TrimRight(ahead(text, i, ".-"), ".-")
+	if before, ok := strings.CutSuffix(text[:i], "node/"); ok && byteAt(before, len(before)-1) <= ' ' {
+		return len(name) // as Kubernetes refers to one
+	}
 	if strings.HasPrefix(name, "ip-") && quadEnd(name, len("ip-"), '-') > 0 {
 		return portEnd(text, i+len(name)) - i
 	}

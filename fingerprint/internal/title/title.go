@@ -40,7 +40,7 @@ func Of(subject, message, text string) string {
 }
 
 var (
-	tags      = regexp.MustCompile(`(?:^|\s)(?:\[[^\]]*\])+`)
+	tags      = regexp.MustCompile(`(?:^[\w-]+\.|^|\s)(?:\[[^\]]*\])+`)
 	qualified = regexp.MustCompile(`\b(?:[a-z][a-z0-9_]*\.){2,}([A-Z])`)
 	javaType  = regexp.MustCompile(`\b(?:\w+\.)+(\w+(?:Exception|Error|Failure))\b`)
 	locator   = regexp.MustCompile(`^[a-z][a-z0-9-]*/([^/]+)$`)
@@ -93,7 +93,7 @@ var rewrites = []struct {
 	re *regexp.Regexp
 	to string
 }{
-	{regexp.MustCompile(`(?:[a-z]+://)(?:` + volatile + `|[^\s/"]+)[^\s"]{30,}|[a-z]+://<host>[^\s"]*`), "<host>"},
+	{regexp.MustCompile(`(?:[a-z]+://)(?:` + volatile + `|[^\s/"]+)[^\s"')]{30,}|[a-z]+://<host>[^\s"')]*`), "<host>"},
 	{regexp.MustCompile(`<dir>[/\\]?`), ""},
 	{regexp.MustCompile(`(?::\[?<n>(?:,<n>\])?|\(<n>,<n>\))+`), ""},
 	{regexp.MustCompile(`\b[\w.-]+="?` + volatile + `"?,?`), ""},
@@ -118,8 +118,15 @@ func plain(s string) string {
 }
 
 var (
-	clauseEnd = regexp.MustCompile(`: \[?|; |\. `)
-	listItem  = regexp.MustCompile(`, `)
+	clauseEnd = regexp.MustCompile(`: \[?|; |\. |"\) `)
+	// An API's answer says what matters in its message, and gRPC's after "desc".
+	envelope = regexp.MustCompile(`\{.*"message": ?"((?:[^"\\]|\\.)*)".*\}`)
+	rpcCode  = regexp.MustCompile(`rpc error: code = \w+ desc = `)
+	// dump matches the fields that an object prints after its name.
+	dump = regexp.MustCompile(`(\w)(?:\[[^\[\]]*,[^\[\]]*\]|\{[^{}]*\})`)
+	// dangling matches the words that led up to something volatile.
+	dangling = regexp.MustCompile(`(?: (?:has|for|at|after|from|of|with|=))+$`)
+	listItem = regexp.MustCompile(`, `)
 	// empty matches a clause that only passes an error on.
 	empty = regexp.MustCompile(`(?i)^(?:error|err|fatal|failed|rpc error|(?:get|post|put|patch|delete|head|read|write|dial|connect)(?: tcp| udp)?|retrying)?\W*$`)
 	// telling matches a clause that says what was wrong, and not just what was tried.
@@ -129,6 +136,10 @@ var (
 // clauses splits a chain of wrapped errors.
 func clauses(message string) []string {
 	message = javaType.ReplaceAllString(plain(message), "$1")
+	message = rpcCode.ReplaceAllString(envelope.ReplaceAllString(message, "$1"), "")
+	if length(message) > maxLen {
+		message = qualified.ReplaceAllString(dump.ReplaceAllString(message, "$1"), "$1")
+	}
 	var parts []string
 	for _, part := range clauseEnd.Split(message, -1) {
 		if length(part) > maxLen/2 && length(message) > maxLen {
@@ -138,7 +149,7 @@ func clauses(message string) []string {
 		}
 	}
 	for i, part := range parts {
-		parts[i] = balanced(strings.Trim(part, " ,.:"))
+		parts[i] = dangling.ReplaceAllString(balanced(strings.Trim(part, " ,.:")), "")
 	}
 	if kept := slices.Compact(slices.DeleteFunc(slices.Clone(parts), empty.MatchString)); len(kept) > 0 {
 		return kept
@@ -160,7 +171,7 @@ func balanced(s string) string {
 }
 
 // fit joins as many clauses as there is room for. It starts from the root cause,
-// which is the last that tells of a fault, then takes the first, which says what
+// which is the last that tells of a fault, then takes the first if it says what
 // was tried, and then those nearest to the root.
 func fit(parts []string, room int) string {
 	if len(parts) == 0 {
@@ -173,8 +184,11 @@ func fit(parts []string, room int) string {
 			break
 		}
 	}
-	order := []int{root, 0}
-	for i := root - 1; i > 0; i-- {
+	var order []int
+	if !cause.Vague(parts[0]) {
+		order = append(order, 0)
+	}
+	for i := root - 1; i >= 0; i-- {
 		order = append(order, i)
 	}
 	for i := root + 1; i < len(parts); i++ {
@@ -182,6 +196,11 @@ func fit(parts []string, room int) string {
 	}
 	chosen := make([]string, len(parts))
 	chosen[root] = cut(parts[root], room)
+	// What the fault befell matters less than the clause that explains it.
+	if fault, _, ok := strings.Cut(parts[root], " for "); ok && root > 0 && len(order) > 0 && order[0] == root-1 && !cause.Vague(fault) &&
+		length(parts[root-1]+": "+parts[root]) > room && length(parts[root-1]+": "+fault) <= room {
+		chosen[root] = fault
+	}
 	used := length(chosen[root])
 	for _, i := range order {
 		if n := length(parts[i]) + len(": "); chosen[i] == "" && used+n <= room {

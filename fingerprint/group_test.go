@@ -1,0 +1,197 @@
+package fingerprint_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
+)
+
+func withRules(tb testing.TB, rules fingerprint.Rules) *fingerprint.Fingerprinter {
+	tb.Helper()
+	f, err := fingerprint.New(rules)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return f
+}
+
+// failedTest returns the failure of a test that printed block.
+func failedTest(subject, block string) fingerprint.Failure {
+	c := cause.Of(block)
+	return fingerprint.Failure{Kind: fingerprint.KindTest, Subject: subject, Message: c.Message, Cause: c.Text}
+}
+
+// signBlocks signs each block as the failure of a test of its own.
+func signBlocks(f *fingerprint.Fingerprinter, blocks ...string) []fingerprint.Signature {
+	sigs := make([]fingerprint.Signature, len(blocks))
+	for i, block := range blocks {
+		sigs[i] = f.Sign(failedTest(fmt.Sprintf("Test%c", 'A'+i%26), block))
+	}
+	return sigs
+}
+
+func countBugs(sigs []fingerprint.Signature) int {
+	return len(slices.Compact(slices.Sorted(maps.Values(fingerprint.Group(sigs, nil)))))
+}
+
+func panicVia(caller string) string {
+	return "panic: the price list could not be parsed\n\ngoroutine 1 [running]:\nexample.com/shop/util.Must(...)\n\t/src/util/must.go:9 +0x1\n" +
+		"example.com/shop/" + caller + "()\n\t/src/x.go:4 +0x1\nmain.main()\n\t/src/main.go:4 +0x1"
+}
+
+var sameBug = map[string][]string{
+	"addresses":     {"dial tcp 192.0.2.1:5432: connection refused", "dial tcp [2001:db8::7]:5432: connection refused"},
+	"hosts":         {"lookup alpha.example.com: no such host", "lookup beta.example.org: no such host", "lookup db-7.example.com: no such host"},
+	"folders":       {"open /home/ana/shop/prices.yaml: permission denied", "open /builds/x/prices.yaml: permission denied"},
+	"counts":        {"import failed: 1 row rejected by the ledger", "import failed: 25 rows rejected by the ledger"},
+	"names":         {"cluster shop-x7k2p9-blue did not get a load balancer before the deadline", "cluster cart-9ft3vu-large did not get a load balancer before the deadline"},
+	"chatter":       {"INFO warming caches\nERROR the ledger rejected the closing balance\nINFO bye", "DEBUG pool is ready\nERROR the ledger rejected the closing balance"},
+	"wrapped":       {"setup: the ledger rejected the closing balance", "the ledger rejected the closing balance"},
+	"list in turns": {"checks failed: [disk is slow, queue is long, cache is cold]", "checks failed: [queue is long, cache is cold, disk is slow]"},
+	"callers": {
+		"java.io.IOException: ledger is sealed\n\tat shop.Ledger.open(Ledger.java:4)\n\tat shop.Cart.pay(Cart.java:1)",
+		"java.io.IOException: ledger is sealed\n\tat shop.Ledger.open(Ledger.java:9)\n\tat shop.Report.print(Report.java:1)",
+	},
+}
+
+const longStart = "reconciling the storefront failed while waiting for the nightly rollout of the new catalogue to reach every region: "
+
+var otherBugs = map[string][]string{
+	"one word":       {"failed to mount volume for the ledger", "failed to detach volume for the ledger"},
+	"word, long":     {longStart + "pool master is degraded", longStart + "pool worker is degraded"},
+	"word seen too":  {"could not read the ledger file: read past the end", "could not write the ledger file: read past the end"},
+	"words added":    {"gave up on 3 machines of the cluster", "gave up on 3 control plane machines of the cluster"},
+	"negation":       {longStart + "the pool is paused today", longStart + "the pool is not paused today"},
+	"root cause":     {longStart + "connection refused", longStart + "certificate has expired"},
+	"status":         {longStart + "status 403", longStart + "status 503"},
+	"exit code":      {"the linker for the storefront died\nexit code 137 from ld", "the linker for the storefront died\nexit code 1 from ld"},
+	"exception":      {"java.io.EOFException: the ledger ended before its last page", "java.util.zip.ZipException: the ledger ended before its last page"},
+	"component":      {"timed out waiting for the condition on deployments/cart", "timed out waiting for the condition on pods/ledger-6d9f7c5b8d-zxqvw", "timed out waiting for the condition on pods/cart-6d9f7c5b8d-bcdfg"},
+	"file":           {"open /etc/shop/prices.yaml: permission denied", "open /etc/shop/users.yaml: permission denied"},
+	"module":         {"ModuleNotFoundError: No module named 'yaml'", "ModuleNotFoundError: No module named 'toml'"},
+	"shared helper":  {panicVia("billing.Load"), panicVia("auth.Refresh")},
+	"vague in tests": {"exit status 1", "exit status 1", "expected true, got false", "expected true, got false"},
+}
+
+func TestGroupJoinsOneCause(t *testing.T) {
+	f := withRules(t, fingerprint.Rules{})
+	for name, blocks := range sameBug {
+		if sigs := signBlocks(f, blocks...); countBugs(sigs) != 1 {
+			t.Errorf("%s: split: %+v", name, sigs)
+		}
+	}
+}
+
+func TestGroupKeepsLookAlikesApart(t *testing.T) {
+	f := withRules(t, fingerprint.Rules{})
+	for name, blocks := range otherBugs {
+		if sigs := signBlocks(f, blocks...); countBugs(sigs) != len(blocks) {
+			t.Errorf("%s: merged: %+v", name, sigs)
+		}
+	}
+}
+
+func TestGroupIgnoresOrderAndRepeats(t *testing.T) {
+	f := withRules(t, fingerprint.Rules{})
+	rng := rand.New(rand.NewPCG(1, 2))
+	words := strings.Fields("ledger cart price rejected closing balance page region queue disk")
+	for range 50 {
+		// Stretches of one sentence are near one another in many ways, which makes for ties.
+		var blocks []string
+		for range 40 {
+			blocks = append(blocks, strings.Join(words[rng.IntN(4):6+rng.IntN(5)], " ")+" at "+words[rng.IntN(3)]+".example.com")
+		}
+		sigs := signBlocks(f, blocks...)
+		anchors := slices.Clone(sigs[:rng.IntN(4)])
+		want, wantRelated := fingerprint.Group(sigs, anchors), fingerprint.Related(sigs)
+		sigs = append(sigs, sigs[:rng.IntN(len(sigs))]...)
+		rng.Shuffle(len(sigs), func(i, j int) { sigs[i], sigs[j] = sigs[j], sigs[i] })
+		slices.Reverse(anchors)
+		if diff := cmp.Diff(want, fingerprint.Group(sigs, anchors)) + cmp.Diff(wantRelated, fingerprint.Related(sigs)); diff != "" {
+			t.Fatalf("(-first +shuffled):\n%s", diff)
+		}
+		for id, anchor := range want {
+			if want[anchor] != anchor {
+				t.Fatalf("%s joined %s, which is no anchor", id, anchor)
+			}
+		}
+	}
+}
+
+func TestFiledBugsComeFirstAndStayApart(t *testing.T) {
+	sigs := signBlocks(withRules(t, fingerprint.Rules{}), sameBug["hosts"]...)
+	a, b, c := sigs[0].ID, sigs[1].ID, sigs[2].ID
+	for i, anchor := range sigs {
+		for id, got := range fingerprint.Group(sigs, sigs[i:i+1]) {
+			if got != anchor.ID {
+				t.Errorf("%s went to %s, not to the filed %s", id, got, anchor.ID)
+			}
+		}
+	}
+	if got := fingerprint.Group(sigs, sigs[:2]); got[a] != a || got[b] != b || got[c] == c {
+		t.Errorf("with two filed bugs: %v", got)
+	}
+	if diff := cmp.Diff(map[string][]string{a: {b}, b: {a}}, fingerprint.Related(append(sigs[:2:2], signBlocks(withRules(t, fingerprint.Rules{}), longStart)...))); diff != "" {
+		t.Errorf("Related (-want +got):\n%s", diff)
+	}
+}
+
+func TestLikeness(t *testing.T) {
+	sigs := signBlocks(withRules(t, fingerprint.Rules{}), longStart+"status 403", longStart+"status 503", "disk quota used up")
+	same, near, far := fingerprint.Likeness(sigs[0], sigs[0]), fingerprint.Likeness(sigs[0], sigs[1]), fingerprint.Likeness(sigs[0], sigs[2])
+	if same != 1 || near < 0.9 || near >= 1 || far != 0 || near != fingerprint.Likeness(sigs[1], sigs[0]) {
+		t.Errorf("same %v, near %v, far %v", same, near, far)
+	}
+}
+
+// spell returns a word of its own for each number.
+func spell(n int) string {
+	word := "ta"
+	for ; n > 0; n /= 10 {
+		word += []string{"ba", "de", "fi", "go", "hu", "ka", "le", "mi", "no", "pu"}[n%10]
+	}
+	return word
+}
+
+// crowd returns the signatures of bugs that differ in two common words, each met on several hosts.
+func crowd(f *fingerprint.Fingerprinter, bugs, each int) []fingerprint.Signature {
+	var sigs []fingerprint.Signature
+	for i := range bugs * each {
+		bug := i / each
+		text := fmt.Sprintf("%sthe %s of the %s is stuck on %s.example.com", longStart, spell(bug%100), spell(100+bug/100), spell(i))
+		sigs = append(sigs, f.Sign(fingerprint.Failure{Kind: fingerprint.KindError, Cause: text}))
+	}
+	return sigs
+}
+
+func TestGroupInACrowd(t *testing.T) {
+	f := withRules(t, fingerprint.Rules{})
+	rng := rand.New(rand.NewPCG(3, 4))
+	lines := make([]string, 200)
+	for i := range lines {
+		lines[i] = fmt.Sprintf("replica %d of the ledger lags behind by %d entries", i, rng.IntN(1000))
+	}
+	var shuffled []string
+	for range 20 {
+		rng.Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
+		shuffled = append(shuffled, "sync failed:\n"+strings.Join(lines, "\n"))
+	}
+	if got := countBugs(append(signBlocks(f, shuffled...), crowd(f, 10_000, 2)...)); got != 10_001 {
+		t.Errorf("got %d bugs, want 10001", got)
+	}
+}
+
+func BenchmarkGroup(b *testing.B) {
+	sigs := crowd(withRules(b, fingerprint.Rules{}), 5000, 10)
+	for b.Loop() {
+		fingerprint.Group(sigs, nil)
+	}
+}
