@@ -16,7 +16,7 @@ import (
 // signedByVersion holds, for each version of the algorithm, a digest of the
 // signatures of this package's samples. Add a line; never change one.
 var signedByVersion = map[string]string{
-	"1": "DIGEST",
+	"1": "254694bab9b01bff",
 }
 
 // shapes holds one of each thing that masking knows, and some that it must keep.
@@ -138,14 +138,14 @@ func TestSecretsReachNeitherSignatureNorTitle(t *testing.T) {
 func TestTitle(t *testing.T) {
 	f := withRules(t, fingerprint.Rules{Bugs: []fingerprint.BugRule{{Name: "The mirror is down", Pattern: "mirror"}}})
 	for _, c := range []struct{ subject, block, want string }{
-		{"TestPay", "dial tcp 192.0.2.1:5432: connect: connection refused", "TestPay: connection refused"},
+		{"TestPay", "dial tcp 192.0.2.1:5432: connect: connection refused", "TestPay: dial tcp: connection refused"},
 		{"", "open /home/ana/shop/prices.yaml: permission denied after 3.2s", "open prices.yaml: permission denied"},
 		{"com.example.shop.CartTest.pay", "java.lang.NullPointerException\n\tat com.example.shop.Cart.add(Cart.java:4)", "CartTest.pay: NullPointerException in Cart.add"},
 		{"TestSum", "expected 3, got 4", "TestSum: expected N, got N"},
 		{"ns/shop pod/cart container/web", "exited with code 137", "cart/web: exited with code 137"},
 		{
 			"clusteroperator/ledger Degraded", "Unable to apply 4.1.0-rc.2: error during the nightly reconciliation of all open books: [book sales is behind: checksum mismatch for page-9fceb02 expected 1a2b3c4 has 4c3b2a1, retrying]",
-			"ledger Degraded: book sales is behind: checksum mismatch for page: Unable to apply",
+			"ledger Degraded: Unable to apply: book sales is behind: checksum mismatch for page",
 		},
 		{"TestPull", "the mirror said no", "The mirror is down"},
 		{"", "", "Unexplained failure"},

@@ -125,10 +125,10 @@ var (
 	// dump matches the fields that an object prints after its name.
 	dump = regexp.MustCompile(`(\w)(?:\[[^\[\]]*,[^\[\]]*\]|\{[^{}]*\})`)
 	// dangling matches the words that led up to something volatile.
-	dangling = regexp.MustCompile(`(?: (?:has|for|at|after|from|of|with|=))+$`)
+	dangling = regexp.MustCompile(`(?: (?:has|for|at|after|from|of|with|=))+(?:, retrying)?$`)
 	listItem = regexp.MustCompile(`, `)
 	// empty matches a clause that only passes an error on.
-	empty = regexp.MustCompile(`(?i)^(?:error|err|fatal|failed|rpc error|(?:get|post|put|patch|delete|head|read|write|dial|connect)(?: tcp| udp)?|retrying)?\W*$`)
+	empty = regexp.MustCompile(`(?i)^(?:error|err|fatal|failed|rpc error|(?:get|post|put|patch|delete|head|connect)|(?:read|write)(?: tcp| udp)?|retrying)?\W*$`)
 	// telling matches a clause that says what was wrong, and not just what was tried.
 	telling = regexp.MustCompile(`(?i)mismatch|refused|reset|denied|not found|no such|no space|missing|invalid|unauthori|forbidden|conflict|out of memory|timed out|exceeded|\bnot\b`)
 )
@@ -177,13 +177,7 @@ func fit(parts []string, room int) string {
 	if len(parts) == 0 {
 		return ""
 	}
-	root := len(parts) - 1
-	for i, part := range slices.Backward(parts) {
-		if telling.MatchString(part) && !cause.Vague(part) {
-			root = i
-			break
-		}
-	}
+	root := rootOf(parts)
 	var order []int
 	if !cause.Vague(parts[0]) {
 		order = append(order, 0)
@@ -208,6 +202,20 @@ func fit(parts []string, room int) string {
 		}
 	}
 	return strings.Join(slices.DeleteFunc(chosen, func(s string) bool { return s == "" }), ": ")
+}
+
+// prose matches two words in a row, which a list of names lacks.
+var prose = regexp.MustCompile(`(?:^| )\pL+ \pL+(?: |$)`)
+
+func rootOf(parts []string) int {
+	for _, re := range []*regexp.Regexp{telling, prose} {
+		for i, part := range slices.Backward(parts) {
+			if re.MatchString(part) && !cause.Vague(part) {
+				return i
+			}
+		}
+	}
+	return len(parts) - 1
 }
 
 func length(s string) int { return utf8.RuneCountInString(s) }
