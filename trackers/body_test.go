@@ -95,7 +95,7 @@ func TestBlockShrinksBesidePeoplesText(t *testing.T) {
 		r.apply(update(id, "b1", 57))
 		r.contains(r.Issue(id).Body, "Hit 57", "did not fit")
 		r.Edit(id, "", r.Issue(id).Body+strings.Repeat("x", 1200))
-		r.contains(r.fails(r.try(update(id, "b1", 58)), trackers.Refused).Fix, "shorten")
+		r.contains(r.failure(r.try(update(id, "b1", 58)), trackers.Refused).Fix, "shorten")
 	})
 }
 

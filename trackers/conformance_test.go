@@ -253,7 +253,7 @@ func TestDeletedIssueIsGone(t *testing.T) {
 		r.Delete(id)
 		_, err := r.tracker().Get(r.Context(), id)
 		for _, err := range []error{err, r.try(comment(id, "k", "Hello?")), r.try(update(id, "b1", 50))} {
-			if !errors.Is(r.fails(err, trackers.Refused), trackers.ErrGone) {
+			if !errors.Is(r.failure(err, trackers.Refused), trackers.ErrGone) {
 				r.Errorf("got %v, want ErrGone", err)
 			}
 		}
@@ -267,7 +267,7 @@ func TestForeignReferenceIsRefused(t *testing.T) {
 		base := elsewhere.Config().URL
 		for _, ref := range []string{base + "/acme/widgets/issues/1", base + "/browse/CI-1", "../other/x.md", "1/../../user", ""} {
 			_, err := r.tracker().Get(r.Context(), ref)
-			if errors.Is(r.fails(err, trackers.Refused), trackers.ErrGone) {
+			if errors.Is(r.failure(err, trackers.Refused), trackers.ErrGone) {
 				r.Errorf("%q is reported as deleted", ref)
 			}
 		}
@@ -279,7 +279,7 @@ func TestLockedIssueRefusesAlone(t *testing.T) {
 	each(t, all, func(r *rig) {
 		locked, other := r.file("b1"), r.file("b2")
 		r.Lock(locked)
-		if e := r.fails(r.try(comment(locked, "k", "Hello.")), trackers.Refused); e.Fix == "" {
+		if e := r.failure(r.try(comment(locked, "k", "Hello.")), trackers.Refused); e.Fix == "" {
 			r.Errorf("%v has no fix", e)
 		}
 		r.apply(comment(other, "k", "Hello."))
@@ -336,7 +336,7 @@ func TestUnreadableMarkerIsAnError(t *testing.T) {
 		for old, damaged := range map[string]string{"dejabug v1": "dejabug v2", "floor=": "floor=x", " bug=b1": ""} {
 			r.Edit(id, "", strings.Replace(body, old, damaged, 1))
 			_, err := r.tracker().List(r.Context(), time.Time{})
-			r.contains(r.fails(err, trackers.Unavailable).Error(), r.Issue(id).Key, "marker")
+			r.contains(r.failure(err, trackers.Unavailable).Error(), r.Issue(id).Key, "marker")
 		}
 	})
 }

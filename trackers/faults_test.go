@@ -50,7 +50,7 @@ func TestTimeoutIsUnknown(t *testing.T) {
 		defer close(answered)
 		r.faults(trackertest.Faults{After: func(trackertest.Write) { cancel(); <-answered }})
 		_, err := r.tracker().Apply(ctx, create("b1"))
-		if !errors.Is(r.fails(err, trackers.Unknown), context.Canceled) {
+		if !errors.Is(r.failure(err, trackers.Unknown), context.Canceled) {
 			r.Errorf("%v does not match its context's error", err)
 		}
 		r.equal("bugs", r.bugs(time.Time{}), []string{"b1"})
@@ -65,7 +65,7 @@ func TestRefusedConnectionIsNotUnknown(t *testing.T) {
 		closed := httptest.NewServer(http.NotFoundHandler())
 		closed.Close()
 		r.config.URL = closed.URL
-		r.contains(r.fails(r.try(create("b1")), trackers.Unavailable).Fix, "url")
+		r.contains(r.failure(r.try(create("b1")), trackers.Unavailable).Fix, "url")
 	})
 }
 
@@ -80,13 +80,13 @@ func TestRateLimits(t *testing.T) {
 			r.faults(trackertest.Faults{Reads: []trackertest.Fault{fault}, RetryAfter: asked})
 			_, readErr := r.tracker().List(r.Context(), time.Time{})
 			for _, err := range []error{writeErr, readErr} {
-				if got := time.Until(r.fails(err, trackers.Throttled).RetryAt); got > wait || got < wait-20*time.Second {
+				if got := time.Until(r.failure(err, trackers.Throttled).RetryAt); got > wait || got < wait-20*time.Second {
 					r.Errorf("fault %d: asked to wait %s, want %s", fault, got, wait)
 				}
 			}
 		}
 		r.faults(trackertest.Faults{Writes: []trackertest.Fault{trackertest.Forbidden}})
-		e := r.fails(r.try(create("b1")), trackers.Refused)
+		e := r.failure(r.try(create("b1")), trackers.Refused)
 		r.contains(e.Fix, "permission")
 		r.equal("retry of a refusal", e.RetryAt, time.Time{})
 		r.equal("writes", r.Writes(), 0)
@@ -118,7 +118,7 @@ func TestExpiredTokenIsNeverNoResults(t *testing.T) {
 			_, commentsErr := tracker.Comments(r.Context(), noon)
 			_, createErr := tracker.Apply(r.Context(), create("b2"))
 			for _, err := range []error{listErr, getErr, candidatesErr, commentsErr, createErr} {
-				r.contains(r.fails(err, trackers.Unavailable).Fix, "token")
+				r.contains(r.failure(err, trackers.Unavailable).Fix, "token")
 			}
 		}
 		if first := r.tracker().Check(r.Context())[0]; first.OK || first.What != "login" || first.Fix == "" {

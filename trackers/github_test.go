@@ -120,7 +120,7 @@ func TestGitHubRenamedRepository(t *testing.T) {
 		})
 		r.config.Repo = "acme/old"
 		r.equal("ID", r.get(id).ID, id)
-		r.contains(r.fails(r.try(update(id, "b1", 50)), trackers.Refused).Fix, "moved")
+		r.contains(r.failure(r.try(update(id, "b1", 50)), trackers.Refused).Fix, "moved")
 		r.contains(r.warnings(), "repo: acme/widgets")
 	})
 }
@@ -143,7 +143,7 @@ func TestGitHubListStaysOnItsHost(t *testing.T) {
 		// The links of the server behind this proxy name its own port.
 		r.proxy(func(http.ResponseWriter, *http.Request) bool { return false })
 		_, err := r.tracker().List(r.Context(), noon)
-		r.contains(r.fails(err, trackers.Unavailable).Message, "another host")
+		r.contains(r.failure(err, trackers.Unavailable).Message, "another host")
 	})
 }
 
@@ -156,7 +156,7 @@ func TestGitHubPlacement(t *testing.T) {
 		r.equal("assignees", stored.Assignees, []string{"ana"})
 
 		r.config.Assignees = []string{trackertest.Stranger}
-		r.contains(r.fails(r.try(a), trackers.Refused).Fix, "assignees")
+		r.contains(r.failure(r.try(a), trackers.Refused).Fix, "assignees")
 		r.contains(r.warnings(), "stranger cannot be assigned")
 		if slices.ContainsFunc(r.Server().Requests(), func(s string) bool { return strings.Contains(s, "/search/") }) {
 			r.Error("the search index was used")

@@ -73,8 +73,13 @@ func (r *rig) contains(text string, parts ...string) {
 	}
 }
 
-// fails returns err, which must have the outcome.
-func (r *rig) fails(err error, want trackers.Outcome) *trackers.Error {
+func (r *rig) fails(err error, want trackers.Outcome) {
+	r.Helper()
+	_ = r.failure(err, want)
+}
+
+// failure returns err, which must have the outcome.
+func (r *rig) failure(err error, want trackers.Outcome) *trackers.Error {
 	r.Helper()
 	e, ok := errors.AsType[*trackers.Error](err)
 	if !ok || e.Outcome != want {
@@ -195,6 +200,6 @@ func sampleReport() *trackers.Report {
 		Related: []trackers.Relation{{Key: "#44", URL: "https://git.example.com/acme/widgets/issues/44", Title: "open period: lock held", Why: "closed"}},
 		Owner:   "The ledger route matched the test's name.",
 		Why:     "It hit 41 independent runs, and the threshold is 3.",
-		Closing: "After 210 clean runs of these jobs.",
+		Closing: "Closes after 210 clean runs of these jobs.",
 	}
 }

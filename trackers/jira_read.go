@@ -195,7 +195,12 @@ func (j *jira) list(ctx context.Context, since time.Time) ([]Issue, error) {
 }
 
 func (j *jira) candidates(ctx context.Context) ([]Issue, error) {
-	raws, err := j.search(ctx, j.jql(time.Time{}, "statusCategory != Done")+" ORDER BY updated DESC", jiraFields, maxCandidates)
+	const order = " ORDER BY updated DESC"
+	raws, err := j.search(ctx, j.jql(time.Time{}, "statusCategory != Done")+order, jiraFields, maxCandidates)
+	if hasStatus(err, http.StatusBadRequest) {
+		// The category goes by another name here.
+		raws, err = j.search(ctx, j.jql(time.Time{}, "")+order, jiraFields, maxCandidates)
+	}
 	var issues []Issue
 	for _, raw := range raws {
 		// Whoever can create an issue is a member, but for a service desk's customers.
@@ -328,8 +333,8 @@ func (j *jira) get(ctx context.Context, ref string) (Issue, error) {
 		}
 	}
 	// Data Center dates only the resolution, which may be absent or left from an earlier close.
-	if f := t.raw.Fields; t.Closed && f.StatusCategoryChangeDate.IsZero() {
-		t.ClosedAt = cmp.Or(later(moved, f.ResolutionDate.Time), t.ClosedAt)
+	if f := t.raw.Fields; t.Closed && f.StatusCategoryChangeDate.IsZero() && moved.After(f.ResolutionDate.Add(time.Minute)) {
+		t.ClosedAt = moved
 	}
 	return t.Issue, nil
 }

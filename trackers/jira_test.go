@@ -27,7 +27,7 @@ func TestJiraWithNoWayBack(t *testing.T) {
 		r.faults(trackertest.Faults{Workflow: trackertest.OneWay})
 		id := r.file("b1")
 		r.Close(id, model.Completed, "")
-		r.contains(r.fails(r.try(trackers.Action{Type: model.Reopen, Issue: id}), trackers.Refused).Error(), "no fitting transition")
+		r.contains(r.failure(r.try(trackers.Action{Type: model.Reopen, Issue: id}), trackers.Refused).Error(), "no fitting transition")
 		r.equal("writes", r.Writes(), 1)
 		r.contains(r.warnings(), "reopening: for CI-1")
 	})
@@ -36,7 +36,7 @@ func TestJiraWithNoWayBack(t *testing.T) {
 func TestJiraFields(t *testing.T) {
 	each(t, jiras, func(r *rig) {
 		r.faults(trackertest.Faults{RequiredField: "customfield_10050", PageSize: 3})
-		r.contains(r.fails(r.try(create("b1")), trackers.Refused).Fix, "customfield_10050")
+		r.contains(r.failure(r.try(create("b1")), trackers.Refused).Fix, "customfield_10050")
 		r.config.Priority, r.config.Fields = "Urgent", map[string]string{"customfield_9": `1`}
 		r.contains(r.warnings(), "set fields.customfield_10050", "one of High, Medium, Low", "customfield_9 is not on the create screen")
 		r.config.IssueType = "Incident"
@@ -59,9 +59,7 @@ func TestJiraFields(t *testing.T) {
 // Data Center takes a password too, and Cloud a bearer token, so the login is only a hint.
 func TestJiraFindsItsSearch(t *testing.T) {
 	each(t, jiras, func(r *rig) {
-		r.file("b1")
 		user := r.config.User
-		r.Fake = trackertest.New(r.T, r.Kind())
 		r.proxy(func(_ http.ResponseWriter, req *http.Request) bool {
 			req.Header.Set("Authorization", "Bearer "+trackertest.Token)
 			if user != "" {
@@ -84,7 +82,38 @@ func TestJiraFindsItsSearch(t *testing.T) {
 			return true
 		})
 		_, err := r.tracker().List(r.Context(), time.Time{})
-		r.contains(r.fails(err, trackers.Unavailable).Message, "410")
+		r.contains(r.failure(err, trackers.Unavailable).Message, "410")
+	})
+}
+
+func TestJiraDoneWithoutAResolution(t *testing.T) {
+	each(t, jiras, func(r *rig) {
+		id := r.file("b1")
+		r.at(noon)
+		r.Close(id, "no resolution", "")
+		r.at(noon.Add(time.Hour))
+		r.Comment(id, trackertest.Member, "A later change.")
+		got := r.get(id)
+		r.equal("closed", []any{got.Reason, got.ClosedAt}, []any{model.Completed, noon})
+	})
+}
+
+func TestJiraThatRefusesAClause(t *testing.T) {
+	each(t, jiras, func(r *rig) {
+		r.Server().SetLabels(r.file("b1"))
+		r.Close(r.Open(trackertest.Member, "Closed", "Text."), model.Completed, "")
+		r.Open(trackertest.Member, "Open", "Text.")
+		r.proxy(func(w http.ResponseWriter, req *http.Request) bool {
+			refused := strings.Contains(req.URL.Query().Get("jql"), " AND ")
+			if refused {
+				w.WriteHeader(http.StatusBadRequest)
+			}
+			return refused
+		})
+		r.equal("bugs", r.bugs(time.Time{}), []string{"b1"})
+		found, err := r.tracker().Candidates(r.Context())
+		r.ok(err)
+		r.equal("candidates", len(found), 1)
 	})
 }
 

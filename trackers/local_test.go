@@ -3,6 +3,7 @@ package trackers_test
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -97,7 +98,7 @@ func TestLocalDamageIsAnError(t *testing.T) {
 		} {
 			r.writeFile(id, strings.Replace(original, edit[0], edit[1], 1))
 			_, err := r.tracker().List(r.Context(), time.Time{})
-			r.contains(r.fails(err, trackers.Unavailable).Error(), id, want)
+			r.contains(r.failure(err, trackers.Unavailable).Error(), id, want)
 		}
 	})
 }
@@ -115,7 +116,7 @@ func TestLocalFilesOfPeople(t *testing.T) {
 		r.equal("receipts", r.receipts("issues/notes.md"), []string{"adopted"})
 
 		r.writeFile("open.md", "```\nnever closed\n")
-		r.contains(r.fails(r.try(comment("open.md", "k", "Lost.")), trackers.Refused).Message, "code block")
+		r.contains(r.failure(r.try(comment("open.md", "k", "Lost.")), trackers.Refused).Message, "code block")
 	})
 }
 
@@ -128,4 +129,20 @@ func TestLocalCommentsFollowTheContract(t *testing.T) {
 		r.apply(a)
 		r.contains(r.readFile(id), "\nstate: open\n", "\n\n## Comment 2026-05-14T12:00:00Z\n\n", "See [the first]("+first.ID+")\n")
 	})
+}
+
+func BenchmarkLocalList(b *testing.B) {
+	const issues = 200
+	tracker, err := trackers.Open(trackers.Config{Type: trackers.Local, Path: b.TempDir()})
+	for i := 0; i < issues && err == nil; i++ {
+		_, err = tracker.Apply(b.Context(), create(strconv.Itoa(i)))
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	for b.Loop() {
+		if found, err := tracker.List(b.Context(), time.Time{}); len(found) != issues {
+			b.Fatal(len(found), err)
+		}
+	}
 }

@@ -94,7 +94,7 @@ func (a *authorizer) RoundTrip(req *http.Request) (*http.Response, error) {
 			if req.Body != nil {
 				_ = req.Body.Close()
 			}
-			return nil, notSent{err}
+			return nil, notSentError{err}
 		}
 	}
 	return a.next.RoundTrip(req)

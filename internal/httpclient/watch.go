@@ -15,9 +15,9 @@ import (
 // no connection, or no login to send it with.
 var ErrNotSent = errors.New("the request was not sent")
 
-type notSent struct{ error }
+type notSentError struct{ error }
 
-func (e notSent) Unwrap() []error { return []error{e.error, ErrNotSent} }
+func (e notSentError) Unwrap() []error { return []error{e.error, ErrNotSent} }
 
 // A watcher ends a request whose server has gone quiet.
 type watcher struct {
@@ -39,7 +39,7 @@ func (w *watcher) RoundTrip(req *http.Request) (*http.Response, error) {
 		err = causeOf(ctx, err)
 		cancel(nil)
 		if !connected.Load() {
-			err = notSent{err}
+			err = notSentError{err}
 		}
 		return nil, err
 	}

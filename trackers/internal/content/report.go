@@ -292,7 +292,7 @@ func (p page) verdict() string {
 	if p.LinksOnly {
 		owner = "" // it may name the test or path that a route matched
 	}
-	return paragraphs(p.labelled("Owner", p.text(owner)), p.labelled("Why it was filed", p.text(p.r.Why)), p.labelled("Closing", p.text(p.r.Closing)))
+	return paragraphs(p.labelled("Owner", p.text(owner)), p.labelled("Why it was filed", p.text(p.r.Why)), p.text(p.r.Closing))
 }
 
 func (p page) recent() string {

@@ -106,12 +106,12 @@ func (Markdown) List(items []string) string { return "- " + strings.Join(items, 
 func (Markdown) Table(rows [][]string) string {
 	var lines []string
 	for i, row := range rows {
-		line := "|"
-		for _, cell := range row {
+		cells := make([]string, len(row))
+		for j, cell := range row {
 			// A bar ends a cell even inside code, and renderers differ on its escape.
-			line += " " + strings.ReplaceAll(cell, "|", "¦") + " |"
+			cells[j] = strings.ReplaceAll(cell, "|", "¦")
 		}
-		lines = append(lines, line)
+		lines = append(lines, "| "+strings.Join(cells, " | ")+" |")
 		if i == 0 {
 			lines = append(lines, "|"+strings.Repeat("---|", len(row)))
 		}

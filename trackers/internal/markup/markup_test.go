@@ -15,7 +15,7 @@ import (
 var tricks = []string{
 	"@user", "@", "#12", "GH-1", "o/r#3", "`", "```", "~~~", "\n", "\r", " ", "    ", "\t", "\\", "|", "*", "_", "a", "1.", "-", "=", "# ", "> ", "[x](y)", "!", "]",
 	"https://example.com/x", "www.example.com", "<b>", "<pre>", "</pre>", "<!--", "-->", "&#64;", "$", "\u202e", "\x00", "\xff", "\u00a0",
-	"{noformat}", "{code:x}", "{quote}", "{color}", "{{", "}}", "[~ana]", "bq. ", "h1. ", "/dejabug mute", "dejabug v1 issue", "<!-- dejabug ends here -->",
+	"noformat", "{noformat}", "{code:x}", "{quote}", "{color}", "{{", "}}", "[~ana]", "bq. ", "h1. ", "/dejabug mute", "dejabug v1 issue", "<!-- dejabug ends here -->",
 }
 
 var (
@@ -30,7 +30,7 @@ var (
 // page sets s in each place that log text can take.
 func page(d Dialect, s string) string {
 	return strings.Join([]string{
-		d.Tag("dejabug v1 first"), d.Text(s) + ".", d.Code(s) + ".", d.List([]string{d.Text(s) + "."}),
+		d.Tag("dejabug v1 first"), d.Text(s) + ", end", d.Code(s) + ", end", d.List([]string{d.Text(s) + ", end"}),
 		d.Table([][]string{{"a", "b"}, {d.Code(s), d.Link(d.Text(s), "https://ci.example.com/"+s)}}),
 		d.Block(s), d.Tag("dejabug v1 last"),
 	}, "\n\n")

@@ -20,7 +20,7 @@ var (
 	wikiStart  = regexp.MustCompile(`^( *)([/#>]|h[1-6]\.|bq\.)`)
 	wikiKey    = regexp.MustCompile(`([A-Z][A-Z0-9_]+)-(\d)`)
 	// wikiMacro matches what acts even inside a block. The markup has no escape there.
-	wikiMacro = regexp.MustCompile(`(?i)(\{)(noformat|code|quote|panel)|(\[)(~)`)
+	wikiMacro = regexp.MustCompile(`(?i)(\{)(noformat|code|quote|panel|color|anchor)|(\[)(~)`)
 	wikiTag   = regexp.MustCompile(`(?:^|\{color[^}]*\})(dejabug[ \x{a0}](?:v\d|begin)[^{]*)(?:\{color\})?`)
 	wikiOpen  = regexp.MustCompile(`(?im)\\.|\{(noformat|code|quote)(?::[^}\n]*)?\}|^[ \t]*(?:bq\.|>).*|\{\{.*?\}\}`)
 	wikiClose = map[string]*regexp.Regexp{
@@ -45,7 +45,8 @@ func (Wiki) Code(s string) string {
 	if strings.HasSuffix(s, "}") {
 		s += gap
 	}
-	return "{{" + wikiText(s) + "}}"
+	// A job may well be called "code", and "{{code}}" holds a macro.
+	return breakUp(wikiMacro, "{{"+wikiText(s)+"}}")
 }
 
 // Literal implements [Dialect].
