@@ -49,11 +49,7 @@ holds the files of one run. A URL is a run's page in a CI system.`,
 			return err
 		}
 		in := inputs[0]
-		found := len(in.Failures)
-		for _, baseline := range inputs[1:] {
-			in.Log = f.Discount(in.Log, baseline.Log)
-		}
-		discounted := found - len(in.Failures)
+		discounted := discount(f, in, inputs[1:])
 		if *asJSON {
 			return con.out.JSON(explanationOf(f, in, discounted))
 		}
@@ -65,6 +61,19 @@ holds the files of one run. A URL is a run's page in a CI system.`,
 		return nil
 	}
 	return cmd
+}
+
+// discount returns how many failures the baselines took away. Others may come up in their place.
+func discount(f *fingerprint.Fingerprinter, in *input, baselines []*input) int {
+	before := slices.Clone(in.Failures)
+	for _, baseline := range baselines {
+		in.Log = f.Discount(in.Log, baseline.Log)
+	}
+	kept := map[string]bool{}
+	for _, failure := range in.Failures {
+		kept[failure.Signature] = true
+	}
+	return len(slices.DeleteFunc(before, func(x fingerprint.Failure) bool { return kept[x.Signature] }))
 }
 
 type explanation struct {

@@ -86,6 +86,7 @@ func inputOf(name string, outcomes []model.Outcome) *input {
 		passed := o.Run.Result == model.Passed
 		in.Passed = in.Passed && passed
 		for _, x := range o.Failures {
+			in.files[x.Failure] = x.File
 			if passed && x.Kind != fingerprint.KindTest && x.Kind != fingerprint.KindCrash {
 				in.Noise = append(in.Noise, x.Failure)
 			} else {
@@ -96,7 +97,6 @@ func inputOf(name string, outcomes []model.Outcome) *input {
 	slices.SortStableFunc(all, func(a, b model.Occurrence) int { return cmp.Compare(a.Rank, b.Rank) })
 	for _, x := range all {
 		in.Failures = append(in.Failures, x.Failure)
-		in.files[x.Failure] = x.File
 	}
 	return in
 }

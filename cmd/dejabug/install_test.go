@@ -15,7 +15,7 @@ func TestInstalled(t *testing.T) {
 	}
 	bin, work := t.TempDir(), t.TempDir()
 	install := exec.CommandContext(t.Context(), "go", "install", ".")
-	install.Env = append(os.Environ(), "GOBIN="+bin, "CGO_ENABLED=0")
+	install.Env = append(os.Environ(), "GOBIN="+bin)
 	if out, err := install.CombinedOutput(); err != nil {
 		t.Fatalf("go install: %v\n%s", err, out)
 	}
