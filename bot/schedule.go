@@ -12,11 +12,9 @@ import (
 // loop runs a cycle at once, and then at each tick and whenever it is woken,
 // until ctx ends. Cycles never overlap: ticks that pass during one are dropped,
 // and a wake-up during one is kept for when it ends.
-func loop(ctx context.Context, schedule cron.Schedule, wake <-chan struct{}, cycle func(context.Context) error, report func(error)) {
+func loop(ctx context.Context, schedule cron.Schedule, wake <-chan struct{}, cycle func()) {
 	for ctx.Err() == nil {
-		if err := guarded(ctx, cycle); err != nil && ctx.Err() == nil {
-			report(err)
-		}
+		cycle()
 		tick := time.NewTimer(time.Until(schedule.Next(time.Now())))
 		select {
 		case <-ctx.Done():

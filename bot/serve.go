@@ -4,12 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/dejabug/dejabug/internal/server"
 )
+
+// shutdownGrace is how long requests may go on once the last cycle has ended.
+const shutdownGrace = 5 * time.Second
 
 // Serve runs a cycle at once and then on the schedule, and answers on the
 // configured address. When ctx ends it lets a write that is under way finish, and returns nil.
@@ -21,38 +27,68 @@ func (b *Bot) Serve(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w; set server.listen to a free address", err)
 	}
+	defer listener.Close()
+	handler, err := server.New(server.Options{
+		App: b.app, AsOf: b.asOf(), Listening: listener.Addr(), Webhooks: b.webhooks(), Wake: b.askForCycle, Log: b.log,
+	})
+	if err != nil {
+		return err
+	}
+	web := &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(b.log.Handler(), slog.LevelError), MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute,
+	}
 	b.log.Info("serving", "url", "http://"+listener.Addr().String(), "schedule", b.app.Config.Schedule)
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return nil
 	})
 	group.Go(func() error {
-		loop(ctx, b.app.Config.Cron(), b.wake, b.scheduled, func(err error) { b.log.Error("the cycle failed", "error", err) })
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		handler.Follow(ctx)
+		return nil
+	})
+	group.Go(func() error {
+		loop(ctx, b.app.Config.Cron(), b.wake, func() { b.scheduled(ctx, handler) })
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 		defer cancel()
-		if server.Shutdown(grace) != nil {
-			return server.Close()
+		if web.Shutdown(grace) != nil {
+			return web.Close()
 		}
 		return nil
 	})
 	return group.Wait()
 }
 
+func (b *Bot) askForCycle() {
+	select {
+	case b.wake <- struct{}{}:
+	default: // one has been asked for already
+	}
+}
+
 // scheduled runs one of Serve's cycles and logs what it did.
-func (b *Bot) scheduled(ctx context.Context) error {
+func (b *Bot) scheduled(ctx context.Context, handler *server.Server) {
 	began := time.Now()
-	result, err := b.Cycle(ctx)
+	var result Result
+	err := guarded(ctx, func(ctx context.Context) (err error) {
+		result, err = b.Cycle(ctx)
+		return err
+	})
+	took := time.Since(began)
 	for _, a := range result.Actions {
 		b.log.Info("wrote to the tracker", "type", a.Type, "bug", a.Bug, "issue", a.Issue, "reason", a.Reason)
 	}
+	if ctx.Err() != nil {
+		return
+	}
+	if err != nil {
+		b.log.Error("the cycle failed", "error", err)
+	}
+	handler.CycleEnded(ctx, took, err)
 	b.log.Info("cycle ended", "new_runs", result.NewRuns, "actions", len(result.Actions), "held", len(result.Held),
-		"took", time.Since(began).Round(time.Millisecond).String())
-	return err
+		"took", took.Round(time.Millisecond).String())
 }

@@ -1,0 +1,87 @@
+package server
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/triage"
+)
+
+// A spark is a small bar chart, as SVG paths in a box of 84 by 24. Idle marks the days without a hit.
+type spark struct{ Bars, Idle, Label string }
+
+func sparkline(days []int) spark {
+	const width, height, gap = 84, 24, 2
+	var bars, idle strings.Builder
+	step, most := width/max(len(days), 7), 1
+	for _, n := range days {
+		most = max(most, n)
+	}
+	for i, n := range days {
+		// One hit must not look like a flood, nor vanish beside one.
+		path, h := &bars, max(4, height*n/max(most, 3))
+		if n == 0 {
+			path, h = &idle, 2
+		}
+		fmt.Fprintf(path, "M%d %dv-%dh%dv%dz", width-(len(days)-i)*step+gap, height, h, step-gap, h)
+	}
+	return spark{bars.String(), idle.String(), "Hits a day, oldest first: " + strings.Trim(fmt.Sprint(days), "[]")}
+}
+
+// A bar is one day of a bug's hits. Height is in percent, and Tick is set where the axis names the day.
+type bar struct {
+	Day          time.Time
+	Hits, Height int
+	Tick         bool
+}
+
+func bars(heat triage.Heat) []bar {
+	list := make([]bar, len(heat.Days))
+	every := 1
+	if len(list) > 10 {
+		every = 7
+	}
+	for i, n := range heat.Days {
+		list[i] = bar{Day: heat.From.AddDate(0, 0, i), Hits: n, Tick: (len(list)-1-i)%every == 0}
+		if n > 0 {
+			list[i].Height = max(3, 100*n/slices.Max(heat.Days))
+		}
+	}
+	return list
+}
+
+// A heatRow is a job's days, ready to draw.
+type heatRow struct {
+	Job   string
+	Total triage.HeatCell
+	Cells []heatCell
+}
+
+// A heatCell's Shade is "idle" with no runs, "clear" with no hits, and else "h1" to "h4".
+type heatCell struct{ Shade, Label string }
+
+// heatMap shades by the share of runs hit, or, where there is no denominator, against the busiest day.
+func heatMap(heat triage.Heat) []heatRow {
+	const shades = 4
+	rows := make([]heatRow, len(heat.Jobs))
+	for i, job := range heat.Jobs {
+		rows[i] = heatRow{Job: job.Job, Total: job.Total}
+		for d, c := range job.Days {
+			cell, whole := heatCell{"clear", fmt.Sprintf("%d of %s", c.Hits, count(c.Runs, "run"))}, c.Runs
+			switch {
+			case job.Total.Runs == 0:
+				cell, whole = heatCell{"idle", count(c.Hits, "hit")}, slices.Max(heat.Days)
+			case c.Runs == 0:
+				cell = heatCell{"idle", "no runs"}
+			}
+			if c.Hits > 0 {
+				cell.Shade = fmt.Sprintf("h%d", (shades*c.Hits+whole-1)/whole)
+			}
+			cell.Label = day(heat.From.AddDate(0, 0, d)) + ": " + cell.Label
+			rows[i].Cells = append(rows[i].Cells, cell)
+		}
+	}
+	return rows
+}

@@ -1,0 +1,102 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/triage"
+)
+
+const maxSearch = 300
+
+var kinds = []fingerprint.Kind{fingerprint.KindTest, fingerprint.KindCrash, fingerprint.KindBuild, fingerprint.KindEvent, fingerprint.KindError}
+
+// An order is a way to sort bugs. Ties keep the order of impact.
+type order struct {
+	Key, Label string
+	compare    func(a, b *row) int
+}
+
+var orders = []order{
+	{"impact", "Highest impact", func(_, _ *row) int { return 0 }},
+	{"runs", "Most runs", func(a, b *row) int { return cmp.Compare(b.Runs, a.Runs) }},
+	{"latest", "Last seen", func(a, b *row) int { return b.Latest.Compare(a.Latest) }},
+	{"first", "Newest", func(a, b *row) int { return b.First.Compare(a.First) }},
+}
+
+// A filter picks bugs, for the inbox and the API alike. The zero value picks all.
+type filter struct {
+	States []triage.State
+	Search string
+	Job    string
+	Kind   fingerprint.Kind
+	Sort   string
+}
+
+func parseFilter(query url.Values) (filter, error) {
+	f := filter{Search: strings.TrimSpace(query.Get("q")), Job: query.Get("job"), Kind: fingerprint.Kind(query.Get("kind")), Sort: query.Get("sort")}
+	for _, name := range strings.FieldsFunc(strings.Join(query["state"], ","), func(r rune) bool { return r == ',' }) {
+		switch state := triage.State(name); {
+		case name == "all":
+			f.States = append(f.States, triage.States...)
+		case slices.Contains(triage.States, state):
+			f.States = append(f.States, state)
+		default:
+			return f, notOneOf("state", triage.States)
+		}
+	}
+	var sorts []string
+	for _, o := range orders {
+		sorts = append(sorts, o.Key)
+	}
+	switch {
+	case f.Kind != "" && !slices.Contains(kinds, f.Kind):
+		return f, notOneOf("kind", kinds)
+	case f.Sort != "" && !slices.Contains(sorts, f.Sort):
+		return f, notOneOf("sort", sorts)
+	case len(f.Search) > maxSearch:
+		return f, refuse(http.StatusBadRequest, "a search may be %d bytes long; to look for a whole log, paste it", maxSearch)
+	}
+	return f, nil
+}
+
+func notOneOf[T ~string](name string, values []T) error {
+	return refuse(http.StatusBadRequest, "%s must be one of %s", name, strings.ReplaceAll(strings.Trim(fmt.Sprint(values), "[]"), " ", ", "))
+}
+
+// Narrow reports whether the filter leaves out bugs for anything but their state.
+func (f filter) Narrow() bool { return f.Search != "" || f.Job != "" || f.Kind != "" }
+
+// matching returns the rows that pass, in order, whatever their state.
+func (f filter) matching(rows []*row) []*row {
+	words := strings.Fields(strings.ToLower(f.Search))
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r *row) bool {
+		return f.Kind != "" && r.Kind != f.Kind || f.Job != "" && !slices.Contains(r.Jobs, f.Job) ||
+			slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(r.words(), word) })
+	})
+	for _, o := range orders {
+		if o.Key == f.Sort {
+			slices.SortStableFunc(rows, o.compare)
+		}
+	}
+	return rows
+}
+
+// inStates returns the rows in the given states, or with none given all rows.
+func inStates(rows []*row, states []triage.State) []*row {
+	if len(states) == 0 {
+		return rows
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return !slices.Contains(states, r.State) })
+}
+
+// window returns at most the given number of items, after skipping some.
+func window[T any](items []T, skip, most int) []T {
+	items = items[min(skip, len(items)):]
+	return items[:min(most, len(items))]
+}

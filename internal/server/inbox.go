@@ -1,0 +1,158 @@
+package server
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/triage"
+)
+
+const pageSize = 50
+
+// A shelf is one of the inbox's lists.
+type shelf struct {
+	Label string
+	// About says what is on it, and Empty why nothing may be.
+	About, Empty string
+	states       []triage.State
+	// front is how many of its bugs the inbox's front shows.
+	front int
+}
+
+const everyOne = 1 << 30
+
+var shelves = []shelf{
+	{"Needs you", "These wait for approval, or their issue was deleted.",
+		"Nothing waits for you. With policy.approval set, each new issue does.", []triage.State{triage.Waiting, triage.Gone}, pageSize},
+	{"Filed", "Each has an open issue, which dejabug keeps up to date.",
+		"No bug has an open issue. One is filed when it crosses the threshold.", []triage.State{triage.Filed}, everyOne},
+	{"Held back", "Worth filing, but waiting for a cap, the tracker or the next cycle.",
+		"Nothing is held back: every bug that is worth filing has been filed.", []triage.State{triage.Held, triage.Due}, 10},
+	{"Below threshold", "Not seen often enough to be filed yet.",
+		"No bug is on its way to the threshold.", []triage.State{triage.Below}, 10},
+	{"Folded", "These fail together with another bug, and share its issue.",
+		"No bug shares another's issue.", []triage.State{triage.Folded}, 0},
+	{"Muted", "Still counted, but never filed or commented on.",
+		"Nothing is muted. Mute a bug to keep it out of the tracker, for a while or for good.", []triage.State{triage.Muted}, 0},
+	{"Noise", "Passing runs print these too.",
+		"Nothing has been judged noise. That takes passing runs to compare with.", []triage.State{triage.Noise}, 0},
+	{"Closed", "Their issues are closed. One that was fixed is reopened if it comes back.",
+		"No issue has been closed yet.", []triage.State{triage.Closed}, 0},
+	{"Quiet", "These stopped without ever being filed.",
+		"No bug has gone quiet.", []triage.State{triage.Quiet}, 0},
+	{"All", "Every bug on record.", "No bug is on record.", triage.States, 0},
+}
+
+func (s shelf) param() string {
+	if len(s.states) == len(triage.States) {
+		return "all"
+	}
+	names := make([]string, len(s.states))
+	for i, state := range s.states {
+		names[i] = string(state)
+	}
+	return strings.Join(names, ",")
+}
+
+// A list is a shelf with the bugs that pass the filter.
+type list struct {
+	shelf
+	URL     string
+	Total   int
+	Current bool
+	Rows    []*row
+}
+
+type inboxPage struct {
+	Filter filter
+	// State is the query's own, and FrontURL and PlainURL the addresses without it and with nothing else.
+	State, FrontURL, PlainURL string
+	// Front is set where several lists are shown, and not a page of one.
+	Front       bool
+	Tabs, Lists []list
+	Pager       pager
+
+	Jobs   []string
+	Kinds  []fingerprint.Kind
+	Orders []order
+	// Runs and Bugs count all on record.
+	Runs, Bugs int
+}
+
+func (v *visit) inbox() error {
+	query := v.r.URL.Query()
+	f, err := parseFilter(query)
+	if err != nil {
+		return err
+	}
+	p := inboxPage{
+		Filter: f, State: strings.Join(query["state"], ","), Front: len(f.States) == 0, FrontURL: v.addressWith("state", ""), PlainURL: "/",
+		Jobs: v.shown.jobs, Kinds: kinds, Orders: orders, Runs: v.shown.RunsOnRecord(), Bugs: len(v.shown.rows),
+	}
+	if f.Job != "" && !slices.Contains(p.Jobs, f.Job) {
+		p.Jobs = append(slices.Clip(p.Jobs), f.Job)
+	}
+	rows := f.matching(v.shown.rows)
+	chosen := list{shelf: shelf{Label: "Bugs", Empty: "No bug is in this state."}, Rows: inStates(rows, f.States)}
+	for _, s := range shelves {
+		l := list{shelf: s, URL: v.addressWith("state", s.param()), Current: slices.Equal(s.states, f.States), Rows: inStates(rows, s.states)}
+		l.Total = len(l.Rows)
+		p.Tabs = append(p.Tabs, l)
+		if l.Current {
+			chosen = l
+		}
+		// Whoever searches wants to find a bug also if it is muted or closed.
+		if f.Narrow() && s.param() != "all" {
+			s.front = cmp.Or(s.front, 10)
+		}
+		if l.Rows = window(l.Rows, 0, s.front); p.Front && len(l.Rows) > 0 {
+			p.Lists = append(p.Lists, l)
+		}
+	}
+	if p.Front {
+		return v.render(http.StatusOK, "inbox", "Inbox", p)
+	}
+	chosen.Total, p.PlainURL = len(chosen.Rows), "/?"+url.Values{"state": {p.State}}.Encode()
+	if p.Pager, err = v.paginate(chosen.Total, pageSize); err != nil {
+		return err
+	}
+	chosen.Rows = window(chosen.Rows, p.Pager.skip, pageSize)
+	p.Lists = []list{chosen}
+	return v.render(http.StatusOK, "inbox", chosen.Label, p)
+}
+
+// addressWith returns this page's address, back at its first part, with one parameter set or emptied.
+func (v *visit) addressWith(name, value string) string {
+	query := v.r.URL.Query()
+	query.Del("page")
+	query.Set(name, value)
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	return (&url.URL{Path: v.r.URL.Path, RawQuery: query.Encode()}).String()
+}
+
+// A pager leads through a long list. First and Last count from 1.
+type pager struct {
+	First, Last, Total int
+	Previous, Next     string
+	skip               int
+}
+
+// paginate takes a page past the end for the last, since a decision may have just emptied it.
+func (v *visit) paginate(total, size int) (pager, error) {
+	page, err := v.number("page", 1)
+	page = max(1, min(page, (total+size-1)/size))
+	p := pager{skip: (page - 1) * size, First: (page-1)*size + 1, Last: min(page*size, total), Total: total}
+	if page > 1 {
+		p.Previous = v.addressWith("page", strconv.Itoa(page-1))
+	}
+	if p.Last < total {
+		p.Next = v.addressWith("page", strconv.Itoa(page+1))
+	}
+	return p, err
+}

@@ -1,0 +1,174 @@
+// Package server answers serve's HTTP requests: the triage page, the JSON API,
+// the probes and the metrics.
+//
+// Pages are rendered from a snapshot of all bugs that is kept in memory and
+// follows the database. They work without script, and load nothing from
+// outside. Like every user of package desk, the server writes to no tracker:
+// it stores a decision and asks for a cycle.
+package server
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/server/login"
+)
+
+// The most that a request's body may hold. The webhooks have limits of their own.
+const (
+	maxBody = 64 << 10
+	maxLog  = 16 << 20
+)
+
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Options say what a server works with.
+type Options struct {
+	App  *app.App
+	AsOf app.AsOf
+	// Listening is the address that the server answers on.
+	Listening net.Addr
+	// Webhooks takes everything under /webhooks/, with no login.
+	Webhooks http.Handler
+	// Wake asks for a cycle. It must not block.
+	Wake func()
+	Log  *slog.Logger
+}
+
+// A Server is the handler for all routes.
+type Server struct {
+	app  *app.App
+	wake func()
+	log  *slog.Logger
+
+	mux     *http.ServeMux
+	guard   *login.Guard
+	origins *http.CrossOriginProtection
+	board   *board
+	metrics *metrics
+	theme   *theme
+	// reading bounds the logs that are held in memory and read at one time.
+	reading chan struct{}
+}
+
+// New returns a server. Call [Server.Follow] beside it.
+func New(o Options) (*Server, error) {
+	s := &Server{
+		app: o.App, wake: o.Wake, log: o.Log, mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(),
+		board: newBoard(o.App, o.AsOf, o.Log), reading: make(chan struct{}, 2),
+	}
+	s.metrics = newMetrics(s.board)
+	c := &o.App.Config.Server
+	var err error
+	if s.theme, err = loadTheme(); err != nil {
+		return nil, err
+	}
+	if s.guard, err = login.New(c, o.Listening); err != nil {
+		return nil, err
+	}
+	if s.guard.Shut() {
+		s.log.Warn("nobody can open the page at this address; set server.oidc, server.trusted_proxy or server.public_read")
+	}
+	if c.URL != "" {
+		// A proxy may change the Host header, by which older browsers' requests are judged.
+		if err := s.origins.AddTrustedOrigin(c.URL); err != nil {
+			return nil, fmt.Errorf("server.url: %w", err)
+		}
+	}
+	s.routes(o.Webhooks)
+	return s, nil
+}
+
+func (s *Server) routes(webhooks http.Handler) {
+	s.mux.Handle("/webhooks/", webhooks)
+	s.mux.Handle("GET /metrics", s.metrics.handler())
+	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
+	s.mux.HandleFunc("GET /readyz", s.ready)
+	s.mux.HandleFunc("GET /static/{name}", s.theme.serveAsset)
+
+	for pattern, r := range map[string]route{
+		"GET /{$}":       {reader, (*visit).inbox},
+		"GET /bugs/{id}": {reader, (*visit).bug},
+		"GET /week":      {reader, (*visit).week},
+		"GET /health":    {reader, (*visit).health},
+		"GET /match":     {reader, (*visit).matchForm},
+		"POST /match":    {uploader, (*visit).matchPasted},
+		"POST /decide":   {changer, (*visit).decideForm},
+		"POST /undo":     {changer, (*visit).undoForm},
+		"POST /scan":     {changer, (*visit).scanForm},
+		"POST /pause":    {changer, (*visit).pauseForm},
+
+		"GET /api/v1/bugs":                 {reader, (*visit).apiBugs},
+		"GET /api/v1/bugs/{id}":            {reader, (*visit).apiBug},
+		"GET /api/v1/bugs/{id}/runs":       {reader, (*visit).apiRuns},
+		"GET /api/v1/decisions":            {reader, (*visit).apiDecisions},
+		"GET /api/v1/week":                 {reader, (*visit).apiWeek},
+		"GET /api/v1/health":               {reader, (*visit).apiHealth},
+		"POST /api/v1/match":               {uploader, (*visit).apiMatch},
+		"POST /api/v1/decisions":           {changer, (*visit).apiDecide},
+		"POST /api/v1/decisions/{id}/undo": {changer, (*visit).apiUndo},
+		"POST /api/v1/scan":                {changer, (*visit).apiScan},
+
+		"/": {anyone, (*visit).noRoute},
+	} {
+		s.mux.Handle(pattern, s.guarded(r))
+	}
+	if s.guard.OIDC != nil {
+		s.mux.Handle("GET "+loginPath, s.guarded(route{anyone, (*visit).beginLogin}))
+		s.mux.Handle("GET "+login.CallbackPath, s.guarded(route{anyone, (*visit).finishLogin}))
+		s.mux.Handle("POST /auth/logout", s.guarded(route{anyone, (*visit).logout}))
+	}
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	h := w.Header()
+	h.Set("Content-Security-Policy", contentPolicy)
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("Cross-Origin-Resource-Policy", "same-origin")
+	h.Set("Referrer-Policy", "same-origin")
+	h.Set("Cache-Control", "no-store")
+	s.mux.ServeHTTP(w, r)
+}
+
+// Follow keeps the pages up with what other processes store, until ctx ends.
+func (s *Server) Follow(ctx context.Context) { s.board.follow(ctx) }
+
+// CycleEnded counts a cycle, and returns once the pages show what it did.
+func (s *Server) CycleEnded(ctx context.Context, took time.Duration, err error) {
+	s.metrics.cycleEnded(took, err)
+	s.board.catchUp(ctx)
+}
+
+// ready depends on no source or tracker: while one is down, the page must be there to say so.
+func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
+	defer cancel()
+	if _, err := s.board.current(ctx); err != nil {
+		http.Error(w, "the database has not been read; see the log", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = fmt.Fprintln(w, "ok")
+}
+
+// noRoute tells a wrong method from a wrong address, which the mux cannot once it has a catch-all.
+func (v *visit) noRoute() error {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		other := v.r.Clone(v.r.Context())
+		other.Method = method
+		if _, pattern := v.mux.Handler(other); pattern != v.r.Pattern {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		return refuse(http.StatusNotFound, "there is nothing at this address")
+	}
+	v.w.Header().Set("Allow", strings.Join(allowed, ", "))
+	return refuse(http.StatusMethodNotAllowed, "this address takes only %s", strings.Join(allowed, " and "))
+}

@@ -1,0 +1,75 @@
+package server
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/desk"
+	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/state"
+)
+
+// A snapshot is a view with what the pages would otherwise work out for each request. It never changes.
+type snapshot struct {
+	*desk.View
+	revision state.Revision
+	// read is when its runs were read.
+	read time.Time
+
+	// rows holds every bug, the highest impact first, and jobs every job that one hit.
+	rows []*row
+	jobs []string
+	week func() triage.Summary
+	// warm does what a plan puts off until the first report, so that no request has to.
+	warm func()
+}
+
+// A row is a bug in a list.
+type row struct {
+	triage.Verdict
+	// words is what a search looks through, in lower case.
+	words func() string
+}
+
+func newSnapshot(view *desk.View, revision state.Revision, read time.Time) *snapshot {
+	s := &snapshot{View: view, revision: revision, read: read, week: sync.OnceValue(view.Summary)}
+	jobs := map[string]bool{}
+	for _, verdict := range view.Verdicts() {
+		r := &row{Verdict: verdict}
+		r.words = sync.OnceValue(func() string { return searchable(view, &r.Verdict) })
+		s.rows = append(s.rows, r)
+		for _, job := range verdict.Jobs {
+			jobs[job] = true
+		}
+	}
+	s.jobs = slices.Sorted(maps.Keys(jobs))
+	s.warm = sync.OnceFunc(func() {
+		if len(s.rows) > 0 {
+			s.Report(s.rows[0].ID)
+		}
+		for _, r := range s.rows {
+			r.words()
+		}
+	})
+	return s
+}
+
+func searchable(view *desk.View, v *triage.Verdict) string {
+	words := slices.Concat([]string{v.Title, v.IssueKey, v.Issue}, view.Parts(v.ID), v.Jobs, v.Signatures)
+	for _, id := range v.Signatures {
+		known, _ := view.Signature(id)
+		words = append(words, known.Example.Subject, known.Example.Message, known.Example.Path)
+	}
+	return strings.ToLower(strings.Join(words, "\n"))
+}
+
+// title names a bug that a decision speaks of. After a merge, that is the bug which lives on.
+func (s *snapshot) title(id string) string {
+	if found, err := s.Find(id); err == nil {
+		return s.Verdict(found).Title
+	}
+	return "Bug " + id
+}

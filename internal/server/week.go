@@ -1,0 +1,36 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/triage"
+)
+
+type weekPage struct {
+	triage.Summary
+	// Created counts the issues filed this week.
+	Created int
+	History []event
+}
+
+func (v *visit) week() error {
+	p := weekPage{Summary: v.shown.week()}
+	writes, err := v.app.Store.Journal(v.r.Context(), "", p.From)
+	if err != nil {
+		return err
+	}
+	writes = slices.DeleteFunc(writes, func(w model.Write) bool { return w.Type == model.Update || w.Type == model.AddComment })
+	for _, w := range writes {
+		if w.Type == model.Create {
+			p.Created++
+		}
+	}
+	decisions := slices.DeleteFunc(slices.Clone(v.shown.Records.Decisions), func(d model.Decision) bool { return d.At.Before(p.From) })
+	p.History = history(decisions, writes)
+	for i := range p.History {
+		p.History[i].Title = v.shown.title(p.History[i].Bug)
+	}
+	return v.render(http.StatusOK, "week", "This week", p)
+}
