@@ -1,0 +1,59 @@
+package bot_test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/dejabug/dejabug/internal/trackertest"
+)
+
+// These need real processes: one that is killed, and two that share a database.
+func TestProcesses(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "dejabug")
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../cmd/dejabug").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	start := func(s *site, config string) *exec.Cmd {
+		cmd := exec.CommandContext(s.t.Context(), binary, "run", "--config", config)
+		s.check(cmd.Start())
+		return cmd
+	}
+
+	t.Run("killed with its write applied", func(t *testing.T) {
+		eachSite(t, trackertest.Remote, func(t *testing.T, s *site) {
+			s.extra = "policy: {settle: 1ms}"
+			for _, then := range [][]string{nil, {"update"}} {
+				s.fail(3, "TestSync", ledger)
+				applied, dead := make(chan struct{}), make(chan struct{})
+				s.fake.Server().SetFaults(trackertest.Faults{After: func(trackertest.Write) { close(applied); <-dead }})
+				cmd := start(s, s.config())
+				<-applied
+				s.check(cmd.Process.Kill())
+				if cmd.Wait() == nil {
+					t.Fatal("the process was not killed")
+				}
+				close(dead)
+				s.fake.Server().SetFaults(trackertest.Faults{})
+				s.cycle(live, 0, then...)
+			}
+			if issues := s.fake.Issues(); len(issues) != 1 || len(issues[0].Comments) != 1 {
+				t.Errorf("want one issue with one comment, got %+v", issues)
+			}
+		})
+	})
+
+	t.Run("three at once while lists lag", func(t *testing.T) {
+		eachSite(t, trackertest.Remote, func(t *testing.T, s *site) {
+			s.fail(3, "TestSync", ledger)
+			s.fake.Server().SetFaults(trackertest.Faults{Lag: true})
+			config := s.config()
+			for _, cmd := range []*exec.Cmd{start(s, config), start(s, config), start(s, config)} {
+				s.check(cmd.Wait())
+			}
+			if issues := s.fake.Issues(); len(issues) != 1 || len(issues[0].Comments) != 0 {
+				t.Errorf("want one issue with no comment, got %+v", issues)
+			}
+		})
+	})
+}
