@@ -10,10 +10,12 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/queue"
 )
 
 // Options say how a bot works. The zero value is right for normal use.
@@ -38,6 +40,8 @@ type Bot struct {
 	log     *slog.Logger
 	// wake asks Serve for a cycle now.
 	wake chan struct{}
+	// queue is set while Serve shares the ingest with other replicas.
+	queue atomic.Pointer[queue.Queue]
 }
 
 // Open reads the config at path, checks that its secrets can be read, and opens its database.

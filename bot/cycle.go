@@ -94,6 +94,9 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 	} else if again {
 		c.log.Info("the rules or the algorithm changed, so all stored failures were signed again; filed bugs keep their issues")
 	}
+	if err := c.prune(ctx); err != nil {
+		return err
+	}
 	c.began = time.Now()
 	if result.NewRuns, err = c.ingest(ctx, ingest.Rescan{}); err != nil {
 		return err

@@ -3,9 +3,12 @@ package bot
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/ingest"
 )
 
@@ -15,17 +18,18 @@ func (c *cycle) ingest(ctx context.Context, rescan ingest.Rescan) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	in := &ingest.Ingester{Store: c.app.Store, Fingerprinter: c.Fingerprinter, Window: c.Policy.Window, Progress: c.options.Progress}
-	if asOf := c.options.AsOf; !asOf.IsZero() {
-		in.Now = func() time.Time { return asOf }
-	}
+	in, shared := c.ingester(c.Tools), c.queue.Load()
 	sources := c.app.Config.Sources
 	summaries, errs := make([]ingest.Summary, len(sources)), make([]error, len(sources))
 	var wg sync.WaitGroup
 	for i, source := range sources {
 		wg.Go(func() {
 			defer recovered(&errs[i])
-			summaries[i], errs[i] = in.Source(ctx, source, rescan)
+			if shared != nil {
+				summaries[i], errs[i] = shared.Source(ctx, in, source, rescan)
+			} else {
+				summaries[i], errs[i] = in.Source(ctx, source, rescan)
+			}
 		})
 	}
 	wg.Wait()
@@ -37,6 +41,31 @@ func (c *cycle) ingest(ctx context.Context, rescan ingest.Rescan) (int, error) {
 	}
 	after, err := c.app.Store.Runs(ctx)
 	return max(0, after-before), err
+}
+
+func (b *Bot) ingester(tools app.Tools) *ingest.Ingester {
+	in := &ingest.Ingester{Store: b.app.Store, Fingerprinter: tools.Fingerprinter, Window: tools.Policy.Window, Progress: b.options.Progress}
+	if asOf := b.options.AsOf; !asOf.IsZero() {
+		in.Now = func() time.Time { return asOf }
+	}
+	return in
+}
+
+// prune drops the runs that are older than the retention. A folder's entry is
+// remembered for as long as its files are there, or they would be read again.
+func (c *cycle) prune(ctx context.Context) error {
+	folders := map[string]string{}
+	for _, source := range c.app.Config.Sources {
+		folders[source.Name] = source.Path
+	}
+	now := c.options.AsOf
+	if now.IsZero() {
+		now = time.Now()
+	}
+	return c.app.Store.Prune(ctx, now, c.app.Config.State.Retention, func(source, entry string) bool {
+		_, err := os.Lstat(filepath.Join(folders[source], filepath.FromSlash(entry)))
+		return folders[source] != "" && err == nil
+	})
 }
 
 // noteSource reports a scan. A source that was not read to its end counts as down, since its silence proves nothing.

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,9 @@ import (
 
 // tables lists all that a copy takes.
 var tables = []string{"entries", "runs", "texts", "signatures", "hits", "bugs", "pins", "decisions", "issues", "attempts", "journal", "settings", "commands"}
+
+// numbered lists the tables whose rows the database numbers.
+var numbered = []string{"bugs", "pins", "decisions", "journal"}
 
 // Scratch returns a copy of the database that is removed when it is closed. The
 // original is neither made, migrated nor changed. The zero Config gives an empty one.
@@ -26,6 +30,7 @@ func Scratch(ctx context.Context, c Config) (_ *Store, err error) {
 		}
 	}()
 	path := filepath.Join(dir, "scratch.db")
+	name := path
 	if _, statErr := os.Stat(c.Path); c.URL != "" || c.Path != "" && !errors.Is(statErr, fs.ErrNotExist) {
 		original, err := connect(c)
 		if err != nil {
@@ -34,27 +39,76 @@ func Scratch(ctx context.Context, c Config) (_ *Store, err error) {
 		if err := errors.Join(original.snapshot(ctx, path), original.Close()); err != nil {
 			return nil, err
 		}
+		name = "copy of " + original.name
 	}
-	s, err := Open(ctx, Config{Path: path})
+	s, err := connect(Config{Path: path})
 	if err != nil {
 		return nil, err
 	}
-	s.scratch = dir
-	// A copy made by VACUUM INTO has lost its journal mode.
-	if _, err := s.db.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err != nil {
+	s.name, s.scratch = name, dir
+	if err := s.migrate(ctx); err != nil {
 		return nil, errors.Join(s.failed("open", err), s.Close())
 	}
 	return s, nil
 }
 
+// Copy copies one database into another that holds nothing yet. Either may be
+// SQLite or PostgreSQL, so this is also how to back up and restore. The original
+// may be in use, and is not changed.
+func Copy(ctx context.Context, from, to Config) (err error) {
+	if _, err := os.Stat(from.Path); from.URL == "" && err != nil {
+		return fmt.Errorf("there is no database to copy: %w", err)
+	}
+	source, err := Scratch(ctx, from)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, source.Close()) }()
+	if _, err := os.Stat(to.Path); to.URL == "" && errors.Is(err, fs.ErrNotExist) {
+		return source.saveAs(ctx, to.Path)
+	}
+	target, err := Open(ctx, to)
+	if err != nil {
+		return err
+	}
+	return errors.Join(source.copyTo(ctx, target), target.Close())
+}
+
+// saveAs makes a new SQLite file appear whole or not at all.
+func (s *Store) saveAs(ctx context.Context, path string) (err error) {
+	if _, err := os.Stat(path + "-wal"); err == nil {
+		return fmt.Errorf("%s-wal is left from another database, and would corrupt this one; move it aside too", path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(filepath.Dir(path), ".dejabug-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	partial := filepath.Join(dir, "partial.db")
+	if err := s.snapshot(ctx, partial); err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
+}
+
 // snapshot writes the database, as it is at one moment, to a new SQLite file.
 func (s *Store) snapshot(ctx context.Context, path string) error {
 	if s.path != "" {
-		_, err := s.db.ExecContext(ctx, `VACUUM INTO $1`, path)
+		if _, err := s.db.ExecContext(ctx, `VACUUM INTO $1`, path); err != nil {
+			return s.failed("copy", err)
+		}
+		// The copy has lost its journal mode.
+		copied, err := openSQLite(path, "FULL")
+		if err == nil {
+			_, err = copied.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
+			err = errors.Join(err, copied.Close())
+		}
 		return s.failed("copy", err)
 	}
-	var made bool
-	if err := s.db.QueryRowContext(ctx, `SELECT to_regclass('settings') IS NOT NULL`).Scan(&made); err != nil || !made {
+	if version, err := s.version(ctx); err != nil || version == 0 {
 		return s.failed("copy", err)
 	}
 	to, err := Open(ctx, Config{Path: path})
@@ -68,9 +122,19 @@ func (s *Store) snapshot(ctx context.Context, path string) error {
 func (s *Store) copyTo(ctx context.Context, to *Store) error {
 	return s.read(ctx, "copy", func(q querier) error {
 		return to.write(ctx, to.db, "take the copy", func(b *batch) error {
+			var used bool
+			err := b.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM entries) OR EXISTS (SELECT 1 FROM bugs) OR EXISTS (SELECT 1 FROM settings)`).Scan(&used)
+			if err != nil || used {
+				return cmp.Or(err, errors.New("it is in use already, and is never overwritten; move it aside or empty it first"))
+			}
 			for _, table := range tables {
 				if err := copyTable(ctx, q, b, table); err != nil {
 					return err
+				}
+			}
+			if to.path == "" {
+				for _, table := range numbered {
+					b.exec(ctx, `SELECT setval(pg_get_serial_sequence('`+table+`', 'seq'), COALESCE(MAX(seq), 0) + 1, false) FROM `+table)
 				}
 			}
 			return nil

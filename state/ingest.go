@@ -52,9 +52,9 @@ func (s *Store) SetCursor(ctx context.Context, source, cursor string) error {
 // Save stores a reading whole. It replaces the failures of each run in it, so reading a run again changes no count.
 func (s *Store) Save(ctx context.Context, r model.Reading) error {
 	return s.write(ctx, s.db, "save "+r.Entry, func(b *batch) error {
-		b.exec(ctx, `INSERT INTO entries (source, entry, stamp, warnings) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (source, entry) DO UPDATE SET stamp = excluded.stamp, warnings = excluded.warnings`,
-			r.Source, r.Entry, r.Stamp, strings.Join(r.Warnings, "\n"))
+		b.exec(ctx, `INSERT INTO entries (source, entry, stamp, warnings, newest) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (source, entry) DO UPDATE SET stamp = excluded.stamp, warnings = excluded.warnings, newest = excluded.newest`,
+			r.Source, r.Entry, r.Stamp, strings.Join(r.Warnings, "\n"), newest(r))
 		if err := dropRenamed(ctx, b, r); err != nil {
 			return err
 		}
@@ -65,6 +65,16 @@ func (s *Store) Save(ctx context.Context, r model.Reading) error {
 		saveTexts(ctx, b, texts)
 		return nil
 	})
+}
+
+func newest(r model.Reading) (at int64) {
+	if len(r.Outcomes) == 0 {
+		return micros(time.Now())
+	}
+	for _, o := range r.Outcomes {
+		at = max(at, micros(o.Run.Started), micros(o.Run.Finished))
+	}
+	return at
 }
 
 // dropRenamed removes the run that an entry held before, if it now goes by

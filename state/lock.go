@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -12,7 +11,12 @@ import (
 	"github.com/dejabug/dejabug/internal/model"
 )
 
-const lockPoll = 50 * time.Millisecond
+const (
+	lockPoll = 50 * time.Millisecond
+	// Waiting inside the server would hold a snapshot open, and stop its vacuum.
+	sessionLockPoll = 250 * time.Millisecond
+	leadCheck       = 2 * time.Second
+)
 
 // A Lease is the right to plan and deliver. One process has it at a time, and it ends when that process dies.
 type Lease struct {
@@ -31,20 +35,66 @@ func (s *Store) Lease(ctx context.Context) (*Lease, error) {
 		}
 		return &Lease{store: s, release: release}, nil
 	}
-	conn, err := s.db.Conn(ctx)
+	conn, err := s.sessionLock(ctx, "cycle")
 	if err != nil {
 		return nil, s.failed("take the lease", err)
 	}
-	// Ending the session is the one way to let go that cannot fail.
-	release := func() error {
-		_ = conn.Raw(func(any) error { return driver.ErrBadConn })
-		return nil
+	return &Lease{store: s, conn: conn, release: func() error { hangUp(conn); return nil }}, nil
+}
+
+// Lead waits until this process leads those that share the database, and calls
+// gained. It returns when ctx ends or the lead is lost. The leader keeps the
+// schedule, so that replicas do not each run every cycle; only the lease guards the writes.
+func (s *Store) Lead(ctx context.Context, gained func()) error {
+	if s.path != "" {
+		gained()
+		<-ctx.Done()
+		return ctx.Err()
 	}
-	// The lock is for this schema, so that two bots can share a database.
-	if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock(hashtextextended('dejabug ' || current_schema(), 0))`); err != nil {
-		return nil, s.failed("take the lease", errors.Join(err, release()))
+	conn, err := s.sessionLock(ctx, "leader")
+	if err != nil {
+		return s.failed("wait for the lead", err)
 	}
-	return &Lease{store: s, conn: conn, release: release}, nil
+	defer hangUp(conn)
+	gained()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(leadCheck):
+		}
+		if err := conn.PingContext(ctx); err != nil {
+			return s.failed("keep the lead", err)
+		}
+	}
+}
+
+// sessionLock waits for a PostgreSQL lock that lasts as long as the connection.
+// The lock is for this schema, so that two bots can share a database.
+func (s *Store) sessionLock(ctx context.Context, name string) (*sql.Conn, error) {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The server must notice within half a minute that the holder's machine is gone.
+	_, err = conn.ExecContext(ctx, `SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3`)
+	for locked := false; err == nil; {
+		err = conn.QueryRowContext(ctx, `SELECT pg_try_advisory_lock(hashtextextended('dejabug ' || $1 || ' ' || current_schema(), 0))`, name).Scan(&locked)
+		if locked {
+			return conn, nil
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(sessionLockPoll):
+		}
+	}
+	hangUp(conn)
+	return nil, err
+}
+
+// hangUp ends a session, which is the one way to let its locks go that cannot fail.
+func hangUp(conn *sql.Conn) {
+	_ = conn.Raw(func(any) error { return driver.ErrBadConn })
 }
 
 // Release gives the lease up.

@@ -36,10 +36,10 @@ func (s *Store) migrate(ctx context.Context) (err error) {
 	sources := provider.ListSources()
 	newest := sources[len(sources)-1].Version
 
-	// A missing table reads as version 0; a worse fault shows again below.
-	var version int64
-	_ = s.db.QueryRowContext(ctx, `SELECT MAX(version_id) FROM schema_versions`).Scan(&version)
+	version, err := s.version(ctx)
 	switch {
+	case err != nil:
+		return err
 	case version == newest:
 		return nil
 	case version > newest:
@@ -58,4 +58,24 @@ func (s *Store) migrate(ctx context.Context) (err error) {
 	}
 	_, err = provider.Up(ctx)
 	return err
+}
+
+// version returns the database's format, or 0 for an empty database. It writes nothing.
+func (s *Store) version(ctx context.Context) (version int64, err error) {
+	query := `SELECT COUNT(*) FILTER (WHERE name = 'schema_versions'), COUNT(*) FROM sqlite_master`
+	if s.path == "" {
+		// A server's schema may be shared with tables that are none of our business.
+		query = `SELECT COUNT(to_regclass('schema_versions')), 0`
+	}
+	var ours, all int
+	switch err := s.db.QueryRowContext(ctx, query).Scan(&ours, &all); {
+	case err != nil:
+		return 0, err
+	case ours == 0 && all > 0:
+		return 0, errors.New("it belongs to another program; point state.path elsewhere (nothing was changed)")
+	case ours == 0:
+		return 0, nil
+	}
+	err = s.db.QueryRowContext(ctx, `SELECT COALESCE(MAX(version_id), 0) FROM schema_versions`).Scan(&version)
+	return version, err
 }

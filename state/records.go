@@ -66,7 +66,7 @@ func readDecisions(ctx context.Context, q querier) ([]model.Decision, error) {
 }
 
 // Commit makes a change to the records, whole or not at all. A new decision whose origin is known already is left out.
-func (s *Store) Commit(ctx context.Context, c model.Change) error { return s.commit(ctx, s.db, c) }
+func (s *Store) Commit(ctx context.Context, c model.Change) error { return s.commit(ctx, s.durable, c) }
 
 const insertPin = `INSERT INTO pins (signature, bug) VALUES ($1, $2) ON CONFLICT (signature) DO NOTHING`
 
@@ -145,7 +145,7 @@ func (s *Store) setting(ctx context.Context, name string, into any) error {
 const upsertSetting = `INSERT INTO settings (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = excluded.body`
 
 func (s *Store) setSetting(ctx context.Context, name string, v any) error {
-	return s.write(ctx, s.db, "store the "+name, func(b *batch) error {
+	return s.write(ctx, s.durable, "store the "+name, func(b *batch) error {
 		b.exec(ctx, upsertSetting, name, b.json(v))
 		return nil
 	})

@@ -9,6 +9,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -17,11 +18,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
-	_ "modernc.org/sqlite" // registers the driver
 )
+
+// mostConnections bounds what one process takes of a PostgreSQL server, the queue aside.
+const mostConnections = 8
 
 // A Config says where the database is.
 type Config struct {
@@ -34,6 +38,9 @@ type Config struct {
 // A Store is an open database. It is safe for concurrent use.
 type Store struct {
 	db *sql.DB
+	// durable waits for the disk at each commit. It is for the records: an
+	// attempt that a power cut lost could be sent twice, but a run is only read again.
+	durable *sql.DB
 	// path is empty for PostgreSQL.
 	path string
 	// name stands for the database in errors. It holds no password.
@@ -63,7 +70,12 @@ func connect(c Config) (*Store, error) {
 			// The parser's own message may quote the password.
 			return nil, errors.New("the database URL cannot be read; write it as postgres://USER:PASSWORD@HOST:PORT/NAME")
 		}
-		return &Store{db: stdlib.OpenDB(*settings), name: settings.Database + " on " + settings.Host}, nil
+		settings.ConnectTimeout = cmp.Or(settings.ConnectTimeout, 10*time.Second)
+		db := stdlib.OpenDB(*settings)
+		db.SetMaxOpenConns(mostConnections)
+		db.SetMaxIdleConns(mostConnections)
+		db.SetConnMaxIdleTime(time.Minute)
+		return &Store{db: db, durable: db, name: settings.Database + " on " + settings.Host}, nil
 	}
 	path, err := filepath.Abs(c.Path)
 	if err == nil {
@@ -72,29 +84,24 @@ func connect(c Config) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open database %s: %w", c.Path, err)
 	}
-	// Full syncs are for the attempts: one that a power cut lost could be sent twice.
-	const options = "_pragma=busy_timeout(30000)&_pragma=synchronous(FULL)&_pragma=secure_delete(FAST)&_txlock=immediate"
-	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}
-	db, err := sql.Open("sqlite", dsn.String())
-	if err != nil {
-		return nil, fmt.Errorf("open database %s: %w", c.Path, err)
+	s := &Store{path: path, name: c.Path, writing: make(chan struct{}, 1)}
+	if s.db, err = openSQLite(path, "NORMAL"); err == nil {
+		s.durable, err = openSQLite(path, "FULL")
 	}
-	return &Store{db: db, path: path, name: c.Path, writing: make(chan struct{}, 1)}, nil
+	return s, s.failed("open", err)
+}
+
+func openSQLite(path, synchronous string) (*sql.DB, error) {
+	options := "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_size_limit(16777216)&_pragma=synchronous(" + synchronous + ")"
+	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}
+	return sql.Open("sqlite", dsn.String())
 }
 
 // Close closes the database.
 func (s *Store) Close() error {
-	err := s.db.Close()
+	err := errors.Join(s.durable.Close(), s.db.Close())
 	if s.scratch != "" {
 		err = errors.Join(err, os.RemoveAll(s.scratch))
 	}
 	return err
-}
-
-// failed says what was tried on which database.
-func (s *Store) failed(what string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("database %s: %s: %w", s.name, what, err)
 }

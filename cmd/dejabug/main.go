@@ -44,6 +44,7 @@ var commands = []struct {
 	{groupOperate, pauseCommand},
 	{groupOperate, resumeCommand},
 	{groupOperate, redactCommand},
+	{groupOperate, dbCommand},
 	{groupOperate, versionCommand},
 }
 

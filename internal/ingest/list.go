@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -135,7 +136,7 @@ func (l *lister) offer(ctx context.Context, entries []ci.Entry) error {
 		l.progress.report = func(done, total int) { l.Progress(l.config.Name, done, total) }
 	}
 	l.progress.batch(0, 0)
-	for batch := range slices.Chunk(entries, batchSize) {
+	for batch := range slices.Chunk(entries, cmp.Or(l.Batch, batchSize)) {
 		if err := l.offerBatch(ctx, batch); err != nil {
 			return err
 		}

@@ -235,7 +235,7 @@ func (w *world) file(bug int) string {
 // issuesOf returns the issues that the bot filed for a bug, oldest first.
 func (w *world) issuesOf(bug int) []trackertest.Issue {
 	return slices.DeleteFunc(w.fake.Issues(), func(i trackertest.Issue) bool {
-		return i.Author == trackertest.Member || i.Author == trackertest.Stranger || !strings.Contains(i.Body, w.failure(bug).Signature) || !strings.Contains(i.Body, causes[bug])
+		return i.Author == trackertest.Member || i.Author == trackertest.Stranger || !strings.Contains(i.Body, "bug="+w.id(bug))
 	})
 }
 

@@ -7,6 +7,7 @@ CREATE TABLE entries (
     entry    TEXT NOT NULL,
     stamp    TEXT NOT NULL,
     warnings TEXT NOT NULL,
+    newest   BIGINT NOT NULL, -- the end of its newest run, or when it was read if it had none
     PRIMARY KEY (source, entry)
 ) WITHOUT ROWID;
 
