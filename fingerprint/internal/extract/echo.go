@@ -58,7 +58,41 @@ func isEcho(line string) bool {
 	if isDigit(start) {
 		start = '0'
 	}
-	return like(line, echoesByStart[start]...) || like(line, echoesByStart['%']...)
+	return like(line, echoesByStart[start]...) || like(line, echoesByStart['%']...) || isTally(line)
+}
+
+// tallyWords are all that summaries are made of, such as "3 passed, 1 failed" and "Some tests failed".
+var tallyWords = func() map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(`a all an and assertion assertions build case cases check checks code command completed done duration elapsed
+		error errors example examples executed exit exited fail failed failing failure failures file files finished found had has ignored in job more ms
+		non note notes occurred of ok one or out pass passed passing pending problem problems ran result results run s sec seconds skip skipped some spec specs
+		status suite suites summary test tests the there time total unexpected unsuccessful warning warnings was were with zero`) {
+		set[word] = true
+	}
+	return set
+}()
+
+// isTally reports whether line has words, and none but a summary's.
+func isTally(line string) bool {
+	var lower [16]byte
+	words := 0
+	for i := 0; i < len(line); i++ {
+		n := 0
+		for ; i < len(line) && isLetter(line[i]); i++ {
+			if n == len(lower) {
+				return false
+			}
+			lower[n] = line[i] | 0x20
+			n++
+		}
+		if n > 0 {
+			if words++; !tallyWords[string(lower[:n])] {
+				return false
+			}
+		}
+	}
+	return words > 0 && !strings.HasSuffix(line, ":")
 }
 
 // isCommand reports whether line is a command that a runner or a shell echoed before it ran it.

@@ -185,3 +185,13 @@ func (s *scan) readPass(n int) {
 		s.failedTests[name] = true
 	}
 }
+
+// forgiveBuildErrors sets aside this step's compiler errors so far: a build that holds them has since succeeded.
+func (s *scan) forgiveBuildErrors() {
+	s.sure = slices.DeleteFunc(s.sure, func(f Finding) bool {
+		if f.Kind == Build {
+			s.quiet = append(s.quiet, f)
+		}
+		return f.Kind == Build
+	})
+}

@@ -47,8 +47,12 @@ func readSurefireFlakes(s *scan, n int) bool {
 
 // maven reads Maven's closing account of the goal that failed.
 var maven = reader{
-	cues: []string{"[ERROR]"},
+	cues: []string{"[ERROR]", "BUILD SUCCESS"},
 	read: func(s *scan, n int, line string) bool {
+		if like(s.bare(n), "BUILD SUCCESS", "BUILD SUCCESSFUL%s") {
+			s.forgiveBuildErrors()
+			return true
+		}
 		if !like(line, "[ERROR] Failed to execute goal %s", "[ERROR] The build could not read %s", "[ERROR] Plugin %s could not be resolved%s",
 			"[ERROR] The goal you specified %s", "[ERROR] Internal error: %s", "[ERROR] No plugin found %s", "[ERROR] Unknown lifecycle phase %s") {
 			return false

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 )
 
 const (
 	// tailLines is how many of a step's last lines every reader is shown.
 	tailLines = 40
-	// contextLines is how many lines are given with a cause that has no block of its own.
-	contextLines = 10
 	// maxGuesses is how many loose findings one step may give.
 	maxGuesses = 3
 	// maxBuildErrors is how many of one step's compiler errors are failures. The rest mostly follow from them.
@@ -40,6 +37,11 @@ func (s *scan) rankStep(end int, didFail bool) []Finding {
 		s.readTail(last)
 	}
 	sure := s.rankSure(last)
+	for i := range sure[:min(len(sure), maxGuesses*contextLines)] {
+		if sure[i].tier == probable && sure[i].Line == sure[i].End {
+			sure[i] = s.flesh(sure[i], end)
+		}
+	}
 	if len(sure) > 0 && sure[0].tier == probable && sure[0].Focus == "" {
 		// A test that is only named leaves room for an exception that says why.
 		for _, f := range s.rankLoose(last, end, false) {
@@ -143,8 +145,12 @@ func (s *scan) rankLoose(last, end int, useTail bool) []Finding {
 		guesses = append(guesses, guess{f, float64(f.weight) + nearness(last-reach)})
 	}
 	slices.Reverse(guesses)
-	if tail, ok := s.tail(last); ok && useTail {
-		guesses = append(guesses, guess{tail, tailScore})
+	if tail, ok := s.tail(last, end); ok && useTail {
+		score := float64(tailScore)
+		if like(s.bare(last), "%s done", "%sOK", "OK %s", "%s succe%s") || like(s.bare(last), healthy...) {
+			score -= guessMargin
+		}
+		guesses = append(guesses, guess{tail, score})
 	}
 	slices.SortStableFunc(guesses, func(a, b guess) int { return cmp.Compare(b.score, a.score) })
 	var ranked []Finding
@@ -169,57 +175,4 @@ func (s *scan) rankLoose(last, end int, useTail bool) []Finding {
 func nearness(after int) float64 {
 	const atEnd, perDoubling, near = 30, 6, 8
 	return atEnd - perDoubling*math.Log2(1+float64(max(after, 0))/near)
-}
-
-// widen extends a loose finding's text over the lines around it that a person would read with it.
-func (s *scan) widen(f Finding, last, end int) Finding {
-	if !s.has(f.Line) || !s.has(f.End) {
-		return f
-	}
-	from, to := f.Line, f.End
-	if last-to <= contextLines {
-		to = max(to, min(last+2, end))
-		if to == end && isClosing(s.line(end+1)) {
-			to++ // for the exit status
-		}
-		for to > f.End && s.line(to) == "" {
-			to--
-		}
-	}
-	for _, g := range slices.Backward(s.loose) {
-		if g.Line < from && from-g.End <= clusterGap && f.Line-g.Line <= contextLines && s.has(g.Line) {
-			from = g.Line
-		}
-	}
-	const before = 3
-	for from > max(f.Line-before, s.start) && s.line(from-1) != "" && !isCommand(s.line(from-1)) && !s.isOther(from-1, f) {
-		from--
-	}
-	f.Line, f.End, f.Text = from, to, s.text(from, to)
-	return f
-}
-
-// isOther reports whether line n belongs to a block other than f's.
-func (s *scan) isOther(n int, f Finding) bool {
-	return slices.ContainsFunc(s.loose, func(g Finding) bool { return g.Line != f.Line && g.End > g.Line && g.Line <= n && n <= g.End })
-}
-
-// tail returns the last lines of output, up to line last, as a finding.
-func (s *scan) tail(last int) (Finding, bool) {
-	if last < s.start || s.line(last) == "" {
-		return Finding{}, false
-	}
-	from := last
-	for from > max(last-contextLines+1, s.start) && !isCommand(s.line(from-1)) {
-		from--
-	}
-	for s.line(from) == "" {
-		from++
-	}
-	// The last line that has words in it stands for the rest, which are more likely to vary.
-	focus := last
-	for focus > from && !strings.ContainsFunc(s.line(focus), func(r rune) bool { return r > 'z' || isLetter(byte(r)) }) {
-		focus--
-	}
-	return Finding{Line: from, End: last, Kind: Error, Subject: s.name, Text: s.text(from, last), Focus: s.bare(focus), last: last}, true
 }

@@ -101,6 +101,7 @@ func (s *scan) readRunner(n int) bool {
 		s.failStep(n, n)
 	case like(line, `%s" exited with %d.`, `%s" failed and exited with %d during %s`):
 		return s.readTravisEnd(n)
+	case like(line, `%sThe command "%s" failed%s`): // travis_retry, between attempts
 	case like(line, "INFO[%s] Running step %w."):
 		s.beginStep(n+1, "")
 	case like(line, "%w[%s] Step %w failed after %s"):

@@ -82,7 +82,11 @@ func (s *scan) failStep(first, last int) {
 			ranked = nil
 		}
 	}
-	s.failed = append(s.failed, ranked...)
+	if len(s.failed) > 0 && s.failed[0].tier == loose && len(ranked) > 0 && ranked[0].tier == certain {
+		s.failed = append(ranked, s.failed[0])
+	} else {
+		s.failed = append(s.failed, ranked...)
+	}
 	s.stepFailed = true
 	s.passStep(last)
 }

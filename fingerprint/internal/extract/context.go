@@ -1,0 +1,109 @@
+package extract
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+const (
+	// contextLines is how many lines are given with a cause that has no block of its own.
+	contextLines = 10
+	// linesBefore and linesAfter are how many are given on either side of a guess.
+	linesBefore, linesAfter = 6, 3
+	// shortStep is the length of output that is given whole.
+	shortStep = 25
+)
+
+// widen extends a guess's text over the lines around it that a person would read with it.
+func (s *scan) widen(f Finding, last, end int) Finding {
+	if !s.has(f.Line) || !s.has(f.End) {
+		return f
+	}
+	from, to, before := f.Line, min(f.End+linesAfter, end), linesBefore
+	if last-f.End <= contextLines {
+		to = max(f.End, min(last+linesAfter, end))
+	}
+	if to == end && s.has(end+1) && isClosing(s.line(end+1)) {
+		to++ // for the exit status
+	}
+	for _, g := range slices.Backward(s.loose) {
+		if g.Line < from && from-g.End <= clusterGap && f.Line-g.Line <= contextLines && s.has(g.Line) {
+			from = g.Line
+		}
+	}
+	if to-s.start < shortStep {
+		before = shortStep
+	} else if f.End-f.Line >= contextLines-1 {
+		before = linesAfter
+	}
+	f.Line, f.End = s.reachBack(from, f.Line-before), to
+	for f.End > f.last && s.line(f.End) == "" {
+		f.End--
+	}
+	f.Text = s.text(f.Line, f.End)
+	return f
+}
+
+// reachBack returns the first line with text from limit on that belongs to the same command as line n.
+func (s *scan) reachBack(n, limit int) int {
+	first := n
+	for i := n - 1; i >= max(limit, s.start, s.win.First()) && !isCommand(s.line(i)); i-- {
+		if s.line(i) != "" {
+			first = i
+		}
+	}
+	return first
+}
+
+// flesh finds the output of a test of which one line gave only the name. Runners
+// either name it again over its output, at the end, or print its verdict last.
+func (s *scan) flesh(f Finding, end int) Finding {
+	if !s.has(f.Line) {
+		return f
+	}
+	const distinctive = 12 // bytes
+	name := f.Subject[strings.LastIndexAny(f.Subject, ":/")+1:]
+	for n := f.Line + 1; n < end && len(name) >= distinctive; n++ {
+		if !bytes.Contains(s.win.Raw(n), []byte(name))  {
+			continue
+		}
+		// A heading stands apart, and has text under it; an entry in a list of failures does not.
+		if below := s.bare(s.next(n)); s.bare(n-1) != "" && !like(s.bare(n), "_%s", "=%s", "-%s") || below == "" || isRule(below) ||
+			slices.ContainsFunc(s.sure, func(g Finding) bool { return g.Line == n }) {
+			continue
+		}
+		f.Line, f.End = n, min(s.paragraph(s.next(n)), n+shortStep, end)
+		f.Text, f.Focus = s.text(f.Line, f.End), s.untagged(n+1, f.End)
+		return f
+	}
+	f.Line, f.End = s.reachBack(f.Line, f.Line-contextLines), min(s.paragraph(f.End), f.End+linesAfter, end)
+	f.Text = s.text(f.Line, f.End)
+	return f
+}
+
+// fates are the exit statuses that say what became of a command, and so more than its last line does.
+var fates = map[string]string{
+	"124": "the command timed out (exit status 124)",
+	"137": "the command was killed, perhaps for lack of memory (exit status 137)",
+}
+
+// tail returns the last lines of output, up to line last, as a finding. The step ends at line end.
+func (s *scan) tail(last, end int) (Finding, bool) {
+	if last < s.start || s.line(last) == "" {
+		return Finding{}, false
+	}
+	from := s.reachBack(last, last-contextLines+1)
+	// The last line that has words in it stands for the rest, which are more likely to vary.
+	focus := last
+	for focus > from && !strings.ContainsFunc(s.line(focus), func(r rune) bool { return r > 'z' || isLetter(byte(r)) }) {
+		focus--
+	}
+	f := Finding{Line: from, End: last, Kind: Error, Subject: s.name, Focus: s.bare(focus), last: last}
+	if words := strings.Fields(s.line(end + 1)); len(words) > 0 {
+		if fate := fates[strings.Trim(words[len(words)-1], ".'")]; fate != "" {
+			f.Focus = strings.TrimPrefix(s.name+": "+fate, ": ")
+		}
+	}
+	return f, true
+}
