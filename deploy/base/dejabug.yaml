@@ -18,3 +18,5 @@ state:
 schedule: "*/15 * * * *"
 server:
   listen: ":8080"
+  # The triage page stays shut until you set oidc, trusted_proxy, or this for all who can reach the Service:
+  # public_read: true

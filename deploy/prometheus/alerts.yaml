@@ -20,7 +20,7 @@ groups:
           description: Read its log, and run "dejabug check".
 
       - alert: DejabugCyclesFailing
-        expr: sum by (job) (increase(dejabug_cycles_total{result!~"ok|success"}[1h])) > 2
+        expr: sum by (job) (increase(dejabug_cycles_total{result="error"}[1h])) > 2
         for: 15m
         labels: {severity: warning}
         annotations:
