@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/alike"
+	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 )
 
 const (
@@ -49,7 +50,8 @@ func (e entry) key() string {
 	case strings.HasPrefix(e.Rule, ruleBug):
 		return e.Rule
 	}
-	return e.scope + "\x00" + e.Text
+	// A generated suffix is now and then all digits.
+	return e.scope + "\x00" + strings.ReplaceAll(e.Text, mask.Number, mask.ID)
 }
 
 // joinsByLikeness reports whether e may be compared with others.

@@ -65,20 +65,22 @@ var sameBug = map[string][]string{
 const longStart = "reconciling the storefront failed while waiting for the nightly rollout of the new catalogue to reach every region: "
 
 var otherBugs = map[string][]string{
-	"one word":       {"failed to mount volume for the ledger", "failed to detach volume for the ledger"},
-	"word, long":     {longStart + "pool master is degraded", longStart + "pool worker is degraded"},
-	"word seen too":  {"could not read the ledger file: read past the end", "could not write the ledger file: read past the end"},
-	"words added":    {"gave up on 3 machines of the cluster", "gave up on 3 control plane machines of the cluster"},
-	"negation":       {longStart + "the pool is paused today", longStart + "the pool is not paused today"},
-	"root cause":     {longStart + "connection refused", longStart + "certificate has expired"},
-	"status":         {longStart + "status 403", longStart + "status 503"},
-	"exit code":      {"the linker for the storefront died\nexit code 137 from ld", "the linker for the storefront died\nexit code 1 from ld"},
-	"exception":      {"java.io.EOFException: the ledger ended before its last page", "java.util.zip.ZipException: the ledger ended before its last page"},
-	"component":      {"timed out waiting for the condition on deployments/cart", "timed out waiting for the condition on pods/ledger-6d9f7c5b8d-zxqvw", "timed out waiting for the condition on pods/cart-6d9f7c5b8d-bcdfg"},
-	"file":           {"open /etc/shop/prices.yaml: permission denied", "open /etc/shop/users.yaml: permission denied"},
-	"module":         {"ModuleNotFoundError: No module named 'yaml'", "ModuleNotFoundError: No module named 'toml'"},
-	"shared helper":  {panicVia("billing.Load"), panicVia("auth.Refresh")},
-	"vague in tests": {"exit status 1", "exit status 1", "expected true, got false", "expected true, got false"},
+	"one word":        {"failed to mount volume for the ledger", "failed to detach volume for the ledger"},
+	"word, long":      {longStart + "pool master is degraded", longStart + "pool worker is degraded"},
+	"word seen too":   {"could not read the ledger file: read past the end", "could not write the ledger file: read past the end"},
+	"words added":     {"gave up on 3 machines of the cluster", "gave up on 3 control plane machines of the cluster"},
+	"word at the end": {"SyntaxError: Unexpected token )", "SyntaxError: Unexpected token function"},
+	"bare timeouts":   {"shop.TimeoutException: 30.seconds\n\tat shop.Loop.block(Loop.scala:4)", "shop.TimeoutException: 5.seconds\n\tat shop.Loop.block(Loop.scala:4)"},
+	"negation":        {longStart + "the pool is paused today", longStart + "the pool is not paused today"},
+	"root cause":      {longStart + "connection refused", longStart + "certificate has expired"},
+	"status":          {longStart + "status 403", longStart + "status 503"},
+	"exit code":       {"the linker for the storefront died\nexit code 137 from ld", "the linker for the storefront died\nexit code 1 from ld"},
+	"exception":       {"java.io.EOFException: the ledger ended before its last page", "java.util.zip.ZipException: the ledger ended before its last page"},
+	"component":       {"timed out waiting for the condition on deployments/cart", "timed out waiting for the condition on pods/ledger-6d9f7c5b8d-zxqvw", "timed out waiting for the condition on pods/cart-6d9f7c5b8d-bcdfg"},
+	"file":            {"open /etc/shop/prices.yaml: permission denied", "open /etc/shop/users.yaml: permission denied"},
+	"module":          {"ModuleNotFoundError: No module named 'yaml'", "ModuleNotFoundError: No module named 'toml'"},
+	"shared helper":   {panicVia("billing.Load"), panicVia("auth.Refresh")},
+	"vague in tests":  {"exit status 1", "exit status 1", "expected true, got false", "expected true, got false"},
 }
 
 func TestGroupJoinsOneCause(t *testing.T) {

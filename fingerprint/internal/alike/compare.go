@@ -9,6 +9,7 @@ const joinBar = 0.7
 // One other host says nothing; one other file in a short message is another bug.
 const (
 	placeCost    = 3
+	edgeCost     = 5 // words before or after the message
 	instanceCost = 9
 	addedCost    = 12 // words slipped into the middle of the message
 )
@@ -111,6 +112,8 @@ func judge(gaps, others []gap) (c cost, ok bool) {
 			c.tokens += instanceCost
 		case mine >= word && inside:
 			c.tokens += addedCost
+		case mine >= word && lead:
+			c.tokens = max(c.tokens, edgeCost)
 		case mine == instance && theirs >= instance && lead:
 			c.tokens = max(c.tokens+placeCost, instanceCost)
 		case mine >= place && theirs >= place:

@@ -7,6 +7,7 @@ package cause
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
@@ -73,7 +74,7 @@ func (f finding) cause() Cause {
 	}
 	c := Cause{Message: lines[0], Text: clip.Head(strings.Join(lines, "\n"), maxText), Path: f.path}
 	// "Lists differ:" and "expected: 1" are half a message.
-	for i := 1; i < min(len(lines), 3) && len(c.Message) < 100 && (strings.HasSuffix(c.Message, ":") || substance(mask.String(c.Message)) == 0); i++ {
+	for i := 1; i < min(len(lines), 3) && len(c.Message) < 100 && (introduces(c.Message) || substance(mask.String(c.Message)) == 0); i++ {
 		c.Message = clip.Head(c.Message+" "+lines[i], maxMessage)
 	}
 	frames, path := identifying(f.frames, f.crash, Vague(mask.String(c.Text)))
@@ -108,7 +109,7 @@ func OfTail(raw []string) (found Cause, at int, fatal bool) {
 		if crashStart.MatchString(l.text) {
 			return of(lines[i:]).cause(), skipped + i, true
 		}
-		if l.level == levelFatal {
+		if l.level == levelFatal || l.level == levelNone && strings.HasPrefix(strings.ToLower(l.text), "fatal") {
 			at = i
 		}
 	}
@@ -121,16 +122,20 @@ func OfTail(raw []string) (found Cause, at int, fatal bool) {
 	return finding{lines: []string{lines[at].text}}.cause(), skipped + at, fatal
 }
 
+// lastError returns the error that a process did not carry on after, or -1.
 func lastError(lines []line) int {
-	const near = 3
-	for i := len(lines) - 1; i >= 0; i-- {
-		l := lines[i]
-		// A command that refuses to start says why, and then prints its usage.
-		refusal := l.level == levelNone && strings.HasPrefix(strings.ToLower(l.text), "error: ")
+	const near = 5
+	carriedOn := false
+	for i, l := range slices.Backward(lines) {
 		// The tail starts in mid-line, where the level may be lost.
-		whole := i > 0 || len(lines) == 1
-		if refusal || len(lines)-i <= near && !l.is(stack) && (l.level == levelError || l.level == levelNone && whole && trouble.MatchString(l.text)) {
+		unlevelled := l.level == levelNone && l.role == 0 && (i > 0 || len(lines) == 1)
+		switch {
+		case unlevelled && strings.HasPrefix(strings.ToLower(l.text), "error: "):
+			return i // a command that refuses to start says why, and then prints its usage
+		case !carriedOn && (l.level == levelError || unlevelled && tellsOfTrouble(l.text)):
 			return i
+		case len(lines)-i >= near, l.role == 0 && !mentions(l.text, "shut", "exit", "stop", "terminat", "closing", "bye", "see you"):
+			carriedOn = true
 		}
 	}
 	return -1

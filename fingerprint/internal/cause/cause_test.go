@@ -70,13 +70,17 @@ cleaning up`, "json.decoder.JSONDecodeError: Extra data: line 1 column 3\n\tat b
 	{"compiler", "src/cart.c:4:2: fatal error: ledger.h: No such file or directory\n    4 | #include <ledger.h>\n      |  ^~~~\nmake: *** [cart.o] Error 1",
 		"src/cart.c:4:2: fatal error: ledger.h: No such file or directory", "src/cart.c"},
 	{"terse, in shared code", "fail [example.com/shop/e2e/client.go:17]: Mar  4 09:10:11.120: Forbidden", "Forbidden\n\tat client.go", "example.com/shop/e2e/client.go"},
+	{"error before a bare exit", "ERROR: src/cart.ts:4:2 tag the argument with its name please\nError: Process exited with code: 2\n    at ChildProcess.emit (events.js:203:13)",
+		"src/cart.ts:4:2 tag the argument with its name please", "src/cart.ts"},
+	{"message on the next line", "src/shop/ledger/Cart.hs:4:1: error: [-Wunused-imports]\n    The import of Data.List is redundant",
+		"src/shop/ledger/Cart.hs:4:1: error: [-Wunused-imports]\nThe import of Data.List is redundant", "src/shop/ledger/Cart.hs"},
 	{"chatter", "12:00:01 INFO retrying after error\n" + `{"level":"error","ts":1.5,"msg":"sync failed","error":"ledger is sealed"}`, "sync failed: ledger is sealed", ""},
 }
 
 func TestOf(t *testing.T) {
 	for _, b := range blocks {
 		got := cause.Of(b.block)
-		if got.Text != b.text || got.Path != b.path || !strings.HasPrefix(b.text, got.Message) {
+		if got.Text != b.text || got.Path != b.path || !strings.HasPrefix(strings.ReplaceAll(b.text, "\n", " "), got.Message) {
 			t.Errorf("%s:\n got %q in %q (%q)\nwant %q in %q", b.name, got.Text, got.Path, got.Message, b.text, b.path)
 		}
 	}

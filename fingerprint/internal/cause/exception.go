@@ -26,7 +26,8 @@ func exception(lines []line) (finding, bool) {
 		return finding{lines: []string{m[3] + ": " + m[2]}, frames: append([]frame{top}, framesOf(lines[at:])...)}, true
 	}
 	at := indexOf(lines, isThrown)
-	if at < 0 || first < 0 && slices.ContainsFunc(lines[:at], line.isTrouble) {
+	// An error before it says more than a bare mention, or than "Error: exited with code 2".
+	if at < 0 || (first < 0 || closing.MatchString(strings.Replace(lines[at].text, ":", "", 2))) && slices.ContainsFunc(lines[:at], line.isTrouble) {
 		return finding{}, false
 	}
 	// Of a test's several failures the first speaks; of its causes, the last.

@@ -81,6 +81,9 @@ func (f frame) foreign() bool {
 			return true
 		}
 	}
+	if strings.HasSuffix(f.file, ".js") && !strings.Contains(f.file, "/") {
+		return true // older Node names its own modules without a folder
+	}
 	return slices.ContainsFunc(runtimePrefixes, func(p string) bool {
 		return strings.HasPrefix(f.function, p) && (p != "__" || !strings.HasSuffix(f.file, ".py"))
 	}) ||
@@ -102,7 +105,8 @@ func (f frame) name() string {
 	case slices.Contains([]string{".py", ".rb", ".js", ".ts", ".mjs", ".cjs", ".jsx", ".tsx"}, ext):
 		return path.Base(f.file) + ":" + strings.ReplaceAll(function, " ", "_")
 	}
-	return strings.ReplaceAll(function, " ", "")
+	function, _, _ = strings.Cut(f.function, "(") // C++ gives the parameters too
+	return strings.ReplaceAll(synthetic.ReplaceAllString(function, ""), " ", "")
 }
 
 // identifying returns the names of the frames that belong in a cause, and the

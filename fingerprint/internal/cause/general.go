@@ -17,10 +17,19 @@ var (
 	helpLink    = regexp.MustCompile(` -> \[Help \d+\]$`)
 )
 
+// introduces reports whether a line leaves its message to the next, as
+// "Main.hs:4:1: error: [-Wunused-imports]" does.
+func introduces(s string) bool {
+	if i := strings.LastIndex(s, ": ["); i >= 0 && strings.HasSuffix(s, "]") && strings.HasSuffix(s[:i], "error") {
+		return true
+	}
+	return strings.HasSuffix(s, ":")
+}
+
 func (l line) speaks() bool { return l.role == 0 && !closing.MatchString(l.text) }
 
 func (l line) isTrouble() bool {
-	return l.speaks() && l.level != levelInfo && (l.level >= levelError || trouble.MatchString(l.text) || diagnostic.MatchString(l.text))
+	return l.speaks() && l.level != levelInfo && (l.level >= levelError || tellsOfTrouble(l.text) || diagnostic.MatchString(l.text))
 }
 
 // general reads a block of no known format. The cause starts at the first line
@@ -52,7 +61,7 @@ func general(lines []line) (finding, bool) {
 	head := helpLink.ReplaceAllString(lines[at].text, "")
 	found := finding{lines: []string{bazelAction.ReplaceAllString(head, "$1")}, frames: framesOf(lines[at:])}
 	// A message that stands alone needs no more; what follows it varies.
-	complete := substance(mask.String(head)) >= 6 && !strings.HasSuffix(head, ":")
+	complete := substance(mask.String(head)) >= 6 && !introduces(head)
 	for _, l := range lines[at+1:] {
 		if complete || l.file != "" && l.text != "" && !l.isTrouble() || l.is(stack) && len(found.frames) > 0 {
 			break

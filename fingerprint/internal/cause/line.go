@@ -53,8 +53,12 @@ var (
 	quotedSource = regexp.MustCompile(`^(?:>? ?\d+ +\||\| |\.\.\. \d+ (?:more|common frames))`)
 	// closing matches a line that says only that something failed.
 	closing = regexp.MustCompile(`(?i)^\W*(?:(?:test |build )?(?:fail(?:ed|ure)?|error)|(?:\w+ ){0,3}exit(?:ed)?(?: with)?(?: error| exit)?(?: code| status)? \d+|the command ".*" (?:failed and )?exited with \d+.*|make(?:\[\d+\])?: \*\*\* .*Error \d+)\W*$`)
-	trouble = regexp.MustCompile(`(?i)error|fail|fatal|panic|exception|unable to|can(?:not|'t)|could(?: not|n't)|not found|no such|denied|refused|invalid|timed? ?out|expect|\bwant|\bgot\b|mismatch|missing|undefined|assert`)
 )
+
+func tellsOfTrouble(s string) bool {
+	return mentions(s, "error", "fail", "fatal", "panic", "exception", "unable to", "cannot", "can't", "could not", "couldn't", "not found",
+		"no such", "denied", "refused", "invalid", "timeout", "timed out", "expect", " want", "got ", "mismatch", "missing", "undefined", "assert")
+}
 
 func split(text string) []line {
 	raw := strings.Split(strings.TrimRight(text, " \t\n"), "\n")

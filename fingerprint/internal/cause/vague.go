@@ -2,6 +2,7 @@ package cause
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -18,6 +19,7 @@ var commonWords = func() map[string]bool {
 		test tests case step job build command process script task run running completed finished ended result results
 		exit exited status code signal killed terminated aborted non zero nonzero called call done
 		timeout timeouts timed time waiting wait condition context deadline exceeded canceled cancelled never met satisfied async callback
+		second seconds minute minutes millis milliseconds
 		assert asserted asserting assertion expect expected expecting expectation actual got want wanted given found left right
 		true false nil null undefined empty equal equals equality differ match matches deep deeply strictly same less greater
 		value values object string int bool length len list lists array contain contains message reason response http redacted
@@ -28,16 +30,17 @@ var commonWords = func() map[string]bool {
 	return words
 }()
 
-var (
-	qualifier  = regexp.MustCompile(`\b(?:\w+(?:\.|::|\\))+(\w*(?:Error|Exception|Failure)\b)`)
-	comparison = regexp.MustCompile(`(?i)assert|\bexpect|\bwant|comparison`)
-)
+var qualifier = regexp.MustCompile(`^(?:\w+(?:\.|::|\\))+(\w*(?:Error|Exception|Failure))\b`)
+
+// mentions reports whether s holds one of the lower-case words, in any case.
+// A regular expression takes some twenty times as long.
+func mentions(s string, words ...string) bool {
+	s = strings.ToLower(s)
+	return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(s, w) })
+}
 
 // substance counts the different words of masked text that say something in particular.
 func substance(masked string) int {
-	if strings.Contains(masked, "Error") || strings.Contains(masked, "Exception") || strings.Contains(masked, "Failure") {
-		masked = qualifier.ReplaceAllString(masked, "$1")
-	}
 	seen := map[string]bool{}
 	for i := 0; i < len(masked); {
 		if n := mask.PlaceholderLen(masked[i:]); n > 0 {
@@ -47,6 +50,12 @@ func substance(masked string) int {
 		n := strings.IndexFunc(masked[i:], func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
 		if n < 0 {
 			n = len(masked) - i
+		}
+		// The package of an exception's type says no more than the type.
+		if n > 0 && i+n < len(masked) && strings.IndexByte(`.:\`, masked[i+n]) >= 0 {
+			if m := qualifier.FindStringSubmatchIndex(masked[i:min(len(masked), i+200)]); m != nil {
+				i, n = i+m[2], m[3]-m[2]
+			}
 		}
 		word := strings.ToLower(masked[i : i+n])
 		if n > 2 && !commonWords[word] && !unicode.IsDigit(rune(word[0])) {
@@ -67,7 +76,7 @@ func Vague(masked string) bool {
 	message, _, located := strings.Cut(masked, "\n"+FramePrefix)
 	need := 2
 	switch {
-	case comparison.MatchString(message):
+	case mentions(strings.ReplaceAll(message, "nexpected", ""), "assert", "expect", "want", "comparison"):
 		need = 3 // two of them are the values compared
 	case located && strings.HasPrefix(message, "panic: "):
 		need = 0

@@ -17,7 +17,8 @@ func matchWord(text string, i int) (Span, int) {
 	case digits == len(word) && digits < 7:
 		end = numberEnd(text, i)
 		return Span{i, end, Number}, span(text, end, isAlnum)
-	case strings.HasPrefix(word, "0x"), isHash(word, byteAt(text, i-1)), generated(word, inName(text, i)):
+	case strings.HasPrefix(word, "0x"), isHash(word, byteAt(text, i-1)), generated(word, inName(text, i)),
+		len(word) == 8 && strings.HasSuffix(text[:i], "ci-op-"): // ci-operator's hashes may hold vowels
 		return Span{i, end, ID}, end
 	case digits > 0:
 		return Span{i, i + digits, Number}, end // "3rd", "10x"

@@ -32,6 +32,9 @@ var annotationKeys = []string{
 // instanceKeys tell one occurrence from the next, and not one component from another.
 var instanceKeys = []string{"uid", "mirror-uid", "hmsg", "row", "node", "machine", "instance", "host", "ip"}
 
+// maxPairs is far more key/value words than any event has.
+const maxPairs = 50
+
 var pairWord = regexp.MustCompile(`^([a-z][A-Za-z0-9_-]*)/("(?:[^"\\]|\\.)*"|\S*)(?:[ \t]+|\n|$)`)
 
 // split takes the locator and the annotations off the front of an event.
@@ -44,7 +47,7 @@ func split(s string) (locator, notes pairs, text string) {
 	}
 	for {
 		m := pairWord.FindStringSubmatch(s)
-		if m == nil {
+		if m == nil || len(locator)+len(notes) == maxPairs {
 			return locator, notes, s
 		}
 		p := pair{m[1], m[2]}

@@ -47,6 +47,12 @@ var events = []struct {
 	{"ns/shop pod/cart container/web", "panic: no books\n\tat cart.Open", []string{
 		`E ns/shop pod/cart-0 container/web container exited with code 2 (Error): ng\npanic: no books\n\ngoroutine 1 [running]:\nexample.com/cart.Open(0x1)\n\t/src/cart.go:9 +0x26\n`,
 	}},
+	{"ns/shop pod/cart container/web", "ledger is sealed\nexited with code 1", []string{
+		`E ns/shop pod/cart-0 container/web reason/ContainerExit code/1 cause/Error level=error msg="ledger is sealed"\nlevel=info msg="shutting down"\n`,
+	}},
+	{"ns/shop pod/cart container/web", "exited with code 2", []string{
+		`E ns/shop pod/cart-0 container/web reason/ContainerExit code/2 cause/Error level=error msg="watch failed"\nlevel=info msg="reloaded"\n`,
+	}},
 	{"disruption/shop-api connection/new", "DisruptionBegan: stopped responding: EOF", []string{
 		"- 1s    E disruption/shop-api connection/new reason/DisruptionBegan disruption/shop-api connection/new stopped responding: EOF",
 		"- 1s    E connection/new disruption/shop-api reason/DisruptionBegan request-audit-id/9 connection/new disruption/shop-api stopped responding: EOF",

@@ -170,24 +170,13 @@ func balanced(s string) string {
 	return s
 }
 
-// fit joins as many clauses as there is room for. It starts from the root cause,
-// which is the last that tells of a fault, then takes the first if it says what
-// was tried, and then those nearest to the root.
+// fit joins the root cause and as many other clauses as there is room for.
 func fit(parts []string, room int) string {
 	if len(parts) == 0 {
 		return ""
 	}
 	root := rootOf(parts)
-	var order []int
-	if !cause.Vague(parts[0]) {
-		order = append(order, 0)
-	}
-	for i := root - 1; i >= 0; i-- {
-		order = append(order, i)
-	}
-	for i := root + 1; i < len(parts); i++ {
-		order = append(order, i)
-	}
+	order := byWorth(parts, root)
 	chosen := make([]string, len(parts))
 	chosen[root] = cut(parts[root], room)
 	// What the fault befell matters less than the clause that explains it.
@@ -197,7 +186,7 @@ func fit(parts []string, room int) string {
 	}
 	used := length(chosen[root])
 	for _, i := range order {
-		if n := length(parts[i]) + len(": "); chosen[i] == "" && used+n <= room {
+		if n := length(parts[i]) + len(": "); !slices.Contains(chosen, parts[i]) && used+n <= room {
 			chosen[i], used = parts[i], used+n
 		}
 	}
@@ -207,6 +196,27 @@ func fit(parts []string, room int) string {
 // prose matches two words in a row, which a list of names lacks.
 var prose = regexp.MustCompile(`(?:^| )\pL+ \pL+(?: |$)`)
 
+// byWorth orders the other clauses: a fault after the root, the first if it says
+// what was tried, those that lead up to the root, and last those that say little.
+func byWorth(parts []string, root int) []int {
+	var faults, leads, rest []int
+	for i, part := range slices.Backward(parts) {
+		switch {
+		case i == root:
+		case i > root && telling.MatchString(part):
+			faults = append(faults, i)
+		case i > root || cause.Vague(part) || part == "dial tcp":
+			rest = append(rest, i)
+		case i == 0:
+			leads = slices.Insert(leads, 0, i)
+		default:
+			leads = append(leads, i)
+		}
+	}
+	return slices.Concat(faults, leads, rest)
+}
+
+// rootOf returns the last clause that tells of a fault, or else that is prose.
 func rootOf(parts []string) int {
 	for _, re := range []*regexp.Regexp{telling, prose} {
 		for i, part := range slices.Backward(parts) {
