@@ -36,6 +36,7 @@ var commands = []struct {
 
 	{groupBot, initCommand},
 	{groupBot, checkCommand},
+	{groupBot, backtestCommand},
 	{groupBot, runCommand},
 
 	{groupTriage, bugsCommand},

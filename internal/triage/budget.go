@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -41,8 +40,9 @@ func (p *Plan) budget(wanted []filing) {
 		if p.in.Resting[a.Slot()] {
 			held = "the tracker refused it: " + p.attempts[a.Slot()].Error
 		}
-		if b.approved == nil {
-			held = cmp.Or(held, p.capped(r, &open, &fresh))
+		if b.approved == nil && held == "" {
+			held = p.capped(r, &open, &fresh)
+			p.nextCycleFiles = p.nextCycleFiles || held != "" && p.capped(r, &open, &spending{}) == ""
 		}
 		if held != "" {
 			b.set(Held, "%s; but %s", f.why, held)

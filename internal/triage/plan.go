@@ -62,6 +62,8 @@ type Plan struct {
 	bySignature map[string]*bug
 	issues      map[issueKey]*model.Tracked
 	attempts    map[string]*model.Attempt
+	// nextCycleFiles is set when a bug waits for nothing but a new cycle's budget.
+	nextCycleFiles bool
 
 	relate  sync.Once
 	related map[string][]string

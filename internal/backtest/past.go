@@ -1,0 +1,154 @@
+// Package backtest replays the sources' history through a policy.
+//
+// It runs the bot's own planner on a virtual clock, against a tracker that
+// exists only in memory and accepts every write. A run is seen once it has
+// finished, and nothing of a later run reaches an earlier plan.
+package backtest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/ingest"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/state"
+)
+
+// A Past is what the sources hold, in the order in which a bot would have learnt it.
+type Past struct {
+	// Runs are in the order in which they finished.
+	Runs []model.RunHits
+	// Signatures holds each signature with its first failure as the example.
+	Signatures map[string]model.Known
+	// Warnings name what was skipped, and Problems the sources that could not be read to their end.
+	Warnings []string
+	Problems []error
+
+	down map[string]bool
+}
+
+// Options say how to read the sources.
+type Options struct {
+	// Since is how far back a remote source is read. A folder is read whole.
+	Since time.Duration
+	// Progress, if set, is told how many of a source's runs have been read.
+	Progress func(source string, done, total int)
+}
+
+// Read reads a config's sources, through a database that is dropped at the end.
+func Read(ctx context.Context, c *config.Config, options Options) (_ *Past, err error) {
+	tools, err := Tools(c)
+	if err != nil {
+		return nil, err
+	}
+	store, err := state.Scratch(ctx, state.Config{})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+
+	past := &Past{down: map[string]bool{}}
+	in := &ingest.Ingester{Store: store, Fingerprinter: tools.Fingerprinter, Window: options.Since, Progress: options.Progress}
+	for _, source := range c.Sources {
+		summary, err := readSource(ctx, in, source, tools.Policy.Window)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		for _, warning := range summary.Warnings {
+			past.Warnings = append(past.Warnings, source.Name+": "+warning)
+		}
+		if err != nil {
+			past.Problems = append(past.Problems, fmt.Errorf("source %s: %s", source.Name, tools.Fingerprinter.Redact(err.Error())))
+		} else if !summary.Throttled.IsZero() {
+			past.Warnings = append(past.Warnings, fmt.Sprintf("%s: a rate limit cut its history short; try a shorter --since, or again after %s",
+				source.Name, summary.Throttled.UTC().Format(time.RFC3339)))
+		}
+		past.down[source.Name] = err != nil || !summary.Throttled.IsZero()
+	}
+	return past, past.load(ctx, store, tools)
+}
+
+// Tools sets up the pure parts as a config says. It needs no secret.
+func Tools(c *config.Config) (app.Tools, error) { return (&app.App{Config: c}).Tools() }
+
+// SamePast reports whether two configs would read the same runs, and the same failures in them.
+func SamePast(a, b *config.Config) bool {
+	return reflect.DeepEqual(a.Sources, b.Sources) && reflect.DeepEqual(a.Rules(), b.Rules())
+}
+
+// readSource samples the passing runs of each day, as a bot that ran all along would have.
+// A single scan would spend the whole sample on one end of the history.
+func readSource(ctx context.Context, in *ingest.Ingester, source config.Source, window time.Duration) (ingest.Summary, error) {
+	if source.Type == "dir" {
+		return in.Source(ctx, source, ingest.Rescan{})
+	}
+	const usualSample, parts = 20, 7
+	quota := (*cmp.Or(source.Sample, new(usualSample)) + parts - 1) / parts
+	type jobDay struct {
+		job string
+		day time.Time
+	}
+	taken := map[jobDay]int{}
+	var read ingest.Summary
+	listed, err := in.List(ctx, source, ingest.Rescan{}, func(ctx context.Context, tasks []ingest.Task) error {
+		for i := range tasks {
+			if run := tasks[i].Entry.Run; run.Result == model.Passed {
+				key := jobDay{run.Job, cmp.Or(run.Started, run.Finished).UTC().Truncate(window / parts)}
+				taken[key]++
+				tasks[i].Sample = taken[key] <= quota
+			}
+		}
+		if !read.Throttled.IsZero() {
+			return nil
+		}
+		batch, err := in.Read(ctx, source, tasks...)
+		read.Warnings, read.Throttled = append(read.Warnings, batch.Warnings...), batch.Throttled
+		return err
+	})
+	listed.Warnings, listed.Throttled = append(listed.Warnings, read.Warnings...), cmp.Or(listed.Throttled, read.Throttled)
+	return listed, err
+}
+
+// load takes each signature's example from the first run that had it. The
+// database's own choice may come from a later run, and would show in titles.
+func (p *Past) load(ctx context.Context, store *state.Store, tools app.Tools) error {
+	facts, err := store.Facts(ctx, tools.Fingerprinter)
+	if err != nil {
+		return err
+	}
+	p.Runs, p.Signatures = facts.Runs, make(map[string]model.Known, len(facts.Signatures))
+	slices.SortFunc(p.Runs, func(a, b model.RunHits) int {
+		return cmp.Or(finished(&a.Run).Compare(finished(&b.Run)), cmp.Compare(a.Run.ID, b.Run.ID))
+	})
+	for _, r := range p.Runs {
+		slices.SortFunc(r.Hits, func(a, b model.Hit) int { return cmp.Compare(a.Rank, b.Rank) })
+		for _, h := range r.Hits {
+			if _, ok := p.Signatures[h.Signature]; ok {
+				continue
+			}
+			example, err := store.Failure(ctx, h.Text)
+			if err != nil {
+				return err
+			}
+			example.Excerpt = ""
+			signature := tools.Fingerprinter.Sign(example)
+			signature.ID = h.Signature
+			p.Signatures[h.Signature] = model.Known{Signature: signature, Example: example}
+		}
+	}
+	return nil
+}
+
+func finished(r *model.Run) time.Time {
+	if r.Finished.After(r.Started) {
+		return r.Finished
+	}
+	return r.Started
+}

@@ -1,0 +1,196 @@
+package backtest
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/triage"
+)
+
+const day = 24 * time.Hour
+
+// A Result says what the bot would have done.
+type Result struct {
+	NewRuns int           `json:"new_runs"`
+	Actions []model.Write `json:"actions"`
+	// From and To are the first and the last cycle, and Cycles counts those that had anything to look at.
+	From   time.Time `json:"from,omitzero"`
+	To     time.Time `json:"to,omitzero"`
+	Cycles int       `json:"cycles"`
+	// Coverage judges each run by what was known at the end of its day.
+	triage.Coverage
+	Issues []Issue `json:"issues"`
+	// Days holds each day (UTC) that had a cycle.
+	Days     []Day `json:"days"`
+	MostOpen int   `json:"most_open"`
+	// Held lists the bugs that a cap or a missing approval still holds back at the end.
+	Held []triage.Verdict `json:"held"`
+}
+
+// An Issue is one that would have been filed.
+type Issue struct {
+	Bug     string    `json:"bug"`
+	Title   string    `json:"title"`
+	Tracker string    `json:"tracker"`
+	Filed   time.Time `json:"filed"`
+	// Closed is zero for an issue that is open at the end.
+	Closed   time.Time `json:"closed,omitzero"`
+	Comments int       `json:"comments"`
+	Reopens  int       `json:"reopens"`
+	// Signatures are those that the bug had when it was filed.
+	Signatures []string `json:"signatures"`
+}
+
+// A Day counts the runs that were read on one day, the issues filed, and those open at its end.
+type Day struct {
+	Date   string `json:"date"`
+	Runs   int    `json:"runs"`
+	Failed int    `json:"failed_runs"`
+	Filed  int    `json:"filed"`
+	Open   int    `json:"open"`
+}
+
+// A replay is a bot whose clock, database and tracker are in memory.
+type replay struct {
+	Result
+	past    *Past
+	planner *triage.Planner
+	history *triage.History
+	records model.Records
+	// plan is the newest, and unjudged the runs that Coverage does not hold yet.
+	plan     *triage.Plan
+	unjudged []model.RunHits
+	// place maps an issue's ID to its index in Issues.
+	place map[string]int
+	open  int
+}
+
+// Replay runs a cycle at each tick of the schedule that has a new run, or work
+// that a cap or comment_every put off. Progress may be nil.
+func Replay(ctx context.Context, past *Past, planner *triage.Planner, schedule cron.Schedule, progress func(done, total int)) (*Result, error) {
+	r := &replay{past: past, planner: planner, history: triage.NewHistory(model.Facts{}, time.Time{}), place: map[string]int{}}
+	r.Result = Result{
+		NewRuns: len(past.Runs), Coverage: triage.Coverage{Share: 1},
+		Actions: []model.Write{}, Issues: []Issue{}, Days: []Day{}, Held: []triage.Verdict{},
+	}
+	var wake time.Time
+	for runs := past.Runs; len(runs) > 0 || !wake.IsZero(); {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if len(runs) > 0 && (wake.IsZero() || finished(&runs[0].Run).Before(wake)) {
+			wake = finished(&runs[0].Run)
+		}
+		now := tickFrom(schedule, wake)
+		if now.Before(wake) {
+			return nil, fmt.Errorf("the schedule has no tick after %s", wake.Format(time.RFC3339))
+		}
+		today := r.startCycle(now)
+		for ; len(runs) > 0 && !finished(&runs[0].Run).After(now); runs = runs[1:] {
+			r.history.Add(runs[0], past.Signatures)
+			today.Runs++
+			if runs[0].Run.Result == model.Failed {
+				today.Failed++
+				r.unjudged = append(r.unjudged, runs[0])
+			}
+		}
+		filed := len(r.Issues)
+		r.cycle(now)
+		today.Filed, today.Open = today.Filed+len(r.Issues)-filed, r.open
+		r.MostOpen = max(r.MostOpen, r.open)
+		wake = r.plan.PutOffUntil()
+		if progress != nil {
+			progress(len(past.Runs)-len(runs), len(past.Runs))
+		}
+	}
+	if r.plan != nil {
+		r.judgeRuns()
+		r.Held = r.plan.Verdicts(triage.Held, triage.Waiting)
+	}
+	return &r.Result, nil
+}
+
+// tickFrom returns the schedule's first tick at or after t.
+func tickFrom(schedule cron.Schedule, t time.Time) time.Time {
+	before := t.Add(-time.Nanosecond)
+	// "@every" counts from whenever it is asked, which would let a run move all later ticks.
+	if every, ok := schedule.(cron.ConstantDelaySchedule); ok {
+		return before.Truncate(every.Delay).Add(every.Delay).UTC()
+	}
+	return schedule.Next(before).UTC()
+}
+
+// startCycle moves the clock, and returns the figures of its day.
+func (r *replay) startCycle(now time.Time) *Day {
+	if r.Cycles++; r.Cycles == 1 {
+		r.From = now
+	}
+	if r.Cycles == 1 || !now.Truncate(day).Equal(r.To.Truncate(day)) {
+		r.judgeRuns()
+		r.Days = append(r.Days, Day{Date: now.Format(time.DateOnly)})
+	}
+	r.To = now
+	return &r.Days[len(r.Days)-1]
+}
+
+func (r *replay) judgeRuns() {
+	for _, run := range r.unjudged {
+		r.plan.Cover(&r.Coverage, run)
+	}
+	r.unjudged = r.unjudged[:0]
+}
+
+// cycle plans and writes until the plan asks for nothing more, as a real cycle does.
+func (r *replay) cycle(now time.Time) {
+	in := triage.Input{History: r.history, Now: now, Down: r.past.down}
+	sent := map[string]bool{}
+	for again := true; again; {
+		in.Records = r.records.Clone()
+		r.plan = r.planner.Plan(in)
+		r.records.Apply(model.Change{Bugs: r.plan.Pins()})
+		again = false
+		for _, a := range r.plan.Actions {
+			if sent[a.Key] {
+				continue
+			}
+			sent[a.Key] = true
+			// An update is the last thing that an issue needs, and by far the commonest action.
+			again = again || a.Type != model.Update
+			if a.Type == model.Create {
+				in.Tried = append(in.Tried, a.Bug)
+			}
+			r.write(a)
+		}
+	}
+}
+
+// write carries out an action.
+func (r *replay) write(a model.Action) {
+	var made model.Issue
+	switch a.Type {
+	case model.Create:
+		made = model.Issue{ID: fmt.Sprint(len(r.Issues) + 1), Created: a.At}
+		made.Key = "issue " + made.ID
+		r.records.Apply(model.Change{Bugs: r.plan.Fix(a.Bug)})
+		r.place[made.ID] = len(r.Issues)
+		r.Issues = append(r.Issues, Issue{Bug: a.Bug, Title: a.Title, Tracker: a.Tracker, Filed: a.At, Signatures: a.Marker.Signatures})
+		r.open++
+	case model.AddComment:
+		r.Issues[r.place[a.Issue]].Comments++
+	case model.Close:
+		r.Issues[r.place[a.Issue]].Closed = a.At
+		r.open--
+	case model.Reopen:
+		issue := &r.Issues[r.place[a.Issue]]
+		issue.Closed, issue.Reopens = time.Time{}, issue.Reopens+1
+		r.open++
+	case model.Update:
+	}
+	change := r.records.Outcome(model.Attempt{Action: a, Sent: a.At}, made, a.At)
+	r.records.Apply(change)
+	r.Actions = append(r.Actions, change.Writes...)
+}
