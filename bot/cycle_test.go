@@ -2,6 +2,7 @@ package bot_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -58,9 +59,14 @@ func (s *site) check(err error) {
 
 func (s *site) put(name, text string) {
 	s.t.Helper()
-	path := filepath.Join(s.dir, name)
-	s.check(os.MkdirAll(filepath.Dir(path), 0o750))
-	s.check(os.WriteFile(path, []byte(text), 0o600))
+	put(s.t, filepath.Join(s.dir, name), text)
+}
+
+func put(tb testing.TB, path, text string) {
+	tb.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		tb.Fatal(err)
+	}
 }
 
 func goTestLog(test, message string) string {

@@ -8,12 +8,18 @@ import (
 	"github.com/dejabug/dejabug/internal/trackertest"
 )
 
+func build(tb testing.TB) string {
+	tb.Helper()
+	binary := filepath.Join(tb.TempDir(), "dejabug")
+	if out, err := exec.CommandContext(tb.Context(), "go", "build", "-o", binary, "../cmd/dejabug").CombinedOutput(); err != nil {
+		tb.Fatalf("%v\n%s", err, out)
+	}
+	return binary
+}
+
 // These need real processes: one that is killed, and two that share a database.
 func TestProcesses(t *testing.T) {
-	binary := filepath.Join(t.TempDir(), "dejabug")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../cmd/dejabug").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	binary := build(t)
 	start := func(s *site, config string) *exec.Cmd {
 		cmd := exec.CommandContext(s.t.Context(), binary, "run", "--config", config)
 		s.check(cmd.Start())

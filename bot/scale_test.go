@@ -1,0 +1,160 @@
+//go:build unix
+
+package bot_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/dejabug/dejabug/bot"
+)
+
+// madeUp returns a word that belongs to one number alone.
+func madeUp(n int) string {
+	syllables := strings.Fields("ba ke li mo nu ra se ti vo zu da fe gi ho ju pa")
+	word := "wor"
+	for ; n > 0; n /= len(syllables) {
+		word += syllables[n%len(syllables)]
+	}
+	return word
+}
+
+// writeRuns writes failed runs of five failures each, spread over six days and thirty jobs.
+// Every failure's text is different, and each bug has two wordings.
+func writeRuns(tb testing.TB, dir string, runs, bugs int) {
+	tb.Helper()
+	random := rand.New(rand.NewPCG(1, uint64(runs)))
+	verbs := strings.Fields("rejected dropped corrupted duplicated reordered truncated misplaced")
+	start := time.Now().Add(-6 * 24 * time.Hour)
+	for run := range runs {
+		var log strings.Builder
+		for i := range 5 {
+			bug := random.IntN(bugs)
+			if n := 5*run + i; n < bugs {
+				bug = n
+			}
+			test := "Test" + strings.ToUpper(madeUp(bug)[3:]) + "Sync"
+			fmt.Fprintf(&log, "=== RUN   %s\n    sync_test.go:%d: the %s store %s a %s record while the %s worker held lease %08x on 10.0.%d.%d:%d after %dms%s\n--- FAIL: %s (0.%02ds)\n",
+				test, 10+bug%300, madeUp(bug%97), verbs[bug%len(verbs)], madeUp(1000+bug), madeUp(9000+bug), random.Uint32(), random.IntN(256), random.IntN(256),
+				30000+random.IntN(9999), random.IntN(900), []string{"", " again"}[random.IntN(2)], test, random.IntN(99))
+		}
+		folder := filepath.Join(dir, fmt.Sprint("job", run%30), fmt.Sprint(run))
+		metadata := fmt.Sprintf(`{"job": "job%d", "result": "failure", "branch": "main", "started": %q}`,
+			run%30, start.Add(time.Duration(run)*6*24*time.Hour/time.Duration(runs)).UTC().Format(time.RFC3339))
+		put(tb, filepath.Join(folder, "run.json"), metadata)
+		put(tb, filepath.Join(folder, "build.log"), log.String()+"FAIL\nFAIL\texample.com/shop\t1.2s\n")
+	}
+}
+
+// measure runs the binary, and reports its wall time, CPU time and peak memory under a name.
+func measure(b *testing.B, name, binary string, args ...string) []byte {
+	b.Helper()
+	cmd := exec.CommandContext(b.Context(), binary, args...)
+	began := time.Now()
+	out, err := cmd.Output()
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.ReportMetric(time.Since(began).Seconds(), name+"-s")
+	b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), name+"-cpu-s")
+	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok && runtime.GOOS == "linux" {
+		b.ReportMetric(float64(usage.Maxrss)/1024, name+"-MiB")
+	}
+	return out
+}
+
+// BenchmarkScale measures a first and an idle cycle of the built binary, from raw logs to issues. Run it with -benchtime 1x.
+func BenchmarkScale(b *testing.B) {
+	binary := build(b)
+	for _, failures := range []int{20_000, 200_000} {
+		b.Run(fmt.Sprint(failures), func(b *testing.B) {
+			dir := b.TempDir()
+			writeRuns(b, filepath.Join(dir, "logs"), failures/5, 5000)
+			for i := 0; b.Loop(); i++ {
+				config := filepath.Join(dir, "dejabug.yaml")
+				put(b, config, fmt.Sprintf("state: {path: %d.db}\nsources: [{name: ci, type: dir, path: logs}]\n"+
+					"trackers: [{name: files, type: local, path: issues%d}]\npolicy: {max_new_per_cycle: 25}", i, i))
+				measure(b, "first", binary, "run", "--config", config)
+				measure(b, "second", binary, "run", "--config", config)
+				measure(b, "idle", binary, "run", "--config", config)
+				b.ReportMetric(float64(strings.Count(string(measure(b, "list", binary, "bugs", "list", "--json", "--config", config)), `"state"`)), "bugs")
+				b.ReportMetric(float64(size(b, filepath.Join(dir, fmt.Sprint(i, ".db"))))/(1<<20), "database-MiB")
+			}
+		})
+	}
+}
+
+func size(tb testing.TB, path string) int64 {
+	tb.Helper()
+	info, err := os.Stat(path)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return info.Size()
+}
+
+// BenchmarkSoak runs 1,000 cycles of one bot, three virtual hours apart. Each
+// brings new runs, old logs are deleted, and bugs come, go and come back. It
+// fails if memory, goroutines or the database grow from cycle 400 to the end.
+func BenchmarkSoak(b *testing.B) {
+	type gauges struct{ heap, goroutines, database float64 }
+	for b.Loop() {
+		dir := b.TempDir()
+		put(b, filepath.Join(dir, "dejabug.yaml"), "state: {retention: 14d}\nsources: [{name: ci, type: dir, path: logs}]\ntrackers: [{name: files, type: local, path: issues}]")
+		soaked, err := bot.Open(b.Context(), filepath.Join(dir, "dejabug.yaml"), bot.Options{AsOfLatest: true})
+		if err != nil {
+			b.Fatal(err)
+		}
+		var early, late gauges
+		actions, start := 0, time.Now().AddDate(-1, 0, 0)
+		for cycle := 1; cycle <= 1000; cycle++ {
+			for run, result := range []string{"failure", "failure", "success", "success"} {
+				// One run hits a bug that lasts, and one a bug that is never seen again.
+				bug := []int{cycle / 30 % 5, 100 + cycle, 0, 0}[run]
+				log := goTestLog("TestSync", fmt.Sprintf("the %s store dropped a %s record of tenant %d", madeUp(50+bug), madeUp(5000+bug), cycle))
+				if result == "success" {
+					log = "ok  \texample.com/shop\t0.4s\n"
+				}
+				folder := filepath.Join(dir, "logs", fmt.Sprint(cycle), fmt.Sprint(run))
+				put(b, filepath.Join(folder, "build.log"), log)
+				put(b, filepath.Join(folder, "run.json"), fmt.Sprintf(`{"result": %q, "started": %q}`, result, start.Add(time.Duration(cycle)*3*time.Hour).Format(time.RFC3339)))
+			}
+			if err := os.RemoveAll(filepath.Join(dir, "logs", fmt.Sprint(cycle-20))); err != nil {
+				b.Fatal(err)
+			}
+			result, err := soaked.Cycle(b.Context())
+			if err != nil {
+				b.Fatal(err)
+			}
+			actions += len(result.Actions)
+			if cycle == 400 || cycle == 1000 {
+				runtime.GC()
+				runtime.GC() // The first only empties the pools.
+				var memory runtime.MemStats
+				runtime.ReadMemStats(&memory)
+				early, late = late, gauges{float64(memory.HeapAlloc) / 1024, float64(runtime.NumGoroutine()), float64(size(b, filepath.Join(dir, "dejabug.db"))) / 1024}
+			}
+		}
+		if err := soaked.Close(); err != nil {
+			b.Fatal(err)
+		}
+		b.ReportMetric(float64(actions), "actions")
+		for name, g := range map[string][2]float64{
+			"heap-KiB": {early.heap, late.heap}, "goroutines": {early.goroutines, late.goroutines}, "database-KiB": {early.database, late.database},
+		} {
+			b.ReportMetric(g[0], name+"@400")
+			b.ReportMetric(g[1], name+"@1000")
+			if g[1] > 1.1*g[0] {
+				b.Errorf("%s grew from %.0f to %.0f", name, g[0], g[1])
+			}
+		}
+	}
+}
