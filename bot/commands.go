@@ -5,19 +5,68 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/command"
+	"github.com/dejabug/dejabug/internal/ingest"
+	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reconcile"
 	"github.com/dejabug/dejabug/internal/triage"
 )
 
 // webhooks handles POST /webhooks/github, /webhooks/jira and /webhooks/slack.
-func (b *Bot) webhooks() http.Handler { return http.NotFoundHandler() }
+func (b *Bot) webhooks() http.Handler {
+	return command.Webhooks(b.app, b.log, func() {
+		select {
+		case b.wake <- struct{}{}:
+		default: // A cycle is asked for already, and takes all commands.
+		}
+	})
+}
 
-// carryOutCommands polls for commands and carries out those that wait. It returns the history as the rescans left it.
-func (c *cycle) carryOutCommands(_ context.Context, _ *reconcile.Session, history *triage.History, now time.Time, _ *int) (*triage.History, time.Time, error) {
-	return history, now, nil
+// carryOutCommands polls for commands and carries out those that wait. It adds
+// what their rescans find to newRuns, and returns the history as they left it.
+func (c *cycle) carryOutCommands(ctx context.Context, session *reconcile.Session, history *triage.History, now time.Time, newRuns *int) (*triage.History, time.Time, error) {
+	stale := false
+	commands := &command.Cycle{App: c.app, Tools: c.Tools, Session: session, Log: c.log}
+	commands.Runs = func(ctx context.Context) (*triage.History, time.Time, error) {
+		if stale {
+			fresh, clock, err := c.app.History(ctx, c.Tools, c.asOf())
+			if err != nil {
+				return nil, now, err
+			}
+			history, now, stale = fresh, clock, false
+		}
+		return history, now, nil
+	}
+	commands.Rescan = func(ctx context.Context, what ingest.Rescan, received time.Time) (scan model.Scan, err error) {
+		// For a bare rescan, any look for new runs that began after it will do.
+		if what != (ingest.Rescan{}) || received.After(c.began) {
+			before := c.read
+			c.began = time.Now()
+			found, err := c.ingest(ctx, what)
+			if err != nil {
+				return scan, err
+			}
+			*newRuns += found
+			scan.Again = max(0, c.read-before-found)
+			stale = stale || c.read > before || found > 0
+		}
+		scan.New = *newRuns
+		for _, source := range c.app.Config.Sources {
+			if c.health.Sources[source.Name].Error != "" {
+				scan.Down = append(scan.Down, source.Name)
+			}
+		}
+		return scan, nil
+	}
+	if err := commands.CarryOut(ctx); err != nil {
+		return history, now, err
+	}
+	return commands.Runs(ctx)
 }
 
 // answerCommands sends the answers that are owed.
-func (c *cycle) answerCommands(context.Context, *reconcile.Session, *triage.History, time.Time) error {
-	return nil
+func (c *cycle) answerCommands(ctx context.Context, session *reconcile.Session, history *triage.History, now time.Time) error {
+	commands := &command.Cycle{App: c.app, Tools: c.Tools, Session: session, Log: c.log}
+	commands.Runs = func(context.Context) (*triage.History, time.Time, error) { return history, now, nil }
+	return commands.Answer(ctx)
 }

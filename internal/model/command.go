@@ -36,8 +36,7 @@ type Command struct {
 type Effect struct {
 	// Refusal tells the author why nothing was done.
 	Refusal string `json:"refusal,omitempty"`
-	// Bug is the bug that the command is about, and Decision what was decided of it.
-	Bug      string    `json:"bug,omitempty"`
+	// A question has neither of these.
 	Decision *Decision `json:"decision,omitempty"`
 	Scan     *Scan     `json:"scan,omitempty"`
 }
@@ -46,7 +45,9 @@ type Effect struct {
 type Scan struct {
 	// At is by the real clock.
 	At time.Time `json:"at"`
-	// Again counts the runs on record that were read once more, and New the others.
+	// Targeted is set if the rescan named runs to read again.
+	Targeted bool `json:"targeted,omitempty"`
+	// Again counts the runs on record that were read once more, and New those that its cycle found.
 	Again int `json:"again"`
 	New   int `json:"new"`
 	// Down names the sources that were not read to their end.

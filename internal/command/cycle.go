@@ -1,0 +1,212 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/desk"
+	"github.com/dejabug/dejabug/internal/ingest"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/reconcile"
+	"github.com/dejabug/dejabug/internal/triage"
+)
+
+// A Cycle is one cycle's work on commands. Its user holds the lease. Its
+// methods return an error only for the store or the context.
+type Cycle struct {
+	App   *app.App
+	Tools app.Tools
+	// Session has been synced.
+	Session *reconcile.Session
+	Log     *slog.Logger
+	// Runs returns the runs on record, and the policy's clock.
+	Runs func(ctx context.Context) (*triage.History, time.Time, error)
+	// Rescan reads the sources for a command that was received at the given time.
+	Rescan func(ctx context.Context, what ingest.Rescan, received time.Time) (model.Scan, error)
+
+	// seen is nil until a view is needed, and again once it is out of date.
+	seen *desk.View
+	// rights holds what the trackers said of each author.
+	rights map[author]right
+	// rescans counts those within the limit's period that read runs again.
+	rescans int
+	// owed holds the threads that still wait for an answer.
+	owed map[thread]bool
+}
+
+type (
+	author struct{ tracker, login string }
+	right  struct{ may, known bool }
+	thread struct{ tracker, id string }
+)
+
+func (c *Cycle) view(ctx context.Context) (*desk.View, error) {
+	if c.seen != nil {
+		return c.seen, nil
+	}
+	history, now, err := c.Runs(ctx)
+	if err == nil {
+		c.seen, err = desk.Of(ctx, c.App, c.Tools, history, now)
+	}
+	return c.seen, err
+}
+
+// save outlives a shutdown, since it may record what was done.
+func (c *Cycle) save(ctx context.Context, command *model.Command) error {
+	return c.App.Store.UpdateCommand(context.WithoutCancel(ctx), *command)
+}
+
+func (c *Cycle) finish(ctx context.Context, command *model.Command) error {
+	finish(command)
+	return c.save(ctx, command)
+}
+
+// trackerOf returns the tracker that now stands for a command's place.
+func (c *Cycle) trackerOf(command *model.Command) (config.Tracker, bool) {
+	for _, t := range c.App.Config.Trackers {
+		if placeOf(t) == command.Place && listens(t) {
+			return t, true
+		}
+	}
+	return config.Tracker{}, false
+}
+
+// waiting returns the commands at a stage, in the order of writing. It gives up those that can no longer be answered.
+func (c *Cycle) waiting(ctx context.Context, stage model.Stage) ([]model.Command, error) {
+	// A rescan may be carried out long after it was written, so this cannot go by the limit's own period.
+	all, err := c.App.Store.Commands(ctx, time.Now().Add(-retention))
+	if err != nil {
+		return nil, err
+	}
+	c.rescans = 0
+	var waiting []model.Command
+	for _, command := range all {
+		for _, e := range command.Effects {
+			if e.Scan != nil && e.Scan.Targeted && time.Since(e.Scan.At) < rescanPeriod {
+				c.rescans++
+			}
+		}
+		if command.Stage != stage {
+			continue
+		}
+		t, known := c.trackerOf(&command)
+		command.Comment.Tracker = t.Name
+		if (known || command.Place == slackPlace) && time.Since(command.Received) < patience && !c.App.Config.Commands.Disabled {
+			waiting = append(waiting, command)
+			continue
+		}
+		c.Log.Warn("a slash command is given up: it has waited too long, or the config no longer takes it", "place", command.Place, "author", command.Comment.Author)
+		if err := c.finish(ctx, &command); err != nil {
+			return nil, err
+		}
+	}
+	// A tracker's times may be no finer than a second, but its IDs count up.
+	slices.SortStableFunc(waiting, func(x, y model.Command) int {
+		a, b := x.Comment, y.Comment
+		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID))
+	})
+	return waiting, nil
+}
+
+// CarryOut polls the trackers for commands, and carries out all that wait.
+func (c *Cycle) CarryOut(ctx context.Context) error {
+	for _, t := range c.App.Config.Trackers {
+		if !listens(t) || c.App.Config.Commands.Disabled {
+			continue
+		}
+		if err := c.poll(ctx, t); err != nil {
+			return err
+		}
+	}
+	waiting, err := c.waiting(ctx, model.Received)
+	if err != nil {
+		return err
+	}
+	c.rights = map[author]right{}
+	// A command that must wait holds up the later ones in its thread, or "mute" could overtake "unmute".
+	held := map[thread]bool{}
+	for i := range waiting {
+		command := &waiting[i]
+		on := thread{command.Comment.Tracker, command.Comment.Issue}
+		if held[on] {
+			continue
+		}
+		if err := c.take(ctx, command); err != nil {
+			return err
+		}
+		held[on] = command.Stage == model.Received
+	}
+	return nil
+}
+
+// take carries a command out, drops it, or leaves it for the next cycle.
+func (c *Cycle) take(ctx context.Context, command *model.Command) error {
+	orders := parse(command.Comment.Text)
+	switch r := c.rightOf(ctx, command); {
+	case !r.known:
+		return ctx.Err()
+	case !r.may && !command.Excess && command.Comment.Change != "" && slices.ContainsFunc(orders, asksAboutPull):
+		command.Guest, command.Stage = true, model.CarriedOut
+		return c.save(ctx, command)
+	case !r.may:
+		c.Log.Info("ignored a slash command from someone without rights", "place", command.Place, "author", command.Comment.Author)
+		return c.finish(ctx, command)
+	}
+	if command.Place != slackPlace {
+		if on, err := c.openThread(ctx, command); on == nil || err != nil {
+			return err
+		}
+		// Reading the thread may have shown what the view does not know.
+		c.seen = nil
+	}
+	for i, o := range orders {
+		if command.Excess {
+			break
+		}
+		effect, err := c.do(ctx, command, i, o)
+		if err != nil {
+			return err
+		}
+		command.Effects = append(command.Effects, effect)
+	}
+	command.Stage = model.CarriedOut
+	return c.save(ctx, command)
+}
+
+func asksAboutPull(o order) bool { return o.verb == why && o.bug == "" }
+
+func (c *Cycle) rightOf(ctx context.Context, command *model.Command) right {
+	who := author{command.Comment.Tracker, command.Comment.Author}
+	if command.Place == slackPlace {
+		return right{slices.Contains(c.App.Config.Commands.Slack.Users, who.login), true}
+	}
+	r, asked := c.rights[who]
+	if !asked && len(c.rights) < mostAuthors {
+		r.may, r.known = c.Session.MayCommand(ctx, who.tracker, who.login)
+		c.rights[who] = r
+	}
+	return r
+}
+
+func receiptKey(command *model.Command) string {
+	return reconcile.AnswerPrefix + digest(command.Comment.ID)
+}
+
+// openThread returns a command's thread if it can be read and lacks the answer.
+// Where the answer is there, or the thread is not, it finishes the command.
+func (c *Cycle) openThread(ctx context.Context, command *model.Command) (*model.Tracked, error) {
+	on, err := c.Session.Thread(ctx, command.Comment.Tracker, command.Comment.Issue)
+	if on == nil || err != nil {
+		return nil, err
+	}
+	if !on.Gone.IsZero() || on.HasReceipt(receiptKey(command)) {
+		return nil, c.finish(ctx, command)
+	}
+	command.Comment.Issue = on.ID
+	return on, nil
+}

@@ -1,0 +1,145 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/desk"
+	"github.com/dejabug/dejabug/internal/ingest"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers"
+)
+
+// do carries out one line of a command. What only asks a question is left for the answer.
+func (c *Cycle) do(ctx context.Context, command *model.Command, line int, o order) (e model.Effect, err error) {
+	switch o.verb {
+	case help, why:
+	case rescan:
+		e.Scan, err = c.rescan(ctx, command, o)
+	case file, mute, unmute, dup, split, link:
+		e.Decision, err = c.decide(ctx, command, line, o)
+	}
+	if mistake, ok := errors.AsType[desk.Mistake](err); ok {
+		return model.Effect{Refusal: mistake.Error()}, nil
+	}
+	// A tracker's own words may name what the thread's readers should not see.
+	if _, ok := errors.AsType[*trackers.Error](err); ok && ctx.Err() == nil {
+		c.Log.Warn("a slash command could not be carried out", "error", err)
+		return model.Effect{Refusal: "the tracker could not be asked about that issue; give the command again later"}, nil
+	}
+	return e, err
+}
+
+func (c *Cycle) rescan(ctx context.Context, command *model.Command, o order) (*model.Scan, error) {
+	what := ingest.Rescan{Job: o.job, URL: o.url}
+	if o.length > 0 {
+		_, now, err := c.Runs(ctx)
+		if err != nil {
+			return nil, err
+		}
+		what.Since = now.Add(-min(o.length, c.Tools.Policy.Window))
+	}
+	targeted := what != ingest.Rescan{}
+	if targeted {
+		if c.rescans >= mostRescans {
+			return nil, desk.Mistake(fmt.Sprintf("runs can be read again %d times in %s, by everyone together; try later", mostRescans, span(rescanPeriod)))
+		}
+		c.rescans++
+	}
+	scan, err := c.Rescan(ctx, what, command.Received)
+	scan.At, scan.Targeted, c.seen = time.Now().UTC(), targeted, nil
+	return &scan, err
+}
+
+func (c *Cycle) decide(ctx context.Context, command *model.Command, line int, o order) (*model.Decision, error) {
+	v, err := c.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	on := command.Comment
+	kind, _, _ := strings.Cut(command.Place, " ")
+	r := desk.Request{Type: model.DecisionType(o.verb), Target: o.target, Author: kind + ":" + on.Author, Origin: fmt.Sprintf("command %s %d", command.ID, line)}
+	// Having crashed after this line, the names in it may mean something else by now.
+	for _, earlier := range v.Records.Decisions {
+		if earlier.Origin == r.Origin {
+			return &earlier, nil
+		}
+	}
+	r.Bug, err = c.find(v, on, o.bug)
+	switch {
+	case o.verb == split && o.bug == "":
+		// A signature names its own bug.
+		err = nil
+	case o.verb == link && o.bug == "" && err != nil && on.Issue != "" && on.Change == "":
+		// On a person's issue, the one name is that of the bug to link to it.
+		if bug, unknown := c.find(v, on, o.target); unknown == nil {
+			r.Bug, r.Target, r.Tracker, err = bug, on.Issue, on.Tracker, nil
+		}
+	case o.verb == link:
+		r.Tracker = c.trackerFor(on, o.target)
+	case o.verb == dup:
+		// An issue that no bug has is a person's, and being its duplicate is a link.
+		r.Type, r.Tracker = model.Link, c.trackerFor(on, o.target)
+		if bug, unknown := c.find(v, on, o.target); unknown == nil {
+			r.Type, r.Target = model.Merge, bug
+		}
+	case o.verb == mute && o.length > 0:
+		r.Until = v.Now.Add(o.length)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d, err := v.Decide(ctx, r)
+	c.seen = nil
+	return &d, err
+}
+
+var issueNumber = regexp.MustCompile(`^#?(\d{1,9})$`)
+
+// find returns the bug that an author means by a name, or by none.
+func (c *Cycle) find(v *desk.View, on model.Comment, name string) (string, error) {
+	if name == "" {
+		if bug := v.BugOn(on.Tracker, on.Issue); bug != "" {
+			return bug, nil
+		}
+		return "", desk.Mistake("this is not a bug's own issue, so name the bug after the command, by its id or its issue")
+	}
+	// "#12" is that of one repository, though another may have a bug in its own.
+	if m := issueNumber.FindStringSubmatch(name); m != nil {
+		if bug := v.BugOn(c.trackerFor(on, name), m[1]); bug != "" {
+			return bug, nil
+		}
+		if name != m[1] {
+			return "", desk.Mistake(fmt.Sprintf("no bug has the issue %s", name))
+		}
+	}
+	if strings.Contains(name, "://") {
+		// The address of a comment names its issue.
+		name = strings.TrimSuffix(name[:strings.IndexAny(name+"#", "?#")], "/")
+	}
+	bug, err := v.Find(name)
+	if err != nil {
+		return "", desk.Mistake(err.Error())
+	}
+	return bug, nil
+}
+
+// trackerFor returns the tracker that an issue's name points to, else that of the thread.
+func (c *Cycle) trackerFor(on model.Comment, issue string) string {
+	issue = strings.ToLower(issue)
+	var fitting string
+	for _, t := range c.App.Config.Trackers {
+		repo, project := strings.ToLower(t.Repo), strings.ToLower(t.Project)
+		fits := t.Type == trackers.GitHub && (issueNumber.MatchString(issue) || strings.HasPrefix(issue, repo+"#") || strings.Contains(issue, "/"+repo+"/")) ||
+			t.Type == trackers.Jira && (strings.HasPrefix(issue, project+"-") || strings.Contains(issue, "/browse/"+project+"-"))
+		if fits && (fitting == "" || t.Name == on.Tracker) {
+			fitting = t.Name
+		}
+	}
+	return cmp.Or(fitting, on.Tracker)
+}

@@ -1,0 +1,50 @@
+// Package command takes slash commands from GitHub, Jira and Slack, carries them out and answers them.
+//
+// A webhook or a poll only stores a command, under an ID that both derive from
+// its comment. All else happens in a cycle, under the lease:
+//
+//  1. The author's rights are looked up, and the thread is read. If it holds the
+//     answer already, as after a lost database, the command is finished.
+//  2. Each line is carried out. A decision names the line as its origin, and a
+//     rescan replaces what it reads, so a crash here doubles nothing.
+//  3. The cycle delivers its plan.
+//  4. The answer says what came of it all. It goes the way of every other write,
+//     with a receipt that names the comment.
+//
+// Slack has no thread to read, so an answer there is marked as sent before it is sent.
+package command
+
+import "time"
+
+// The limits. docs/slash-commands.md states them too.
+const (
+	mostBodyBytes = 1 << 20
+	mostLineBytes = 1000
+	mostLines     = 10
+
+	// An author may write mostPerAuthor comments in authorPeriod, and everyone
+	// together may have runs read again mostRescans times in rescanPeriod.
+	mostPerAuthor = 20
+	authorPeriod  = 10 * time.Minute
+	mostRescans   = 20
+	rescanPeriod  = time.Hour
+	// A cycle looks up the rights of this many authors, and the rest wait.
+	mostAuthors = 100
+
+	// maxAge is the age beyond which a webhook is stale, and how far back a new database polls.
+	maxAge = 24 * time.Hour
+	// patience is how far back a poll catches up after a break, and how long a command waits for its tracker.
+	patience = 7 * 24 * time.Hour
+	// Polls overlap by this much, for indexes that lag and clocks that differ.
+	pollOverlap = time.Hour
+	// A command is remembered for longer than any poll reaches back.
+	retention = patience + maxAge
+
+	// Slack's own limits: on the age of a request, and on the life of its response_url.
+	slackMaxAge   = 5 * time.Minute
+	slackPatience = 30 * time.Minute
+
+	// A cycle tends the comments on this many pull requests, and starts at most mostNewPulls of them.
+	mostPulls    = 20
+	mostNewPulls = 5
+)

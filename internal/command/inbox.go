@@ -1,0 +1,119 @@
+package command
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers"
+)
+
+// listens reports whether anyone can give commands in a tracker.
+func listens(t config.Tracker) bool {
+	return t.Type == trackers.GitHub || t.Type == trackers.Jira && len(t.Commanders) > 0
+}
+
+// placeOf names a tracker by what its comments' IDs belong to, which a new name in the config does not change.
+func placeOf(t config.Tracker) string { return t.Type + " " + strings.ToLower(t.Repo+t.Project) }
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:12])
+}
+
+func newCommand(place string, comment model.Comment) *model.Command {
+	c := &model.Command{ID: digest(place, comment.ID), Place: place, Comment: comment, Received: time.Now().UTC(), Stage: model.Received}
+	// A time in the future would put the comment outside its author's limit.
+	if created := comment.Created; created.IsZero() || created.After(c.Received) {
+		c.Comment.Created = c.Received
+	}
+	return c
+}
+
+// store keeps a command unless it is known, and reports whether it was new.
+//
+// The limit goes by when comments were written, so a webhook and a poll agree on
+// it. The first comment beyond the limit is told so, and the others are only counted.
+func store(ctx context.Context, a *app.App, tools app.Tools, c *model.Command) (bool, error) {
+	lines := addressed(c.Comment.Text)
+	for i, line := range lines {
+		lines[i] = tools.Fingerprinter.Redact(line)
+	}
+	c.Comment.Text = strings.Join(lines, "\n")
+	return a.Store.AddCommand(ctx, c, authorPeriod, func(earlier int) {
+		c.Excess = earlier >= mostPerAuthor
+		// Slack is told in the reply to its request.
+		if earlier > mostPerAuthor || c.Excess && c.Place == slackPlace {
+			finish(c)
+		}
+	})
+}
+
+// finish leaves of a command only what the limits need.
+func finish(c *model.Command) { c.Stage, c.ReplyURL, c.Comment.Text = model.Finished, "", "" }
+
+// A bookmark says how far a tracker's comments have been read, and what its pull requests were last told.
+// It is only a hint: without it a cycle reads more, and writes the same.
+type bookmark struct {
+	Polled time.Time           `json:"polled,omitzero"`
+	Pulls  map[string]pullMark `json:"pulls,omitempty"`
+}
+
+// cursorOf holds a space, which no source's name does.
+func cursorOf(t config.Tracker) string { return "comments in " + placeOf(t) }
+
+func (c *Cycle) bookmark(ctx context.Context, t config.Tracker) (bookmark, error) {
+	text, err := c.App.Store.Cursor(ctx, cursorOf(t))
+	var mark bookmark
+	if json.Unmarshal([]byte(text), &mark) != nil {
+		mark = bookmark{}
+	}
+	if mark.Pulls == nil {
+		mark.Pulls = map[string]pullMark{}
+	}
+	return mark, err
+}
+
+func (c *Cycle) setBookmark(ctx context.Context, t config.Tracker, mark bookmark) error {
+	text, err := json.Marshal(mark)
+	if err != nil {
+		return err
+	}
+	return c.App.Store.SetCursor(context.WithoutCancel(ctx), cursorOf(t), string(text))
+}
+
+// poll stores the commands in a tracker's new comments.
+func (c *Cycle) poll(ctx context.Context, t config.Tracker) error {
+	mark, err := c.bookmark(ctx, t)
+	if err != nil {
+		return err
+	}
+	began := time.Now().UTC()
+	reach := maxAge
+	if !mark.Polled.IsZero() {
+		reach = min(max(began.Sub(mark.Polled), 0)+pollOverlap, patience)
+	}
+	since := began.Add(-reach)
+	comments, ok := c.Session.Comments(ctx, t.Name, since.Add(-authorPeriod))
+	if !ok {
+		return ctx.Err()
+	}
+	for _, comment := range comments {
+		command := newCommand(placeOf(t), comment)
+		// One that is too old still counts towards the limit, as it did for a database that was lost.
+		if command.Comment.Created.Before(since) {
+			finish(command)
+		}
+		if _, err := store(ctx, c.App, c.Tools, command); err != nil {
+			return err
+		}
+	}
+	mark.Polled = began
+	return c.setBookmark(ctx, t, mark)
+}

@@ -1,0 +1,235 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/desk"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/reconcile"
+	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/trackers"
+)
+
+// pullKey is the receipt of a pull request's one standing comment, which is edited in place.
+const pullKey = reconcile.AnswerPrefix + "pull"
+
+// A pullMark says what a pull request's standing comment was last made to say.
+type pullMark struct {
+	Digest string    `json:"digest"`
+	Posted bool      `json:"posted,omitempty"`
+	At     time.Time `json:"at"`
+}
+
+// runsOf picks the runs that tested a repository, and those that do not say which.
+func runsOf(repo string) func(*model.Run) bool {
+	return func(r *model.Run) bool { return r.Repo == "" || tested(r, repo) }
+}
+
+func tested(r *model.Run, repo string) bool {
+	return strings.HasSuffix(strings.ToLower(strings.TrimSuffix(strings.TrimSuffix(r.Repo, "/"), ".git")), "/"+strings.ToLower(repo))
+}
+
+// A pullRound is one cycle's work on one repository's standing comments.
+type pullRound struct {
+	*Cycle
+	view    *desk.View
+	tracker config.Tracker
+	ours    func(*model.Run) bool
+	marks   map[string]pullMark
+	// read and posted count towards the caps.
+	read, posted int
+}
+
+// tendPulls keeps the standing comments up to date: those that guests asked for, and if the config says so, all.
+func (c *Cycle) tendPulls(ctx context.Context, guests []*model.Command) error {
+	settings := c.App.Config.Commands
+	if len(guests) == 0 && (!settings.PullRequests || settings.Disabled) {
+		return nil
+	}
+	v, err := c.view(ctx)
+	if err != nil {
+		return err
+	}
+	repos := slices.DeleteFunc(slices.Clone(c.App.Config.Trackers), func(t config.Tracker) bool { return t.Type != trackers.GitHub })
+	for _, t := range repos {
+		r := &pullRound{Cycle: c, view: v, tracker: t, ours: runsOf(t.Repo)}
+		if len(repos) > 1 {
+			// A guess would put the comment on someone else's pull request.
+			r.ours = func(run *model.Run) bool { return tested(run, t.Repo) }
+		}
+		if err := r.run(ctx, guests); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *pullRound) run(ctx context.Context, guests []*model.Command) error {
+	mark, err := r.bookmark(ctx, r.tracker)
+	if err != nil {
+		return err
+	}
+	r.marks = mark.Pulls
+	for _, command := range guests {
+		if command.Comment.Tracker != r.tracker.Name {
+			continue
+		}
+		done, err := r.tend(ctx, command.Comment.Change)
+		if done && err == nil {
+			err = r.finish(ctx, command)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if r.App.Config.Commands.PullRequests {
+		for _, change := range r.view.Pulls(r.ours, r.view.Now.Add(-maxAge)) {
+			if _, err := r.tend(ctx, change); err != nil {
+				return err
+			}
+		}
+	}
+	maps.DeleteFunc(r.marks, func(_ string, m pullMark) bool { return time.Since(m.At) > retention })
+	return r.setBookmark(ctx, r.tracker, mark)
+}
+
+// tend brings one pull request's standing comment up to date, and reports whether it now is.
+func (r *pullRound) tend(ctx context.Context, change string) (done bool, err error) {
+	name := r.tracker.Name
+	pull := r.view.Pull(r.ours, change)
+	last := r.marks[change]
+	mark := pullMark{Digest: pullDigest(pull), Posted: last.Posted, At: time.Now().UTC()}
+	// A change that is no number is another forge's, and must not be taken for an issue's address.
+	if pull.Jobs == 0 || mark.Digest == last.Digest || !issueNumber.MatchString(change) {
+		return true, nil
+	}
+	defer func() {
+		if done {
+			r.marks[change] = mark
+		} else {
+			r.owed[thread{name, change}] = true
+		}
+	}()
+	if paused, err := r.paused(ctx); paused || err != nil || r.read == mostPulls || r.Session.Busy(name, change) {
+		return false, err
+	}
+	r.read++
+	on, err := r.Session.Thread(ctx, name, change)
+	if on == nil || err != nil {
+		return false, err
+	}
+	if !on.Gone.IsZero() || on.Closed || on.Locked || !strings.Contains(on.URL, "/pull/") {
+		return true, nil
+	}
+	a := r.action(on, pull)
+	switch at := slices.IndexFunc(on.Receipts, func(receipt model.Receipt) bool { return receipt.Key == pullKey }); {
+	case at >= 0 && !last.Posted && on.Receipts[at].At.Equal(a.Note.Receipt.At):
+		// The database was lost, or the reply to the write was.
+		mark.Posted = true
+		return true, nil
+	case at >= 0:
+		a.Type = model.Update
+	case last.Posted || len(pull.Failed) == 0:
+		// A person has deleted it, or there is nothing to tell.
+		return true, nil
+	case r.posted == mostNewPulls:
+		return false, nil
+	default:
+		r.posted++
+	}
+	mark.Posted = true
+	return r.Session.Answer(ctx, a)
+}
+
+func (r *pullRound) action(on *model.Tracked, pull triage.Pull) model.Action {
+	// Unless the config has the bot quote logs on pull requests, a guest must not be able to make it.
+	note := pullNote(pull, on.Tracker, r.App.Config.Commands.PullRequests)
+	note.Receipt.Key = pullKey
+	if len(pull.Failed) > 0 {
+		note.Receipt.At = pull.Failed[len(pull.Failed)-1].Started.Truncate(time.Second)
+	}
+	return model.Action{
+		Key: pullKey + "-" + digest(on.Tracker, on.ID), Type: model.AddComment, Tracker: on.Tracker, Issue: on.ID, Title: on.Title, At: r.view.Now, Note: &note,
+		Reason: fmt.Sprintf("the pull request has %s and %d new", count(len(pull.Known), "known failure"), len(pull.New)),
+	}
+}
+
+// pullDigest leaves out the rates, which move with every run of any pull request and are not worth an edit.
+func pullDigest(pull triage.Pull) string {
+	var parts []string
+	for _, run := range pull.Failed {
+		parts = append(parts, run.ID)
+	}
+	for _, f := range slices.Concat(pull.Known, pull.New) {
+		parts = append(parts, f.Bug, fmt.Sprint(f.Elsewhere > 0))
+		if f.Issue != nil {
+			parts = append(parts, f.Issue.URL, string(f.Issue.Reason))
+		}
+	}
+	return digest(parts...)
+}
+
+// pullNote tells a pull request's failures apart. Without quote, its only titles are those that the tracker shows already.
+func pullNote(pull triage.Pull, tracker string, quote bool) model.Note {
+	const mostEach = 12
+	switch {
+	case pull.Jobs == 0:
+		return say("No finished run of this pull request is on record.")
+	case len(pull.Failed) == 0:
+		return say("The latest run of each job on this pull request passed.")
+	}
+	n := say(count(len(pull.Failed), "job"), " failed on this pull request, with ", count(len(pull.Known), "known bug"), " and ", count(len(pull.New), "new failure"), ".")
+	if len(pull.New)+len(pull.Unexplained) == 0 {
+		n.Paragraphs[0] = append(n.Paragraphs[0], line(" None of that is new, so a rerun may well pass.")...)
+	}
+	list := func(size int, what string, item func(int) model.Line) {
+		for i := range min(size, mostEach) {
+			n.Items = append(n.Items, item(i))
+		}
+		if size > mostEach {
+			n.Items = append(n.Items, line(what, ": ", size-mostEach, " more."))
+		}
+	}
+	list(len(pull.New), "New", func(i int) model.Line {
+		return line("New: ", failureText(pull.New[i], tracker, quote), " It has been seen nowhere else.")
+	})
+	list(len(pull.Known), "Known", func(i int) model.Line {
+		return line("Known: ", failureText(pull.Known[i], tracker, quote), " ", knownText(pull.Known[i]))
+	})
+	list(len(pull.Unexplained), "Unexplained", func(i int) model.Line {
+		return line("Unexplained: no cause was found in ", runLink(pull.Unexplained[i]), ".")
+	})
+	return n
+}
+
+func failureText(f triage.PullFailure, tracker string, quote bool) model.Line {
+	l := line("bug ", code(f.Bug))
+	switch {
+	case quote:
+		l = line(logText(f.Title), " (", l, ")")
+	case f.Issue != nil && f.Issue.Tracker == tracker:
+		l = line(logText(f.Issue.Title), " (", l, ")")
+	}
+	l = line(l, ", in ", runLink(f.In[0]))
+	if len(f.In) > 1 {
+		l = line(l, " and ", count(len(f.In)-1, "other job"))
+	}
+	return line(l, ".")
+}
+
+func knownText(f triage.PullFailure) model.Line {
+	figures := "It hit " + rate(f.Hits, f.Runs) + " lately."
+	switch {
+	case f.Issue == nil:
+		return line("It has no issue, but was seen in ", count(f.Elsewhere, "run"), " elsewhere. ", figures)
+	case f.Issue.Closed && f.Issue.Reason == model.Completed:
+		return line("Its issue ", issueLink(f.Issue), " is closed as fixed, so a rebase may help. ", figures)
+	}
+	return line("Its issue is ", issueLink(f.Issue), ". ", figures)
+}
