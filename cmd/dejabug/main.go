@@ -38,6 +38,7 @@ var commands = []struct {
 	{groupBot, checkCommand},
 	{groupBot, backtestCommand},
 	{groupBot, runCommand},
+	{groupBot, serveCommand},
 
 	{groupTriage, bugsCommand},
 	{groupTriage, reportCommand},

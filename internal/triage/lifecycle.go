@@ -136,6 +136,9 @@ func (p *Plan) did(t model.ActionType, issue *model.Tracked, note *model.Note) b
 
 // update rewrites the bot's part of the body for a new hit or a new decision.
 func (p *Plan) update(b *bug, issue *model.Tracked) {
+	if issue.Unmarked {
+		return // A person took the body over.
+	}
 	marker := withDecisions(b, *issue.Marker)
 	if !issue.Closed && b.muted == nil {
 		marker.Shown = shown(b, issue)
