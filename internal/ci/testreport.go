@@ -21,8 +21,10 @@ import (
 const (
 	maxReportBytes = 256 << 20
 	maxReportDepth = 16
-	maxFailedCases = 200
+	maxFailedCases = 500
 	maxCaseText    = 16 << 10
+	// Once a report has given this much text, each further piece is cut much shorter.
+	maxReportText = 256 << 10
 )
 
 // A testSuite holds the failed tests of one suite in Jenkins' or GitLab's report.
@@ -79,6 +81,8 @@ func decodeReport(r io.Reader, redact func(string) string) ([]testSuite, error) 
 		return nil, permanentError{fmt.Errorf("it is larger than %d MiB", maxReportBytes>>20)}
 	case syntax || shape || errors.Is(err, io.EOF):
 		return nil, permanentError{fmt.Errorf("it is no test report: %w", err)}
+	case err == nil && d.failed > maxFailedCases:
+		err = permanentError{fmt.Errorf("its failed tests after the first %d", maxFailedCases)}
 	}
 	return d.suites, err
 }
@@ -87,6 +91,8 @@ type reportDecoder struct {
 	*json.Decoder
 	redact func(string) string
 	suites []testSuite
+	// failed counts the failed tests met, and text the bytes kept.
+	failed, text int
 }
 
 // value reads any value, keeps the suites within it, and returns its first token.
@@ -152,7 +158,7 @@ func (d *reportDecoder) cases() ([]testCase, error) {
 		case "passed", "fixed", "success":
 			passed[test] = true
 		case "failed", "regression", "error":
-			if len(failed) < maxFailedCases {
+			if d.failed++; d.failed <= maxFailedCases {
 				text := cmp.Or(c.ErrorStackTrace, strings.TrimSpace(c.Output+"\n"+c.Trace))
 				test.Failure = &testFailure{Message: d.clip(c.ErrorDetails), Text: d.clip(text)}
 				failed = append(failed, test)
@@ -172,9 +178,14 @@ func (d *reportDecoder) cases() ([]testCase, error) {
 
 // clip drops colours, which XML cannot hold, and redacts before it cuts.
 func (d *reportDecoder) clip(text string) string {
-	if text = d.redact(colour.ReplaceAllString(text, "")); len(text) > maxCaseText {
-		text = strings.ToValidUTF8(text[:maxCaseText/2]+"\n…\n"+text[len(text)-maxCaseText/2:], "")
+	limit := maxCaseText
+	if d.text > maxReportText {
+		limit /= 16
 	}
+	if text = d.redact(colour.ReplaceAllString(text, "")); len(text) > limit {
+		text = strings.ToValidUTF8(text[:limit/2]+"\n…\n"+text[len(text)-limit/2:], "")
+	}
+	d.text += len(text)
 	return text
 }
 

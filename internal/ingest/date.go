@@ -166,7 +166,7 @@ func (r *reader) borrowYear(ctx context.Context, file ci.File, run []fingerprint
 		}
 		year, known := r.years.of(next.path)
 		if !known {
-			log, _ := r.readFile(ctx, ci.LocalFile(next.path)) // Its faults are its own run's to report.
+			log, _, _ := r.readFile(ctx, ci.LocalFile(next.path)) // Its faults are its own run's to report.
 			year = log.Year
 		}
 		if year != 0 {

@@ -76,10 +76,12 @@ func (r *reader) readFiles(ctx context.Context, c ci.Contents, sample bool) (hau
 		if !file.Local {
 			name = fmt.Sprintf("%s %s: %s", c.Run.Job, c.Run.Name, file.Name)
 		}
-		log, err := r.readFile(ctx, file)
+		log, size, err := r.readFile(ctx, file)
 		switch {
 		case ctx.Err() != nil:
 			return haul{}, context.Cause(ctx)
+		case err == nil && size == 0 && !file.Local && !file.Report: // as GitLab gives an erased log
+			h.lost, h.again = true, c.Late
 		case err == nil:
 			h.Run.LogsRead = h.Run.LogsRead || file.Local || !file.Report || c.Run.Result == model.Failed
 		case file.Local:
@@ -104,7 +106,7 @@ func (r *reader) readFiles(ctx context.Context, c ci.Contents, sample bool) (hau
 	return h, nil
 }
 
-func (r *reader) readFile(ctx context.Context, file ci.File) (log fingerprint.Log, err error) {
+func (r *reader) readFile(ctx context.Context, file ci.File) (log fingerprint.Log, size int64, err error) {
 	var parseErr error
 	err = file.Read(ctx, func(body io.Reader) error {
 		defer func() { // One log must never stop a cycle.
@@ -114,6 +116,7 @@ func (r *reader) readFile(ctx context.Context, file ci.File) (log fingerprint.Lo
 		}()
 		watched := &watchedReader{ctx: ctx, r: body}
 		log, parseErr = r.f.Read(watched)
+		size = watched.n
 		return watched.err
 	})
 	if err == nil && parseErr != nil {
@@ -123,7 +126,7 @@ func (r *reader) readFile(ctx context.Context, file ci.File) (log fingerprint.Lo
 		r.years.note(file.Name, log.Year)
 	}
 	log.Warnings = slices.Clip(log.Warnings)
-	return log, err
+	return log, size, err
 }
 
 // A watchedReader keeps the error of the transfer, which the parser would take
@@ -131,6 +134,7 @@ func (r *reader) readFile(ctx context.Context, file ci.File) (log fingerprint.Lo
 type watchedReader struct {
 	ctx context.Context
 	r   io.Reader
+	n   int64
 	err error
 }
 
@@ -139,6 +143,7 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 		return 0, w.err
 	}
 	n, err := w.r.Read(p)
+	w.n += int64(n)
 	if err != nil && err != io.EOF { //nolint:errorlint // Only EOF itself is a clean end.
 		w.err = err
 	}

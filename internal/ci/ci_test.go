@@ -1,0 +1,139 @@
+package ci
+
+import (
+	"bytes"
+	"encoding/xml"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-github/v60/github"
+)
+
+var addresses = map[string][2]string{
+	"https://prow.example.com/view/gs/b/logs/e2e/7#1:build-log.txt%3A3":     {"gs://b/logs/e2e/7", "https://prow.example.com/view/gs/b/logs/e2e/7"},
+	"https://storage.googleapis.com/b/pr-logs/pull/o_r/12/e2e/7/x.txt?a=1":  {"gs://b/pr-logs/pull/o_r/12/e2e/7", "https://storage.googleapis.com/b/pr-logs/pull/o_r/12/e2e/7/x.txt"},
+	"s3://b/pr-logs/pull/batch/e2e/7":                                       {"s3://b/pr-logs/pull/batch/e2e/7", ""},
+	"https://GitHub.com/o/r/actions/runs/1/job/2?pr=3#step:4:5":             {"https://github.com/o/r/actions/runs/1/job/2", "https://github.com/o/r/actions/runs/1/job/2"},
+	"https://gitlab.com/o/r/-/jobs/2/raw":                                   {"https://gitlab.com/o/r/-/jobs/2", "https://gitlab.com/o/r/-/jobs/2"},
+	"https://me:pw@ci.example.com/job/a/job/b%252Fc/7/console":              {"https://ci.example.com/job/a/job/b%252Fc/7", "https://ci.example.com/job/a/job/b%252Fc/7"},
+	"https://ci.example.com/builds?id=7&X-Amz-Signature=f&note=<a b>#job-2": {"https://ci.example.com/builds?id=7&note=%3Ca%20b%3E#job-2", "https://ci.example.com/builds?id=7&note=%3Ca%20b%3E#job-2"},
+	"file:///etc/passwd": {},
+}
+
+func TestCanonical(t *testing.T) {
+	for address, want := range addresses {
+		if id, link := Canonical(address); [2]string{id, link} != want {
+			t.Errorf("Canonical(%s) = %s, %s; want %s", address, id, link, want)
+		}
+	}
+}
+
+func FuzzCanonical(f *testing.F) {
+	for address := range addresses {
+		f.Add(address)
+	}
+	f.Fuzz(func(t *testing.T, address string) {
+		if _, link := Canonical(address); link != "" {
+			if u, err := url.Parse(link); err != nil || u.User != nil || !strings.HasPrefix(u.Scheme, "http") || strings.ContainsAny(link, " \n<>\"") {
+				t.Errorf("unsafe link %q (%v)", link, err)
+			}
+		}
+	})
+}
+
+func TestGuessKeepsTokensAtHome(t *testing.T) {
+	t.Setenv("GITHUB_TOKEN", "set")
+	t.Setenv("GITLAB_TOKEN", "set")
+	for address, want := range map[string]string{
+		"https://github.com/o/r/actions/runs/1":              "github-actions https://api.github.com GITHUB_TOKEN",
+		"http://github.com/o/r/actions/runs/1":               "github-actions http://github.com/api/v3 ",
+		"https://github.com.example.com/o/r/actions/runs/1":  "github-actions https://github.com.example.com/api/v3 ",
+		"https://gitlab.com/o/g/r/-/pipelines/1":             "gitlab https://gitlab.com GITLAB_TOKEN",
+		"https://git.example.com/o/r/-/jobs/1":               "gitlab https://git.example.com ",
+		"https://example.com/ci/view/All/job/a/1/console":    "jenkins https://example.com/ci ",
+		"https://prow.example.com/view/gs/b/logs/periodic/1": "prow https://storage.googleapis.com ",
+	} {
+		page, _ := url.Parse(address)
+		if c, _ := Guess(page); c.Type+" "+c.URL+" "+c.TokenEnv != want {
+			t.Errorf("Guess(%s) = %+v, want %s", address, c, want)
+		}
+	}
+}
+
+func TestRateLimitReplies(t *testing.T) {
+	reset := strconv.FormatInt(time.Now().Add(10*time.Minute).Unix(), 10)
+	quota := func(remaining string) []string {
+		return []string{"X-RateLimit-Limit", "5000", "X-RateLimit-Remaining", remaining, "X-RateLimit-Reset", reset}
+	}
+	for name, tt := range map[string]struct {
+		code    int
+		header  []string
+		body    string
+		minutes int
+		refused bool
+	}{
+		"told to wait":       {429, []string{"Retry-After", "120"}, "", 2, true},
+		"spent":              {403, quota("0"), "", 10, true},
+		"secondary":          {403, quota("4000"), `{"message":"You have exceeded a secondary rate limit"}`, 1, true},
+		"no permission":      {403, quota("4000"), `{"message":"Resource not accessible"}`, 0, false},
+		"the tracker's part": {200, quota("250"), "", 10, false},
+		"plenty":             {200, quota("251"), "", 0, false},
+	} {
+		resp := &http.Response{StatusCode: tt.code, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(tt.body))}
+		for i := 0; i < len(tt.header); i += 2 {
+			resp.Header.Set(tt.header[i], tt.header[i+1])
+		}
+		until, refused := new(gate).limitOf(resp, 0)
+		if minutes := int(max(time.Until(until), 0).Round(time.Minute).Minutes()); minutes != tt.minutes || refused != tt.refused {
+			t.Errorf("%s: wait %d minutes, refused %t; want %d, %t", name, minutes, refused, tt.minutes, tt.refused)
+		}
+	}
+}
+
+func TestUploader(t *testing.T) {
+	at := func(minute int) *github.Timestamp { return &github.Timestamp{Time: time.Unix(int64(minute*60), 0)} }
+	job := func(name, conclusion string, from, to int) *github.WorkflowJob {
+		return &github.WorkflowJob{Name: &name, Conclusion: &conclusion, StartedAt: at(from), CompletedAt: at(to)}
+	}
+	jobs := []*github.WorkflowJob{job("unit (linux)", "failure", 0, 9), job("unit (macos)", "failure", 0, 9), job("e2e", "success", 0, 30)}
+	for _, tt := range []struct {
+		name   string
+		minute int
+		want   string
+	}{{"junit-macos", 8, "unit (macos)"}, {"junit-macos", 20, "e2e"}, {"junit", 8, ""}} {
+		if got, _ := uploader(&github.Artifact{Name: &tt.name, CreatedAt: at(tt.minute)}, jobs); got.GetName() != tt.want {
+			t.Errorf("%s at minute %d goes to %q, want %q", tt.name, tt.minute, got.GetName(), tt.want)
+		}
+	}
+}
+
+func TestHugeReportIsCutAndSaysSo(t *testing.T) {
+	test := `{"name":"t","status":"FAILED","errorStackTrace":"` + strings.Repeat("x", 20<<10) + `"}`
+	report := `{"suites":[{"cases":[` + strings.Repeat(test+",", maxFailedCases) + test + `]}]}`
+	suites, err := decodeReport(strings.NewReader(report), func(text string) string { return text })
+	warnings, fatal := optional("report", err)
+	if fatal != nil || len(warnings) != 1 || len(suites[0].Cases) != maxFailedCases || len(junit(suites)) > 1<<20 {
+		t.Errorf("%d tests in %d bytes, with %q and %v", len(suites[0].Cases), len(junit(suites)), warnings, fatal)
+	}
+}
+
+func FuzzReport(f *testing.F) {
+	f.Add([]byte(`{"suites":[{"cases":[{"name":"a<","status":"FAILED","errorDetails":"\u001b[31m]]>\u0000"}],"name":"s"}],"build_ids":[1]}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		suites, err := decodeReport(bytes.NewReader(data), func(text string) string { return text })
+		if err != nil {
+			return
+		}
+		var again struct {
+			Suites []testSuite `xml:"testsuite"`
+		}
+		if err := xml.Unmarshal(junit(suites), &again); err != nil || len(again.Suites) != len(suites) {
+			t.Errorf("%d of %d suites came back (%v)", len(again.Suites), len(suites), err)
+		}
+	})
+}
