@@ -18,7 +18,8 @@ const (
 	maxSubjectText   = 512
 )
 
-// What a Signature's Rule starts with, by the kind of rule.
+// What a Signature's Rule starts with, by the kind of rule. Signatures are
+// stored, so Group must be able to tell the kind from that field alone.
 const (
 	ruleBug       = "bug: "
 	ruleKeepApart = "keep apart: "

@@ -11,7 +11,7 @@ const (
 	placeCost    = 3
 	edgeCost     = 5 // words before or after the message
 	instanceCost = 9
-	addedCost    = 12 // words slipped into the middle of the message
+	addedCost    = 9 // words slipped into the middle of the message
 )
 
 // A gap is a run of one text's tokens that the other lacks.

@@ -103,7 +103,7 @@ func Empty(text string) bool {
 // wherever it stands; a mere error only if the process ended right after it.
 func OfTail(raw []string) (found Cause, at int, fatal bool) {
 	skipped := max(0, len(raw)-maxLines)
-	lines := split(strings.Join(raw[skipped:], "\n"))
+	lines := parseAll(raw[skipped:])
 	at = -1
 	for i, l := range lines {
 		if crashStart.MatchString(l.text) {

@@ -37,8 +37,8 @@ func goFrames(lines []line) []frame {
 		}
 	}
 	// What stands above the last call to panic only handled it.
-	for i := len(frames) - 1; i >= 0; i-- {
-		if frames[i].function == "panic" {
+	for i, f := range slices.Backward(frames) {
+		if f.function == "panic" {
 			return frames[i+1:]
 		}
 	}

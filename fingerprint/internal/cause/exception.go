@@ -9,7 +9,7 @@ import (
 const exceptionType = `(?:[\w$]+(?:\.|::|\\))*\w*(?:Exception|Error|Failure|Throwable|Fault)(?:\$\w+)?`
 
 var (
-	thrown  = regexp.MustCompile(`^(?:Caused by: |Exception in thread ".*?" |Unhandled [Ee]xception[.:] |Uncaught |-+> )?((?:` + exceptionType + `)(?: \[\w+\]| \(\w+\))?(?: ?:.*)?|(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:: .*)?)$`)
+	thrown  = regexp.MustCompile(`^(?:Caused by: |Exception in thread ".*?" |Unhandled [Ee]xception[.:] |Uncaught |Message ?: +|-+> |-{4,} )?((?:` + exceptionType + `)(?: \[\w+\]| \(\w+\))?(?: ?:.*)?|(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:: .*)?)$`)
 	wrapper = regexp.MustCompile(`^` + exceptionType + `: (?:.* ---> )?((?:\w+\.)+\w*(?:Exception|Error)\b.*)$`)
 	// exhausted matches a lack that strikes whoever asks next, so that the place means nothing.
 	exhausted = regexp.MustCompile(`(?i)out ?of ?memory|MemoryError|no space left|too many open files|cannot allocate memory`)
@@ -54,7 +54,7 @@ func isThrown(s string) bool {
 }
 
 func isInner(s string) bool {
-	return strings.HasPrefix(s, "Caused by: ") || strings.HasPrefix(s, "---> ")
+	return strings.HasPrefix(s, "Caused by: ") || strings.HasPrefix(s, "---> ") || strings.HasPrefix(s, "----")
 }
 
 // detail returns the rest of a message that may hold blank lines, up to its stack.

@@ -18,6 +18,7 @@ var frameFormats = []struct {
 }{
 	{"at ", regexp.MustCompile(`^at (?:\S*/)?([^\s(/]+)\(([^:)]*)(?::\d+)?\)(?: ~?\[.*\])?$`), 1, 2},                      // JVM
 	{"at ", regexp.MustCompile(`^at ([^\s(]+)\(.*\)(?: \[0x\w+\])? in (.+):(?:line )?\d+ ?$`), 1, 2},                      // .NET
+	{"at ", regexp.MustCompile(`^at ([^\s(]+)\(.*\)()$`), 1, 2},                                                           // .NET without symbols
 	{"at ", regexp.MustCompile(`^at (?:async |new )?([^(]+) \((.+?)(?::\d+){0,2}\)(?: \{)?$`), 1, 2},                      // Node
 	{"at ", regexp.MustCompile(`^at ()(\S+?)(?::\d+){1,2}(?: \{)?$`), 1, 2},                                               // Node, Rust
 	{"File ", regexp.MustCompile(`^File "(.+)", line \d+(?:, in (.+))?$`), 2, 1},                                          // Python

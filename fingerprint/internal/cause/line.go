@@ -48,7 +48,7 @@ var (
 	logfmtField = regexp.MustCompile(`(?:^|\s)(level|lvl|msg|err|error)=("(?:[^"\\]|\\.)*"|\S+)`)
 
 	scaffolding = regexp.MustCompile(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)|(?:FAIL|PASS|ok)(?:\s|$)|STEP:|\[(?:It|BeforeEach|AfterEach)\]|In \[\w+\] at:` +
-		`|.*Time elapsed: .*<<< |Tests run: \d|(?:Stack ?[Tt]race|Error Message|stack backtrace|Failures?|Failed tests):$|-> \[Help|\$ |\[signal |goroutine \d+ ` +
+		`|.*Time elapsed: .*<<< |Tests run: \d|(?:Stack ?[Tt]race|Error Message|stack backtrace|Failures?|Failed tests) ?:$|-+ (?:End of|Inner Stack) |-> \[Help|\$ |\[signal |goroutine \d+ ` +
 		`|note: run with .RUST_BACKTRACE|\S+ > .* FAILED$|\d+\) [\w\\]+::\w+|[^\pL\pN]*$)`)
 	quotedSource = regexp.MustCompile(`^(?:>? ?\d+ +\||\| |\.\.\. \d+ (?:more|common frames))`)
 	// closing matches a line that says only that something failed.
@@ -61,7 +61,25 @@ func tellsOfTrouble(s string) bool {
 }
 
 func split(text string) []line {
-	raw := strings.Split(strings.TrimRight(text, " \t\n"), "\n")
+	raw := strings.Split(unflatten(strings.TrimRight(text, " \t\n")), "\n")
+	return parseAll(raw)
+}
+
+// lostBreak matches where a line began in a stack that was put on one line.
+var lostBreak = regexp.MustCompile(`(\S)(?: {2,}| ?\t ?)(at \S+ ?\(|-{3,}|Caused by: |Stack Trace|Message ?:)`)
+
+// unflatten gives such stacks their lines back.
+func unflatten(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, s := range lines {
+		if body := strings.TrimSpace(s); strings.Contains(body, "  at ") || strings.Contains(body, "\tat ") {
+			lines[i] = lostBreak.ReplaceAllString(clip.Head(s, 4*maxLine), "$1\n$2")
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func parseAll(raw []string) []line {
 	if len(raw) > maxLines {
 		raw = append(raw[:maxLines/2], raw[len(raw)-maxLines/2:]...)
 	}

@@ -65,7 +65,7 @@ func (s *scan) flesh(f Finding, end int) Finding {
 	const distinctive = 12 // bytes
 	name := f.Subject[strings.LastIndexAny(f.Subject, ":/")+1:]
 	for n := f.Line + 1; n < end && len(name) >= distinctive; n++ {
-		if !bytes.Contains(s.win.Raw(n), []byte(name))  {
+		if !bytes.Contains(s.win.Raw(n), []byte(name)) {
 			continue
 		}
 		// A heading stands apart, and has text under it; an entry in a list of failures does not.

@@ -49,8 +49,8 @@ func (l *lexer) until(end string, to *text, literal bool) bool {
 			l.take(b, to, literal)
 			return false
 		}
-		if i := bytes.Index(b, []byte(end)); i >= 0 {
-			l.take(b[:i], to, literal)
+		if before, _, found := bytes.Cut(b, []byte(end)); found {
+			l.take(before, to, literal)
 			return true
 		}
 		l.take(b[:len(b)-len(end)+1], to, literal)

@@ -83,7 +83,7 @@ func dateEnd(text string, i int) int {
 		if next := len(text) - len(strings.TrimLeft(text[end:], ", ")); next > end && next < len(text) && !weekdays[ahead(text, next, "")] {
 			return dateEnd(text, next)
 		}
-	case len(word) == 1 && strings.Contains("IWEF", word) && fit(text, end, "9999 99:99:99") > 0:
+	case len(word) == 1 && strings.ContainsAny(word, "IWEF") && fit(text, end, "9999 99:99:99") > 0:
 		return end + len("0102") // klog's level and date
 	}
 	return 0
