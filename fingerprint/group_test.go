@@ -54,6 +54,7 @@ var sameBug = map[string][]string{
 	"counts":        {"import failed: 1 row rejected by the ledger", "import failed: 25 rows rejected by the ledger"},
 	"names":         {"cluster shop-x7k2p9-blue did not get a load balancer before the deadline", "cluster cart-9ft3vu-large did not get a load balancer before the deadline"},
 	"chatter":       {"INFO warming caches\nERROR the ledger rejected the closing balance\nINFO bye", "DEBUG pool is ready\nERROR the ledger rejected the closing balance"},
+	"cut sooner":    {"the ledger rejected the clo...ing balance of the day", "the ledger rejected the late and wr...ing balance of the day"},
 	"wrapped":       {"setup: the ledger rejected the closing balance", "the ledger rejected the closing balance"},
 	"list in turns": {"checks failed: [disk is slow, queue is long, cache is cold]", "checks failed: [queue is long, cache is cold, disk is slow]"},
 	"callers": {
@@ -71,6 +72,7 @@ var otherBugs = map[string][]string{
 	"words added":     {"gave up on 3 machines of the cluster", "gave up on 3 control plane machines of the cluster"},
 	"word at the end": {"SyntaxError: Unexpected token )", "SyntaxError: Unexpected token function"},
 	"bare timeouts":   {"shop.TimeoutException: 30.seconds\n\tat shop.Loop.block(Loop.scala:4)", "shop.TimeoutException: 5.seconds\n\tat shop.Loop.block(Loop.scala:4)"},
+	"after a cut":     {"2 carts were not filled\nca...rt: the ledger rejected the closing balance", "3 carts were not filled\nca...rt: no route leads to the warehouse"},
 	"negation":        {longStart + "the pool is paused today", longStart + "the pool is not paused today"},
 	"root cause":      {longStart + "connection refused", longStart + "certificate has expired"},
 	"status":          {longStart + "status 403", longStart + "status 503"},

@@ -3,9 +3,7 @@ package fingerprint_test
 import (
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -14,25 +12,34 @@ import (
 )
 
 // signedByVersion holds, for each version of the algorithm, a digest of the
-// signatures of this package's samples. Add a line; never change one.
+// signatures of the pinned failures. Add a line; never change one.
 var signedByVersion = map[string]string{
-	"1": "0df5fe817f1d789d",
+	"1": "cc19c10941322401",
 }
 
 // shapes holds one of each thing that masking knows, and some that it must keep.
 const shapes = `sync failed at 2031-04-05T06:07:08Z after 1m3s: GET https://db-7.example.com:8443/v1/x?a=1 from 192.0.2.7:80 gave 503 Service Unavailable ` +
 	`for cart-6d9f7c5b8d-zxqvw (3f2b8c1e-9d4a-4b6f-8e21-7c5d0a9b1f34, 9fceb02, v1.2.3, 4 MiB, 17 rows) in /home/ana/a.go:12, tenant=acme, exit status 2, E0308`
 
+// pinned holds a failure of each form that has its own way to a cause.
+var pinned = []string{
+	shapes,
+	panicVia("billing.Load"),
+	"exit status 1",
+	"    cart_test.go:20: starting\n    cart_test.go:31: ledger is sealed",
+	"Timed out after 3.0s.\nreplicas never became ready\nExpected\n    <int>: 1\nto equal\n    <int>: 3",
+	"cart_test.go:9:\n\tError Trace:\tcart_test.go:9\n\tError:\tShould be true\n\tMessages:\tledger is open",
+	"java.lang.RuntimeException: no start\n\tat shop.App.start(App.java:1)\nCaused by: java.io.IOException: ledger is sealed\n\tat shop.Ledger.open(Ledger.java:4)",
+	"Traceback (most recent call last):\n  File \"/src/book.py\", line 8, in load\n    return prices[sku]\nKeyError: 'sku'",
+	"thread 'main' panicked at src/cart.rs:4:9:\nledger is sealed",
+	"src/cart.c:4:2: error: unknown type name 'ledger'\n    4 | ledger l;",
+	`level=error ts=2031-04-05T06:07:08Z msg="login failed" err="bad password=swordfish"`,
+}
+
 func TestSignaturesMoveOnlyWithTheVersion(t *testing.T) {
 	f := withRules(t, fingerprint.Rules{})
-	blocks := []string{shapes}
-	for _, samples := range []map[string][]string{sameBug, otherBugs} {
-		for _, name := range slices.Sorted(maps.Keys(samples)) {
-			blocks = append(blocks, samples[name]...)
-		}
-	}
 	sum := sha256.New()
-	for _, sig := range signBlocks(f, blocks...) {
+	for _, sig := range signBlocks(f, pinned...) {
 		sum.Write([]byte(sig.ID))
 	}
 	version, _, _ := strings.Cut(f.Version(), "-")

@@ -14,6 +14,9 @@ const (
 	addedCost    = 9 // words slipped into the middle of the message
 )
 
+// maxStump is how many words sooner one of two shortened texts may have been cut.
+const maxStump = 4
+
 // A gap is a run of one text's tokens that the other lacks.
 type gap struct {
 	tokens      []token
@@ -86,10 +89,6 @@ type cost struct {
 // judge weighs one text's gaps against the other's, and reports false if one of them is telling.
 func judge(gaps, others []gap) (c cost, ok bool) {
 	for _, g := range gaps {
-		if g.left == elisionHash || g.right == elisionHash {
-			c.excused += len(g.tokens) // the other may have been cut a few words sooner
-			continue
-		}
 		var facing []token
 		for _, o := range others {
 			if o.left == g.left || o.right == g.right {
@@ -98,6 +97,10 @@ func judge(gaps, others []gap) (c cost, ok bool) {
 		}
 		mine, excused := worst(g.tokens, facing)
 		theirs, _ := worst(facing, g.tokens)
+		if (g.left == elisionHash || g.right == elisionHash) && len(g.tokens) <= maxStump && min(mine, theirs) < word {
+			c.excused += len(g.tokens)
+			continue
+		}
 		c.excused += excused
 		lead := g.tokens[0].lead
 		inside := g.left != 0 && g.right != 0 && g.tokens[len(g.tokens)-1].lead
