@@ -207,13 +207,13 @@ func groupOf(repo string, run workflowRun) actionsGroup {
 		g.WorkflowID = run.GetWorkflowID()
 	}
 	g.Branch = run.GetHeadBranch()
-	if m := mergeQueueBranch.FindStringSubmatch(g.Branch); m != nil {
+	switch m := mergeQueueBranch.FindStringSubmatch(g.Branch); {
+	case m != nil:
 		g.Branch, g.Change = m[1], m[2]
-	} else if !strings.HasPrefix(run.GetEvent(), "pull_request") {
-		return g
-	} else if len(run.PullRequests) > 0 {
+	case !strings.HasPrefix(run.GetEvent(), "pull_request"):
+	case len(run.PullRequests) > 0:
 		g.Branch, g.Change = run.PullRequests[0].GetBase().GetRef(), strconv.Itoa(run.PullRequests[0].GetNumber())
-	} else { // from a fork, or merged since
+	default: // from a fork, or merged since
 		owner, _, _ := strings.Cut(cmp.Or(run.GetHeadRepository().GetFullName(), repo), "/")
 		g.Branch, g.Head = "", owner+":"+g.Branch
 	}

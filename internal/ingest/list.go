@@ -95,7 +95,7 @@ func (l *lister) saved(e ci.Entry) (saved, sampled bool) {
 func (l *lister) offerPage(ctx context.Context) error {
 	page, err := url.Parse(l.rescan.URL)
 	if err != nil || page.Host == "" {
-		return nil //nolint:nilerr // What is no address is no run of this source.
+		return nil // What is no address is no run of this source.
 	}
 	entries, err := l.source.Find(ctx, page)
 	if err != nil {

@@ -144,7 +144,7 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 	}
 	n, err := w.r.Read(p)
 	w.n += int64(n)
-	if err != nil && err != io.EOF { //nolint:errorlint // Only EOF itself is a clean end.
+	if err != nil && err != io.EOF { // Only EOF itself is a clean end.
 		w.err = err
 	}
 	return n, err
