@@ -13,7 +13,7 @@ const findingChance = 0.01
 
 // findings says what a triage lead would read out of the numbers.
 func (p *Plan) findings(b *bug, hits []*hit, r *model.Report) []string {
-	found := []string{p.trend(hits, r), pattern(hits), p.onlyOn(b, hits, r), p.storms(b)}
+	found := []string{p.trend(hits, r), pattern(hits), p.onlyOn(b, hits, r), storms(b)}
 	return slices.DeleteFunc(found, func(s string) bool { return s == "" })
 }
 
@@ -82,7 +82,7 @@ func pattern(hits []*hit) string {
 	case retried > 0:
 		return fmt.Sprintf("Flaky: in %s it failed and then passed.", count(retried, "run"))
 	case steady > 0 && passes*10 <= len(hits):
-		return fmt.Sprintf("Steadily broken: on %s, no run has passed since its last %d or more hits.", count(steady, "job"), streak)
+		return fmt.Sprintf("Steadily broken: on %s it hit the last %d or more runs in a row.", count(steady, "job"), streak)
 	case passes > 0:
 		return fmt.Sprintf("Flaky: the same jobs passed %s between its hits.", count(passes, "time"))
 	}
@@ -117,12 +117,12 @@ func (p *Plan) onlyOn(b *bug, hits []*hit, r *model.Report) string {
 	return fmt.Sprintf("Only on %s: it is in none of %s of %s.", these, count(otherRuns, "run"), count(otherJobs, "other job"))
 }
 
-func (p *Plan) storms(b *bug) string {
+func storms(b *bug) string {
 	switch {
-	case b.led > 0:
-		return fmt.Sprintf("In %s, %d or more bugs struck at once; this issue stands for them all.", count(b.led, "run"), p.policy.StormSize)
+	case b.leads != nil:
+		return fmt.Sprintf("This bug stands for %s; the others get no issue for those runs.", b.leads.describe())
 	case b.stormy > 0:
-		return fmt.Sprintf("Not counted towards filing: %s in which %d or more bugs struck at once.", count(b.stormy, "run"), p.policy.StormSize)
+		return fmt.Sprintf("Not counted: %s in storms, in which many bugs struck at once.", count(b.stormy, "run"))
 	}
 	return ""
 }

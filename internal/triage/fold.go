@@ -14,8 +14,16 @@ const foldShare = 0.8
 // one. It then weighs only in the runs that its head is not in. Bugs meet only
 // through their runs, which after discountStorms hold few each.
 func (p *Plan) fold() {
-	in := p.bugsByRun()
-	order := slices.DeleteFunc(slices.Clone(p.bugs), func(b *bug) bool { return len(b.hits) < 2 })
+	in := map[*run][]*bug{}
+	var order []*bug
+	for _, b := range p.bugs {
+		if len(b.hits) > 1 {
+			order = append(order, b)
+			for _, h := range b.hits {
+				in[h.run] = append(in[h.run], b)
+			}
+		}
+	}
 	taken := make(map[*bug]bool, len(order))
 	for _, b := range order {
 		taken[b] = b.issue != nil || p.pendingCreate(b) != nil
@@ -47,7 +55,13 @@ func (p *Plan) fold() {
 			head.folded = append(head.folded, b)
 			b.hits = without(b.hits, func(h *hit) bool { return slices.Contains(in[h.run], head) })
 		}
-		slices.SortFunc(head.folded, byID)
+	}
+	// A bug that is mostly a storm's is told of in the issue of the storm's lead.
+	for _, b := range p.bugs {
+		if b.head == nil && b.issue == nil && b.stormy > len(b.hits) {
+			b.head = b.caughtIn.lead
+			b.head.folded = append(b.head.folded, b)
+		}
 	}
 }
 

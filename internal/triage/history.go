@@ -13,8 +13,10 @@ import (
 // A History holds runs in time order, indexed for planning. It only grows, so
 // that a backtest pays once for each run and not once for each tick.
 type History struct {
-	runs       []*run
-	lanes      map[laneKey]*lane
+	runs  []*run
+	lanes map[laneKey]*lane
+	// jobs gives each job a number, counting from 0.
+	jobs       map[jobKey]int
 	signatures map[string]*signature
 }
 
@@ -25,6 +27,11 @@ type run struct {
 	lane *lane
 	hits []hit
 }
+
+// A change is a pull request. Without a repository, its source tells it from others with its number.
+type change struct{ repo, number string }
+
+func (r *run) change() change { return change{cmp.Or(r.Repo, r.Source), r.Change} }
 
 type hit struct {
 	model.Hit
@@ -42,19 +49,21 @@ type laneKey struct {
 // A lane is one job on one branch, the unit in which rates are counted.
 type lane struct {
 	laneKey
+	// number is its job's.
+	number int
 	// runs leaves out those that a search found, which are no denominator.
 	runs []*run
 }
 
 type signature struct {
 	model.Known
-	// hits holds the best-ranked hit in each run.
-	hits []*hit
+	// hits holds its best-ranked hit in each run where that counts, and chatter the same for passing runs where it does not.
+	hits, chatter []*hit
 }
 
 // NewHistory indexes the runs that started no later than until.
 func NewHistory(facts model.Facts, until time.Time) *History {
-	h := &History{lanes: map[laneKey]*lane{}, signatures: map[string]*signature{}}
+	h := &History{lanes: map[laneKey]*lane{}, jobs: map[jobKey]int{}, signatures: map[string]*signature{}}
 	runs := make([]*model.RunHits, 0, len(facts.Runs))
 	for i := range facts.Runs {
 		if !facts.Runs[i].Run.Started.After(until) {
@@ -75,7 +84,10 @@ func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 	}
 	key := laneKey{jobKey{in.Run.Source, in.Run.Job}, in.Run.Branch}
 	if h.lanes[key] == nil {
-		h.lanes[key] = &lane{laneKey: key}
+		if _, ok := h.jobs[key.jobKey]; !ok {
+			h.jobs[key.jobKey] = len(h.jobs)
+		}
+		h.lanes[key] = &lane{laneKey: key, number: h.jobs[key.jobKey]}
 	}
 	r := &run{Run: in.Run, lane: h.lanes[key]}
 	itself := func(r *run) *run { return r }
@@ -106,7 +118,11 @@ func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 			s = &signature{Known: known[found.Signature]}
 			h.signatures[found.Signature] = s
 		}
-		s.hits = insert(s.hits, found, runOf)
+		if counts(r.Result, found.Kind) {
+			s.hits = insert(s.hits, found, runOf)
+		} else {
+			s.chatter = insert(s.chatter, found, runOf)
+		}
 	}
 }
 
@@ -162,7 +178,7 @@ func (t *tally) add(o tally) {
 
 // tallies counts each job's runs from one time to another.
 func (h *History) tallies(from, to time.Time) map[jobKey]tally {
-	jobs := make(map[jobKey]tally, len(h.lanes))
+	jobs := make(map[jobKey]tally, len(h.jobs))
 	for key, l := range h.lanes {
 		t := jobs[key.jobKey]
 		for _, r := range runsIn(l.runs, from, to) {

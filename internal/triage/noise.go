@@ -20,16 +20,21 @@ const (
 
 // discountNoise drops the hits of a loose error that passing runs print about as often as failed ones.
 func (p *Plan) discountNoise(b *bug) {
-	if !p.policy.Noise || len(b.inPassing) == 0 {
+	if !p.policy.Noise || len(b.inPassing) == 0 || len(b.all) == 0 && len(b.parts) == 0 {
 		return
 	}
 	loose := without(b.seen, func(h *hit) bool { return strong(h.Kind) })
 	failedOn, passedOn := jobsOf(loose), jobsOf(b.inPassing)
-	t := p.tallyOf(slices.Concat(loose, b.inPassing))
+	var t tally
+	for job, runs := range p.jobs {
+		if failedOn[job]+passedOn[job] > 0 {
+			t.add(runs)
+		}
+	}
 	inFailed, inPassing := len(loose), len(b.inPassing)
 	passRate := float64(inPassing) / float64(max(t.sampled, inPassing))
 	failed := max(t.failed, inFailed, 1)
-	if float64(inFailed)/float64(failed) > noiseRatio*passRate && atLeast(inFailed, failed, passRate) < noiseChance {
+	if float64(inFailed)/float64(failed) > noiseRatio*passRate && lopsided(inFailed, failed, inPassing, max(t.sampled, inPassing)) < noiseChance {
 		return
 	}
 	// What is chatter in one job can be the cause in another, whose passing runs never print it.
@@ -41,7 +46,9 @@ func (p *Plan) discountNoise(b *bug) {
 	}
 	b.causeOn = map[jobKey]bool{}
 	for job := range failedOn {
-		b.causeOn[job] = excepted(job)
+		if excepted(job) {
+			b.causeOn[job] = true
+		}
 	}
 	b.hits = without(b.seen, func(h *hit) bool { return b.isNoise(h.Kind, h.run.lane.jobKey) })
 	if len(b.hits) == 0 {
@@ -55,18 +62,32 @@ func (b *bug) isNoise(kind fingerprint.Kind, job jobKey) bool {
 	return b.causeOn != nil && !strong(kind) && !b.causeOn[job]
 }
 
+// lopsided is Fisher's exact test: the chance that k or more of a line's k+j runs
+// are among n failed ones, if the m passing ones are just as likely to print it.
+func lopsided(k, n, j, m int) float64 {
+	sum := 0.0
+	for i := k; i <= min(n, k+j); i++ {
+		sum += math.Exp(logChoose(n, i) + logChoose(m, k+j-i) - logChoose(n+m, k+j))
+	}
+	return min(sum, 1)
+}
+
+func logChoose(n, k int) float64 {
+	logFactorial := func(n int) float64 {
+		v, _ := math.Lgamma(float64(n + 1))
+		return v
+	}
+	return logFactorial(n) - logFactorial(k) - logFactorial(n-k)
+}
+
 // atLeast returns the chance of k or more successes in n tries of chance p.
 func atLeast(k, n int, p float64) float64 {
 	if k <= 0 || p >= 1 {
 		return 1
 	}
-	logFactorial := func(n int) float64 {
-		v, _ := math.Lgamma(float64(n + 1))
-		return v
-	}
 	sum := 0.0
 	for i := k; i <= n; i++ {
-		term := math.Exp(logFactorial(n) - logFactorial(i) - logFactorial(n-i) + float64(i)*math.Log(p) + float64(n-i)*math.Log1p(-p))
+		term := math.Exp(logChoose(n, i) + float64(i)*math.Log(p) + float64(n-i)*math.Log1p(-p))
 		sum += term
 		if float64(i) > float64(n)*p && term <= sum*1e-9 {
 			break

@@ -19,6 +19,8 @@ type Planner struct {
 
 	mu       sync.Mutex
 	grouping grouping
+	// infra remembers which messages tell of the infrastructure.
+	infra sync.Map
 }
 
 // NewPlanner checks and prepares a policy.
@@ -87,12 +89,15 @@ type bug struct {
 	noise string
 	// causeOn is nil unless it is noise on some jobs, and then holds those on which it is not.
 	causeOn map[jobKey]bool
-	// led counts the storm runs that it leads, and stormy those in which it was discounted.
-	led, stormy int
+	// leads is the last storm that it stands for, and caughtIn the last in which
+	// it was discounted. stormy counts the runs that storms took from it.
+	leads, caughtIn *storm
+	stormy          int
+	weather
 	// head is the bug that this one folds under, and folded those that fold under this one.
 	head   *bug
 	folded []*bug
-	// shared counts the runs that it has in common with its head.
+	// shared counts the runs that it has in common with its head, unless that is the lead of its storm.
 	shared int
 
 	independent int
@@ -150,32 +155,41 @@ func (p *Plan) to() time.Time {
 
 // collect gathers a bug's hits, one for each run.
 func (p *Plan) collect(b *bug) {
-	var hits []*hit
-	if len(b.signatures) == 1 {
-		hits = b.signatures[0].hits
-	} else {
-		for _, s := range b.signatures {
-			hits = append(hits, s.hits...)
-		}
-		slices.SortFunc(hits, func(x, y *hit) int {
-			if x.run != y.run {
-				return compareRuns(&x.run.Run, &y.run.Run)
-			}
-			return cmp.Or(firstIf(strong(x.Kind), strong(y.Kind)), cmp.Compare(x.Rank, y.Rank), cmp.Compare(x.Signature, y.Signature))
-		})
-		hits = slices.CompactFunc(hits, func(x, y *hit) bool { return x.run == y.run })
-	}
-	b.all = make([]*hit, 0, len(hits))
-	for _, h := range hits {
-		switch {
-		case counts(h.run.Result, h.Kind):
-			b.all = append(b.all, h)
-		case !h.run.Started.Before(p.from):
-			b.inPassing = append(b.inPassing, h)
-		}
-	}
+	b.all = merged(b.signatures, func(s *signature) []*hit { return s.hits })
+	b.inPassing = merged(b.signatures, func(s *signature) []*hit { return hitsFrom(s.chatter, p.from) })
 	b.seen = hitsFrom(b.all, p.from)
 	b.hits = b.seen
+}
+
+// merged returns the signatures' hits in time order, the best of each run. The result may share their memory.
+func merged(signatures []*signature, hitsOf func(*signature) []*hit) []*hit {
+	switch len(signatures) {
+	case 0:
+		return nil
+	case 1:
+		return slices.Clip(hitsOf(signatures[0]))
+	}
+	a, b := merged(signatures[:len(signatures)/2], hitsOf), merged(signatures[len(signatures)/2:], hitsOf)
+	if len(a) == 0 {
+		return b
+	} else if len(b) == 0 {
+		return a
+	}
+	both := make([]*hit, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		switch x, y := a[0], b[0]; {
+		case x.run == y.run:
+			if cmp.Or(firstIf(strong(x.Kind), strong(y.Kind)), cmp.Compare(x.Rank, y.Rank), cmp.Compare(x.Signature, y.Signature)) > 0 {
+				x = y
+			}
+			both, a, b = append(both, x), a[1:], b[1:]
+		case compareRuns(&x.run.Run, &y.run.Run) < 0:
+			both, a = append(both, x), a[1:]
+		default:
+			both, b = append(both, y), b[1:]
+		}
+	}
+	return slices.Clip(append(append(both, a...), b...))
 }
 
 // firstIf orders two things so that the one for which a condition holds comes first.
@@ -208,11 +222,16 @@ func (p *Plan) tallyOf(hits []*hit) tally {
 
 // jobsOf counts the hits on each job that has a denominator.
 func jobsOf(hits []*hit) map[jobKey]int {
-	jobs := map[jobKey]int{}
+	// Lanes are much quicker keys than names, and a noisy line has thousands of hits.
+	lanes := map[*lane]int{}
 	for _, h := range hits {
 		if !h.run.MatchOnly {
-			jobs[h.run.lane.jobKey]++
+			lanes[h.run.lane]++
 		}
+	}
+	jobs := make(map[jobKey]int, len(lanes))
+	for l, n := range lanes {
+		jobs[l.jobKey] += n
 	}
 	return jobs
 }

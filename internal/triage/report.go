@@ -85,8 +85,7 @@ func sightings(hits []*hit) []model.Sighting {
 // sample picks the newest hit that agrees with the title: of the anchor signature, and of the main subject.
 func (p *Plan) sample(b *bug, hits []*hit) model.Sighting {
 	if anchor := p.in.History.signatures[b.anchor.Signature.ID]; anchor != nil {
-		own := without(hitsFrom(anchor.hits, hits[0].run.Started), func(h *hit) bool { return !counts(h.run.Result, h.Kind) })
-		if len(own) > 0 {
+		if own := hitsFrom(anchor.hits, hits[0].run.Started); len(own) > 0 {
 			hits = own
 		}
 	}
@@ -118,7 +117,7 @@ func (p *Plan) whyFiled(b *bug) string {
 func variants(b *bug, from time.Time) []model.Variant {
 	var list []model.Variant
 	for _, s := range b.signatures {
-		if hits := without(hitsFrom(s.hits, from), func(h *hit) bool { return !counts(h.run.Result, h.Kind) }); len(hits) > 0 {
+		if hits := hitsFrom(s.hits, from); len(hits) > 0 {
 			list = append(list, model.Variant{Signature: s.Signature.ID, Message: s.Example.Message, Hits: len(hits)})
 		}
 	}
@@ -192,8 +191,15 @@ func (p *Plan) relation(b *bug, why string) model.Relation {
 
 func (p *Plan) foldedIn(b *bug) []model.Relation {
 	var list []model.Relation
-	for _, other := range b.folded[:min(len(b.folded), reportFolded)] {
-		list = append(list, p.relation(other, fmt.Sprintf("in %d of these %s", other.shared, count(len(b.hits), "run"))))
+	folded := slices.SortedFunc(slices.Values(b.folded), func(x, y *bug) int {
+		return cmp.Or(cmp.Compare(y.shared, x.shared), cmp.Compare(y.stormy, x.stormy), byID(x, y))
+	})
+	for _, other := range folded[:min(len(folded), reportFolded)] {
+		why := fmt.Sprintf("in %d of these %s", other.shared, count(len(b.hits), "run"))
+		if other.shared == 0 {
+			why = "in " + count(other.stormy, "run") + " of the same storm"
+		}
+		list = append(list, p.relation(other, why))
 	}
 	return list
 }

@@ -17,6 +17,8 @@ type routing struct {
 	routes   []*route
 	jobGates []jobGate
 	owners   codeowners.Ruleset
+	// leastThreshold is the lowest that any bug has.
+	leastThreshold int
 }
 
 type route struct {
@@ -30,10 +32,11 @@ type jobGate struct {
 }
 
 func newRouting(policy model.Policy) (routing, error) {
-	var rt routing
+	rt := routing{leastThreshold: policy.Threshold}
 	for i, given := range policy.Routes {
 		r := &route{Route: given, source: glob(given.Source), job: glob(given.Job)}
-		r.Name = cmp.Or(r.Name, fmt.Sprint(i+1))
+		// Messages put "route" before the name.
+		r.Name = cmp.Or(strings.TrimPrefix(r.Name, "route "), fmt.Sprint(i+1))
 		var err error
 		if r.subject, err = regexp.Compile(given.Subject); err != nil {
 			return rt, fmt.Errorf("route %s: subject: %w", r.Name, err)
@@ -42,9 +45,11 @@ func newRouting(policy model.Policy) (routing, error) {
 			return rt, fmt.Errorf("route %s: message: %w", r.Name, err)
 		}
 		rt.routes = append(rt.routes, r)
+		rt.leastThreshold = min(rt.leastThreshold, cmp.Or(r.Threshold, policy.Threshold))
 	}
 	for _, j := range policy.Jobs {
 		rt.jobGates = append(rt.jobGates, jobGate{glob(j.Job), gate{j.Threshold, j.MinRate}})
+		rt.leastThreshold = min(rt.leastThreshold, cmp.Or(j.Threshold, policy.Threshold))
 	}
 	// GitHub passes over the lines that it cannot read, so one of them must not stop us either.
 	for line := range strings.Lines(policy.CodeOwners) {
@@ -78,7 +83,7 @@ func (p *Plan) routeOf(b *bug) *route {
 		hits = b.all
 	}
 	for _, r := range p.routes {
-		if r.Infra && !infrastructure(example.Message) || !r.message.MatchString(example.Message) && !r.message.MatchString(example.Cause) {
+		if r.Infra && !p.infrastructure(b) || !r.message.MatchString(example.Message) && !r.message.MatchString(example.Cause) {
 			continue
 		}
 		others := without(hits, func(h *hit) bool {
@@ -99,7 +104,7 @@ func (p *Plan) place(b *bug) (tracker string, placement model.Placement, why str
 		tracker, placement = cmp.Or(r.Tracker, tracker), r.Placement
 		reasons = append(reasons, fmt.Sprintf("Route %s claims it.", r.Name))
 	}
-	if infrastructure(b.anchor.Example.Message) && p.policy.InfraLabel != "" {
+	if p.infrastructure(b) && p.policy.InfraLabel != "" {
 		placement.Labels = append(slices.Clip(placement.Labels), p.policy.InfraLabel)
 		reasons = append(reasons, "It looks like a fault of the infrastructure, not of the code.")
 	} else if rule := p.codeOwners(b.anchor.Example.Path); rule != nil && len(placement.Assignees) == 0 {

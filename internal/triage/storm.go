@@ -2,92 +2,325 @@ package triage
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/model"
 )
 
-// Two storm runs are the same storm when this share of one's bugs is in the other's storm.
-const sameStorm = 0.25
+const (
+	// A run is part of an earlier storm when this share of its bugs is.
+	sameStorm = 0.25
+	// A run is a storm too when its newly failing tests reach StormSize divided by
+	// this, and at least fewestNewTests.
+	newTestsDivisor = 4
+	fewestNewTests  = 5
+	// A bug is usual once it has struck in this many spells, each this long after the one before.
+	usualSpells = 3
+	spell       = 12 * time.Hour
+	// Failures this close to a storm's are taken to be of the same event.
+	stormMargin = 2 * time.Hour
+)
 
-// bugsByRun lists the bugs that weigh in each run of the window.
-func (p *Plan) bugsByRun() map[*run][]*bug {
-	in := map[*run][]*bug{}
-	for _, b := range p.bugs {
-		for _, h := range b.hits {
-			in[h.run] = append(in[h.run], b)
-		}
-	}
-	return in
+// A storm is one event that makes many bugs strike. One of them, its lead,
+// stands for it. The others weigh nothing in its runs, and keep their weight in all others.
+type storm struct {
+	into *storm
+	// began is the start of its latest unbroken stretch, and last that of its latest run.
+	began, last time.Time
+
+	// The rest is set once the storm is whole.
+	runs []*struck
+	bugs int
+	lead *bug
 }
 
-// discountStorms gives each run with dozens of bugs one lead at most. The
-// other bugs weigh nothing in that run, and keep their weight in all others.
+func (s *storm) root() *storm {
+	for s != nil && s.into != nil {
+		s = s.into
+	}
+	return s
+}
+
+// join makes one storm of two, either of which may be nil.
+func join(a, b *storm) *storm {
+	a, b = a.root(), b.root()
+	if a == nil || b == nil || a == b {
+		return cmp.Or(a, b)
+	}
+	if b.began.Before(a.began) {
+		a, b = b, a
+	}
+	b.into = a
+	if b.last.After(a.last) {
+		a.last = b.last
+	}
+	return a
+}
+
+// A struck is a run with the bugs in it that are not noise, by id.
+type struck struct {
+	*run
+	bugs []*bug
+	// storm is the one that the run is part of, and caught holds the bugs that it explains.
+	storm  *storm
+	caught []*bug
+	// huge is set for a run with StormSize bugs, and surged once a surge has taken it.
+	huge, surged bool
+}
+
+// weather is what the search for storms knows of a bug.
+type weather struct {
+	// spells counts its spells outside storms so far, and spellFrom is the start of the last.
+	spells    int
+	spellFrom time.Time
+	// usualFrom is when it stopped being new, if it has.
+	usualFrom time.Time
+	// storm is the last that it was caught in.
+	storm *storm
+}
+
+func (w *weather) isNew(at time.Time) bool { return w.usualFrom.IsZero() || at.Before(w.usualFrom) }
+
+// startsSpell reports whether a hit at this time would start a new spell.
+func (w *weather) startsSpell(at time.Time) bool {
+	return w.spells == 0 || at.Sub(w.spellFrom) >= spell
+}
+
+// strike counts a hit outside any storm.
+func (w *weather) strike(at time.Time) {
+	if w.startsSpell(at) {
+		if w.spells, w.spellFrom = w.spells+1, at; w.spells == usualSpells {
+			w.usualFrom = at
+		}
+	}
+}
+
+// newBugs returns the run's bugs that are not usual.
+func (r *struck) newBugs() []*bug {
+	return slices.DeleteFunc(slices.Clone(r.bugs), func(b *bug) bool { return !b.isNew(r.Started) })
+}
+
+// discountStorms finds the storms, and leaves each one lead.
 func (p *Plan) discountStorms() {
-	storms := p.bugsByRun()
-	maps.DeleteFunc(storms, func(_ *run, bugs []*bug) bool { return len(bugs) < p.policy.StormSize })
-	if len(storms) == 0 {
+	// The day before the window is searched too, so that a storm does not fall apart as it leaves the window.
+	runs := runsIn(p.in.History.runs, p.from.Add(-day), p.to())
+	if len(runs) == 0 {
 		return
 	}
-	runsOf := map[*bug][]*run{}
-	for r, bugs := range storms {
-		for _, b := range bugs {
-			runsOf[b] = append(runsOf[b], r)
+	byRun := p.struckRuns(runs[0].Started)
+	timeline := make([]*struck, len(runs))
+	var all []*struck
+	for i, r := range runs {
+		if len(r.hits) > 0 && byRun[r] != nil {
+			timeline[i] = byRun[r]
+			all = append(all, timeline[i])
+			slices.SortFunc(timeline[i].bugs, byID)
 		}
 	}
-	// A failed set-up explains the rest, and a lead that has its issue stays the
-	// lead. Neither outranks a bug that is in far more of the storm's runs.
-	claim := func(b *bug) int {
-		weight := 2
-		if b.anchor.Example.Kind == fingerprint.KindBuild {
-			weight += 3
-		}
-		if b.issue != nil || p.pendingCreate(b) != nil {
-			weight += 2
-		}
-		return weight * len(runsOf[b])
-	}
-	claims := make(map[*bug]int, len(runsOf))
-	for b := range runsOf {
-		claims[b] = claim(b)
-	}
-	leads := map[*run]*bug{}
-	for _, lead := range slices.SortedFunc(maps.Keys(runsOf), func(a, b *bug) int {
-		return cmp.Or(cmp.Compare(claims[b], claims[a]), cmp.Compare(len(b.hits), len(a.hits)), byID(a, b))
-	}) {
-		claimStorm(lead, storms, runsOf, leads)
-	}
-	for b := range runsOf {
-		before := len(b.hits)
-		b.hits = without(b.hits, func(h *hit) bool { return storms[h.run] != nil && leads[h.run] != b })
-		b.stormy = before - len(b.hits)
-		b.led = len(runsOf[b]) - b.stormy
-	}
-}
+	p.findStormRuns(all)
+	p.findOutages(runs, timeline)
 
-// claimStorm makes a bug the lead of its storm runs that have none. It also
-// takes the runs that fail much like those, so that an outage that hits other
-// tests each time does not get a second lead.
-func claimStorm(lead *bug, storms map[*run][]*bug, runsOf map[*bug][]*run, leads map[*run]*bug) {
-	members := map[*bug]bool{}
-	for _, r := range runsOf[lead] {
-		if leads[r] == nil {
-			leads[r] = lead
-			for _, b := range storms[r] {
-				members[b] = true
+	var storms []*storm
+	for _, r := range all {
+		if r.storm = r.storm.root(); r.storm != nil {
+			if r.storm.runs = append(r.storm.runs, r); len(r.storm.runs) == 1 {
+				storms = append(storms, r.storm)
 			}
 		}
 	}
-	common := map[*run]int{}
-	for b := range members {
-		for _, r := range runsOf[b] {
-			common[r]++
+	if len(storms) > 0 {
+		p.settleStorms(storms, byRun)
+	}
+}
+
+// struckRuns lists the bugs in each run since a time. The hits before then only tell which bugs are usual.
+func (p *Plan) struckRuns(since time.Time) map[*run]*struck {
+	byRun := map[*run]*struck{}
+	for _, b := range p.bugs {
+		if len(b.all) == 0 || b.all[len(b.all)-1].run.Started.Before(since) {
+			continue
+		}
+		for _, h := range hitsFrom(b.all, since.Add(-p.policy.Window)) {
+			switch {
+			case b.isNoise(h.Kind, h.run.lane.jobKey):
+			case h.run.Started.Before(since):
+				if len(h.run.hits) < fewestNewTests {
+					b.strike(h.run.Started)
+				}
+			case byRun[h.run] == nil:
+				byRun[h.run] = &struck{run: h.run, bugs: []*bug{b}}
+			default:
+				byRun[h.run].bugs = append(byRun[h.run].bugs, b)
+			}
 		}
 	}
-	for r, n := range common {
-		if leads[r] == nil && float64(n) >= sameStorm*float64(len(storms[r])) {
-			leads[r] = lead
+	return byRun
+}
+
+// findStormRuns finds the runs that are storms by the number of their bugs alone.
+func (p *Plan) findStormRuns(runs []*struck) {
+	enough := max(p.policy.StormSize/newTestsDivisor, fewestNewTests)
+	var young *storm
+	for _, r := range runs {
+		if r.huge = len(r.bugs) >= p.policy.StormSize; r.huge {
+			r.caught = r.bugs
+		} else if len(r.bugs) >= enough {
+			// Loose errors do not count here: a single fault often prints several.
+			tests := slices.DeleteFunc(r.newBugs(), func(b *bug) bool { return !strong(b.anchor.Example.Kind) })
+			if len(tests) >= enough {
+				r.caught = tests
+			}
+		}
+		if r.caught != nil {
+			r.storm = continuing(r.caught, r.Started, r.Started)
+		}
+		// An outage fails other tests in each job, so storms that begin together are one.
+		if r.huge && r.Started.Sub(r.storm.began) <= spell {
+			if young = young.root(); young != nil && r.Started.Sub(young.last) <= stormMargin && r.Started.Sub(young.began) <= spell {
+				r.storm = join(young, r.storm)
+			}
+			young = r.storm
+		}
+		for _, b := range r.bugs {
+			if !r.huge && !slices.Contains(r.caught, b) {
+				b.strike(r.Started)
+			}
 		}
 	}
+}
+
+// continuing returns the storm of some bugs that struck together: an earlier one with many of them, else a new one.
+func continuing(bugs []*bug, from, to time.Time) *storm {
+	var s *storm
+	common := map[*storm]int{}
+	for _, b := range bugs {
+		if earlier := b.weather.storm.root(); earlier != nil {
+			if common[earlier]++; common[earlier] > common[s] {
+				s = earlier
+			}
+		}
+	}
+	if s == nil || float64(common[s]) < sameStorm*float64(len(bugs)) {
+		s = &storm{began: from}
+	} else if from.Sub(s.last) > day {
+		s.began = from
+	}
+	if to.After(s.last) {
+		s.last = to
+	}
+	for _, b := range bugs {
+		b.weather.storm = s
+	}
+	return s
+}
+
+// settleStorms picks each storm's lead, and takes the storm's runs from its other bugs.
+func (p *Plan) settleStorms(storms []*storm, byRun map[*run]*struck) {
+	caught := func(b *bug, h *hit) bool {
+		r := byRun[h.run]
+		if r == nil || r.huge {
+			return r != nil
+		}
+		return slices.Contains(r.caught, b)
+	}
+	since := p.from.Add(-day)
+	inStorm := make([]map[*bug][]*hit, len(storms))
+	calm := map[*bug][]*hit{}
+	for i, s := range storms {
+		inStorm[i] = map[*bug][]*hit{}
+		for _, r := range s.runs {
+			for _, b := range r.caught {
+				inStorm[i][b] = nil
+			}
+		}
+		for b := range inStorm[i] {
+			hits := hitsFrom(b.all, since)
+			if _, ok := calm[b]; !ok {
+				calm[b] = without(hits, func(h *hit) bool { return caught(b, h) })
+			}
+			// A bug that strikes on other days too is one of its own, unless the run was a storm by its size.
+			own := len(calm[b]) > 1 && calm[b][len(calm[b])-1].run.Started.Sub(calm[b][0].run.Started) >= spell
+			inStorm[i][b] = without(hits, func(h *hit) bool {
+				return !caught(b, h) || byRun[h.run].storm != s || own && !byRun[h.run].huge
+			})
+		}
+	}
+	for i, s := range storms {
+		maps.DeleteFunc(inStorm[i], func(_ *bug, hits []*hit) bool { return len(hits) == 0 })
+		s.bugs, s.lead = len(inStorm[i]), p.leadOf(inStorm[i], calm)
+		for b, hits := range inStorm[i] {
+			hits = hitsFrom(hits, p.from)
+			switch {
+			case len(hits) == 0:
+			case b == s.lead && s.bugs > 1:
+				b.leads = s
+			case b != s.lead:
+				before := len(b.hits)
+				b.hits = without(b.hits, func(h *hit) bool {
+					_, found := slices.BinarySearchFunc(hits, h, func(x, y *hit) int { return compareRuns(&x.run.Run, &y.run.Run) })
+					return found
+				})
+				b.stormy, b.caughtIn = b.stormy+before-len(b.hits), s
+			}
+		}
+	}
+}
+
+// leadOf picks the bug that stands for a storm. A bug that was filed for the
+// storm stays its lead, or each change of lead would be one more issue.
+func (p *Plan) leadOf(inStorm, calm map[*bug][]*hit) *bug {
+	type claim struct {
+		bug    *bug
+		filed  bool
+		weight float64
+	}
+	var claims []claim
+	for b, hits := range inStorm {
+		n := float64(independent(hits))
+		// A flake that merely was in the storm's runs has many others, and says least about it.
+		c := claim{b, p.filedFor(b, hits), n * n / (n + float64(len(calm[b])))}
+		if b.anchor.Example.Kind == fingerprint.KindBuild && n >= float64(p.policy.Threshold) {
+			c.weight *= 4 // A failed set-up explains the rest.
+		}
+		if b.issue != nil {
+			c.weight *= 1.5
+		}
+		claims = append(claims, c)
+	}
+	if len(claims) == 0 {
+		return nil
+	}
+	return slices.MinFunc(claims, func(a, b claim) int {
+		return cmp.Or(firstIf(a.filed, b.filed), cmp.Compare(b.weight, a.weight), cmp.Compare(explains(b.bug), explains(a.bug)), byID(a.bug, b.bug))
+	}).bug
+}
+
+// filedFor reports whether most of the runs that the bug's issue was filed for are among these.
+func (p *Plan) filedFor(b *bug, hits []*hit) bool {
+	var marker *model.Marker
+	if pending := p.pendingCreate(b); pending != nil {
+		marker = pending.Marker
+	} else if len(b.own) > 0 {
+		marker = b.own[len(b.own)-1].Marker
+	}
+	if marker == nil {
+		// Someone tied it to an issue of their own, and it strikes in this storm alone.
+		return b.issue != nil && len(hits) >= len(b.seen)
+	}
+	others := without(hits, func(h *hit) bool { return slices.Contains(marker.Reported.Runs, h.run.hash) })
+	return 2*(len(hits)-len(others)) > len(marker.Reported.Runs)
+}
+
+// describe gives the storm's size and start, as a clause.
+func (s *storm) describe() string {
+	jobs := map[jobKey]bool{}
+	for _, r := range s.runs {
+		jobs[r.lane.jobKey] = true
+	}
+	return fmt.Sprintf("a storm of %s in %s of %s from %s on",
+		count(s.bugs, "bug"), count(len(s.runs), "run"), count(len(jobs), "job"), date(s.runs[0].Started))
 }

@@ -30,11 +30,10 @@ func independent(hits []*hit) int {
 
 // changes counts the pull requests hit.
 func changes(hits []*hit) int {
-	type change struct{ repo, number string }
 	seen := map[change]bool{}
 	for _, h := range hits {
 		if h.run.Change != "" {
-			seen[change{h.run.Repo, h.run.Change}] = true
+			seen[h.run.change()] = true
 		}
 	}
 	return len(seen)

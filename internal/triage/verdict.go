@@ -81,6 +81,9 @@ func (p *Plan) verdict(b *bug) Verdict {
 		ID: b.id, Title: p.title(b), Runs: len(b.seen), State: b.state, Reason: sentence(b.reason), Kind: b.anchor.Example.Kind,
 		Independent: b.independent, Changes: changes(b.seen), Impact: b.impact, Days: p.days(b.all, p.in.Now), Signatures: []string{},
 	}
+	if b.reason == "" {
+		v.Reason = sentence(p.whyNot(b))
+	}
 	if b.issue != nil {
 		v.Issue, v.IssueKey = b.issue.URL, b.issue.Key
 	}

@@ -1,0 +1,200 @@
+package triage
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+// draw returns n of the pool, in any order.
+func draw(rng *rand.Rand, pool []fingerprint.Failure, n int) []fingerprint.Failure {
+	drawn := make([]fingerprint.Failure, n)
+	for i, at := range rng.Perm(len(pool))[:n] {
+		drawn[i] = pool[at]
+	}
+	return drawn
+}
+
+func TestAStormGetsOneIssue(t *testing.T) {
+	for _, c := range []struct {
+		name             string
+		runs, each, pool int
+		apart            float64
+	}{
+		{"the same 60 tests", 4, 60, 60, 1},
+		{"the same 60 tests each night", 12, 60, 60, 24},
+		{"other tests each time", 12, 25, 200, 0.5},
+		{"eight of twelve tests each night", 6, 8, 12, 24},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s, rng := newStory(t), rand.New(rand.NewPCG(1, 2))
+			for i := range c.runs {
+				s.fail("e2e", float64(i)*c.apart, draw(rng, brokenRange(0, c.pool), c.each)...)
+				s.cycle(float64(i) * c.apart)
+			}
+			// The storm leaves the window a run at a time.
+			for h := float64(c.runs) * c.apart; h < float64(c.runs)*c.apart+200; h += 7 {
+				s.cycle(h)
+			}
+			s.wantWritten(model.Create, 1)
+		})
+	}
+}
+
+func TestAStormsLead(t *testing.T) {
+	s := newStory(t)
+	setUp := saying(fingerprint.KindBuild, "cannot start the database fixture")
+	s.failEach("e2e", 0, 4, append(brokenRange(0, 60), setUp)...)
+	s.cycle(4)
+	s.wantState(4, setUp, Filed, "#1")
+	lead := s.about(4, setUp).ID
+	s.wantState(4, broken(5), Folded, "In 4 of its 4 runs it was part of a storm of 61 bugs in 4 runs of 1 job from 2026-03-02 00:00 UTC on, and bug "+
+		lead+" (#1) stands for that storm; outside storms, it hit 0 independent runs in 7 days, and the threshold is 3.")
+
+	s.policy.Storms, s.policy.MaxNewPerCycle, s.policy.MaxOpen = false, 100, 100
+	s.wantState(4, broken(5), Due, "4 independent runs")
+}
+
+func TestAFlakeInAStormIsFiledLater(t *testing.T) {
+	s := newStory(t)
+	s.failEach("e2e", 0, 4, brokenRange(0, 60)...)
+	s.cycle(4)
+	flake := broken(1)
+	if s.about(4, flake).State == Filed {
+		flake = broken(2)
+	}
+	s.failEach("e2e", 30, 3, flake)
+	s.wantState(31, flake, Folded, "outside storms, it hit 2 independent runs")
+	s.wantState(32, flake, Due, "not counted: 4 runs in storms")
+}
+
+func TestAFiledFlakeDoesNotHideAStorm(t *testing.T) {
+	s := newStory(t)
+	s.failEach("e2e", 0, 3, broken(1))
+	s.failEach("e2e", 30, 4, brokenRange(0, 60)...)
+	s.cycles(0, 35)
+	s.wantWritten(model.Create, 2)
+}
+
+func TestStormsOfOtherDaysAreApart(t *testing.T) {
+	s := newStory(t)
+	s.failEach("api", 0, 4, brokenRange(0, 30)...)
+	s.failEach("web", 0, 4, brokenRange(100, 30)...)
+	s.failEach("web", 48, 4, brokenRange(200, 30)...)
+	s.cycle(55)
+	s.wantWritten(model.Create, 2)
+}
+
+func TestOneCauseInManyTestsIsOneIssueThatListsThem(t *testing.T) {
+	s := newStory(t)
+	failures := brokenRange(0, 200)
+	for i := range failures {
+		failures[i].Message = fmt.Sprintf("dial tcp 10.1.2.%d:5432: connection refused", i)
+		failures[i].Cause = failures[i].Message
+	}
+	s.failEach("e2e", 0, 3, failures...)
+	s.cycle(3)
+	r := s.plan(3).Report(s.wantWritten(model.Create, 1)[0].Bug)
+	if len(r.Subjects) != reportSubjects || len(r.Subjects)+r.MoreSubjects != 200 {
+		t.Errorf("the issue lists %d tests and counts %d more, want 200 in all", len(r.Subjects), r.MoreSubjects)
+	}
+}
+
+// fleet gives eight jobs a run an hour for three days. It passes unless failures returns some.
+func (s *story) fleet(failures func(job, h int) []fingerprint.Failure) {
+	for h := range 72 {
+		for job := range 8 {
+			result, found := model.Passed, failures(job, h)
+			if len(found) > 0 {
+				result = model.Failed
+			}
+			s.add(result, fmt.Sprint("job", job), float64(h)+float64(job)/10, found...)
+		}
+	}
+	s.cycles(20, 72)
+}
+
+func TestOutagesWithFewFailuresARun(t *testing.T) {
+	wordings := []fingerprint.Failure{
+		saying(fingerprint.KindTest, "dial tcp: lookup mirror.internal: no such host"),
+		saying(fingerprint.KindTest, "getaddrinfo ENOTFOUND mirror.internal"),
+		saying(fingerprint.KindTest, "java.net.UnknownHostException: mirror.internal"),
+	}
+	rng := rand.New(rand.NewPCG(3, 4))
+	pooled := func(job int) []fingerprint.Failure { return draw(rng, brokenRange(10*job, 6), 1+rng.IntN(3)) }
+	only := func(f fingerprint.Failure) []fingerprint.Failure { return []fingerprint.Failure{f} }
+	for _, c := range []struct {
+		name     string
+		want     int
+		failures func(job, h int) []fingerprint.Failure
+	}{
+		{"other tests each time, on some jobs", 1, func(job, h int) []fingerprint.Failure {
+			if job < 4 && h >= 24 && h < 34 {
+				return pooled(job)
+			}
+			return nil
+		}},
+		{"for two days", 1, func(job, h int) []fingerprint.Failure {
+			if job < 4 && h >= 22 && h < 70 {
+				return pooled(job)
+			}
+			return nil
+		}},
+		{"one cause in the words of three tools", 1, func(job, h int) []fingerprint.Failure {
+			if job < 6 && h >= 24 && h < 30 {
+				return only(wordings[job%3])
+			}
+			return nil
+		}},
+		{"a bug that outlives the outage", 2, func(job, h int) []fingerprint.Failure {
+			switch {
+			case job == 0 && h >= 28 && h < 44:
+				return only(broken(999))
+			case job < 5 && h >= 24 && h < 32:
+				return pooled(job)
+			}
+			return nil
+		}},
+		{"two regressions in one hour", 2, func(job, h int) []fingerprint.Failure {
+			if job < 2 && h >= 24 && h < 30 {
+				return only(broken(job))
+			}
+			return nil
+		}},
+		{"a regression during another", 2, func(job, h int) []fingerprint.Failure {
+			if job < 3 && h >= 24 && h < 40 || job >= 5 && h >= 30 && h < 36 {
+				return only(broken(job / 4))
+			}
+			return nil
+		}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := newStory(t)
+			s.fleet(c.failures)
+			s.wantWritten(model.Create, c.want)
+		})
+	}
+}
+
+func TestBugsThatComeTogetherShareAnIssue(t *testing.T) {
+	s := newStory(t)
+	crash := saying(fingerprint.KindCrash, "assignment to entry in nil map")
+	s.failEach("unit", 0, 12, broken(1), crash)
+	s.failEach("unit", 12, 3, broken(1))
+	s.cycle(13)
+	s.wantWritten(model.Create, 1)
+	s.wantState(13, crash, Filed, "#1")
+	s.wantState(13, broken(1), Folded, "(#1) in 12 of its 14 runs, so the two share one issue; apart from those, it hit 2 independent runs")
+	s.wantState(14, broken(1), Due, "3 independent runs")
+}
+
+func TestARareBugInACommonOnesRunsIsItsOwn(t *testing.T) {
+	s := newStory(t)
+	s.failEach("unit", 0, 7, broken(1))
+	s.failEach("unit", 7, 3, broken(1), broken(2))
+	s.cycle(10)
+	s.wantWritten(model.Create, 2)
+}
