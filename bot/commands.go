@@ -13,14 +13,7 @@ import (
 )
 
 // webhooks handles POST /webhooks/github, /webhooks/jira and /webhooks/slack.
-func (b *Bot) webhooks() http.Handler {
-	return command.Webhooks(b.app, b.log, func() {
-		select {
-		case b.wake <- struct{}{}:
-		default: // A cycle is asked for already, and takes all commands.
-		}
-	})
-}
+func (b *Bot) webhooks() http.Handler { return command.Webhooks(b.app, b.log, b.askForCycle) }
 
 // carryOutCommands polls for commands and carries out those that wait. It adds
 // what their rescans find to newRuns, and returns the history as they left it.

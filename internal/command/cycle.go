@@ -128,32 +128,31 @@ func (c *Cycle) CarryOut(ctx context.Context) error {
 		return err
 	}
 	c.rights = map[author]right{}
-	// A command that must wait holds up the later ones in its thread, or "mute" could overtake "unmute".
+	// A thread that could not be read is not tried again for a later command, or "mute" could overtake "unmute".
 	held := map[thread]bool{}
 	for i := range waiting {
 		command := &waiting[i]
 		on := thread{command.Comment.Tracker, command.Comment.Issue}
-		if held[on] {
+		r := c.rightOf(ctx, command)
+		if held[on] || !r.known {
 			continue
 		}
-		if err := c.take(ctx, command); err != nil {
+		if err := c.take(ctx, command, r.may); err != nil {
 			return err
 		}
 		held[on] = command.Stage == model.Received
 	}
-	return nil
+	return ctx.Err()
 }
 
 // take carries a command out, drops it, or leaves it for the next cycle.
-func (c *Cycle) take(ctx context.Context, command *model.Command) error {
+func (c *Cycle) take(ctx context.Context, command *model.Command, may bool) error {
 	orders := parse(command.Comment.Text)
-	switch r := c.rightOf(ctx, command); {
-	case !r.known:
-		return ctx.Err()
-	case !r.may && !command.Excess && command.Comment.Change != "" && slices.ContainsFunc(orders, asksAboutPull):
+	switch {
+	case !may && !command.Excess && command.Comment.Change != "" && slices.ContainsFunc(orders, asksAboutPull):
 		command.Guest, command.Stage = true, model.CarriedOut
 		return c.save(ctx, command)
-	case !r.may:
+	case !may:
 		c.Log.Info("ignored a slash command from someone without rights", "place", command.Place, "author", command.Comment.Author)
 		return c.finish(ctx, command)
 	}
@@ -164,10 +163,10 @@ func (c *Cycle) take(ctx context.Context, command *model.Command) error {
 		// Reading the thread may have shown what the view does not know.
 		c.seen = nil
 	}
+	if command.Excess {
+		orders = nil
+	}
 	for i, o := range orders {
-		if command.Excess {
-			break
-		}
 		effect, err := c.do(ctx, command, i, o)
 		if err != nil {
 			return err

@@ -15,6 +15,8 @@ import (
 	"github.com/dejabug/dejabug/trackers"
 )
 
+const errUnreachable = desk.Mistake("the tracker cannot be asked about that issue now; give the command again later")
+
 // do carries out one line of a command. What only asks a question is left for the answer.
 func (c *Cycle) do(ctx context.Context, command *model.Command, line int, o order) (e model.Effect, err error) {
 	switch o.verb {
@@ -30,7 +32,7 @@ func (c *Cycle) do(ctx context.Context, command *model.Command, line int, o orde
 	// A tracker's own words may name what the thread's readers should not see.
 	if _, ok := errors.AsType[*trackers.Error](err); ok && ctx.Err() == nil {
 		c.Log.Warn("a slash command could not be carried out", "error", err)
-		return model.Effect{Refusal: "the tracker could not be asked about that issue; give the command again later"}, nil
+		return model.Effect{Refusal: errUnreachable.Error()}, nil
 	}
 	return e, err
 }
@@ -56,6 +58,8 @@ func (c *Cycle) rescan(ctx context.Context, command *model.Command, o order) (*m
 	return &scan, err
 }
 
+var channelNames = map[string]string{trackers.GitHub: "GitHub", trackers.Jira: "Jira", slackPlace: "Slack"}
+
 func (c *Cycle) decide(ctx context.Context, command *model.Command, line int, o order) (*model.Decision, error) {
 	v, err := c.view(ctx)
 	if err != nil {
@@ -63,7 +67,7 @@ func (c *Cycle) decide(ctx context.Context, command *model.Command, line int, o 
 	}
 	on := command.Comment
 	kind, _, _ := strings.Cut(command.Place, " ")
-	r := desk.Request{Type: model.DecisionType(o.verb), Target: o.target, Author: kind + ":" + on.Author, Origin: fmt.Sprintf("command %s %d", command.ID, line)}
+	r := desk.Request{Type: model.DecisionType(o.verb), Target: o.target, Author: channelNames[kind] + " user " + on.Author, Origin: fmt.Sprintf("command %s %d", command.ID, line)}
 	// Having crashed after this line, the names in it may mean something else by now.
 	for _, earlier := range v.Records.Decisions {
 		if earlier.Origin == r.Origin {
@@ -93,6 +97,15 @@ func (c *Cycle) decide(ctx context.Context, command *model.Command, line int, o 
 	}
 	if err != nil {
 		return nil, err
+	}
+	if r.Type == model.Link {
+		if current := v.IssueOf(r.Bug); r.Tracker == "" && current != nil {
+			r.Tracker = current.Tracker
+		}
+		// The issue has to be read, which a tracker that is down or rate limited must be spared.
+		if r.Tracker = cmp.Or(r.Tracker, c.App.Config.Trackers[0].Name); !c.Session.Usable(r.Tracker) {
+			return nil, errUnreachable
+		}
 	}
 	d, err := v.Decide(ctx, r)
 	c.seen = nil

@@ -12,6 +12,7 @@ import (
 	"github.com/dejabug/dejabug/bot"
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/statetest"
 	"github.com/dejabug/dejabug/internal/trackertest"
 	"github.com/dejabug/dejabug/internal/triage"
 )
@@ -252,4 +253,66 @@ func TestASourceThatIsDownIsNamed(t *testing.T) {
 		t.Error("a missing source is no error")
 	}
 	s.says(s.answer(thread), "could not be read to their end: ci.")
+}
+
+func TestOnPostgres(t *testing.T) {
+	s := onGitHub(t)
+	s.state = statetest.YAML(t, statetest.Postgres(t))
+	bug, issue := s.filed("TestLease")
+	thread := s.tracker.Open(member, "A question", "")
+	comment := s.tracker.Comment(thread, member, "/dejabug mute "+issue.Key+"\n/dejabug why \x00")
+	s.deliver(comment, http.StatusAccepted)
+	s.awaitWake()
+	s.deliver(comment, http.StatusOK)
+	s.whisper(s.slack.delivery(member, "why "+bug))
+	if dry, err := s.try(bot.Options{DryRun: true}); err != nil || len(dry.Actions) != 3 {
+		t.Errorf("a dry run got %+v, %v; want the marker's update and two answers", dry.Actions, err)
+	}
+	s.cycle()
+	s.quiet()
+	s.says(s.answer(thread), "Muted bug")
+	if answers, tracked := s.slack.answers(), s.view().Records.Issues; len(answers) != 1 || len(tracked) != 1 {
+		t.Errorf("got %+v in Slack and track %+v, want one of each", answers, tracked)
+	}
+}
+
+func TestAcrossTwoTrackers(t *testing.T) {
+	s := onGitHub(t)
+	jira := trackertest.New(t, trackertest.JiraCloud).Server()
+	s.entries += ", " + jira.YAML()
+	_, issue := s.filed("TestLease")
+	theirs := jira.Issue(jira.Open(member, "Failover is flaky", ""))
+
+	jira.SetFaults(trackertest.Faults{ExpiredToken: true})
+	s.tracker.Comment(issue.ID, member, "/dejabug link "+theirs.Key)
+	if _, err := s.try(bot.Options{}); err == nil {
+		t.Error("an expired token is no error")
+	}
+	s.says(s.answer(issue.ID), "give the command again later")
+
+	jira.SetFaults(trackertest.Faults{})
+	jira.Comment(theirs.ID, member, "/dejabug why "+issue.Key)
+	s.tracker.Comment(issue.ID, member, "/dejabug dup "+theirs.Key)
+	s.cycle()
+	if v := s.bug("TestLease"); v.IssueKey != theirs.Key {
+		t.Errorf("the bug's issue is %s, want %s", v.IssueKey, theirs.Key)
+	}
+	if !slices.ContainsFunc(jira.Issue(theirs.ID).Comments, func(c trackertest.Comment) bool { return strings.Contains(c.Body, "3 of 3 runs") }) {
+		t.Errorf("Jira got no answer about GitHub's issue: %+v", jira.Issue(theirs.ID).Comments)
+	}
+	s.quiet()
+}
+
+func TestANewNameForATrackerRepeatsNothing(t *testing.T) {
+	s := onGitHub(t)
+	thread := s.tracker.Open(member, "A question", "")
+	s.tracker.Comment(thread, member, "/dejabug help")
+	s.cycle()
+	s.deliver(s.tracker.Comment(thread, member, "/dejabug rescan"), http.StatusAccepted)
+	s.awaitWake()
+	s.entries = strings.Replace(s.entries, "name: github", "name: main", 1)
+	s.cycle()
+	if answers := s.answers(thread); len(answers) != 2 {
+		t.Errorf("got %q, want two answers", answers)
+	}
 }

@@ -43,7 +43,7 @@ func newCommand(place string, comment model.Comment) *model.Command {
 func store(ctx context.Context, a *app.App, tools app.Tools, c *model.Command) (bool, error) {
 	lines := addressed(c.Comment.Text)
 	for i, line := range lines {
-		lines[i] = tools.Fingerprinter.Redact(line)
+		lines[i] = prefix + tools.Fingerprinter.Redact(strings.TrimPrefix(line, prefix))
 	}
 	c.Comment.Text = strings.Join(lines, "\n")
 	return a.Store.AddCommand(ctx, c, authorPeriod, func(earlier int) {

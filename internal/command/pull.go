@@ -185,8 +185,8 @@ func pullNote(pull triage.Pull, tracker string, quote bool) model.Note {
 		return say("The latest run of each job on this pull request passed.")
 	}
 	n := say(count(len(pull.Failed), "job"), " failed on this pull request, with ", count(len(pull.Known), "known bug"), " and ", count(len(pull.New), "new failure"), ".")
-	if len(pull.New)+len(pull.Unexplained) == 0 {
-		n.Paragraphs[0] = append(n.Paragraphs[0], line(" None of that is new, so a rerun may well pass.")...)
+	if len(pull.New)+len(pull.Unexplained) == 0 && !slices.ContainsFunc(pull.Known, func(f triage.PullFailure) bool { return f.Elsewhere == 0 }) {
+		n.Paragraphs[0] = append(n.Paragraphs[0], line(" All of it also fails without this pull request.")...)
 	}
 	list := func(size int, what string, item func(int) model.Line) {
 		for i := range min(size, mostEach) {
@@ -225,6 +225,9 @@ func failureText(f triage.PullFailure, tracker string, quote bool) model.Line {
 
 func knownText(f triage.PullFailure) model.Line {
 	figures := "It hit " + rate(f.Hits, f.Runs) + " lately."
+	if f.Elsewhere == 0 {
+		figures = "All of its runs on record are this pull request's."
+	}
 	switch {
 	case f.Issue == nil:
 		return line("It has no issue, but was seen in ", count(f.Elsewhere, "run"), " elsewhere. ", figures)

@@ -4,7 +4,9 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/trackertest"
 )
@@ -81,7 +83,7 @@ func TestAGuestGetsOneCommentWithoutLogText(t *testing.T) {
 	s.quiet()
 	s.tracker.Comment(pull, stranger, "/dejabug why")
 	s.cycle()
-	s.says(s.answer(pull), "1 job failed", "a rerun may well pass")
+	s.says(s.answer(pull), "1 job failed", "also fails without this pull request")
 }
 
 func TestTheUnaskedComment(t *testing.T) {
@@ -146,4 +148,26 @@ func TestLinkingTheIssueThatIsCommentedOn(t *testing.T) {
 			s.Errorf("the bug's issue is %q, want %s", got, want)
 		}
 	})
+}
+
+func TestOnlyThisRepositorysRunsCount(t *testing.T) {
+	s := onGitHub(t)
+	pull := s.tracker.OpenPull(member, "A change", "")
+	s.run("unit", pull, "TestLease")
+	s.run("docs", pull, "TestQuota")
+	s.write("logs/2/build.log", "Building the manual.\n")
+	s.cycle()
+	s.with(func(a *app.App) {
+		theirs := model.Run{
+			ID: "theirs", Source: "ci", Job: "other", Result: model.Failed, Started: time.Now().Add(-time.Hour),
+			Change: pull, Repo: "https://github.com/another/repository", LogsRead: true,
+		}
+		s.must(a.Store.Save(t.Context(), model.Reading{Source: "ci", Entry: "theirs", Stamp: "1", Outcomes: []model.Outcome{{Run: theirs}}}))
+	})
+	s.tracker.Comment(pull, member, "/dejabug why\n/dejabug why https://github.com/another/repository/pull/"+pull)
+	s.cycle()
+	answer := s.answer(pull)
+	s.says(item(answer, "/dejabug why`"), "2 jobs failed", "0 known bugs")
+	s.says(item(answer, "another/repository"), "3 jobs failed")
+	s.says(answer, "Unexplained: no cause was found in")
 }

@@ -51,26 +51,26 @@ var causes = map[string]string{
 
 // A site is a folder of logs, a tracker, a Slack and a config for them.
 type site struct {
-	*testing.T
+	testing.TB
 	dir     string
 	tracker *trackertest.Server
 	slack   *slackServer
 	// settings is added to the config's commands section, and policy is its policy section.
 	settings, policy string
-	// database is the config's state section.
-	database string
-	listen   string
-	runs     int
-	log      syncBuffer
-	wakes    chan struct{}
+	// state is the config's line for the database, and entries its list of trackers.
+	state, entries string
+	runs           int
+	log            syncBuffer
+	wakes          chan struct{}
 }
 
-func newSite(t *testing.T, kind trackertest.Kind) *site {
+func newSite(t testing.TB, kind trackertest.Kind) *site {
 	t.Helper()
 	s := &site{
-		T: t, dir: t.TempDir(), tracker: trackertest.New(t, kind).Server(), slack: newSlackServer(t),
-		database: "path: db/dejabug.db", listen: "127.0.0.1:0", wakes: make(chan struct{}, 100),
+		TB: t, dir: t.TempDir(), tracker: trackertest.New(t, kind).Server(), slack: newSlackServer(t),
+		state: "state: {path: db/dejabug.db}", wakes: make(chan struct{}, 100),
 	}
+	s.entries = s.tracker.YAML()
 	s.must(os.Mkdir(filepath.Join(s.dir, "logs"), 0o750))
 	s.write("slack-secret", slackSecret)
 	return s
@@ -94,13 +94,13 @@ func (s *site) write(name, text string) string {
 func (s *site) config() string {
 	s.Helper()
 	return s.write("dejabug.yaml", fmt.Sprintf(`schedule: "@every 1h"
-state: {%s}
-server: {listen: %q}
+%s
+server: {listen: "127.0.0.1:0"}
 sources: [{name: ci, type: dir, path: logs}]
 trackers: [%s]
 policy: {%s}
 commands: {slack: {signing_secret_file: slack-secret, users: [%s], url: %q}, %s}
-`, s.database, s.listen, s.tracker.YAML(), s.policy, slackIDs[member], s.slack.URL, s.settings))
+`, s.state, s.entries, s.policy, slackIDs[member], s.slack.URL, s.settings))
 }
 
 // run adds a run in which the tests fail, and returns its address.
@@ -321,7 +321,7 @@ type slackServer struct {
 	statuses []int
 }
 
-func newSlackServer(t *testing.T) *slackServer {
+func newSlackServer(t testing.TB) *slackServer {
 	t.Helper()
 	s := &slackServer{}
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

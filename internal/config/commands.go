@@ -39,8 +39,6 @@ func (c *Commands) check(dir string) []problem {
 	switch given := s.SigningSecret().Given(); {
 	case s.SigningSecretEnv != "" && s.SigningSecretFile != "":
 		problems = append(problems, problem{"slack", "both signing_secret_env and signing_secret_file are given; keep one"})
-	case s.SigningSecretEnv != "" && !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(s.SigningSecretEnv):
-		problems = append(problems, problem{"slack.signing_secret_env", "must be the name of a variable, such as SLACK_SIGNING_SECRET, and not the secret"})
 	case given && len(s.Users) == 0:
 		problems = append(problems, problem{"slack", "needs users, the member IDs of those who may give commands, such as [U024BE7LH]"})
 	case !given && len(s.Users) > 0:
