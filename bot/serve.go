@@ -51,8 +51,10 @@ func (b *Bot) Serve(ctx context.Context) error {
 		handler.Follow(ctx)
 		return nil
 	})
+	schedule, standBy := b.replicate(ctx)
+	group.Go(standBy)
 	group.Go(func() error {
-		loop(ctx, b.app.Config.Cron(), b.wake, func() { b.scheduled(ctx, handler) })
+		loop(ctx, schedule, b.wake, func() { b.scheduled(ctx, handler) })
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 		defer cancel()
 		if web.Shutdown(grace) != nil {

@@ -44,7 +44,7 @@ func loadTheme() (*theme, error) {
 	funcs := template.FuncMap{
 		"asset": func(name string) string { return "/static/" + name + "?v=" + t.versions[name] },
 		"count": count, "thousands": thousands, "percent": percent, "date": date, "day": day, "ago": ago, "clip": clip, "short": shortCommit,
-		"sentence": sentence, "state": stateName, "web": isWeb, "base": path.Base, "minus": func(a, b int) int { return a - b },
+		"sentence": sentence, "state": stateName, "kind": kindName, "web": isWeb, "base": path.Base, "minus": func(a, b int) int { return a - b },
 		"sparkline": sparkline, "bars": bars, "heatMap": heatMap,
 		"pair": func(a, b any) pair { return pair{a, b} },
 	}

@@ -166,9 +166,10 @@ func (v *visit) number(name string, otherwise int) (int, error) {
 func ownPath(address string) string {
 	const longest = 2000
 	// Browsers take a backslash for a slash, and drop tabs and line breaks, which Parse refuses.
-	u, err := url.Parse(address)
+	_, err := url.Parse(address)
+	beforeQuery, _, _ := strings.Cut(address, "?")
 	if err != nil || len(address) > longest || !strings.HasPrefix(address, "/") || strings.HasPrefix(address, "//") ||
-		strings.Contains(u.Path, `\`) || strings.HasPrefix(u.Path, "/auth/") {
+		strings.Contains(beforeQuery, `\`) || strings.HasPrefix(address, "/auth/") {
 		return "/"
 	}
 	return address

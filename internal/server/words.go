@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/triage"
 )
 
@@ -17,6 +18,12 @@ var stateNames = map[triage.State]string{
 }
 
 func stateName(s triage.State) string { return cmp.Or(stateNames[s], sentenceCase(string(s))) }
+
+var kindNames = map[fingerprint.Kind]string{
+	fingerprint.KindTest: "Test failure", fingerprint.KindBuild: "Build failure", fingerprint.KindEvent: "Cluster event",
+}
+
+func kindName(k fingerprint.Kind) string { return cmp.Or(kindNames[k], sentenceCase(string(k))) }
 
 func thousands(n int) string {
 	if n < 1000 {

@@ -1,0 +1,238 @@
+package server_test
+
+import (
+	"bytes"
+	"fmt"
+	"mime/multipart"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/statetest"
+	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/state"
+)
+
+func TestAnEmptyPageSaysWhy(t *testing.T) {
+	s := newSite(t, "")
+	r := s.serve()
+	policy := r.get("/").has(http.StatusOK, "The first scan is under way").Header.Get("Content-Security-Policy")
+	if !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
+		t.Errorf("the content policy is %q", policy)
+	}
+	r.get("/week").has(http.StatusOK, "nothing failed")
+	r.get("/health").has(http.StatusOK, "Not tried yet")
+	r.get("/api/v1/bugs").has(http.StatusOK, `"bugs":[]`)
+	r.get("/api/v1/decisions").has(http.StatusOK, `"decisions":[]`)
+	s.cycle()
+	r.get("/").has(http.StatusOK, "No runs yet")
+	s.run("ok  \texample.com/shop\t0.4s\n", "result", "success")
+	s.cycle()
+	r.get("/").has(http.StatusOK, "No failures found")
+	s.fail(1, "TestQuota", quota)
+	s.cycle()
+	r.get("/?q=ledger").has(http.StatusOK, "No bug matches")
+	r.submit("/decide", url.Values{"type": {"mute"}, "bug": {r.bug("quota").ID}}).has(http.StatusOK, "All clear")
+}
+
+func TestTheInboxShowsFiledBugsHoweverManyRankHigher(t *testing.T) {
+	s := threeBugs(t, "")
+	s.extra = "policy: {approval: true, storms: false}"
+	const many = 70
+	var log strings.Builder
+	for i := range many {
+		log.WriteString(failedTest(fmt.Sprintf("TestCase%c%c", 'A'+i/26, 'a'+i%26), "expected true"))
+	}
+	for range 6 {
+		s.run(log.String())
+	}
+	s.cycle()
+	r := s.serve()
+	filed := r.bug("TestLedger")
+	if bugs := r.bugs(""); len(bugs) != many+3 || bugs[many].ID != filed.ID {
+		t.Fatalf("of %d bugs, the filed one is not just below the %d that wait", len(bugs), many)
+	}
+	r.get("/").has(http.StatusOK, filed.Title, "Show all 70")
+
+	ids := map[string]bool{}
+	for _, page := range []string{"1", "2"} {
+		body := r.get("/?state=waiting,gone&page="+page).has(http.StatusOK, "of 70").lacks(filed.Title).body
+		for _, id := range regexp.MustCompile(`id="bug-\w+"`).FindAllString(body, -1) {
+			ids[id] = true
+		}
+	}
+	if len(ids) != many {
+		t.Errorf("two pages list %d bugs, want %d", len(ids), many)
+	}
+	r.get("/?state=waiting&page=9").has(http.StatusOK, "51 to 70 of 70")
+}
+
+func TestABugsPageCountsRunsByJobAndDay(t *testing.T) {
+	s := newSite(t, "")
+	noon := time.Now().UTC().Truncate(24 * time.Hour).Add(-36 * time.Hour)
+	at := func(job string, hours time.Duration) []string {
+		return []string{"job", job, "started", noon.Add(hours * time.Hour).Format(time.RFC3339)}
+	}
+	s.fail(2, "TestLedger", ledger, at("unit", 0)...)
+	s.run("ok\n", append(at("unit", -12), "result", "success", "branch", "release")...)
+	s.run("ok\n", append(at("unit", 12), "result", "success")...)
+	s.run("", append(at("unit", 1), "result", "aborted")...)
+	s.fail(23, "TestLedger", ledger, at("e2e", 24)...)
+	s.cycle()
+	r := s.serve()
+	bug, first, second := r.bug("ledger"), noon.Format("2 Jan"), noon.AddDate(0, 0, 1).Format("2 Jan")
+	r.get("/bugs/"+bug.ID).has(http.StatusOK, `"h3" title="`+first+": 2 of 3 runs", `"clear" title="`+second+": 0 of 1 run", `"idle" title="`+first+": no runs",
+		`"h4" title="`+second+": 23 of 23 runs", "1 to 20 of 25", "Why it was filed", "dejabug</b> filed")
+	r.get("/bugs/"+bug.ID+"?page=2").has(http.StatusOK, "21 to 25 of 25", `href="https://ci.example.com/runs/1"`)
+	if got := r.get("/bugs/" + bug.IssueKey).has(http.StatusOK).Request.URL.Path; got != "/bugs/"+bug.ID {
+		t.Errorf("the issue's key leads to %s", got)
+	}
+}
+
+func TestDecisionsShowAtOnceOnEveryReplica(t *testing.T) {
+	statetest.Each(t, func(t *testing.T, database state.Config) {
+		s := newSite(t, "")
+		s.state = statetest.YAML(t, database)
+		decideOnTwoReplicas(t, s.withThreeBugs())
+	})
+}
+
+func decideOnTwoReplicas(t *testing.T, s *site) {
+	a, b := s.serve(), s.serve()
+	filed, seats, stream := b.bug("ledger").ID, b.bug("quota").ID, b.bug("greeting").ID
+
+	a.submit("/decide", url.Values{"type": {"file"}, "bug": {filed, seats}}).has(http.StatusOK, "Approved 1 bug", "1 of 2 left unchanged", "already filed")
+	a.get("/").lacks("Approved 1 bug")
+	b.wantState("quota", triage.Due)
+	if writes := s.cycle(); len(writes) != 1 || writes[0].Type != model.Create || writes[0].Bug != seats {
+		t.Fatalf("after an approval the cycle wrote %+v", writes)
+	}
+	b.wantState("quota", triage.Filed)
+
+	a.submit("/decide", url.Values{"type": {"merge"}, "bug": {stream, seats, seats}}).has(http.StatusOK, "Merged 1 bug")
+	if got := b.bug("greeting"); got.ID != seats || got.Runs != 3 {
+		t.Errorf("after the merge the bug is %+v", got)
+	}
+	b.submit("/undo", url.Values{"decision": {"2"}}).has(http.StatusOK, "Undid 1 decision")
+	a.wantState("greeting", triage.Below)
+	if a.wakes.Load() != 2 || b.wakes.Load() != 1 {
+		t.Errorf("the replicas asked for %d and %d cycles, want 2 and 1", a.wakes.Load(), b.wakes.Load())
+	}
+
+	a.submit("/pause", url.Values{"pause": {""}}).has(http.StatusOK)
+	b.get("/").has(http.StatusOK, "local user paused all writes")
+	b.get("/metrics").has(http.StatusOK, "dejabug_paused 1")
+	b.submit("/pause", url.Values{"resume": {""}}).has(http.StatusOK).lacks("paused all writes")
+}
+
+func TestAMistakenFormChangesNothing(t *testing.T) {
+	r := threeBugs(t, "").serve()
+	id := r.bug("quota").ID
+	many := make([]string, 201)
+	for i := range many {
+		many[i] = fmt.Sprint(i)
+	}
+	for want, form := range map[string]url.Values{
+		"Select a bug first":       {"type": {"mute"}},
+		"Select a signature first": {"type": {"split"}, "bug": {id}},
+		"Select two or more":       {"type": {"merge"}, "bug": {id}},
+		"Name the issue":           {"type": {"link"}, "bug": {id}, "target": {" "}},
+		"has no issue":             {"type": {"link"}, "bug": {id}, "target": {"absent.md"}},
+		"such as 12h":              {"type": {"mute"}, "bug": {id}, "for": {"soon"}},
+		"is not a decision":        {"type": {"delete"}, "bug": {id}},
+		"No bug has the id":        {"type": {"mute"}, "bug": {strings.Repeat("<", 5000)}},
+		"at most 200":              {"type": {"mute"}, "bug": many},
+	} {
+		r.submit("/decide", form).has(http.StatusOK, want)
+	}
+	r.submit("/decide", url.Values{"type": {"mute"}, "bug": {id}, "target": {strings.Repeat("x", 70<<10)}}).has(http.StatusRequestEntityTooLarge, "64 KiB")
+	r.get("/decide?type=mute&bug=" + id).has(http.StatusMethodNotAllowed)
+	r.get("/api/v1/decisions").has(http.StatusOK, `"total":0`)
+	if r.wakes.Load() > 0 {
+		t.Error("a mistake asked for a cycle")
+	}
+}
+
+func TestAFormLeadsBackOnlyToThisServer(t *testing.T) {
+	r := newSite(t, "").serve()
+	r.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	for back, want := range map[string]string{
+		"/?state=muted": "/?state=muted", "": "/", "https://example.com/": "/", "//example.com": "/", `/\example.com`: "/",
+		"/\t/example.com": "/", `/x/../\example.com`: "/", "javascript:1": "/", `/x#/../\example.com`: "/",
+	} {
+		if got := r.submit("/scan", url.Values{"back": {back}}).has(http.StatusSeeOther).Header.Get("Location"); got != want {
+			t.Errorf("%q leads to %q, want %q", back, got, want)
+		}
+	}
+}
+
+func (r *replica) paste(text, file string) answer {
+	r.t.Helper()
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	r.check(form.WriteField("log", text))
+	part, err := form.CreateFormFile("file", "build.log")
+	r.check(err)
+	_, err = part.Write([]byte(file))
+	r.check(err)
+	r.check(form.Close())
+	return r.do(http.MethodPost, "/match", body.String(), "Content-Type", form.FormDataContentType())
+}
+
+func TestAPastedLogIsRedactedAndNeverStored(t *testing.T) {
+	s := threeBugs(t, "")
+	r := s.serve()
+	token := "ghp" + "_" + strings.Repeat("Zq7", 12)
+	fresh := failedTest("TestPush", "the registry turned away zebras with "+token)
+	r.paste(fresh, "").has(http.StatusOK, "No, this is new", "[redacted]").lacks(token)
+	r.paste(strings.ReplaceAll(failedTest("TestLedger", ledger)+fresh, "\n", "\r\n"), "").has(http.StatusOK, "Partly: 1 known, 1 new", "/bugs/"+r.bug("ledger").ID)
+	r.paste(fresh, failedTest("TestQuota", quota)).has(http.StatusOK, "Yes,")
+	r.paste(" \n", "").has(http.StatusBadRequest, "The log is empty")
+	r.paste("", strings.Repeat("\x00\x01\x02\xff\x00\x00\x07", 999)).has(http.StatusUnprocessableEntity, "binary")
+	r.do(http.MethodPost, "/api/v1/match", fresh).has(http.StatusOK, `"bug":null`).lacks(token)
+	r.do(http.MethodPost, "/api/v1/match", strings.Repeat("x", 16<<20+1), "Expect", "100-continue").has(http.StatusRequestEntityTooLarge, "16 MiB")
+
+	files, _ := filepath.Glob(filepath.Join(s.dir, "dejabug.db*"))
+	for _, file := range files {
+		if data, err := os.ReadFile(file); err != nil || bytes.Contains(data, []byte("zebras")) {
+			t.Errorf("%s holds the pasted log (%v)", file, err)
+		}
+	}
+	if len(files) == 0 || r.bug("ledger").Runs != 4 {
+		t.Error("the pasted log was counted, or there is no database")
+	}
+}
+
+func TestHealthAndMetricsTellOfTrouble(t *testing.T) {
+	s := threeBugs(t, "")
+	r := s.serve()
+	r.get("/metrics").has(http.StatusOK, `dejabug_source_up{source="ci"} 1`, `dejabug_tracker_up{tracker="files"} 1`, "dejabug_actions_stuck 0",
+		"dejabug_paused 0", `dejabug_bugs{state="below"} 2`, `dejabug_cycles_total{result="error"} 0`, "dejabug_runs 7").
+		lacks("dejabug_last_success_timestamp_seconds 0")
+	r.get("/api/v1/health").has(http.StatusOK, `"ok":true`)
+
+	s.run("starting\n", "job", "mystery")
+	s.cycle()
+	s.check(os.RemoveAll(filepath.Join(s.dir, "logs")))
+	if _, err := s.tryCycle(); err == nil {
+		t.Fatal("a cycle without its source went well")
+	}
+	refused := model.Attempt{Action: model.Action{Type: model.Create, Bug: r.bug("quota").ID, Tracker: "files"}, Status: model.Refused, Error: "no such label"}
+	s.check(r.app.Store.Commit(t.Context(), model.Change{Attempts: []model.Attempt{refused}}))
+	r = s.serve()
+	r.get("/health").has(http.StatusOK, "Something needs attention", ">Down<", "no such label", "mystery")
+	r.get("/api/v1/health").has(http.StatusOK, `"ok":false`, `"status":"refused"`)
+	r.get("/readyz").has(http.StatusOK)
+
+	s.check(r.app.Close())
+	r.get("/metrics").has(http.StatusOK, "dejabug_database_up 0", `dejabug_source_up{source="ci"} 0`, "dejabug_actions_stuck 1")
+	r.get("/healthz").has(http.StatusOK)
+	r.get("/readyz").has(http.StatusServiceUnavailable)
+	r.get("/").has(http.StatusServiceUnavailable).lacks(s.dir)
+}
