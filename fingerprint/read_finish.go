@@ -29,8 +29,9 @@ func (f *Fingerprinter) finishAll(found []extract.Finding) []Failure {
 	type identity struct{ subject, signature string }
 	var failures []Failure
 	seen := map[identity]bool{}
+	causes := map[string]cause.Cause{} // by focus: where many tests fail, most fail alike
 	for _, x := range found {
-		failure, ok := f.signed(f.finish(x))
+		failure, ok := f.signed(f.finish(x, causes))
 		id := identity{failure.Subject, failure.Signature}
 		if ok && (!seen[id] || failure.Kind == KindEvent) {
 			seen[id] = true
@@ -40,21 +41,26 @@ func (f *Fingerprinter) finishAll(found []extract.Finding) []Failure {
 	return failures
 }
 
-func (f *Fingerprinter) finish(x extract.Finding) Failure {
+func (f *Fingerprinter) finish(x extract.Finding, causes map[string]cause.Cause) Failure {
 	if x.Event != nil {
 		failure := fromEvent(*x.Event)
 		failure.Line, failure.EndLine = x.Line, x.End
 		return failure
 	}
 	text := f.Redact(x.Text)
-	focus := text
-	if x.Focus != x.Text {
-		focus = f.Redact(x.Focus)
+	c, known := causes[x.Focus]
+	switch {
+	case known:
+	case strings.TrimSpace(x.Focus) == "":
+		c = cause.Cause{Message: noOutput, Text: noOutput}
+	case x.Focus == x.Text:
+		c = cause.Of(text)
+	case text == x.Text && strings.Contains(text, x.Focus): // no secret in the whole, so none in the part
+		c = cause.Of(x.Focus)
+	default:
+		c = cause.Of(f.Redact(x.Focus))
 	}
-	c := cause.Cause{Message: noOutput, Text: noOutput}
-	if strings.TrimSpace(focus) != "" {
-		c = cause.Of(focus)
-	}
+	causes[x.Focus] = c
 	return Failure{
 		Line:    x.Line,
 		EndLine: max(x.End, x.Line),

@@ -3,6 +3,7 @@
 package clean
 
 import (
+	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 
@@ -23,52 +24,70 @@ func Line(raw string) (line string, kept bool) {
 // Screen returns what a terminal would show of raw: no colours or other
 // escapes, and only the last of the texts that redrew the line.
 func Screen(raw string) string {
-	raw = strings.TrimRight(raw, "\r ")
-	if plain(raw) {
+	raw = trimEnd(raw)
+	run := plainLen(raw)
+	if run == len(raw) {
 		return raw
 	}
-	out := make([]byte, 0, len(raw))
-	redraw := false
-	for i := 0; i < len(raw); i++ {
-		switch b := raw[i]; {
-		case b >= ' ' && b != 0x7f || b == '\t':
-			if redraw {
-				out, redraw = out[:0], false
-			}
-			run := i
-			for i+1 < len(raw) && raw[i+1] >= ' ' && raw[i+1] != 0x7f {
-				i++
-			}
-			out = append(out, raw[run:i+1]...)
-		case b == '\r':
+	var room [256]byte
+	out, ascii, redraw := room[:0], true, false
+	for ; raw != ""; run = plainLen(raw) {
+		if b := raw[0]; run == 0 && (b == '\t' || b >= utf8.RuneSelf) {
+			run, ascii = 1, ascii && b == '\t'
+		}
+		switch {
+		case run > 0 && redraw:
+			out, redraw = append(out[:0], raw[:run]...), false
+		case run > 0:
+			out = append(out, raw[:run]...)
+		case raw[0] == '\r':
 			redraw = true
-		case b == '\b':
+		case raw[0] == '\b':
 			_, width := utf8.DecodeLastRune(out)
 			out = out[:len(out)-width]
-		case b == 0x1b:
-			end := i + escapeLen(raw[i:])
-			if escape := raw[i:end]; escape == "\x1b[G" || escape == "\x1b[0G" || escape == "\x1b[1G" {
+		case raw[0] == 0x1b:
+			run = escapeLen(raw)
+			if escape := raw[:run]; escape == "\x1b[G" || escape == "\x1b[0G" || escape == "\x1b[1G" {
 				redraw = true // to the first column, as \r
 			}
-			i = end - 1
 		}
+		raw = raw[max(run, 1):]
 	}
-	return strings.TrimRight(Printable(string(out)), " \t")
+	if ascii {
+		return trimEnd(string(out))
+	}
+	return trimEnd(Printable(string(out)))
 }
 
-// plain reports whether s is all printable ASCII, as most lines are.
-func plain(s string) bool {
-	for i := range len(s) {
-		if s[i]-' ' >= 0x7f-' ' && (s[i] != '\t' || i == len(s)-1) {
-			return false
+func trimEnd(s string) string {
+	for s != "" && (s[len(s)-1] == '\r' || s[len(s)-1] == ' ' || s[len(s)-1] == '\t') {
+		s = s[:len(s)-1]
+	}
+	return s
+}
+
+// plainLen returns how many printable ASCII bytes s starts with. It tests eight at a time.
+func plainLen(s string) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	n := 0
+	for ; n+8 <= len(s); n += 8 {
+		word := binary.LittleEndian.Uint64([]byte(s[n : n+8]))
+		if ((word-' '*ones)|(word+ones)|word)&highs != 0 {
+			break
 		}
 	}
-	return true
+	for n < len(s) && s[n] >= ' ' && s[n] < 0x7f {
+		n++
+	}
+	return n
 }
 
 // Printable makes s valid UTF-8, and drops the control characters other than
 // tab and newline, and the marks that hide or reorder text.
 func Printable(s string) string {
+	if plainLen(s) == len(s) {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r >= ' ' && r < 0x7f, r == '\t', r == '\n':

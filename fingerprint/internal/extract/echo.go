@@ -3,7 +3,7 @@ package extract
 import "strings"
 
 // echoes are lines that only repeat that something else failed, or that tools print after any failure.
-var echoes = []string{
+var echoes = newFormSet([]string{
 	// Shells and CI systems.
 	"exit status %d", "exit code: %d", "Error: exit status %d", "Error: Process completed with exit code %d.", `The command "%s`,
 	"Build step '%s", "Cleaning up project directory%s", "user command error: %s", "Sending e-mails to: %s", "[WS-CLEANUP] %s",
@@ -35,31 +35,10 @@ var echoes = []string{
 	"FAILED: Build did NOT complete%s", "ERROR: Build did NOT complete%s", "INFO: Elapsed time: %s", "INFO: %d process%s", "Target %w failed to build",
 	"** %w FAILED **", "Execution halted", "Test suite %w: FAIL", "Test suite logged to: %s", "%d of %d test suites %s", "The following build commands failed:",
 	"(%d failure%s)", "%d out of %d tests failed%s", "Build FAILED.", "%d Error(s)", "%d Warning(s)", "Time Elapsed %s", "Test Run Failed.", "Failed!  - Failed: %s",
-}
-
-// echoesByStart holds the echoes by their first byte, or under '%'.
-var echoesByStart = func() (index [256][]string) {
-	for _, form := range echoes {
-		start := form[0]
-		if strings.HasPrefix(form, "%d") {
-			start = '0'
-		}
-		index[start] = append(index[start], form)
-	}
-	return index
-}()
+})
 
 // isEcho reports whether a bare line only repeats that something else failed.
-func isEcho(line string) bool {
-	if line == "" {
-		return false
-	}
-	start := line[0]
-	if isDigit(start) {
-		start = '0'
-	}
-	return like(line, echoesByStart[start]...) || like(line, echoesByStart['%']...) || isTally(line)
-}
+func isEcho(line string) bool { return echoes.has(line) || isTally(line) }
 
 // tallyWords are all that summaries are made of, such as "3 passed, 1 failed" and "Some tests failed".
 var tallyWords = func() map[string]bool {

@@ -1,6 +1,9 @@
 package extract
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A form describes a whole line as the tool's own format string does: %s stands
 // for any text, %w for text without a blank, and %d for digits. Matching costs
@@ -11,22 +14,26 @@ type fields [4]string
 
 // like reports whether line has one of the forms.
 func like(line string, forms ...string) bool {
+	var f fields
 	for _, form := range forms {
-		if form[0] != '%' && (line == "" || line[0] != form[0]) {
-			continue
-		}
-		var f fields
-		if match(line, form, &f) {
+		if mayMatch(line, form) && match(line, form, &f) {
 			return true
 		}
 	}
 	return false
 }
 
+// mayMatch compares the first and the last byte, which settles nearly every case.
+func mayMatch(line, form string) bool {
+	last := len(form) - 1
+	return (form[0] == '%' || line != "" && line[0] == form[0]) &&
+		(last > 0 && form[last-1] == '%' || line != "" && line[len(line)-1] == form[last])
+}
+
 // parse returns the fields of the first form that line has.
 func parse(line string, forms ...string) (f fields, ok bool) {
 	for _, form := range forms {
-		if (form[0] == '%' || line != "" && line[0] == form[0]) && match(line, form, &f) {
+		if mayMatch(line, form) && match(line, form, &f) {
 			return f, true
 		}
 	}
@@ -38,21 +45,18 @@ func parse(line string, forms ...string) (f fields, ok bool) {
 func match(line, form string, f *fields) bool {
 	line, form, ok := fixed(line, form)
 	for i := 0; ok && form != ""; i++ {
-		limit := len(line)
+		at, limit := 0, len(line) // the least and the most that the field may take
 		if form[1] == 'w' {
-			if blank := strings.IndexAny(line, " \t"); blank >= 0 {
-				limit = blank
-			}
-		}
-		at := 0
-		if form[1] == 'w' {
-			at = 1
+			at, limit = 1, wordLen(line)
 		}
 		if form = form[2:]; form == "" {
 			f[i] = line
 			return limit == len(line) && at <= limit
 		}
-		literal, _, _ := strings.Cut(form, "%")
+		literal := form
+		if next := strings.IndexByte(form, '%'); next >= 0 {
+			literal = form[:next]
+		}
 		for ok = false; !ok; at++ {
 			if at > limit {
 				return false
@@ -68,6 +72,16 @@ func match(line, form string, f *fields) bool {
 		}
 	}
 	return ok && line == ""
+}
+
+func wordLen(line string) int {
+	if blank := strings.IndexByte(line, ' '); blank >= 0 {
+		line = line[:blank]
+	}
+	if tab := strings.IndexByte(line, '\t'); tab >= 0 {
+		return tab
+	}
+	return len(line)
 }
 
 // fixed matches the form up to its next field, and returns what is left of both.
@@ -131,3 +145,31 @@ func isRule(line string) bool {
 func isDigit(b byte) bool  { return b-'0' <= 9 }
 func isLetter(b byte) bool { return (b|0x20)-'a' <= 'z'-'a' }
 func isUpper(b byte) bool  { return b-'A' <= 'Z'-'A' }
+
+// A formSet holds many forms by their first byte, so that a line is tried against few of them.
+type formSet struct {
+	byStart [256][]string
+	any     []string // those that start with a field
+}
+
+func newFormSet(lists ...[]string) *formSet {
+	set := new(formSet)
+	for _, form := range slices.Concat(lists...) {
+		switch {
+		case strings.HasPrefix(form, "%d"):
+			for digit := '0'; digit <= '9'; digit++ {
+				set.byStart[digit] = append(set.byStart[digit], form)
+			}
+		case form[0] == '%':
+			set.any = append(set.any, form)
+		default:
+			set.byStart[form[0]] = append(set.byStart[form[0]], form)
+		}
+	}
+	return set
+}
+
+// has reports whether line has one of the forms.
+func (set *formSet) has(line string) bool {
+	return line != "" && (like(line, set.byStart[line[0]]...) || like(line, set.any...))
+}

@@ -52,15 +52,41 @@ func readPytestSection(s *scan, from, n int) bool {
 		end := s.until(n, func(line string) bool {
 			return ends(line) || like(line, "-%s- Captured %s", "-%s- coverage: %s", "-%s generated xml %s")
 		})
-		f := Finding{Line: from, End: end, Kind: Test, Subject: name, Focus: s.text(n+1, end), tier: certain}
+		f := Finding{Line: from, End: end, Kind: Test, Subject: name, tier: certain}
+		if f.Focus = s.pytestGist(n+1, end); f.Focus == "" {
+			f.Focus = s.text(n+1, end)
+		} else if end-n > shortStep*2 {
+			f.Text = s.line(n) + "\n" + f.Focus
+		}
 		s.inPytest = true
 		s.add(f)
-		s.skip(s.until(n, ends))
+		s.skip(s.until(end, ends))
 		if n = s.next(s.claimed); pytestHeading(s.line(n)) == "" || n > s.win.Last()-maxBlock && !s.win.AtEnd() {
 			return true
 		}
 		from = n
 	}
+}
+
+// pytestGist returns, of a section's lines, the first error and the calls that led
+// to it. The rest is the source of each function on the way, and errors that followed.
+func (s *scan) pytestGist(from, to int) string {
+	var gist []string
+	for n := from; n <= to; n++ {
+		switch line := s.line(n); {
+		case like(line, "E  %s", "E"):
+			for ; n <= to && like(s.line(n), "E  %s", "E"); n++ {
+				gist = append(gist, s.line(n))
+			}
+			if place := s.next(n - 1); place <= to && like(s.line(place), "%w.py:%d: %s") {
+				gist = append(gist, "", s.line(place))
+			}
+			return join(gist)
+		case indent(line) == 0 && like(line, "> %s", "%w.py:%d:%s"):
+			gist = append(gist, line)
+		}
+	}
+	return ""
 }
 
 // pythonUnittest reads a failure as unittest and nose print it.

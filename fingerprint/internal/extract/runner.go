@@ -59,11 +59,10 @@ var stops = []string{
 	`{"component":"entrypoint",%s"msg":"Process did not finish before %s`,
 }
 
+var closings = newFormSet([]string{`The command "%s`}, failedSteps, failedRuns, passedRuns, stops)
+
 // isClosing reports whether line is the runner's, and ends whatever a tool was printing.
-func isClosing(line string) bool {
-	return line != "" && line[0] > ' ' && (strings.HasPrefix(line, `The command "`) || like(line, failedSteps...) || like(line, failedRuns...) ||
-		like(line, passedRuns...) || like(line, stops...))
-}
+func isClosing(line string) bool { return line != "" && line[0] > ' ' && closings.has(line) }
 
 // startsStep reports whether line n is a runner's mark for a new step.
 func (s *scan) startsStep(n int) bool {

@@ -22,6 +22,8 @@ type entry struct {
 	cue    string // folded
 	offset int    // where the four bytes start in cue; -1 for just before it
 	group  Set
+	// gram is the four bytes, and known marks those of them that lie within cue.
+	gram, known uint32
 }
 
 const (
@@ -54,8 +56,8 @@ func NewCues(groups [][]string) *Cues {
 	c := new(Cues)
 	for i, cue := range order {
 		at, bucket := rarest(cue), uint8(i%255+1)
-		c.enter(entry{cue, at, merged[cue]}, bucket)
-		c.enter(entry{cue, at + 1, merged[cue]}, bucket)
+		c.enter(entry{cue: cue, offset: at, group: merged[cue]}, bucket)
+		c.enter(entry{cue: cue, offset: at + 1, group: merged[cue]}, bucket)
 	}
 	return c
 }
@@ -83,20 +85,15 @@ func rarest(cue string) int {
 
 // enter files e under its four bytes. One of them may lie outside a short cue, and takes every value.
 func (c *Cues) enter(e entry, bucket uint8) {
-	values := 1
-	if e.offset < 0 || e.offset+4 > len(e.cue) {
-		values = 256
+	for i := range 4 {
+		if at := e.offset + i; at >= 0 && at < len(e.cue) {
+			e.gram |= uint32(e.cue[at]) << (8 * i)
+			e.known |= 0xff << (8 * i)
+		}
 	}
 	var entered [256]bool
-	for value := range values {
-		var gram [4]byte
-		for i := range gram {
-			gram[i] = byte(value)
-			if at := e.offset + i; at >= 0 && at < len(e.cue) {
-				gram[i] = e.cue[at]
-			}
-		}
-		slot := &c.table[hash(binary.LittleEndian.Uint32(gram[:]))]
+	for value := range uint32(256) {
+		slot := &c.table[hash(e.gram|value*0x01010101&^e.known)]
 		if *slot == 0 {
 			*slot = bucket
 		}
@@ -135,11 +132,13 @@ func (c *Cues) skip(text []byte, at, end int) int {
 func (c *Cues) find(text []byte, from, to int, hit func(at int, group Set)) {
 	for at := c.skip(text, from-1, to); at < to; at = c.skip(text, at+stride, to) {
 		for i := at; i < at+stride; i += 2 {
-			bucket := c.table[hash(binary.LittleEndian.Uint32(text[i:]))]
-			if bucket == 0 {
-				continue
-			}
-			for _, e := range c.buckets[bucket] {
+			gram := binary.LittleEndian.Uint32(text[i:]) | fold*0x01010101
+			bucket := c.buckets[c.table[hash(gram)]]
+			for j := range bucket {
+				e := &bucket[j]
+				if gram&e.known != e.gram {
+					continue
+				}
 				if start := i - e.offset; start >= from && start < to && hasFolded(text[start:to], e.cue) {
 					hit(start, e.group)
 				}
