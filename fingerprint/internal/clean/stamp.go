@@ -21,6 +21,9 @@ var epochMarks = [][]byte{[]byte(":start="), []byte("section_start:"), []byte("s
 // RunnerStamp returns the time in a runner's mark on a raw line.
 func RunnerStamp(raw []byte) (Stamp, bool) {
 	const secondsDigits = 10
+	if bytes.IndexByte(raw, '_') < 0 { // each mark's line has one
+		return Stamp{}, false
+	}
 	for _, mark := range epochMarks {
 		if _, rest, ok := bytes.Cut(raw, mark); ok && digits(rest) >= secondsDigits {
 			seconds, _ := strconv.ParseInt(string(rest[:secondsDigits]), 10, 64) // ten digits always fit

@@ -4,7 +4,7 @@ import "strings"
 
 // compiler reads the errors of compilers and type checkers, and the like lines of linters.
 var compiler = reader{
-	cues: []string{"error", "undefined ref", "Undefined symbols", "e: file:", "e: /", "❌"},
+	cues: []string{"error", "undefined ref", "Undefined symbols", ".kt:", ".kts:", "❌"},
 	read: func(s *scan, n int, line string) bool { return readDiagnostic(s, n, line, n == s.annotated) },
 }
 

@@ -53,7 +53,7 @@ func isGinkgoNode(word string) bool {
 
 // openshiftTests reads openshift-tests, which prints a test's output and then its verdict.
 var openshiftTests = reader{
-	cues: []string{"failed: (", "ing tests:", "Flaky tests:"},
+	cues: []string{"failed: (", "Failing tests:", "Flaky tests:"},
 	read: func(s *scan, n int, line string) bool {
 		if like(line, "Flaky tests:", "Failing tests:") && s.line(n+1) == "" {
 			end := s.paragraph(n + 1)

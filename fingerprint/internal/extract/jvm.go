@@ -4,7 +4,7 @@ import "strings"
 
 // surefire reads a failed test as Maven's Surefire and Failsafe, and Ant's JUnit task, print it.
 var surefire = reader{
-	cues: []string{"<<<", "Testcase: ", "Flakes:", "Flaked tests:"},
+	cues: []string{"<<< F", "<<< E", "Testcase: ", "Flakes:", "Flaked tests:"},
 	read: func(s *scan, n int, _ string) bool {
 		text := s.bare(n)
 		if like(text, "%sFlakes:", "Flaked tests:") {
@@ -98,7 +98,7 @@ func gradleName(name string) string {
 
 // scalaTest reads ScalaTest, MUnit, sbt's JUnit runner and clojure.test.
 var scalaTest = reader{
-	cues: []string{"FAILED *", "ABORTED *", "==> X", "failed:", " in ("},
+	cues: []string{"FAILED *", "ABORTED *", "==> X", "failed:", "FAIL in", "ERROR in"},
 	read: func(s *scan, n int, _ string) bool {
 		text := s.bare(n)
 		if f, ok := parse(text, "%s *** FAILED ***%s", "%s *** ABORTED ***"); ok && !strings.HasPrefix(text, "***") {

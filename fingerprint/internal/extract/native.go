@@ -4,7 +4,7 @@ import "strings"
 
 // googleTest reads the failed tests of GoogleTest, Boost.Test and CTest.
 var googleTest = reader{
-	cues: []string{"FAILED  ]", "error: in ", "***"},
+	cues: []string{"FAILED  ]", "error: in ", "***Failed", "***Exception", "***Timeout", "***Not Run"},
 	read: func(s *scan, n int, line string) bool {
 		if f, ok := parse(line, `%w: error: in "%w": %s`, `%w: fatal error: in "%w": %s`); ok {
 			return s.add(Finding{Line: n, End: n, Kind: Test, Subject: f[1], Focus: f[2], tier: certain})

@@ -5,7 +5,7 @@ import "strings"
 // numberedList reads the numbered list of failures with which Mocha, Jasmine,
 // Playwright, RSpec, Minitest, PHPUnit, JUnit's text runner, NUnit, Hspec and ExUnit end.
 var numberedList = reader{
-	cues: []string{"failing", "failure", "error", ") test ", ") doctest ", " › "},
+	cues: []string{"failing", "failure", "error", ") test ", ") doctest ", "] › "},
 	read: func(s *scan, n int, _ string) bool {
 		text := s.bare(n)
 		if like(text, "%d) Failure:", "%d) Error:", "%d) test %s (%w)", "%d) doctest %s", "%d) [%w] › %s", "%d) Failed : %s", "%d) Error : %s") {

@@ -3,7 +3,7 @@ package extract
 import "strings"
 
 // refusals start a package manager's account of why it could not install.
-var refusals = []string{
+var refusals = newFormSet([]string{
 	// pip, Poetry and conda.
 	"%sCould not find a version that satisfies %s", "ERROR: Cannot install %s", "ERROR: Could not install packages %s", "ERROR: Package %s requires a different Python%s",
 	"%s, version solving failed.", "PackagesNotFoundError: %s", "ResolvePackageNotFound:", "UnsatisfiableError: %s", "CondaHTTPError: %s",
@@ -19,18 +19,18 @@ var refusals = []string{
 	"Your requirements could not be resolved %s", "error: failed to select a version %s", "error: failed to download %s", "error: no matching package %s",
 	"error: failed to get %s", "go: %w: %s", "go: updates to go.mod needed%s", "go: inconsistent vendoring%s", "%w: Could not resolve dependencies:",
 	"[!] %s", "%ssbt.%wResolveException: %s",
-}
+})
 
 // packageManager reads why a package manager could not install.
 var packageManager = reader{
 	cues: []string{"err!", "error", "could not", "failed", "E: Unable", "E: Package", "E: Version", "E: There", "unmet dep", "ERR_PNPM", "NotFound",
-		"go.mod", "go.sum", "[!]", "Ruby version", "ResolveException"},
+		"go.mod", "go.sum", "[!] ", "Ruby version", "ResolveException"},
 	read: func(s *scan, n int, line string) bool {
 		text := trim(untag(line))
 		if like(text, "npm ERR!%s", "npm error%s") {
 			return readNPM(s, n)
 		}
-		if !like(text, refusals...) {
+		if !refusals.has(text) {
 			return false
 		}
 		end := s.continuation(n)

@@ -147,7 +147,7 @@ func (s *scan) rankLoose(last, end int, useTail bool) []Finding {
 	slices.Reverse(guesses)
 	if tail, ok := s.tail(last, end); ok && useTail {
 		score := float64(tailScore)
-		if like(s.bare(last), "%s done", "%sOK", "OK %s", "%s succe%s") || like(s.bare(last), healthy...) {
+		if like(s.bare(last), "%s done", "%sOK", "OK %s", "%s succe%s") || healthy.has(s.bare(last)) {
 			score -= guessMargin
 		}
 		guesses = append(guesses, guess{tail, score})

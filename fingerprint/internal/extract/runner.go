@@ -19,10 +19,10 @@ const (
 )
 
 var runnerCues = []string{
-	"##[", "travis_time:start", "section_start:", "[Pipeline]", "exited", "exit code", "exit status", "Finished: ",
-	"Job succeeded", "Job failed", "Build step", "Build success", "job state", "Running step", "succeeded after",
+	"##[group", "##[section", "##[error", "_time:start:", "section_start:", "[Pipeline]", "exited", "exit code", "exit status", "Finished: ",
+	"Job succeeded", "Job failed", "marked build", "Build success", "job state", "Running step", "succeeded after",
 	"failed after", "orphan process", "Post job", "Started by", "has been received", "exceeded", "timed out",
-	"no output", "shutdown signal", "lost communication", "entrypoint", "Your build has",
+	"no output", "shutdown signal", "lost communication", "entrypoint", "been stopped",
 }
 
 // failedSteps are the lines with which runners close a step that failed. They say nothing of the cause.
@@ -59,6 +59,11 @@ var stops = []string{
 	`{"component":"entrypoint",%s"msg":"Process did not finish before %s`,
 }
 
+// runnerLines are those that readRunner looks at more closely.
+var runnerLines = newFormSet(failedSteps, failedRuns, passedRuns, stops, []string{
+	`%s" exited with %d.`, `%s" failed%s`, "INFO[%s", "ERRO[%s", "Post job cleanup.", "Cleaning up orphan processes", "Started by %s",
+})
+
 var closings = newFormSet([]string{`The command "%s`}, failedSteps, failedRuns, passedRuns, stops)
 
 // isClosing reports whether line is the runner's, and ends whatever a tool was printing.
@@ -87,6 +92,8 @@ func (s *scan) readRunner(n int) bool {
 	}
 	n = s.head(n)
 	switch line := s.line(n); {
+	case !runnerLines.has(line):
+		return false
 	case like(line, passedRuns...):
 		s.passStep(n)
 		s.verdict = passed

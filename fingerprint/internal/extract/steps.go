@@ -171,7 +171,7 @@ func (s *scan) conclude(result *Result) {
 		result.Failures[i].Flaky = s.isFlaky(f)
 	}
 	slices.SortStableFunc(result.Failures, func(a, b Finding) int { return rankOf(a) - rankOf(b) })
-	if !s.stepFailed && s.verdict == undecided && s.inTier[certain] == 0 {
+	if s.runner == noRunner && !s.stepFailed && s.verdict == undecided && s.inTier[certain] == 0 {
 		s.keepQuiet()
 		result.Noise = s.noise()
 	}

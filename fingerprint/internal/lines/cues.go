@@ -2,7 +2,9 @@ package lines
 
 import (
 	"encoding/binary"
+	"math"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Set says which of up to 64 groups of cues a line holds, one bit a group.
@@ -62,18 +64,22 @@ func NewCues(groups [][]string) *Cues {
 	return c
 }
 
+// common is text that logs are full of, whether or not anything fails.
+const common = "running installing building compiling testing tests downloading started finished created updated packages version " +
+	"time: timeout file: files request travis\x7ftime travis\x7ffold -------- (test) test in (the"
+
 // rarest returns the offset of the five bytes of cue that logs print least, by a rough guess.
 func rarest(cue string) int {
 	const commonFirst = " etsaoirnlc/pdmu.-0gh1bf:"
-	best, least := len(cue)-4, len(commonFirst)*5+1
-	if len(cue) <= 4 {
-		return best
-	}
+	best, least := len(cue)-4, math.MaxInt
 	for at := 0; at+5 <= len(cue); at++ {
 		weight := 0
-		for _, b := range []byte(cue[at : at+5]) {
-			if i := strings.IndexByte(commonFirst, b); i >= 0 {
-				weight += len(commonFirst) - i
+		for i := at; i < at+5; i++ {
+			if rank := strings.IndexByte(commonFirst, cue[i]); rank >= 0 {
+				weight += len(commonFirst) - rank
+			}
+			if i < at+2 && strings.Contains(common, cue[i:i+4]) {
+				weight += 100
 			}
 		}
 		if weight < least {
@@ -83,7 +89,8 @@ func rarest(cue string) int {
 	return best
 }
 
-// enter files e under its four bytes. One of them may lie outside a short cue, and takes every value.
+// enter files e under its four bytes. One of them may lie outside a short cue, and
+// takes each value that can stand beside it: any in ASCII, or for a symbol a blank or a colour.
 func (c *Cues) enter(e entry, bucket uint8) {
 	for i := range 4 {
 		if at := e.offset + i; at >= 0 && at < len(e.cue) {
@@ -92,7 +99,10 @@ func (c *Cues) enter(e entry, bucket uint8) {
 		}
 	}
 	var entered [256]bool
-	for value := range uint32(256) {
+	for value := range uint32(utf8.RuneSelf) {
+		if e.cue[0] >= utf8.RuneSelf && !strings.ContainsRune(" \t\r\n\x1bm", rune(value)) {
+			continue
+		}
 		slot := &c.table[hash(e.gram|value*0x01010101&^e.known)]
 		if *slot == 0 {
 			*slot = bucket
