@@ -15,8 +15,11 @@ import (
 // system's own marks, kept is false.
 func Line(raw string) (line string, kept bool) {
 	line = Screen(raw)
-	if line == "" {
-		return "", !strings.Contains(raw, "travis_") && !strings.Contains(raw, "section_")
+	// A mark is redrawn at once: by nothing, by a section's title, or by what Travis echoes.
+	if hidden := len(raw) - len(line); hidden > len("travis_") && strings.IndexByte(raw[:len(raw)-1], '\r') >= 0 {
+		if strings.Contains(raw, "section_start:") || Unstamp(line) == "" && (strings.Contains(raw, "travis_") || strings.Contains(raw, "section_end:")) {
+			return "", false
+		}
 	}
 	return unmark(Unstamp(line))
 }
@@ -49,6 +52,8 @@ func Screen(raw string) string {
 			run = escapeLen(raw)
 			if escape := raw[:run]; escape == "\x1b[G" || escape == "\x1b[0G" || escape == "\x1b[1G" {
 				redraw = true // to the first column, as \r
+			} else if redraw && escape[run-1] == 'K' {
+				out = out[:0]
 			}
 		}
 		raw = raw[max(run, 1):]

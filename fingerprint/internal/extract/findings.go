@@ -28,6 +28,8 @@ const (
 // findings holds what has been found so far.
 type findings struct {
 	claimed     int              // the last line of the last block that a reader took
+	continued   int              // the last line of the last loose message
+	forgiven    int              // the line at which a build last succeeded
 	sure        []Finding        // of this step, above the tier loose
 	loose       []Finding        // of this step
 	shapes      map[uint64]int   // index into loose
@@ -127,7 +129,10 @@ func (s *scan) addLoose(f Finding) bool {
 		f.Text = s.text(f.Line, f.End)
 	}
 	f.Focus = cmp.Or(f.Focus, f.Text)
-	s.claimed = max(s.claimed, f.End)
+	// Where a message ends is a guess, so a reader that knows better may still have its lines.
+	if s.continued = max(s.continued, f.End); f.weight > thrown || f.Kind == Build {
+		s.claimed = max(s.claimed, f.End)
+	}
 	s.shapes[f.shape] = len(s.loose)
 	s.loose = append(s.loose, f)
 	return true
@@ -186,8 +191,9 @@ func (s *scan) readPass(n int) {
 	}
 }
 
-// forgiveBuildErrors sets aside this step's compiler errors so far: a build that holds them has since succeeded.
-func (s *scan) forgiveBuildErrors() {
+// forgiveBuildErrors sets aside this step's compiler errors so far: the build that holds them succeeded at line n.
+func (s *scan) forgiveBuildErrors(n int) {
+	s.forgiven = n
 	s.sure = slices.DeleteFunc(s.sure, func(f Finding) bool {
 		if f.Kind == Build {
 			s.quiet = append(s.quiet, f)

@@ -50,7 +50,7 @@ var maven = reader{
 	cues: []string{"[ERROR]", "BUILD SUCCESS"},
 	read: func(s *scan, n int, line string) bool {
 		if like(s.bare(n), "BUILD SUCCESS", "BUILD SUCCESSFUL%s") {
-			s.forgiveBuildErrors()
+			s.forgiveBuildErrors(n)
 			return true
 		}
 		if !like(line, "[ERROR] Failed to execute goal %s", "[ERROR] The build could not read %s", "[ERROR] Plugin %s could not be resolved%s",

@@ -24,6 +24,9 @@ var looseError = reader{
 }
 
 func readLoose(s *scan, n int, line string) bool {
+	if n <= s.continued {
+		return false
+	}
 	text := trim(untag(line))
 	weight := weigh(trim(line), text)
 	if n == s.annotated && text != "" {

@@ -83,7 +83,7 @@ func (s *scan) readTail(last int) {
 		}
 	}
 	claimed := s.claimed
-	s.claimed = from - 1
+	s.claimed, s.continued = max(from-1, s.forgiven), from-1
 	for n := from; n <= last; n++ {
 		line := s.line(n)
 		if line == "" || n <= s.claimed || slices.ContainsFunc(taken, func(r [2]int) bool { return r[0] <= n && n <= r[1] }) {

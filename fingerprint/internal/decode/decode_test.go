@@ -1,0 +1,129 @@
+package decode
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const text = "step one\nerror: café is closed\n"
+
+var small = Limits{Unpacked: 1 << 20, Nesting: 2, Members: 3, Buffered: 4 << 10}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func gzipped(data string) string {
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	must(io.WriteString(w, data))
+	must(0, w.Close())
+	return b.String()
+}
+
+func zipped(files ...string) string {
+	var b bytes.Buffer
+	w := zip.NewWriter(&b)
+	for i, data := range files {
+		must(io.WriteString(must(w.CreateHeader(&zip.FileHeader{Name: fmt.Sprint(i), Method: uint16(i%2) * zip.Deflate})), data))
+	}
+	must(0, w.Close())
+	return b.String()
+}
+
+func tarred(data string) string {
+	var b bytes.Buffer
+	w := tar.NewWriter(&b)
+	must(0, w.WriteHeader(&tar.Header{Name: "a", Size: int64(len(data))}))
+	must(io.WriteString(w, data))
+	must(0, w.Close())
+	return b.String()
+}
+
+func utf16(order unicode.Endianness, mark unicode.BOMPolicy) string {
+	return must(unicode.UTF16(order, mark).NewEncoder().String(text))
+}
+
+// all returns each text in r after its member's name, and the warnings.
+func all(r io.Reader) (string, string, error) {
+	var b strings.Builder
+	warnings, err := Each(r, small, func(t Text) error {
+		b.WriteString(t.Member)
+		_, err := io.Copy(&b, Repaired(t))
+		return err
+	})
+	return b.String(), strings.Join(warnings, "; "), err
+}
+
+func TestEach(t *testing.T) {
+	packed := gzipped(text)
+	for _, tt := range []struct{ name, file, want, warning string }{
+		{"BOM", "\ufeff" + text, text, ""},
+		{"Latin-1", strings.Replace(text, "é", "\xe9", 1), text, ""},
+		{"CR", strings.ReplaceAll(text, "\n", "\r"), text, ""},
+		{"UTF-16LE", utf16(unicode.LittleEndian, unicode.UseBOM), text, ""},
+		{"UTF-16BE", utf16(unicode.BigEndian, unicode.UseBOM), text, ""},
+		{"UTF-16LE unmarked", utf16(unicode.LittleEndian, unicode.IgnoreBOM), text, ""},
+		{"UTF-16BE unmarked, gzip", gzipped(utf16(unicode.BigEndian, unicode.IgnoreBOM)), text, ""},
+		{"zstd", string(must(zstd.NewWriter(nil)).EncodeAll([]byte(text), nil)), text, ""},
+		{"tar.gz", gzipped(tarred(text)), "a" + text, ""},
+		{"zip", zipped(packed, text, "\x89PNG"), "0" + text + "1" + text, "1 binary files in the archive were skipped"},
+		{"cut-off gzip", packed[:len(packed)-6], text, "gzip data is cut off; read the first 32 bytes"},
+	} {
+		for _, r := range []io.Reader{strings.NewReader(tt.file), iotest.OneByteReader(strings.NewReader(tt.file))} {
+			if got, warning, err := all(r); got != tt.want || warning != tt.warning || err != nil {
+				t.Errorf("%s from %T: got %q, warning %q, error %v", tt.name, r, got, warning, err)
+			}
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	huge := strings.Repeat("line\n", 1<<20)
+	broken := errors.New("connection reset")
+	file := func(data string) io.Reader { return strings.NewReader(data) }
+	for _, tt := range []struct {
+		r    io.Reader
+		want string
+	}{
+		{file("\x7fELF\x02\x01"), "binary file (a program)"},
+		{file(gzipped(strings.Repeat("\x00", 9000))), "binary file (control bytes)"},
+		{file(gzipped(huge)), "unpacks to more than 1 MiB"},
+		{file(zipped("", huge)), "unpacks to more than 1 MiB"},
+		{file(gzipped(gzipped(gzipped(text)))), "more than 2 layers"},
+		{file(zipped("a", "b", "c", "d")), "more than 3 files"},
+		{file(zipped(make([]string, 5000)...)), "more than 3 files"},
+		{io.MultiReader(file(zipped(huge[:8000]))), "cannot be read from a stream"},
+		{file(zipped(text)[:50]), "zip archive is cut off"},
+		{io.MultiReader(file(gzipped(huge)[:300]), iotest.ErrReader(broken)), broken.Error()},
+	} {
+		if _, _, err := all(tt.r); err == nil || !strings.Contains(err.Error(), tt.want) {
+			t.Errorf("got error %v, want %q", err, tt.want)
+		}
+	}
+}
+
+func FuzzEach(f *testing.F) {
+	for _, file := range []string{text, gzipped(tarred(text)), zipped(text, text), utf16(unicode.BigEndian, unicode.UseBOM)} {
+		f.Add(file)
+	}
+	f.Fuzz(func(t *testing.T, file string) {
+		if got, _, _ := all(strings.NewReader(file)); int64(len(got)) > 4*(small.Unpacked+int64(len(file))) {
+			t.Errorf("%d bytes gave %d", len(file), len(got))
+		}
+	})
+}
