@@ -11,7 +11,7 @@ const (
 	contextLines = 10
 	// linesBefore and linesAfter are how many are given on either side of a guess.
 	linesBefore, linesAfter = 6, 3
-	// shortStep is the length of output that is given whole.
+	// shortStep is the length of output that is given whole, where nothing in it is marked as an error.
 	shortStep = 25
 )
 
@@ -32,10 +32,13 @@ func (s *scan) widen(f Finding, last, end int) Finding {
 			from = g.Line
 		}
 	}
-	if to-s.start < shortStep {
-		before = shortStep
-	} else if f.End-f.Line >= contextLines-1 {
+	switch {
+	case f.Kind == Crash:
+		from, before = f.Line, 0
+	case f.weight >= traced || f.End-f.Line >= contextLines-1:
 		before = linesAfter
+	case f.weight < labelled && to-s.start < shortStep:
+		before = shortStep
 	}
 	f.Line, f.End = s.reachBack(from, f.Line-before), to
 	for f.End > f.last && s.line(f.End) == "" {
@@ -103,7 +106,16 @@ func (s *scan) tail(last, end int) (Finding, bool) {
 	if words := strings.Fields(s.line(end + 1)); len(words) > 0 {
 		if fate := fates[strings.Trim(words[len(words)-1], ".'")]; fate != "" {
 			f.Focus = strings.TrimPrefix(s.name+": "+fate, ": ")
+			return f, true
 		}
 	}
-	return f, true
+	// A step that dies in the midst of its usual output is unexplained: that output is no bug.
+	return f, !routine.has(trim(s.line(focus))) && !healthy.has(f.Focus)
 }
+
+// routine are the lines that tools print while all is well.
+var routine = newFormSet([]string{
+	"[INFO]%s", "[info]%s", "[DEBUG]%s", "INFO%s", "DEBUG%s", "I%d %d:%s", "%slevel=info%s", "%s INFO %s",
+	"collected %d item%s", "collecting %s", "running %d test%s", "Running %s", "Starting %s", "Building %s", "Testing %s", "RUN  %s", "> Task %s",
+	"[%d of %d] %s", "[%d/%d] %s", "%w.py .%s", "Test run for %s", "%s ... done", "%s: OK", "%s  OK", "OK %s",
+})

@@ -5,8 +5,9 @@ var dotnetTest = reader{
 	cues: []string{"Failed ", "[FAIL]", "Error Message"},
 	read: func(s *scan, n int, line string) bool {
 		text := trim(line)
-		if f, ok := parse(s.bare(n-1), "X %s [%s]"); ok && text == "Error Message:" {
-			return s.test(f[0], n, s.dotnetEnd(n))
+		if text == "Error Message:" {
+			f, ok := parse(s.bare(n-1), "X %s [%s]")
+			return ok && s.test(f[0], n, s.dotnetEnd(n))
 		}
 		if f, ok := parse(text, "Failed %s [%ss]", "Failed %w", "Failed   %w"); ok && s.bare(n+1) == "Error Message:" {
 			end := s.dotnetEnd(n)

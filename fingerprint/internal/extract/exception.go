@@ -1,6 +1,9 @@
 package extract
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
 // exception reads an exception as the JVM, Node, .NET, Ruby, PHP and Perl print
 // it. Programs also log exceptions that they survive, so one is a crash only
@@ -23,7 +26,7 @@ func readException(s *scan, n int, line string) bool {
 	}
 	fatal := like(text, uncaught...)
 	named := fatal || namesException(text)
-	if !named && !isFrame(s.bare(n+1)) {
+	if !named && (!s.mayBeFrame(n+1) || !isFrame(s.bare(n+1))) {
 		return false
 	}
 	end, frames := s.stack(n)
@@ -73,6 +76,12 @@ func namesException(text string) bool {
 func isFrame(text string) bool {
 	return like(text, "at %s)%s", "at %w", "at %s:%d", "at %s:line %d", "at async %s", "at %s {", "from %w:%d%s", "%w:%d:in %s'", "# %w:%d%s", "#%d %w%s",
 		"... %d more", "... %d common frames omitted", "--- End of %s") && !like(text, "#%d ERROR%s", "#%d [%s", "#%d DONE%s", "%w:%d:in %s': %s")
+}
+
+// mayBeFrame rules out most lines as frames without cleaning them.
+func (s *scan) mayBeFrame(n int) bool {
+	raw := s.win.Raw(n)
+	return bytes.Contains(raw, []byte("at ")) || bytes.Contains(raw, []byte(":in ")) || bytes.IndexByte(raw, '#') >= 0
 }
 
 // stack returns the last line of the exception that starts at line n, and how many frames it has.

@@ -68,8 +68,8 @@ func readPytestSection(s *scan, from, n int) bool {
 	}
 }
 
-// pytestGist returns, of a section's lines, the first error and the calls that led
-// to it. The rest is the source of each function on the way, and errors that followed.
+// pytestGist returns, of a section's lines, the first error and the project's own
+// calls that led to it. The rest is the source of each function on the way, and errors that followed.
 func (s *scan) pytestGist(from, to int) string {
 	var gist []string
 	for n := from; n <= to; n++ {
@@ -82,7 +82,7 @@ func (s *scan) pytestGist(from, to int) string {
 				gist = append(gist, "", s.line(place))
 			}
 			return join(gist)
-		case indent(line) == 0 && like(line, "> %s", "%w.py:%d:%s"):
+		case indent(line) == 0 && like(line, "> %s", "%w.py:%d:%s") && !like(line, "%s-packages/%s", "%s/lib/python%s"):
 			gist = append(gist, line)
 		}
 	}

@@ -146,11 +146,7 @@ func (s *scan) rankLoose(last, end int, useTail bool) []Finding {
 	}
 	slices.Reverse(guesses)
 	if tail, ok := s.tail(last, end); ok && useTail {
-		score := float64(tailScore)
-		if like(s.bare(last), "%s done", "%sOK", "OK %s", "%s succe%s") || healthy.has(s.bare(last)) {
-			score -= guessMargin
-		}
-		guesses = append(guesses, guess{tail, score})
+		guesses = append(guesses, guess{tail, tailScore})
 	}
 	slices.SortStableFunc(guesses, func(a, b guess) int { return cmp.Compare(b.score, a.score) })
 	var ranked []Finding
@@ -159,7 +155,10 @@ func (s *scan) rankLoose(last, end int, useTail bool) []Finding {
 		if len(ranked) == maxGuesses || g.score < guesses[0].score-guessMargin && (!isTail || last-guesses[0].last < tailLines) {
 			continue
 		}
-		if slices.ContainsFunc(ranked, func(f Finding) bool { return g.Line <= f.End && f.Line <= g.End }) {
+		// What lies in a better guess's text is part of it, unless it is marked as an error of its own:
+		// the better guess may yet turn out to be noise.
+		own := g.weight >= labelled && indent(g.Focus) == 0 && g.Kind == Error
+		if slices.ContainsFunc(ranked, func(f Finding) bool { return g.Line <= f.End && f.Line <= g.End && (!own || f.Kind != Error) }) {
 			continue
 		}
 		f := g.Finding
