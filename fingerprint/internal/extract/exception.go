@@ -26,7 +26,7 @@ func readException(s *scan, n int, line string) bool {
 	}
 	fatal := like(text, uncaught...)
 	named := fatal || namesException(text)
-	if !named && (!s.mayBeFrame(n+1) || !isFrame(s.bare(n+1))) {
+	if !named && !like(text, "Error: %s", "Error [%w]: %s") && (!s.mayBeFrame(n+1) || !isFrame(s.bare(n+1))) {
 		return false
 	}
 	end, frames := s.stack(n)
@@ -41,6 +41,9 @@ func readException(s *scan, n int, line string) bool {
 		return s.skip(end)
 	}
 	f.Focus = s.untagged(n, end)
+	if strings.HasSuffix(s.line(end), " {") { // Node lists the error's properties
+		f.End = max(s.ahead(end, contextLines, "}"), end)
+	}
 	// Node first shows the source line, with a caret under it.
 	if caret := s.back(n, 2, "^%s"); caret != 0 && like(s.bare(caret-2), "%w:%d") {
 		f.Line = caret - 2

@@ -165,7 +165,10 @@ func (s *scan) rankLoose(last, end int, useTail bool) []Finding {
 		if f.uncaught && last-f.last <= 1 {
 			f.Kind = Crash
 		}
-		ranked = append(ranked, s.widen(f, last, end))
+		if len(ranked) == 0 || !own {
+			f = s.widen(f, last, end)
+		}
+		ranked = append(ranked, f)
 	}
 	return ranked
 }
