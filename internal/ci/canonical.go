@@ -19,6 +19,9 @@ var (
 	gitlabPage  = regexp.MustCompile(`^(/.+?)/-/(jobs|pipelines)/(\d+)(?:/[a-z_]+)?$`)
 	jenkinsPage = regexp.MustCompile(`^(.*?)((?:/job/[^/]+)+)/(\d+)(?:/(?:console\w*|display/redirect|pipeline-\w+|testReport))?$`)
 
+	// Go takes quotes and angle brackets in a host, and they would end a link in any markup.
+	plainHost = regexp.MustCompile(`^(?:[\pL\pN._-]+|\[[0-9a-fA-F:.]+\])(?::\d*)?$`)
+
 	secretParameter = regexp.MustCompile(`(?i)^(x-amz-|x-goog-|sig$|se$|expires$|googleaccessid$|jwt$|auth$|key$)|token|signature|secret|passw|credential|api_?key|accesskey`)
 )
 
@@ -29,7 +32,7 @@ var (
 // place in a bucket, so the place identifies it.
 func Canonical(address string) (id, link string) {
 	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || u.Hostname() == "" || len(address) > maxURL {
+	if err != nil || u.Hostname() == "" || !plainHost.MatchString(u.Host) || len(address) > maxURL {
 		return "", ""
 	}
 	place, inBucket := prowPlaceOf(u)

@@ -22,7 +22,9 @@ var addresses = map[string][2]string{
 	"https://gitlab.com/o/r/-/jobs/2/raw":                                   {"https://gitlab.com/o/r/-/jobs/2", "https://gitlab.com/o/r/-/jobs/2"},
 	"https://me:pw@ci.example.com/job/a/job/b%252Fc/7/console":              {"https://ci.example.com/job/a/job/b%252Fc/7", "https://ci.example.com/job/a/job/b%252Fc/7"},
 	"https://ci.example.com/builds?id=7&X-Amz-Signature=f&note=<a b>#job-2": {"https://ci.example.com/builds?id=7&note=%3Ca%20b%3E#job-2", "https://ci.example.com/builds?id=7&note=%3Ca%20b%3E#job-2"},
-	"file:///etc/passwd": {},
+	"file:///etc/passwd":  {},
+	`http://a"b/7`:        {},
+	"http://[::1]:8080/7": {"http://[::1]:8080/7", "http://[::1]:8080/7"},
 }
 
 func TestCanonical(t *testing.T) {
