@@ -127,9 +127,10 @@ func escapeLen(s string) int {
 		return min(i+1, len(s))
 	case ']', '_', 'P', '^': // a string, such as a link or Buildkite's stamp
 		for ; i < len(s); i++ {
-			if s[i] == '\a' {
+			switch s[i] {
+			case '\a':
 				return i + 1
-			} else if s[i] == 0x1b {
+			case 0x1b:
 				return i // the terminator is an escape of its own
 			}
 		}

@@ -3,6 +3,7 @@ package clean
 import (
 	"bytes"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -76,7 +77,7 @@ func stampAt(raw []byte, clock int) (Stamp, bool) {
 		return Stamp{Time: t.Add(-zoneOffset(raw[end:])), NoYear: date.noYear}, date.noYear || plausible(t.Year())
 	}
 	// klog: a severity letter, then month and day.
-	if start := clock - len("I0102 "); start >= 0 && bytes.IndexByte([]byte("IWEF"), raw[start]) >= 0 {
+	if start := clock - len("I0102 "); start >= 0 && strings.IndexByte("IWEF", raw[start]) >= 0 {
 		t, err := time.Parse("0102 "+time.TimeOnly, string(raw[start+1:end]))
 		return Stamp{Time: t, NoYear: true}, err == nil
 	}

@@ -52,7 +52,7 @@ func TestLogs(t *testing.T) {
 // describe gives each finding's place, kind and subject, and the first line of its focus.
 func describe(r Result) string {
 	var b strings.Builder
-	print := func(lead string, f Finding) {
+	show := func(lead string, f Finding) {
 		if f.Flaky {
 			lead += "flaky "
 		}
@@ -60,12 +60,12 @@ func describe(r Result) string {
 		fmt.Fprintln(&b, strings.TrimSpace(fmt.Sprintf("%s%s %d-%d [%s] %s", lead, f.Kind, f.Line, f.End, f.Subject, focus)))
 	}
 	for _, f := range r.Failures {
-		print("", f)
+		show("", f)
 	}
 	if r.Passed {
 		b.WriteString("passed\n")
 		for _, f := range r.Noise {
-			print("noise ", f)
+			show("noise ", f)
 		}
 	}
 	for _, warning := range r.Warnings {

@@ -83,7 +83,7 @@ func (s *scan) failStep(first, last int) {
 		}
 	}
 	if len(s.failed) > 0 && s.failed[0].tier == loose && len(ranked) > 0 && ranked[0].tier == certain {
-		s.failed = append(ranked, s.failed[0])
+		s.failed = slices.Concat(ranked, s.failed[:1])
 	} else {
 		s.failed = append(s.failed, ranked...)
 	}
@@ -155,7 +155,7 @@ func (s *scan) conclude(result *Result) {
 		if len(s.failed) > 0 && s.failed[0].tier > account {
 			rest = slices.DeleteFunc(rest, func(f Finding) bool { return f.tier == account })
 		}
-		result.Failures = append(s.failed, rest...)
+		result.Failures = slices.Concat(s.failed, rest)
 	case s.suspected:
 		result.Failures = s.suspects
 	default:
