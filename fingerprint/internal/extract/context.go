@@ -11,7 +11,7 @@ const (
 	contextLines = 10
 	// linesBefore and linesAfter are how many are given on either side of a guess.
 	linesBefore, linesAfter = 6, 3
-	// shortStep is the length of output that is given whole, where nothing in it is marked as an error.
+	// shortStep is the length of output that is given whole with a guess.
 	shortStep = 25
 )
 
@@ -37,7 +37,7 @@ func (s *scan) widen(f Finding, last, end int) Finding {
 		from, before = f.Line, 0
 	case f.weight >= traced || f.End-f.Line >= contextLines-1:
 		before = linesAfter
-	case f.weight < labelled && to-s.start < shortStep:
+	case to-s.start < shortStep:
 		before = shortStep
 	}
 	f.Line, f.End = s.reachBack(from, f.Line-before), to
