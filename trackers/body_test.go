@@ -62,6 +62,22 @@ func TestGoldenBodies(t *testing.T) {
 	})
 }
 
+func TestNothingIsSaidTwice(t *testing.T) {
+	each(t, gitHub, func(r *rig) {
+		a := create("b1")
+		report, sample := a.Report, &a.Report.Sample
+		sample.Run, sample.File = trackers.Run{Name: "saved.txt:19", Started: noon}, "/srv/ci/saved.txt"
+		report.Jobs, report.Recent = []trackers.JobFigures{{Job: "source", Hits: 41, Latest: sample.Run}}, []trackers.Sighting{*sample}
+		body := r.Issue(r.apply(a).ID).Body
+		r.contains(body, "From `saved.txt`, line 4102.")
+		for _, noise := range []string{"/srv", "saved.txt:19", "| Job", "`source`", "Cause:"} {
+			if strings.Contains(body, noise) {
+				r.Errorf("%q is in:\n%s", noise, body)
+			}
+		}
+	})
+}
+
 func TestHugeTextFits(t *testing.T) {
 	each(t, all, func(r *rig) {
 		for _, unit := range []string{"é😀\n", "{[*`"} {
@@ -120,7 +136,7 @@ func TestLogTextIsInert(t *testing.T) {
 		live := `(?m)^\s*/\w+( |$)|^## Comment`
 		if r.config.Type == trackers.Jira {
 			live += `|\[~|\{NOFORMAT\}`
-			r.equal("tags of the four blocks", strings.Count(text, "{noformat}"), 8)
+			r.equal("tags of the three blocks", strings.Count(text, "{noformat}"), 6)
 		} else {
 			r.equal("references in the title", regexp.MustCompile(`@\w|#\d`).FindString(stored.Title), "")
 		}

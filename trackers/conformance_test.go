@@ -30,7 +30,8 @@ func TestCreateAndReadBack(t *testing.T) {
 		r.equal("writes", r.Writes(), 1)
 		stored := r.Issue(made.ID)
 		r.equal("title", stored.Title, a.Title)
-		r.equal("labels", stored.Labels[len(stored.Labels)-2:], []string{"flake", "storage"})
+		labels := slices.DeleteFunc(stored.Labels, func(l string) bool { return strings.HasPrefix(l, "dejabug") })
+		r.equal("labels", labels, []string{"flake", "storage"})
 		r.equal("assignees", stored.Assignees, []string{"owner"})
 
 		listed, err := r.tracker().List(r.Context(), time.Time{})
@@ -326,18 +327,6 @@ func TestQuotedMarkerIsNoMarker(t *testing.T) {
 			r.Open(trackertest.Bot, "About the bot", text)
 		}
 		r.equal("bugs", r.bugs(time.Time{}), []string{"b1"})
-	})
-}
-
-func TestUnreadableMarkerIsAnError(t *testing.T) {
-	each(t, all, func(r *rig) {
-		id := r.file("b1")
-		body := r.Issue(id).Body
-		for old, damaged := range map[string]string{"dejabug v1": "dejabug v2", "floor=": "floor=x", " bug=b1": ""} {
-			r.Edit(id, "", strings.Replace(body, old, damaged, 1))
-			_, err := r.tracker().List(r.Context(), time.Time{})
-			r.contains(r.failure(err, trackers.Unavailable).Error(), r.Issue(id).Key, "marker")
-		}
 	})
 }
 

@@ -48,6 +48,10 @@ type Error struct {
 
 	// status is the reply's HTTP status, or 0.
 	status int
+	// fields names the fields that the reply finds fault with.
+	fields []string
+	// explained is set if the reply gives a reason in the API's own form, as no gateway's does.
+	explained bool
 	// cause is only ever a sentinel, since other errors could print a secret.
 	cause error
 }
@@ -74,13 +78,13 @@ func notOurs() *Error {
 	return refuse("the issue does not carry the bot's marker, so the bot leaves its text alone", "")
 }
 
-// unreadable is the error for an issue of ours that makes no sense. It stops the
-// whole tracker, because to pass over the issue would file its bug again.
-func unreadable(key string, err error) *Error {
+// tooNew is the error for a marker that a later release wrote. It stops the whole
+// tracker, because to pass over the marker would repeat what it stands for.
+func tooNew(key string, err error) *Error {
 	return &Error{
 		Outcome: Unavailable,
 		Message: key + " cannot be read: " + err.Error(),
-		Fix:     "undo the edit that damaged it, or upgrade dejabug if a newer one wrote it",
+		Fix:     `upgrade dejabug; or, if an edit changed the marker, make it start with "dejabug v1" again`,
 	}
 }
 

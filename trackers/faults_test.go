@@ -1,10 +1,12 @@
 package trackers_test
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -26,6 +28,53 @@ func (r *rig) proxy(handle func(http.ResponseWriter, *http.Request) bool) {
 	}))
 	r.Cleanup(front.Close)
 	r.config.URL = front.URL
+}
+
+// answer gives one reply to each request whose path has the suffix.
+func (r *rig) answer(suffix string, status int, body string) {
+	r.proxy(func(w http.ResponseWriter, req *http.Request) bool {
+		if !strings.HasSuffix(req.URL.Path, suffix) {
+			return false
+		}
+		w.WriteHeader(status)
+		_, _ = w.Write([]byte(body))
+		return true
+	})
+}
+
+func TestGatewaysErrorIsNotGone(t *testing.T) {
+	each(t, remote, func(r *rig) {
+		id := r.file("b1")
+		for _, body := range []string{"", "{}", "<html>No route</html>"} {
+			for _, status := range []int{http.StatusNotFound, http.StatusForbidden, http.StatusOK} {
+				r.answer("/"+id, status, body)
+				_, err := r.tracker().Get(r.Context(), id)
+				r.fails(err, trackers.Unavailable)
+			}
+		}
+	})
+}
+
+func TestJiraFilesWithoutWhatItCanSpare(t *testing.T) {
+	each(t, jiras, func(r *rig) {
+		r.config.Assignees = []string{"ghost"}
+		r.proxy(func(w http.ResponseWriter, req *http.Request) bool {
+			body, _ := io.ReadAll(req.Body)
+			req.Body = io.NopCloser(bytes.NewReader(body))
+			for _, field := range []string{"assignee", "labels", "priority"} {
+				if bytes.Contains(body, []byte(`"`+field+`":`)) {
+					w.WriteHeader(http.StatusBadRequest)
+					fmt.Fprintf(w, `{"errorMessages": [], "errors": {%q: "cannot be set"}}`, field)
+					return true
+				}
+			}
+			return false
+		})
+		r.file("b1")
+		r.config.Priority = "High"
+		r.contains(r.failure(r.try(create("b2")), trackers.Refused).Fix, "priority")
+		r.equal("bugs", r.bugs(time.Time{}), []string{"b1"})
+	})
 }
 
 func TestUnansweredWriteIsUnknownAndSentOnce(t *testing.T) {
@@ -153,7 +202,7 @@ func TestListIsWholeOrAnError(t *testing.T) {
 
 func TestOddRepliesAreNoEmptyList(t *testing.T) {
 	each(t, remote, func(r *rig) {
-		for _, body := range []string{"", "null", "{}", `{"issues":[{"id":"1"}]}`, `{"issues":[],"total":3}`, `{"issues":[],"isLast":false}`, "[{}]"} {
+		for _, body := range []string{"", "null", "{}", `{"issues":[{"id":"1"}]}`, `{"issues":[],"total":3}`, `{"issues":[],"errorMessages":["no index"]}`, `{"issues":[],"isLast":false}`, "[{}]"} {
 			r.proxy(func(w http.ResponseWriter, req *http.Request) bool {
 				if strings.HasSuffix(req.URL.Path, "/myself") {
 					return false

@@ -27,7 +27,7 @@ type gitHub struct {
 	remote
 
 	client *gh.Client
-	// login is the bot's account, empty for a token that may not ask.
+	// login is the bot's account, empty if it cannot be learnt.
 	login memo[string]
 	// filers holds the accounts that have filed our issues.
 	filers memo[[]string]
@@ -82,11 +82,13 @@ func (g *gitHub) call(ctx context.Context, write bool, method, path string, body
 // types miss every 429 and some secondary limits.
 func gitHubError(write bool, resp *gh.Response, err error) *Error {
 	var message string
+	var fields []string
 	spent := resp.Header.Get("X-Ratelimit-Remaining") == "0"
 	limited := spent
 	if plain, ok := errors.AsType[*gh.ErrorResponse](err); ok {
 		message = plain.Message
 		for _, field := range plain.Errors {
+			fields = append(fields, field.Field)
 			message += ", " + strings.TrimSpace(field.Field+" "+cmp.Or(field.Message, field.Code))
 		}
 	} else if primary, ok := errors.AsType[*gh.RateLimitError](err); ok {
@@ -95,6 +97,7 @@ func gitHubError(write bool, resp *gh.Response, err error) *Error {
 		message, limited = secondary.Message, true
 	}
 	e := rejected(write, resp.Response, message)
+	e.fields = fields
 	says := func(words string) bool { return strings.Contains(strings.ToLower(message), words) }
 	limited = limited || says("rate limit") || says("abuse") || says("temporarily blocked")
 	switch status := resp.StatusCode; {
@@ -114,8 +117,6 @@ func gitHubError(write bool, resp *gh.Response, err error) *Error {
 		e.Fix = "unlock the issue, or give the bot write access"
 	case says("archived"):
 		e.Fix = "unarchive the repository, or name another in repo"
-	case status == http.StatusUnprocessableEntity && says("assignee"):
-		e.Fix = "take whoever cannot be assigned in this repository out of assignees or the route"
 	case status == http.StatusUnprocessableEntity && write:
 		e.Fix = "correct that setting in the tracker's config or the route"
 	case status == http.StatusForbidden || status == http.StatusNotFound:
@@ -196,35 +197,17 @@ func (g *gitHub) parseRef(ref string) (r gitHubRef, otherHost string, ok bool) {
 	return r, otherHost, repoName.MatchString(r.repo)
 }
 
-// me returns the bot's login, or "" for an App's or a workflow's token.
-func (g *gitHub) me(ctx context.Context) (string, error) {
-	return g.login.get(ctx, func(ctx context.Context) (string, error) {
-		var user gh.User
-		_, err := g.read(ctx, "user", &user)
-		if hasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented) {
-			return "", nil
-		}
-		return user.GetLogin(), err
-	})
-}
-
-// isMe reports whether an account is, or was, the bot's. A token that cannot
-// learn its name takes any App for itself: only an admin can install one.
-func (g *gitHub) isMe(ctx context.Context, login string, robot bool) (bool, error) {
-	if hasFold(g.FormerLogins, login) {
-		return true, nil
+// graphQL sends a query. Its address is known only beside the two usual API roots.
+func (g *gitHub) graphQL(ctx context.Context, query string, reply any) error {
+	var path string
+	switch {
+	case strings.HasSuffix(g.base.Path, "/api/v3/"):
+		path = "../graphql"
+	case strings.HasPrefix(g.base.Host, "api."):
+		path = "graphql"
+	default:
+		return errors.ErrUnsupported
 	}
-	me, err := g.me(ctx)
-	if me == "" {
-		return robot && err == nil, err
-	}
-	return strings.EqualFold(me, login), nil
-}
-
-func isRobot(u *gh.User) bool {
-	return u.GetType() == "Bot" || strings.HasSuffix(u.GetLogin(), "[bot]")
-}
-
-func isMember(association string) bool {
-	return association == "OWNER" || association == "MEMBER" || association == "COLLABORATOR"
+	_, err := g.call(ctx, false, http.MethodPost, path, map[string]string{"query": query}, reply)
+	return err
 }

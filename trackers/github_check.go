@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 
 	gh "github.com/google/go-github/v60/github"
@@ -32,12 +31,12 @@ func (g *gitHub) check(ctx context.Context) []Finding {
 	findings = append(findings, g.checkRepository(&repo), checkRole(me, repo.Permissions))
 	for _, assignee := range g.Assignees {
 		assignee = strings.TrimPrefix(assignee, "@")
-		_, err := g.read(ctx, "repos/"+g.Repo+"/assignees/"+url.PathEscape(assignee), nil)
+		err := g.assignable(ctx, assignee)
 		if hasStatus(err, http.StatusNotFound) {
-			err = errors.New(assignee + " cannot be assigned, so GitHub would refuse each new issue")
+			err = errors.New(assignee + " cannot be assigned, so new issues are filed without that assignee")
 		}
 		if err != nil {
-			findings = append(findings, failure("assignees", err, "take the name out of assignees, or give that account access"))
+			findings = append(findings, warning("assignees", err.Error(), "take the name out of assignees, or give that account access"))
 		}
 	}
 	return findings
@@ -60,7 +59,7 @@ func (g *gitHub) checkRepository(repo *gh.Repository) Finding {
 func checkRole(me string, may map[string]bool) Finding {
 	const what = "permissions"
 	switch {
-	case me == "" || may == nil:
+	case me == "" || strings.HasSuffix(me, robotSuffix) || may == nil:
 		return passed(what, `GitHub does not show them for this token; it needs "Issues: read and write"`)
 	case may["push"]:
 		return passed(what, me+` has write access; the token needs "Issues: read and write"`)

@@ -3,7 +3,6 @@ package trackers
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -75,27 +74,34 @@ func (g *gitHub) understand(ctx context.Context, at gitHubRef, raw *gh.Issue) (g
 			return i, err
 		}
 	}
-	if damage != nil {
-		return i, unreadable(i.Key, damage)
+	if err := mend(&block, i.Key, g.format.Spare(raw.GetBody()), damage); err != nil {
+		return i, err
 	}
 	i.block, i.InProgress = block, taken(assigneesOf(raw), block.Assigned)
 	addBlock(&i.Issue, block)
 	return i, nil
 }
 
-// ours lists the issues with a trusted marker among those that a filter gives.
-// Oldest first, so that an issue opened meanwhile shifts no page.
-func (g *gitHub) ours(ctx context.Context, filter url.Values) ([]gitHubIssue, error) {
+// listRaw lists the oldest first, so that an issue opened meanwhile shifts no page.
+func (g *gitHub) listRaw(ctx context.Context, filter url.Values) ([]*gh.Issue, error) {
 	filter.Set("state", "all")
 	filter.Set("sort", "created")
 	filter.Set("direction", "asc")
-	raws, err := gitHubPages[gh.Issue](ctx, g, "repos/"+g.Repo+"/issues", filter, 0)
+	return gitHubPages[gh.Issue](ctx, g, "repos/"+g.Repo+"/issues", filter, 0)
+}
+
+// ours lists the issues that are ours among those that a filter gives.
+func (g *gitHub) ours(ctx context.Context, filter url.Values) ([]gitHubIssue, error) {
+	raws, err := g.listRaw(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
 	var issues []gitHubIssue
 	for _, raw := range raws {
 		i, err := g.understand(ctx, gitHubRef{g.Repo, raw.GetNumber()}, raw)
+		if err == nil && i.Marker == nil && labelled(raw) && !raw.IsPullRequest() && !g.format.Marked(raw.GetBody()) {
+			i.Marker, err = g.salvage(ctx, i)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -104,6 +110,19 @@ func (g *gitHub) ours(ctx context.Context, filter url.Values) ([]gitHubIssue, er
 		}
 	}
 	return issues, nil
+}
+
+// salvage looks for the bug of a labelled issue that has no marker: in what is
+// left of the block, or else in the comments of the account that filed it.
+func (g *gitHub) salvage(ctx context.Context, i gitHubIssue) (*Marker, error) {
+	if bug := g.format.Spare(i.raw.GetBody()); bug != "" {
+		return standIn(bug, i.Issue), nil
+	}
+	posts, _, err := g.thread(ctx, i)
+	if hasStatus(err, http.StatusNotFound, http.StatusGone) {
+		err = nil // deleted since it was listed
+	}
+	return standIn(firstBug(posts, i.raw.User.GetLogin()), i.Issue), err
 }
 
 func (g *gitHub) list(ctx context.Context, since time.Time) ([]Issue, error) {
@@ -135,17 +154,20 @@ func (g *gitHub) everOurs(ctx context.Context) ([]gitHubIssue, error) {
 	}
 	logins := merged([]string{me})
 	for _, i := range found {
-		if me == "" && isRobot(i.raw.User) {
+		if isRobot(i.raw.User) {
 			logins = merged(logins, []string{i.raw.User.GetLogin()})
 		}
 	}
 	if logins == nil {
 		return g.ours(ctx, url.Values{})
 	}
+	if me == "" && g.App == nil {
+		logins = merged(logins, []string{workflowLogin})
+	}
 	for _, login := range merged(logins, g.FormerLogins) {
 		more, err := g.ours(ctx, url.Values{"creator": {login}})
 		// A former account may have been deleted.
-		if err != nil && (hasFold(logins, login) || !hasStatus(err, http.StatusUnprocessableEntity)) {
+		if err != nil && (login == me || !hasStatus(err, http.StatusUnprocessableEntity)) {
 			return nil, err
 		}
 		found = append(found, more...)
@@ -157,10 +179,20 @@ func (g *gitHub) candidates(ctx context.Context) ([]Issue, error) {
 	query := url.Values{"state": {"open"}, "sort": {"updated"}, "direction": {"desc"}}
 	raws, err := gitHubPages[gh.Issue](ctx, g, "repos/"+g.Repo+"/issues", query, maxCandidates)
 	var issues []Issue
+	known := roster{}
 	for _, raw := range raws {
-		if raw.GetState() == "open" && !raw.IsPullRequest() && isMember(raw.GetAuthorAssociation()) && !g.format.Marked(raw.GetBody()) {
-			issue := g.describe(gitHubRef{g.Repo, raw.GetNumber()}, raw)
-			issue.Quotes = g.format.Quotes(raw.GetBody())
+		if raw.GetState() != "open" || raw.IsPullRequest() || g.format.Marked(raw.GetBody()) {
+			continue
+		}
+		issue := g.describe(gitHubRef{g.Repo, raw.GetNumber()}, raw)
+		association := raw.GetAuthorAssociation()
+		if issue.Quotes = g.format.Quotes(raw.GetBody()); issue.Quotes == nil && association == "CONTRIBUTOR" {
+			continue // not worth a look-up
+		}
+		switch member, err := g.isMember(ctx, known, raw.User.GetLogin(), association); {
+		case err != nil:
+			return nil, err
+		case member:
 			issues = append(issues, issue)
 		}
 	}
@@ -175,7 +207,7 @@ func (g *gitHub) fetch(ctx context.Context, ref string) (gitHubIssue, error) {
 	}
 	var raw gh.Issue
 	resp, err := g.read(ctx, at.path(), &raw)
-	if hasStatus(err, http.StatusNotFound, http.StatusGone) || (at.repo != g.Repo && hasStatus(err, http.StatusForbidden)) {
+	if hasStatus(err, http.StatusGone) || absent(err, http.StatusNotFound) || (at.repo != g.Repo && absent(err, http.StatusForbidden)) {
 		return gitHubIssue{}, g.goneIfLoggedIn(ctx)
 	}
 	if err != nil {
@@ -249,15 +281,6 @@ func (g *gitHub) thread(ctx context.Context, i gitHubIssue) ([]post, []*gh.Issue
 	})
 }
 
-func (g *gitHub) listFilers(ctx context.Context) ([]string, error) {
-	found, err := g.ours(ctx, url.Values{"labels": {botLabel}})
-	var logins []string
-	for _, i := range found {
-		logins = append(logins, i.raw.User.GetLogin())
-	}
-	return merged(logins), err
-}
-
 func (g *gitHub) get(ctx context.Context, ref string) (Issue, error) {
 	i, err := g.fetch(ctx, ref)
 	if err != nil {
@@ -302,6 +325,10 @@ type gitHubEvent struct {
 // readTimeline adds what only the timeline tells, and returns when the issue was last reopened.
 func (g *gitHub) readTimeline(ctx context.Context, i *gitHubIssue) (reopened time.Time, err error) {
 	events, err := gitHubPages[gitHubEvent](ctx, g, i.at.path()+"/timeline", url.Values{}, 0)
+	// A server may have no timeline. But an outage must not hide a fix's commit or a person's reopen.
+	if hasStatus(err, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout) {
+		return reopened, err
+	}
 	if err != nil {
 		return reopened, optional(err)
 	}
@@ -342,14 +369,22 @@ func (g *gitHub) original(ctx context.Context, i gitHubIssue, posts []post, raws
 			return id, err
 		}
 	}
+	known := roster{}
 	for n, p := range slices.Backward(posts) {
-		entitled := p.receipt != nil || isMember(raws[n].GetAuthorAssociation()) || p.author == i.raw.ClosedBy.GetLogin()
-		if !entitled || p.created.Before(reopened) {
+		m := duplicateOf.FindStringSubmatch(g.format.Prose(p.text))
+		if m == nil || p.created.Before(reopened) {
 			continue
 		}
-		m := duplicateOf.FindStringSubmatch(g.format.Prose(p.text))
-		if m == nil {
-			continue
+		// Where the server says nothing of the author, the close itself must vouch for the comment.
+		association := raws[n].GetAuthorAssociation()
+		if p.receipt == nil && p.author != i.raw.ClosedBy.GetLogin() && (association != "" || i.Reason != model.Duplicate) {
+			member, err := g.isMember(ctx, known, p.author, association)
+			if err != nil {
+				return "", err
+			}
+			if !member {
+				continue
+			}
 		}
 		ref := m[1]
 		if ref[0] == '#' {
@@ -364,20 +399,10 @@ func (g *gitHub) original(ctx context.Context, i gitHubIssue, posts []post, raws
 }
 
 // queryOriginal asks GraphQL, which alone knows what "Close as duplicate" named.
-// Its address is known only beside the two usual API roots.
 func (g *gitHub) queryOriginal(ctx context.Context, at gitHubRef) (string, error) {
-	var path string
-	switch {
-	case strings.HasSuffix(g.base.Path, "/api/v3/"):
-		path = "../graphql"
-	case strings.HasPrefix(g.base.Host, "api."):
-		path = "graphql"
-	default:
-		return "", errors.ErrUnsupported
-	}
 	owner, name, _ := strings.Cut(at.repo, "/")
-	query := map[string]string{"query": "query { repository(owner: " + strconv.Quote(owner) + ", name: " + strconv.Quote(name) +
-		") { issue(number: " + strconv.Itoa(at.number) + ") { duplicateOf { url } } } }"}
+	query := "query { repository(owner: " + strconv.Quote(owner) + ", name: " + strconv.Quote(name) +
+		") { issue(number: " + strconv.Itoa(at.number) + ") { duplicateOf { url } } } }"
 	var reply struct {
 		Data struct {
 			Repository struct {
@@ -385,7 +410,7 @@ func (g *gitHub) queryOriginal(ctx context.Context, at gitHubRef) (string, error
 			}
 		}
 	}
-	if _, err := g.call(ctx, false, http.MethodPost, path, query, &reply); err != nil {
+	if err := g.graphQL(ctx, query, &reply); err != nil {
 		return "", err
 	}
 	if original, _, ok := g.parseRef(reply.Data.Repository.Issue.DuplicateOf.URL); ok {

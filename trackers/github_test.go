@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -32,6 +34,8 @@ func TestGitHubApp(t *testing.T) {
 		first := r.file("b1")
 		r.Server().SetLabels(first)
 		r.equal("bugs with no label at all", r.bugs(time.Time{}), []string{"b1"})
+		r.Open("echo[bot]", "Repeated", r.Issue(first).Body)
+		r.equal("bugs once another App repeats a marker", r.bugs(noon.AddDate(-1, 0, 0)), []string{"b1"})
 		r.file("b2")
 		r.Open(trackertest.Stranger, "Forged", r.Issue(first).Body)
 		r.equal("bugs", r.bugs(time.Time{}), []string{"b1", "b2"})
@@ -39,6 +43,66 @@ func TestGitHubApp(t *testing.T) {
 
 		r.faults(trackertest.Faults{Reads: []trackertest.Fault{trackertest.ErrorBefore}})
 		r.fails(r.try(create("b3")), trackers.Unavailable)
+	})
+}
+
+func TestGitHubInstallationToken(t *testing.T) {
+	each(t, gitHub, func(r *rig) {
+		r.faults(trackertest.Faults{Login: "ours[bot]"})
+		first := r.file("b1")
+		r.Server().SetLabels(first)
+		r.equal("bugs with no name to go by", r.bugs(time.Time{}), []string{"b1"})
+
+		id := r.file("b2")
+		r.apply(comment(id, "k1", "One."))
+		r.Open("echo[bot]", "Repeated", r.Issue(first).Body)
+		r.Comment(id, "echo[bot]", strings.ReplaceAll(r.Issue(id).Comments[0].Body, "k1", "k2"))
+		r.equal("bugs once a labelled issue gives the name", r.bugs(noon.AddDate(-1, 0, 0)), []string{"b1", "b2"})
+		r.equal("receipts", r.receipts(id), []string{"k1"})
+
+		r.Server().SetLabels(id)
+		r.proxy(func(w http.ResponseWriter, req *http.Request) bool {
+			if req.URL.Path = strings.TrimPrefix(req.URL.Path, "/api/v3"); req.URL.Path == "/api/graphql" {
+				fmt.Fprint(w, `{"data":{"viewer":{"login":"ours[bot]"}}}`)
+			}
+			return req.URL.Path == "/api/graphql"
+		})
+		r.config.URL += "/api/v3"
+		r.equal("bugs where GraphQL gives the name", r.bugs(noon.AddDate(-1, 0, 0)), []string{"b1", "b2"})
+	})
+}
+
+func TestGitHubPrivateMembers(t *testing.T) {
+	each(t, gitHub, func(r *rig) {
+		original := r.Open(trackertest.Member, "Theirs", r.Block("lock held"))
+		r.Open(trackertest.Stranger, "A stranger's", r.Block("lock held"))
+		id := r.file("b1")
+		r.Comment(id, trackertest.Member, "Duplicate of #1")
+		r.Comment(id, trackertest.Stranger, "Duplicate of #2")
+		r.apply(trackers.Action{Type: model.Close, Issue: id, CloseAs: model.NotPlanned})
+		association := regexp.MustCompile(`("author_association":)"\w+"`)
+		r.proxy(func(w http.ResponseWriter, req *http.Request) bool {
+			reply := httptest.NewRecorder()
+			r.Server().ServeHTTP(reply, req)
+			w.WriteHeader(reply.Code)
+			_, _ = w.Write(association.ReplaceAll(reply.Body.Bytes(), []byte(`$1"CONTRIBUTOR"`)))
+			return true
+		})
+		found, err := r.tracker().Candidates(r.Context())
+		if err != nil || len(found) != 1 || found[0].ID != original {
+			r.Errorf("got candidates %+v (%v), want the member's alone", found, err)
+		}
+		r.equal("original", r.get(id).DuplicateOf, original)
+	})
+}
+
+func TestGitHubTimelineOutage(t *testing.T) {
+	each(t, gitHub, func(r *rig) {
+		id := r.file("b1")
+		r.Server().CloseByCommit(id, "abc1234")
+		r.answer("/timeline", http.StatusBadGateway, "")
+		_, err := r.tracker().Get(r.Context(), id)
+		r.fails(err, trackers.Unavailable)
 	})
 }
 
@@ -156,7 +220,9 @@ func TestGitHubPlacement(t *testing.T) {
 		r.equal("assignees", stored.Assignees, []string{"ana"})
 
 		r.config.Assignees = []string{trackertest.Stranger}
-		r.contains(r.failure(r.try(a), trackers.Refused).Fix, "assignees")
+		r.equal("assignees beside one without access", r.Issue(r.apply(a).ID).Assignees, []string{"ana"})
+		r.equal("assignees if none has access", r.Issue(r.file("b2")).Assignees, []string(nil))
+		r.equal("issues", len(r.Issues()), 3)
 		r.contains(r.warnings(), "stranger cannot be assigned")
 		if slices.ContainsFunc(r.Server().Requests(), func(s string) bool { return strings.Contains(s, "/search/") }) {
 			r.Error("the search index was used")

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,6 +43,25 @@ func (g *gitHub) create(ctx context.Context, a Action) (Issue, error) {
 			edit.Assignees = merged(edit.Assignees, []string{login})
 		}
 	}
+	issue, err := g.file(ctx, a, edit)
+	// One name that cannot be assigned fails the whole create. The issue matters more.
+	if blames(err, "assignees") && len(edit.Assignees) > 1 {
+		edit.Assignees = slices.DeleteFunc(edit.Assignees, func(login string) bool { return g.assignable(ctx, login) != nil })
+		issue, err = g.file(ctx, a, edit)
+	}
+	if blames(err, "assignees") && len(edit.Assignees) > 0 {
+		edit.Assignees = nil
+		issue, err = g.file(ctx, a, edit)
+	}
+	return issue, err
+}
+
+func (g *gitHub) assignable(ctx context.Context, login string) error {
+	_, err := g.read(ctx, "repos/"+g.Repo+"/assignees/"+url.PathEscape(login), nil)
+	return err
+}
+
+func (g *gitHub) file(ctx context.Context, a Action, edit gitHubEdit) (Issue, error) {
 	var err error
 	if edit.Title, edit.Body, err = compose(g.format, a, edit.Assignees); err != nil {
 		return Issue{}, err
@@ -66,7 +87,7 @@ func (g *gitHub) written(at gitHubRef, raw *gh.Issue, trusted bool) (Issue, erro
 		return Issue{}, garbled(true)
 	}
 	issue := g.describe(at, raw)
-	if block, found, _ := g.format.Find(raw.GetBody()); found && trusted {
+	if block, found, _ := g.format.Find(raw.GetBody()); found && trusted && block.Bug != "" {
 		addBlock(&issue, block)
 		issue.InProgress = taken(assigneesOf(raw), block.Assigned)
 	}

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	gojira "github.com/andygrunwald/go-jira"
@@ -41,6 +42,8 @@ type jira struct {
 	filers memo[[]string]
 	// form describes the create screen.
 	form memo[map[string]jiraField]
+	// keys maps the ids seen so far to their keys.
+	keys sync.Map
 }
 
 var projectKey = regexp.MustCompile(`^[A-Za-z]\w*$`)
@@ -128,6 +131,7 @@ func jiraError(write bool, resp *http.Response, data []byte) *Error {
 		reasons = append(reasons, field+": "+reply.Errors[field])
 	}
 	e := rejected(write, resp, strings.Join(reasons, " "))
+	e.fields = fields
 	switch status := resp.StatusCode; {
 	case e.Outcome == Throttled:
 		if reset, ok := parseTime(resp.Header.Get("X-Ratelimit-Reset")); ok && resp.Header.Get("Retry-After") == "" {
@@ -173,6 +177,14 @@ func (j *jira) isMe(ctx context.Context, who string) (bool, error) {
 	return err == nil && hasFold(merged(j.FormerLogins, []string{me.AccountID, me.Name, me.Key}), who), err
 }
 
+// issuePath names an issue by its key if that is known. Jira takes either, but
+// only the key tells a gateway's rules, or a reader of its log, the project.
+func (j *jira) issuePath(id string) string {
+	known, _ := j.keys.Load(id)
+	key, _ := known.(string)
+	return "issue/" + url.PathEscape(cmp.Or(key, id))
+}
+
 // browse returns the address of an issue's page.
 func (j *jira) browse(ctx context.Context, key string) string {
 	site, _ := j.site.get(ctx, func(ctx context.Context) (string, error) {
@@ -210,8 +222,8 @@ func (j *jira) search(ctx context.Context, jql, fields string, limit int) ([]jir
 		likely, other = other, likely
 	}
 	issues, err := j.searchAt(ctx, likely, jql, fields, limit)
-	if absent := []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone}; hasStatus(err, absent...) {
-		if issues, second := j.searchAt(ctx, other, jql, fields, limit); !hasStatus(second, absent...) {
+	if unserved := []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone}; hasStatus(err, unserved...) {
+		if issues, second := j.searchAt(ctx, other, jql, fields, limit); !hasStatus(second, unserved...) {
 			return issues, second
 		}
 	}
@@ -227,14 +239,21 @@ func (j *jira) searchAt(ctx context.Context, path, jql, fields string, limit int
 			Total         int
 			IsLast        *bool
 			NextPageToken string
+			ErrorMessages []string
 		}
 		if err := j.read(ctx, path, query, &page); err != nil {
 			return nil, err
+		}
+		if len(page.ErrorMessages) > 0 {
+			return nil, errors.New("the search failed: " + strings.Join(page.ErrorMessages, " "))
 		}
 		if page.Issues == nil || slices.ContainsFunc(page.Issues, func(i jiraIssue) bool { return i.ID == "" || i.Fields == nil }) {
 			return nil, garbled(false)
 		}
 		all = append(all, page.Issues...)
+		for _, issue := range page.Issues {
+			j.keys.Store(issue.ID, issue.Key)
+		}
 		switch {
 		case limit > 0 && len(all) >= limit, page.IsLast != nil && *page.IsLast:
 			return all, nil

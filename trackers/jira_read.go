@@ -17,6 +17,7 @@ import (
 
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/trackers/internal/content"
+	"github.com/dejabug/dejabug/trackers/internal/marker"
 )
 
 const jiraFields = "summary,description,labels,status,resolution,resolutiondate,statuscategorychangedate," +
@@ -133,8 +134,8 @@ func (j *jira) understand(ctx context.Context, raw jiraIssue) (jiraTicket, error
 			return t, err
 		}
 	}
-	if damage != nil {
-		return t, unreadable(raw.Key, damage)
+	if err := mend(&block, raw.Key, j.spare(raw), damage); err != nil {
+		return t, err
 	}
 	t.block = block
 	addBlock(&t.Issue, block)
@@ -143,7 +144,17 @@ func (j *jira) understand(ctx context.Context, raw jiraIssue) (jiraTicket, error
 	return t, nil
 }
 
-// ours finds the issues with a trusted marker among those that a clause gives.
+// spare returns the bug that an issue's labels name, or "".
+func (j *jira) spare(raw jiraIssue) string {
+	for _, label := range raw.Fields.Labels {
+		if bug := marker.ParseSpare(j.Instance, label); bug != "" {
+			return bug
+		}
+	}
+	return ""
+}
+
+// ours finds the issues that are ours among those that a clause gives.
 func (j *jira) ours(ctx context.Context, since time.Time, clause string) ([]jiraTicket, error) {
 	raws, err := j.search(ctx, j.jql(since, clause)+" ORDER BY created ASC", jiraFields, 0)
 	if err != nil {
@@ -154,6 +165,10 @@ func (j *jira) ours(ctx context.Context, since time.Time, clause string) ([]jira
 		t, err := j.understand(ctx, raw)
 		if err != nil {
 			return nil, err
+		}
+		// A person's clone has our labels too.
+		if mine, _ := j.isMe(ctx, account(raw.author())); mine && t.Marker == nil && !j.format.Marked(raw.Fields.Description) {
+			t.Marker = standIn(j.spare(raw), t.Issue)
 		}
 		if t.Marker != nil {
 			tickets = append(tickets, t)
@@ -242,9 +257,9 @@ func (j *jira) fetch(ctx context.Context, ref string) (jiraTicket, error) {
 		return jiraTicket{}, err
 	}
 	var raw jiraIssue
-	err := j.read(ctx, "issue/"+id, url.Values{"fields": {jiraFields}, "expand": {"changelog"}}, &raw)
+	err := j.read(ctx, j.issuePath(id), url.Values{"fields": {jiraFields}, "expand": {"changelog"}}, &raw)
 	switch {
-	case hasStatus(err, http.StatusNotFound, http.StatusForbidden):
+	case absent(err, http.StatusNotFound, http.StatusForbidden):
 		// A token that expired a moment ago gets the same answer.
 		if _, err := j.proveLogin(ctx); err != nil {
 			return jiraTicket{}, err
@@ -255,6 +270,7 @@ func (j *jira) fetch(ctx context.Context, ref string) (jiraTicket, error) {
 	case raw.ID == "" || raw.Fields == nil:
 		return jiraTicket{}, garbled(false)
 	}
+	j.keys.Store(raw.ID, raw.Key)
 	return j.understand(ctx, raw)
 }
 
@@ -263,7 +279,7 @@ func (j *jira) allComments(ctx context.Context, id string) ([]jiraComment, error
 	for range maxPages {
 		var page jiraComments
 		query := url.Values{"startAt": {strconv.Itoa(len(all))}, "maxResults": {strconv.Itoa(pageSize)}}
-		if err := j.read(ctx, "issue/"+id+"/comment", query, &page); err != nil {
+		if err := j.read(ctx, j.issuePath(id)+"/comment", query, &page); err != nil {
 			return nil, err
 		}
 		if page.Comments == nil {

@@ -24,7 +24,7 @@ type jiraTransition struct {
 // status that a transition leads to decides.
 func (j *jira) pickTransition(ctx context.Context, id string, reason CloseReason) (jiraEdit, error) {
 	var reply struct{ Transitions []jiraTransition }
-	if err := j.read(ctx, "issue/"+id+"/transitions", url.Values{"expand": {"transitions.fields"}}, &reply); err != nil {
+	if err := j.read(ctx, j.issuePath(id)+"/transitions", url.Values{"expand": {"transitions.fields"}}, &reply); err != nil {
 		return jiraEdit{}, err
 	}
 	var best jiraEdit

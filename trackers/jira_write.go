@@ -15,6 +15,7 @@ import (
 	gojira "github.com/andygrunwald/go-jira"
 
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers/internal/marker"
 	"github.com/dejabug/dejabug/trackers/internal/markup"
 )
 
@@ -76,15 +77,11 @@ func (j *jira) newFields(ctx context.Context, p Placement) (fields map[string]an
 }
 
 func (j *jira) create(ctx context.Context, a Action) (Issue, error) {
+	a.Placement.Labels = merged(a.Placement.Labels, []string{marker.FormatSpare(j.Instance, a.Marker.Bug)})
 	fields, assigned, err := j.newFields(ctx, a.Placement)
 	if err != nil {
 		return Issue{}, err
 	}
-	title, body, err := compose(j.format, a, assigned)
-	if err != nil {
-		return Issue{}, err
-	}
-	fields["summary"], fields["description"] = title, body
 	// Labels are often off the screen, and Jira then refuses the whole issue. The
 	// bot finds its issues by their creator as well.
 	form, err := j.form.get(ctx, j.readForm)
@@ -94,6 +91,29 @@ func (j *jira) create(ctx context.Context, a Action) (Issue, error) {
 	if offScreen(form, "labels") {
 		delete(fields, "labels")
 	}
+	// The screen does not tell all. Rather than lose the issue, do without what it can spare.
+	for {
+		issue, err := j.file(ctx, a, fields, assigned)
+		before := len(fields)
+		if blames(err, "labels") {
+			delete(fields, "labels")
+		}
+		if blames(err, "assignee") {
+			delete(fields, "assignee")
+			assigned = nil
+		}
+		if len(fields) == before {
+			return issue, err
+		}
+	}
+}
+
+func (j *jira) file(ctx context.Context, a Action, fields map[string]any, assigned []string) (Issue, error) {
+	title, body, err := compose(j.format, a, assigned)
+	if err != nil {
+		return Issue{}, err
+	}
+	fields["summary"], fields["description"] = title, body
 	var reply jiraName
 	if err := j.write(ctx, http.MethodPost, "issue", jiraEdit{Fields: fields}, &reply); err != nil {
 		return Issue{}, err
@@ -101,6 +121,7 @@ func (j *jira) create(ctx context.Context, a Action) (Issue, error) {
 	if reply.ID == "" || reply.Key == "" {
 		return Issue{}, garbled(true)
 	}
+	j.keys.Store(reply.ID, reply.Key)
 	return j.written(ctx, Issue{ID: reply.ID, Key: reply.Key, URL: j.browse(ctx, reply.Key), Title: title, Created: time.Now().UTC(), Marker: a.Marker}), nil
 }
 
@@ -180,7 +201,7 @@ func (j *jira) edit(ctx context.Context, id, title, body string) error {
 	if body != "" {
 		fields["description"] = body
 	}
-	return j.write(ctx, http.MethodPut, "issue/"+id, jiraEdit{Fields: fields}, nil)
+	return j.write(ctx, http.MethodPut, j.issuePath(id), jiraEdit{Fields: fields}, nil)
 }
 
 func (j *jira) update(ctx context.Context, a Action) (Issue, error) {
@@ -212,7 +233,7 @@ func (j *jira) comment(ctx context.Context, a Action) (Issue, error) {
 
 // savePost adds a comment, or replaces it if it has an id.
 func (j *jira) savePost(ctx context.Context, issue string, p post) error {
-	method, path := http.MethodPost, "issue/"+issue+"/comment"
+	method, path := http.MethodPost, j.issuePath(issue)+"/comment"
 	if p.id != "" {
 		method, path = http.MethodPut, path+"/"+url.PathEscape(p.id)
 	}
@@ -275,7 +296,7 @@ func (j *jira) setState(ctx context.Context, a Action) (Issue, error) {
 			return Issue{}, err
 		}
 	}
-	if err := j.write(ctx, http.MethodPost, "issue/"+t.ID+"/transitions", edit, nil); err != nil {
+	if err := j.write(ctx, http.MethodPost, j.issuePath(t.ID)+"/transitions", edit, nil); err != nil {
 		return Issue{}, err
 	}
 	if t.Closed, t.Reason, t.ClosedAt = closing, reason, (time.Time{}); closing {

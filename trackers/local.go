@@ -30,7 +30,7 @@ func newLocal(c Config, f content.Format) (*local, error) {
 	if c.Path == "" {
 		return nil, errors.New("a local tracker needs a path")
 	}
-	f.Dialect, f.Limit = markup.Markdown{Files: true}, fullLocalFile
+	f.Dialect, f.Limit, f.WholePaths = markup.Markdown{Files: true}, fullLocalFile, true
 	return &local{Config: c, format: f}, nil
 }
 
@@ -63,6 +63,9 @@ func (l *local) list(context.Context, time.Time) ([]Issue, error) {
 	files, err := l.readAll()
 	var issues []Issue
 	for _, f := range files {
+		if f.filedByBot() && !l.format.Marked(f.body) {
+			f.issue.Marker = standIn(cmp.Or(l.format.Spare(f.body), firstBug(f.posts, "")), f.issue)
+		}
 		if f.issue.Marker != nil {
 			issues = append(issues, f.issue)
 		}
@@ -164,7 +167,12 @@ func (l *local) create(_ context.Context, a Action) (Issue, error) {
 	f.front.setList("labels", merged(l.Labels, a.Placement.Labels))
 	f.front.setList("assignees", assignees)
 	f.front.set("component", a.Placement.Component)
-	return l.saveNew(f, cmp.Or(slug(title, 60), "bug")+"-"+slug(a.Marker.Bug, 8))
+	// The name outlasts a redaction, so it has no word of the cause.
+	failure := a.Report.Sample.Failure
+	if l.LinksOnly {
+		failure.Subject = ""
+	}
+	return l.saveNew(f, cmp.Or(slug(failure.Subject, 60), string(failure.Kind), "bug")+"-"+slug(a.Marker.Bug, 8))
 }
 
 // edit saves the issue if change alters it.
@@ -172,6 +180,9 @@ func (l *local) edit(ref string, change func(*localFile) error) (issue Issue, ch
 	f, err := l.open(ref)
 	if err != nil {
 		return Issue{}, false, err
+	}
+	if f.damage != nil {
+		return Issue{}, false, f.damage
 	}
 	issue = l.detailed(f)
 	f.keepTimes()
@@ -279,21 +290,32 @@ func (*local) webhook(http.Header, []byte, string) (Comment, bool, error) {
 	return Comment{}, false, ErrSignature
 }
 
-func (l *local) check(ctx context.Context) []Finding {
-	issues, err := l.list(ctx, time.Time{})
+func (l *local) check(context.Context) []Finding {
+	files, err := l.readAll()
 	if err != nil {
 		return []Finding{failure("folder", err, "make path a folder whose files the bot can read")}
 	}
+	files = slices.DeleteFunc(files, func(f *localFile) bool { return f.issue.Marker == nil })
+	findings := []Finding{l.checkFolder(len(files))}
+	for _, f := range files {
+		if f.damage != nil {
+			findings = append(findings, warning("issue", f.damage.Message, f.damage.Fix))
+		}
+	}
+	return findings
+}
+
+func (l *local) checkFolder(issues int) Finding {
 	nearest := l.Path
-	_, err = os.Stat(nearest)
+	_, err := os.Stat(nearest)
 	for ; err != nil && nearest != filepath.Dir(nearest); _, err = os.Stat(nearest) {
 		nearest = filepath.Dir(nearest)
 	}
 	switch err := writable(nearest); {
 	case err != nil:
-		return []Finding{failure("folder", fmt.Errorf("write to %s: %w", nearest, err), "give the bot's user the right to write there, or change path")}
+		return failure("folder", fmt.Errorf("write to %s: %w", nearest, err), "give the bot's user the right to write there, or change path")
 	case nearest != l.Path:
-		return []Finding{passed("folder", l.Path+" will be made with the first issue")}
+		return passed("folder", l.Path+" will be made with the first issue")
 	}
-	return []Finding{passed("folder", fmt.Sprintf("%s is writable and holds %d of the bot's issues", l.Path, len(issues)))}
+	return passed("folder", fmt.Sprintf("%s is writable and holds %d of the bot's issues", l.Path, issues))
 }

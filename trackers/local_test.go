@@ -48,7 +48,7 @@ func TestLocalNamesNeverClash(t *testing.T) {
 		wg.Wait()
 		names, err := filepath.Glob(filepath.Join(r.config.Path, "*"))
 		r.ok(err)
-		stem := filepath.Join(r.config.Path, "testledger-close-month-close-period-lock-held-b1")
+		stem := filepath.Join(r.config.Path, "testledger-close-month-b1")
 		r.equal("files", names, []string{stem + "-2.md", stem + "-3.md", stem + ".md"})
 	})
 }
@@ -85,10 +85,10 @@ func TestLocalHandEdits(t *testing.T) {
 	})
 }
 
-func TestLocalDamageIsAnError(t *testing.T) {
+func TestLocalDamageConcernsOneFile(t *testing.T) {
 	each(t, local, func(r *rig) {
 		id := r.file("b1")
-		original := r.readFile(id)
+		original, other := r.readFile(id), r.file("b2")
 		for want, edit := range map[string][2]string{
 			`state is "clsoed"`:       {"state: open", "state: clsoed"},
 			`state is ""`:             {"state: open\n", ""},
@@ -97,8 +97,11 @@ func TestLocalDamageIsAnError(t *testing.T) {
 			"no closing ---":          {"\n---\n", "\n"},
 		} {
 			r.writeFile(id, strings.Replace(original, edit[0], edit[1], 1))
-			_, err := r.tracker().List(r.Context(), time.Time{})
-			r.contains(r.failure(err, trackers.Unavailable).Error(), id, want)
+			r.equal("bugs", r.bugs(time.Time{}), []string{"b1", "b2"})
+			r.equal("closed, and taken", []bool{r.get(id).Closed, r.get(id).InProgress}, []bool{false, true})
+			r.contains(r.failure(r.try(comment(id, "k", "News.")), trackers.Refused).Error(), id, want)
+			r.contains(r.warnings(), id, want)
+			r.apply(comment(other, "k", "News."))
 		}
 	})
 }

@@ -39,6 +39,8 @@ type localFile struct {
 	block content.Block
 	crlf  bool
 	mode  fs.FileMode
+	// damage is the answer to each write while the front matter makes no sense.
+	damage *Error
 }
 
 func (f *localFile) String() string {
@@ -81,7 +83,7 @@ func (l *local) parse(name string, data []byte, modified time.Time) (*localFile,
 	path := filepath.Join(l.Path, name)
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
-		return nil, unreadable(path, err)
+		return nil, fmt.Errorf("decode %s: %w", path, err)
 	}
 	text := strings.ReplaceAll(string(data), "\r\n", "\n")
 	f := &localFile{crlf: len(text) < len(data)}
@@ -93,13 +95,17 @@ func (l *local) parse(name string, data []byte, modified time.Time) (*localFile,
 
 	f.issue = Issue{Tracker: l.Name, ID: name, Key: name, URL: path, Updated: modified, Version: version(text)}
 	block, ours, err := l.format.Find(f.body)
-	if err != nil {
-		return nil, unreadable(path, err)
+	if ours || err != nil {
+		if err := mend(&block, path, l.format.Spare(f.body), err); err != nil {
+			return nil, err
+		}
 	}
 	f.block = block
 	damage = errors.Join(damage, f.readFrontMatter())
 	if ours && damage != nil {
-		return nil, &Error{Outcome: Unavailable, Message: path + " cannot be read: " + damage.Error(), Fix: "correct the file"}
+		// As an open issue that a person has taken, it is neither filed again nor closed.
+		f.issue.Closed, f.issue.ClosedAt, f.issue.Reason, f.issue.InProgress = false, time.Time{}, "", true
+		f.damage = refuse(path+" is left as it is, since "+damage.Error(), "correct the file")
 	}
 	if ours {
 		addBlock(&f.issue, block)
@@ -167,6 +173,8 @@ func (f *localFile) readFrontMatter() error {
 	}
 	return err
 }
+
+func (f *localFile) filedByBot() bool { return f.front.get("filed_as") != "" }
 
 // reopenedByHand reports whether the file is open but still says how it was closed.
 func (f *localFile) reopenedByHand() bool {

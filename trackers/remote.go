@@ -96,6 +96,7 @@ func garbled(write bool) *Error {
 func rejected(write bool, resp *http.Response, message string) *Error {
 	status := resp.StatusCode
 	e := &Error{Outcome: Unavailable, status: status, Message: strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))}
+	e.explained = message != ""
 	if message != "" && message != http.StatusText(status) {
 		e.Message += ": " + message
 	}
@@ -131,6 +132,17 @@ func hasStatus(err error, statuses ...int) bool {
 		}
 	}
 	return false
+}
+
+// absent reports whether err is the tracker's own word that it will not show
+// something. A bare status may come from a gateway that has lost its route.
+func absent(err error, statuses ...int) bool {
+	return hasStatus(err, statuses...) && asError(err).explained
+}
+
+// blames reports whether err is a refusal, so surely not applied, that finds fault with a field.
+func blames(err error, field string) bool {
+	return hasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity) && hasFold(asError(err).fields, field)
 }
 
 // optional forgives a call that the work can do without. A rate limit still

@@ -33,7 +33,7 @@ func readReceipts(f content.Format, key string, posts []post, trust func(post) (
 		case err != nil:
 			return err
 		case trusted && damage != nil:
-			return unreadable("a comment on "+key, damage)
+			return tooNew("a comment on "+key, damage)
 		case trusted:
 			posts[i].receipt = &receipt
 		}
@@ -74,6 +74,42 @@ func scrubPosts(f content.Format, posts []post, redact func(string) string, save
 		}
 	}
 	return changed, nil
+}
+
+// mend deals with the damage to a trusted block, given the error from finding
+// it. spare is the bug's id from outside the marker, if there is one.
+func mend(b *content.Block, key, spare string, err error) error {
+	if err != nil {
+		return tooNew(key, err)
+	}
+	if b.Bug = cmp.Or(b.Bug, spare); b.Bug != "" {
+		return nil
+	}
+	return &Error{
+		Outcome: Unavailable,
+		Message: "the marker in " + key + " has lost its bug or its instance, and to pass over the issue could file that bug again",
+		Fix:     `edit its text: put "instance=NAME bug=ID" back in the line with "dejabug v1 issue", or delete that line`,
+	}
+}
+
+// standIn returns a marker for an issue of ours that has lost its own, or nil if
+// the bug is not known. Only lists show it, so it serves where nothing else is
+// known of the issue and never replaces a marker that was read whole.
+func standIn(bug string, issue Issue) *Marker {
+	if bug == "" {
+		return nil
+	}
+	return &Marker{Member: Member{Bug: bug}, Reported: Progress{Floor: issue.Created.Truncate(time.Second)}}
+}
+
+// firstBug returns the first bug that one account's receipts name, or "".
+func firstBug(posts []post, author string) string {
+	for _, p := range posts {
+		if p.receipt != nil && p.receipt.Bug != "" && p.author == author {
+			return p.receipt.Bug
+		}
+	}
+	return ""
 }
 
 // addBlock fills in what a trusted block tells.

@@ -150,6 +150,10 @@ func (t *Tracker) Name() string { return t.config.Name }
 // instance and have changed since the given time; with the zero time, all of
 // them. It may return older ones too. A list that it knows to be incomplete is
 // an error, but a tracker's index can lag by minutes: let lists overlap.
+//
+// An issue whose marker a person has deleted is listed as long as anything else
+// on it names the bug. It then has a Marker with no signatures, and none in
+// [Tracker.Get].
 func (t *Tracker) List(ctx context.Context, since time.Time) ([]Issue, error) {
 	issues, err := t.backend.list(ctx, since)
 	if err != nil {

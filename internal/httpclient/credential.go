@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/golang-jwt/jwt/v4"
 )
 
 // A Credential is a login. The zero value is anonymous.
@@ -55,13 +58,25 @@ func (c Credential) signer(base *url.URL, next http.RoundTripper) (signer, error
 }
 
 func (a App) signer(base *url.URL, next http.RoundTripper) (signer, error) {
-	installation, err := ghinstallation.New(next, a.ID, a.InstallationID, []byte(a.PrivateKey))
+	key, err := jwt.ParseRSAPrivateKeyFromPEM([]byte(a.PrivateKey))
 	if err != nil {
 		return nil, errors.New("the App's private key is no RSA key in PEM form; use the .pem file that GitHub gave you")
 	}
+	installation := ghinstallation.NewFromAppsTransport(ghinstallation.NewAppsTransportFromPrivateKey(next, a.ID, key), a.InstallationID)
 	installation.BaseURL = strings.TrimRight(base.String(), "/")
+	tokenFor := func(req *http.Request) (string, error) {
+		if req.URL.Path != strings.TrimRight(base.Path, "/")+"/app" {
+			return installation.Token(req.Context())
+		}
+		// Only the App itself may ask its name. The minute allows for clocks that differ.
+		now := time.Now()
+		return jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.RegisteredClaims{
+			Issuer:   strconv.FormatInt(a.ID, 10),
+			IssuedAt: jwt.NewNumericDate(now.Add(-time.Minute)), ExpiresAt: jwt.NewNumericDate(now.Add(2 * time.Minute)),
+		}).SignedString(key)
+	}
 	return func(req *http.Request) error {
-		token, err := installation.Token(req.Context())
+		token, err := tokenFor(req)
 		if err != nil {
 			if refused, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refused.Response != nil {
 				_ = refused.Response.Body.Close()

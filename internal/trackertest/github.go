@@ -54,13 +54,25 @@ func (s *Server) routeGitHub() {
 			}
 		})
 	}
-	s.mux.HandleFunc("POST /app/installations/{id}/access_tokens", func(w http.ResponseWriter, req *http.Request) {
-		if strings.Count(req.Header.Get("Authorization"), ".") != 2 {
-			s.fail(w, http.StatusUnauthorized, "A JSON web token could not be decoded")
-			return
+	s.mux.HandleFunc("GET /app", func(w http.ResponseWriter, req *http.Request) {
+		if s.isApp(w, req) {
+			send(w, http.StatusOK, object{"slug": strings.TrimSuffix(s.login(), "[bot]")})
 		}
-		send(w, http.StatusCreated, object{"token": Token, "expires_at": gitHubTime(time.Now().Add(time.Hour))})
 	})
+	s.mux.HandleFunc("POST /app/installations/{id}/access_tokens", func(w http.ResponseWriter, req *http.Request) {
+		if s.isApp(w, req) {
+			send(w, http.StatusCreated, object{"token": Token, "expires_at": gitHubTime(time.Now().Add(time.Hour))})
+		}
+	})
+}
+
+// isApp refuses a request that is not signed by an App itself.
+func (s *Server) isApp(w http.ResponseWriter, req *http.Request) bool {
+	signed := strings.Count(req.Header.Get("Authorization"), ".") == 2
+	if !signed {
+		s.fail(w, http.StatusUnauthorized, "A JSON web token could not be decoded")
+	}
+	return signed
 }
 
 func repoOf(req *http.Request) string { return req.PathValue("owner") + "/" + req.PathValue("name") }

@@ -40,8 +40,10 @@ type Format struct {
 	// MarkerLast puts markers below the text, where they cannot be hidden.
 	MarkerLast bool
 	// Commands is set where people can give slash commands.
-	Commands  bool
-	LinksOnly bool
+	Commands bool
+	// WholePaths is set where readers share the bot's disk.
+	WholePaths bool
+	LinksOnly  bool
 	// TitleTemplate and BodyTemplate may be nil.
 	TitleTemplate, BodyTemplate *template.Template
 }
@@ -91,7 +93,7 @@ func (f Format) Find(body string) (Block, bool, error) {
 		b := Block{Issue: m, tag: tag, start: tag.Start, end: tag.End}
 		if f.MarkerLast && i > 0 && doc.Tags[i-1].Text == beginTag {
 			b.start = doc.Tags[i-1].Start
-		} else if !f.MarkerLast && i+1 < len(doc.Tags) && doc.Tags[i+1].Text == endTag {
+		} else if !f.MarkerLast && i+1 < len(doc.Tags) && strings.HasPrefix(doc.Tags[i+1].Text, endTag) {
 			b.end = doc.Tags[i+1].End
 		}
 		for _, code := range doc.Blocks {
@@ -102,6 +104,17 @@ func (f Format) Find(body string) (Block, bool, error) {
 		return b, true, nil
 	}
 	return Block{}, false, nil
+}
+
+var spareTag = regexp.MustCompile(endTag + ` (\S+)`)
+
+// Spare returns the bug that the block's last tag names, or "". It does not parse
+// the body, in which a marker that has lost its end hides all that follows.
+func (f Format) Spare(body string) string {
+	if m := spareTag.FindStringSubmatch(body); m != nil {
+		return marker.ParseSpare(f.Instance, m[1])
+	}
+	return ""
 }
 
 // Headline returns the title of the issue that a creates.
@@ -135,7 +148,7 @@ func (f Format) Body(body string, m *model.Marker, r *model.Report, assigned []s
 	if m != nil {
 		next.Marker = *m
 	}
-	if next.Bug == "" {
+	if next.Bug = cmp.Or(next.Bug, f.Spare(body)); next.Bug == "" {
 		return "", errors.New("the marker names no bug")
 	}
 	before, after := body[:old.start], body[old.end:]
@@ -174,7 +187,7 @@ func (f Format) frame(m marker.Issue, text string) string {
 	if f.MarkerLast {
 		return f.Tag(beginTag) + "\n\n" + text + "\n\n" + line
 	}
-	return line + "\n\n" + text + "\n\n" + f.Tag(endTag)
+	return line + "\n\n" + text + "\n\n" + f.Tag(endTag+" "+marker.FormatSpare(f.Instance, m.Bug))
 }
 
 func digest(text string) string {

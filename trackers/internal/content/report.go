@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,7 +22,9 @@ const (
 	maxAnchor = 12000
 	// openLines is the longest excerpt that is not folded.
 	openLines = 30
-	stamp     = "2006-01-02 15:04"
+	// A code block of up to glanceLines lines and glanceWidth columns is taken in at a glance.
+	glanceLines, glanceWidth = 3, 110
+	stamp                    = "2006-01-02 15:04"
 )
 
 // A budget says how much of a report to show: bytes of an excerpt, entries of a list.
@@ -95,13 +99,32 @@ func (p page) summary() string {
 	if !r.First.IsZero() && !r.Latest.IsZero() {
 		facts = append(facts, fmt.Sprintf("First seen %s, latest %s UTC.", r.First.UTC().Format(stamp), r.Latest.UTC().Format(stamp)))
 	}
-	if r.Sampled > 0 {
+	if len(r.Jobs) == 1 {
+		facts = append(facts, p.onlyJob(r.Jobs[0]))
+	}
+	if r.Sampled > 0 && !strings.Contains(r.Why, "passing run") {
 		facts = append(facts, fmt.Sprintf("Seen in %d of %s.", r.InPassing, count(r.Sampled, "sampled passing run")))
 	}
 	if r.Follows != nil {
 		facts = append(facts, "This follows "+p.relation(*r.Follows)+".")
 	}
 	return paragraphs(join(" ", sentences...), join(" ", facts...))
+}
+
+// onlyJob says in a sentence what would be a table of one row.
+func (p page) onlyJob(j model.JobFigures) string {
+	var job, branch string
+	// Runs that name no job are counted under their source's name.
+	if j.Latest.Job != "" {
+		job = "in job " + p.code(j.Job)
+	}
+	if j.Branch != "" {
+		branch = "on branch " + p.code(j.Branch)
+	}
+	if job == "" && branch == "" {
+		return ""
+	}
+	return join(" ", "All", job, branch) + "."
 }
 
 func kindName(k fingerprint.Kind) string {
@@ -126,21 +149,32 @@ func (p page) evidence() string {
 	if p.LinksOnly {
 		return p.labelled(kindName(failure.Kind), source)
 	}
-	facts := []string{p.labelled(kindName(failure.Kind), p.code(failure.Subject)), p.labelled("Cause", p.code(failure.Message))}
-	if failure.Path != "" {
+	text := strings.TrimSpace(failure.Excerpt)
+	lines := strings.Split(text, "\n")
+	wide := slices.ContainsFunc(lines, func(line string) bool { return len(line) > glanceWidth })
+	facts := []string{p.labelled(kindName(failure.Kind), p.code(failure.Subject))}
+	// A code block does not wrap, so in a wide one the cause may be out of sight.
+	if wide || len(lines) > glanceLines || !strings.Contains(text, failure.Message) {
+		facts = append(facts, p.labelled("Cause", p.code(failure.Message)))
+	}
+	if !strings.Contains(text, failure.Path) {
 		facts = append(facts, p.labelled("Code", p.code(failure.Path)))
 	}
 	if failure.Flaky {
 		facts = append(facts, "It passed when the same run tried it again.")
 	}
 	var excerpt string
-	if text := strings.TrimSpace(failure.Excerpt); text != "" {
+	if text != "" {
 		excerpt = p.logBlock(failure.Excerpt, p.excerpt)
-		if lines := strings.Count(text, "\n") + 1; lines > openLines {
+		retold := len(lines) == 1 && wide && len(failure.Message) < maxInline && len(failure.Message) > len(text)/2
+		if len(lines) > openLines || retold {
 			excerpt = p.Fold("Log excerpt", excerpt)
 		}
 	}
 	if source != "" {
+		if p.Link("", p.r.Sample.Run.URL) != "" {
+			source = "run " + source
+		}
 		source = "From " + source + "."
 	}
 	return paragraphs(append(facts, excerpt, source)...)
@@ -157,16 +191,21 @@ func (p page) run(r model.Run) string {
 	return p.Link(p.text(name), r.URL)
 }
 
+var runInFile = regexp.MustCompile(`:\d+$`)
+
 // place says where a sighting is: the run, and the file and line within it.
 func (p page) place(s model.Sighting) string {
-	run, file := p.run(s.Run), s.File
-	if p.Link("", s.Run.URL) != "" {
-		run = "run " + run
-		if filepath.IsAbs(file) {
-			file = filepath.Base(file)
+	run, file := p.run(s.Run), filepath.ToSlash(s.File)
+	// A run without an address is named for its path; one of several in a file, with a line too.
+	name := runInFile.ReplaceAllString(s.Run.Name, "")
+	foreign := filepath.IsAbs(s.File) && !p.WholePaths
+	switch at := strings.LastIndex("/"+file+"/", "/"+name+"/"); {
+	case p.Link("", s.Run.URL) == "" && name != "" && at >= 0:
+		if run = ""; foreign {
+			file = file[at:]
 		}
-	} else if strings.Contains(file, s.Run.Name) {
-		run = ""
+	case foreign:
+		file = filepath.Base(file)
 	}
 	var line string
 	if s.Failure.Line > 0 {
@@ -188,6 +227,9 @@ func (p page) subjects() string {
 }
 
 func (p page) jobs() string {
+	if len(p.r.Jobs) < 2 {
+		return ""
+	}
 	rows := [][]string{{"Job", "Branch", "Hits", "Latest"}}
 	named := false
 	for _, j := range first(p.r.Jobs, p.entries) {
@@ -238,7 +280,7 @@ func (p page) history() string {
 		hit = hit || n > 0
 	}
 	if hit && len(counts) > 1 {
-		days = p.labelled("By day, up to "+p.r.To.UTC().Format(time.DateOnly), p.Code(strings.Join(counts, " ")))
+		days = p.labelled("Hits by day, up to "+p.r.To.UTC().Format(time.DateOnly), p.Code(strings.Join(counts, " ")))
 	}
 	if o := p.r.Onset; o != nil {
 		onset = "between " + p.code(short(o.LastGood)) + " and " + p.code(short(o.FirstBad))
@@ -292,7 +334,7 @@ func (p page) verdict() string {
 	if p.LinksOnly {
 		owner = "" // it may name the test or path that a route matched
 	}
-	return paragraphs(p.labelled("Owner", p.text(owner)), p.labelled("Why it was filed", p.text(p.r.Why)), p.text(p.r.Closing))
+	return paragraphs(p.labelled("Owner", p.text(owner)), p.labelled("Why it was filed", p.text(p.r.Why)), p.labelled("What next", p.text(p.r.Closing)))
 }
 
 func (p page) recent() string {
@@ -301,6 +343,9 @@ func (p page) recent() string {
 	}
 	rows := [][]string{{"Started (UTC)", "Job", "Branch", "Pull request", "Where"}}
 	for _, s := range first(p.r.Recent, p.entries) {
+		if len(p.r.Jobs) == 1 {
+			s.Run.Job, s.Run.Branch = "", "" // the summary names them
+		}
 		rows = append(rows, []string{s.Run.Started.UTC().Format(stamp), p.code(s.Run.Job), p.code(s.Run.Branch), p.code(s.Run.Change), p.place(s)})
 	}
 	return p.Fold("Latest hits", p.table(rows))
@@ -320,23 +365,17 @@ func (p page) variants() string {
 	return p.Fold(count(len(p.r.Variants), "variant"), p.table(rows))
 }
 
+// identity quotes the anchor, which is for the bot to read.
 func (p page) identity() string {
-	if p.LinksOnly {
+	failure := p.r.Sample.Failure
+	if p.LinksOnly || failure.Kind == "" || len(failure.Subject)+len(failure.Cause) > maxAnchor {
 		return ""
 	}
-	var masked, anchor string
-	if p.r.Masked != "" {
-		masked = paragraphs("With all that varies between runs masked:", p.logBlock(p.r.Masked, tight.excerpt))
-	}
-	if failure := p.r.Sample.Failure; failure.Kind != "" && len(failure.Subject)+len(failure.Cause) <= maxAnchor {
-		if text := formatAnchor(failure); len(text) <= maxAnchor {
-			anchor = paragraphs("As one run printed it:", p.Block(text))
-		}
-	}
-	if masked == "" && anchor == "" {
+	text := formatAnchor(failure)
+	if len(text) > maxAnchor {
 		return ""
 	}
-	return p.Fold("What identifies this bug", paragraphs(masked, anchor))
+	return p.Fold("What dejabug recognises this bug by", p.Block(text))
 }
 
 func (p page) footer() string {

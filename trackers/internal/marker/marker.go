@@ -10,6 +10,9 @@
 //
 // Values are percent-encoded down to characters that mean nothing in an HTML
 // comment or in Jira's markup. Times are Unix seconds.
+//
+// People edit the text around a marker, and may slip. A value that cannot be
+// read counts as absent.
 package marker
 
 import (
@@ -17,6 +20,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -64,7 +68,7 @@ func FormatIssue(instance string, m Issue) string {
 }
 
 // ParseIssue reads an issue's marker. It returns false if line is not one, or
-// is another instance's.
+// is another instance's. Bug is empty if the line has lost its bug or its instance.
 func ParseIssue(instance, line string) (Issue, bool, error) {
 	r, ok, err := open("issue", instance, line)
 	if !ok {
@@ -84,11 +88,27 @@ func ParseIssue(instance, line string) (Issue, bool, error) {
 		Assigned: r.list("assigned"),
 		Sum:      r.text("sum"),
 	}
-	if m.Bug == "" {
-		r.err = errors.New("its marker names no bug")
+	if r.text("instance") == "" {
+		m.Bug = ""
 	}
-	return m, r.err == nil, r.err
+	return m, true, nil
 }
+
+// FormatSpare returns one word that names a bug of this instance. It stands apart
+// from the marker, so that an edit which takes one seldom takes the other.
+func FormatSpare(instance, bug string) string { return sparePrefix(instance) + escape(bug) }
+
+// ParseSpare returns the bug that a word names, or "".
+func ParseSpare(instance, word string) string {
+	rest, ok := strings.CutPrefix(word, sparePrefix(instance))
+	if values := split(rest); ok && len(values) == 1 {
+		return values[0]
+	}
+	return ""
+}
+
+// sparePrefix relies on escape, which leaves no dot in the instance.
+func sparePrefix(instance string) string { return "dejabug." + escape(instance) + "." }
 
 // FormatReceipt returns a comment's marker.
 func FormatReceipt(instance string, c model.Receipt) string {
@@ -108,7 +128,7 @@ func ParseReceipt(instance, line string) (model.Receipt, bool, error) {
 		return model.Receipt{}, false, err
 	}
 	c := model.Receipt{Key: r.text("key"), Bug: r.text("bug"), At: r.time("at"), Reported: r.progress()}
-	return c, r.err == nil, r.err
+	return c, true, nil
 }
 
 type writer struct{ strings.Builder }
@@ -169,11 +189,8 @@ func escape(s string) string {
 	return b.String()
 }
 
-// A reader holds a line's raw values, and the first fault found in them.
-type reader struct {
-	values map[string][]string
-	err    error
-}
+// A reader holds a line's raw values.
+type reader struct{ values map[string][]string }
 
 func open(sort, instance, line string) (*reader, bool, error) {
 	if !Is(line) {
@@ -192,18 +209,15 @@ func open(sort, instance, line string) (*reader, bool, error) {
 		return nil, false, nil
 	case words[1] != version:
 		return nil, false, ErrNewer
-	case named == "":
-		return nil, false, errors.New("its marker names no instance")
 	}
-	return r, words[2] == sort, nil
+	return r, slices.Contains(words, sort), nil
 }
 
-func (r *reader) split(key, raw string) []string {
-	values := strings.Split(raw, ",")
-	for i, v := range values {
-		var err error
-		if values[i], err = url.PathUnescape(v); err != nil {
-			r.err = fmt.Errorf("its marker has a damaged %s", key)
+func split(raw string) []string {
+	var values []string
+	for part := range strings.SplitSeq(raw, ",") {
+		if v, err := url.PathUnescape(part); err == nil {
+			values = append(values, v)
 		}
 	}
 	return values
@@ -211,7 +225,7 @@ func (r *reader) split(key, raw string) []string {
 
 func (r *reader) list(key string) []string {
 	if raw := r.values[key]; raw != nil {
-		return r.split(key, raw[0])
+		return split(raw[0])
 	}
 	return nil
 }
@@ -219,13 +233,9 @@ func (r *reader) list(key string) []string {
 func (r *reader) text(key string) string { return strings.Join(r.list(key), ",") }
 
 func (r *reader) time(key string) time.Time {
-	text := r.text(key)
-	if text == "" {
-		return time.Time{}
-	}
-	seconds, err := strconv.ParseInt(text, 10, 64)
+	seconds, err := strconv.ParseInt(r.text(key), 10, 64)
 	if err != nil {
-		r.err = fmt.Errorf("its marker has a damaged %s", key)
+		return time.Time{}
 	}
 	return time.Unix(seconds, 0).UTC()
 }
@@ -237,8 +247,9 @@ func (r *reader) progress() model.Progress {
 func (r *reader) members(key string) []model.Member {
 	var members []model.Member
 	for _, raw := range r.values[key] {
-		values := r.split(key, raw)
-		members = append(members, model.Member{Bug: values[0], Signatures: append([]string(nil), values[1:]...)})
+		if values := split(raw); len(values) > 0 {
+			members = append(members, model.Member{Bug: values[0], Signatures: append([]string(nil), values[1:]...)})
+		}
 	}
 	return members
 }
