@@ -48,7 +48,7 @@ func TestJiraFields(t *testing.T) {
 		a := create("b1")
 		a.Placement = trackers.Placement{Labels: []string{"needs triage", strings.Repeat("x", 300)}, Component: "Storage", Assignees: []string{"@handle"}}
 		stored := r.Issue(r.apply(a).ID)
-		r.equal("labels", stored.Labels, []string{"dejabug", "needs-triage", "dejabug.default.b1"})
+		r.equal("labels", stored.Labels, []string{"dejabug", "needs-triage", strings.Repeat("x", 254) + "…", "dejabug.default.b1"})
 		r.equal("fields", stored.Fields, map[string]string{
 			"project": `{"key":"CI"}`, "issuetype": `{"name":"Task"}`, "priority": `{"name":"High"}`,
 			"components": `[{"name":"Storage"}]`, "customfield_10050": `{"value":"CI"}`,
