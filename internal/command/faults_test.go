@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -238,10 +239,27 @@ func TestAPollCatchesUpAfterABreak(t *testing.T) {
 	s.answer(thread)
 }
 
-func TestATrackerWithoutPollingStillFiles(t *testing.T) {
-	s := onGitHub(t)
-	s.tracker.SetFaults(trackertest.Faults{Bare: true})
-	s.filed("TestLease")
+func TestWhatOnlyCommandsNeedNeverStopsTheFiling(t *testing.T) {
+	t.Parallel()
+	for _, path := range []string{"/issues/comments", "/permission", "/issues/1"} {
+		s := newSite(t, trackertest.GitHub)
+		var denied atomic.Bool
+		s.front(func(w http.ResponseWriter, r *http.Request) {
+			if denied.Load() && strings.HasSuffix(r.URL.Path, path) {
+				http.Error(w, `{"message": "Resource not accessible by integration"}`, http.StatusForbidden)
+				return
+			}
+			s.tracker.ServeHTTP(w, r)
+		})
+		thread := s.tracker.Open(member, "A question", "")
+		s.tracker.Comment(thread, member, "/dejabug help")
+		denied.Store(true)
+		s.filed("TestLease")
+		s.says(s.log.String(), "slash commands wait for the next cycle")
+		denied.Store(false)
+		s.cycle()
+		s.answer(thread)
+	}
 }
 
 func TestASourceThatIsDownIsNamed(t *testing.T) {

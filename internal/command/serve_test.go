@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -93,12 +92,10 @@ func (s *site) awaitGate(g *gate) {
 func TestWebhooksAreAcknowledgedWhileACycleHangs(t *testing.T) {
 	eachTracker(t, func(s *site) {
 		slow := newGate(s)
-		front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.front(func(w http.ResponseWriter, r *http.Request) {
 			slow.pass()
 			s.tracker.ServeHTTP(w, r)
-		}))
-		s.Cleanup(front.Close)
-		s.entries = strings.Replace(s.entries, s.tracker.Config().URL, front.URL, 1)
+		})
 		address := s.serve()
 		s.awaitGate(slow)
 

@@ -103,6 +103,13 @@ commands: {slack: {signing_secret_file: slack-secret, users: [%s], url: %q}, %s}
 `, s.state, s.entries, s.policy, slackIDs[member], s.slack.URL, s.settings))
 }
 
+// front sends the bot's requests to a handler that stands before the tracker.
+func (s *site) front(handler http.HandlerFunc) {
+	server := httptest.NewServer(handler)
+	s.Cleanup(server.Close)
+	s.entries = strings.Replace(s.entries, s.tracker.Config().URL, server.URL, 1)
+}
+
 // run adds a run in which the tests fail, and returns its address.
 func (s *site) run(job, change string, tests ...string) string {
 	s.Helper()
