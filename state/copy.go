@@ -87,7 +87,10 @@ func (s *Store) saveAs(ctx context.Context, path string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	partial := filepath.Join(dir, "partial.db")
+	partial, err := filepath.Abs(filepath.Join(dir, "partial.db"))
+	if err != nil {
+		return err
+	}
 	if err := s.snapshot(ctx, partial); err != nil {
 		return err
 	}
