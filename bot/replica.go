@@ -65,10 +65,7 @@ func (b *Bot) standForLeader(ctx context.Context, leading *atomic.Bool) {
 		err := b.app.Store.Lead(ctx, func() {
 			leading.Store(true)
 			b.log.Info("this replica leads")
-			select {
-			case b.wake <- struct{}{}:
-			default:
-			}
+			b.askForCycle()
 		})
 		leading.Store(false)
 		select {
