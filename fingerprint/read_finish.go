@@ -9,6 +9,7 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/clean"
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/extract"
+	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 	"github.com/dejabug/dejabug/fingerprint/internal/monitor"
 )
 
@@ -61,6 +62,12 @@ func (f *Fingerprinter) finish(x extract.Finding, causes map[string]cause.Cause)
 		c = cause.Of(f.Redact(x.Focus))
 	}
 	causes[x.Focus] = c
+	// With no subject, a line such as "Timed out after 5s" tells nothing apart, but the block around it may.
+	if x.Subject == "" && x.Focus != x.Text && cause.Vague(mask.String(c.Text)) {
+		if whole := cause.Of(text); !cause.Vague(mask.String(whole.Text)) {
+			c = whole
+		}
+	}
 	return Failure{
 		Line:    x.Line,
 		EndLine: max(x.End, x.Line),
