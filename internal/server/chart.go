@@ -9,6 +9,9 @@ import (
 	"github.com/dejabug/dejabug/internal/triage"
 )
 
+// leastPeak is the least count that fills a chart, so that one hit does not look like a flood.
+const leastPeak = 3
+
 // A spark is a small bar chart, as SVG paths in a box of 84 by 24. Idle marks the days without a hit.
 type spark struct{ Bars, Idle, Label string }
 
@@ -20,8 +23,7 @@ func sparkline(days []int) spark {
 		most = max(most, n)
 	}
 	for i, n := range days {
-		// One hit must not look like a flood, nor vanish beside one.
-		path, h := &bars, max(4, height*n/max(most, 3))
+		path, h := &bars, max(4, height*n/max(most, leastPeak))
 		if n == 0 {
 			path, h = &idle, 2
 		}
@@ -46,7 +48,7 @@ func bars(heat triage.Heat) []bar {
 	for i, n := range heat.Days {
 		list[i] = bar{Day: heat.From.AddDate(0, 0, i), Hits: n, Tick: (len(list)-1-i)%every == 0}
 		if n > 0 {
-			list[i].Height = max(3, 100*n/slices.Max(heat.Days))
+			list[i].Height = max(3, 100*n/max(slices.Max(heat.Days), leastPeak))
 		}
 	}
 	return list
@@ -72,7 +74,7 @@ func heatMap(heat triage.Heat) []heatRow {
 			cell, whole := heatCell{"clear", fmt.Sprintf("%d of %s", c.Hits, count(c.Runs, "run"))}, c.Runs
 			switch {
 			case job.Total.Runs == 0:
-				cell, whole = heatCell{"idle", count(c.Hits, "hit")}, slices.Max(heat.Days)
+				cell, whole = heatCell{"clear", count(c.Hits, "hit")}, max(slices.Max(heat.Days), leastPeak)
 			case c.Runs == 0:
 				cell = heatCell{"idle", "no runs"}
 			}

@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"mime/multipart"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -76,8 +78,8 @@ func TestTheInboxShowsFiledBugsHoweverManyRankHigher(t *testing.T) {
 func TestABugsPageCountsRunsByJobAndDay(t *testing.T) {
 	s := newSite(t, "")
 	noon := time.Now().UTC().Truncate(24 * time.Hour).Add(-36 * time.Hour)
-	at := func(job string, hours time.Duration) []string {
-		return []string{"job", job, "started", noon.Add(hours * time.Hour).Format(time.RFC3339)}
+	at := func(job string, hours int) []string {
+		return []string{"job", job, "started", noon.Add(time.Duration(hours) * time.Hour).Format(time.RFC3339)}
 	}
 	s.fail(2, "TestLedger", ledger, at("unit", 0)...)
 	s.run("ok\n", append(at("unit", -12), "result", "success", "branch", "release")...)
@@ -129,6 +131,36 @@ func decideOnTwoReplicas(t *testing.T, s *site) {
 	b.get("/").has(http.StatusOK, "local user paused all writes")
 	b.get("/metrics").has(http.StatusOK, "dejabug_paused 1")
 	b.submit("/pause", url.Values{"resume": {""}}).has(http.StatusOK).lacks("paused all writes")
+}
+
+func TestALargeDatabaseIsReadInTheBackground(t *testing.T) {
+	s := threeBugs(t, "")
+	r, passes := s.serve(), model.Reading{Source: "ci", Entry: "passes"}
+	for i := range 5000 {
+		run := model.Run{ID: fmt.Sprint("pass ", i), Source: "ci", Job: "lint", Result: model.Passed, Started: time.Now()}
+		passes.Outcomes = append(passes.Outcomes, model.Outcome{Run: run})
+	}
+	s.check(r.app.Store.Save(t.Context(), passes))
+	id := r.bug("quota").ID
+	s.fail(1, "TestQuota", quota)
+	s.extra = "policy: {threshold: 4}"
+	s.cycle()
+	r.submit("/decide", url.Values{"type": {"mute"}, "bug": {id}}).has(http.StatusOK)
+	if got := r.bug("quota"); got.State != triage.Muted || got.Runs != 2 {
+		t.Fatalf("got %+v, want the new decision on the old runs", got)
+	}
+
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	var following sync.WaitGroup
+	following.Go(func() { r.handler.Follow(ctx) })
+	for r.bug("quota").Runs != 3 && ctx.Err() == nil {
+		time.Sleep(20 * time.Millisecond)
+	}
+	stop()
+	following.Wait()
+	if got := r.bug("quota"); got.State != triage.Muted || got.Runs != 3 {
+		t.Errorf("got %+v, want the decision on the new runs", got)
+	}
 }
 
 func TestAMistakenFormChangesNothing(t *testing.T) {

@@ -23,7 +23,7 @@ type snapshot struct {
 	rows []*row
 	jobs []string
 	week func() triage.Summary
-	// warm does what a plan puts off until the first report, so that no request has to.
+	// warm does all that is put off until it is first needed, so that no request has to.
 	warm func()
 }
 
@@ -53,6 +53,7 @@ func newSnapshot(view *desk.View, revision state.Revision, read time.Time) *snap
 		for _, r := range s.rows {
 			r.words()
 		}
+		s.week()
 	})
 	return s
 }

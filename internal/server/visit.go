@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/dejabug/dejabug/internal/desk"
 	"github.com/dejabug/dejabug/internal/server/login"
@@ -111,7 +111,7 @@ func (v *visit) explain(err error) refusal {
 	if mistake, ok := errors.AsType[desk.Mistake](err); ok {
 		return refusal{http.StatusUnprocessableEntity, string(mistake)}
 	}
-	if r, ok := errors.AsType[login.Refusal](err); ok {
+	if r, ok := errors.AsType[login.RefusedError](err); ok {
 		return refusal{http.StatusForbidden, string(r)}
 	}
 	if big, ok := errors.AsType[*http.MaxBytesError](err); ok {
@@ -165,11 +165,10 @@ func (v *visit) number(name string, otherwise int) (int, error) {
 // ownPath returns an address on this server as it is, and the inbox's for any other.
 func ownPath(address string) string {
 	const longest = 2000
-	// Browsers take a backslash for a slash, and drop tabs and line breaks, which Parse refuses.
-	_, err := url.Parse(address)
-	beforeQuery, _, _ := strings.Cut(address, "?")
-	if err != nil || len(address) > longest || !strings.HasPrefix(address, "/") || strings.HasPrefix(address, "//") ||
-		strings.Contains(beforeQuery, `\`) || strings.HasPrefix(address, "/auth/") {
+	// Browsers take a backslash for a slash, and drop tabs and line breaks. A fragment would hide dot segments.
+	path, _, _ := strings.Cut(address, "?")
+	if len(address) > longest || !strings.HasPrefix(path, "/") || strings.HasPrefix(path, "//") || strings.HasPrefix(path, "/auth/") ||
+		strings.ContainsAny(path, `\#`) || strings.ContainsFunc(address, unicode.IsControl) {
 		return "/"
 	}
 	return address

@@ -23,10 +23,10 @@ import (
 // CallbackPath is where the provider sends people back to.
 const CallbackPath = "/auth/callback"
 
-// A Refusal is a login that failed through no fault of the provider's. Its text is meant for the person.
-type Refusal string
+// A RefusedError is a login that failed through no fault of the provider's. Its text is meant for the person.
+type RefusedError string
 
-func (r Refusal) Error() string { return string(r) }
+func (r RefusedError) Error() string { return string(r) }
 
 // OIDC logs people in by the authorization code flow, with PKCE.
 type OIDC struct {
@@ -81,11 +81,11 @@ func (o *OIDC) Finish(w http.ResponseWriter, r *http.Request) (name, next string
 	var a attempt
 	query := r.URL.Query()
 	if !o.readCookie(r, attemptCookie, &a) || query.Get("state") != a.State {
-		return "", "", Refusal("this login was not started in this browser, or took too long")
+		return "", "", RefusedError("this login was not started in this browser, or took too long")
 	}
 	o.dropCookie(w, attemptCookie)
 	if query.Has("error") {
-		return "", "", Refusal("the provider did not log you in: " + tidy(query.Get("error")))
+		return "", "", RefusedError("the provider did not log you in: " + tidy(query.Get("error")))
 	}
 	ctx := oidc.ClientContext(r.Context(), o.client)
 	provider, flow, err := o.discover(ctx)
@@ -105,7 +105,7 @@ func (o *OIDC) Finish(w http.ResponseWriter, r *http.Request) (name, next string
 		return "", "", fmt.Errorf("check the ID token: %w", err)
 	}
 	if token.Nonce != a.Nonce {
-		return "", "", Refusal("the provider's answer belongs to another login")
+		return "", "", RefusedError("the provider's answer belongs to another login")
 	}
 	if name, err = o.admit(token); err != nil {
 		return "", "", err
@@ -140,7 +140,7 @@ func (o *OIDC) admit(token *oidc.IDToken) (string, error) {
 		slices.ContainsFunc(values(o.config.GroupsClaim), func(g string) bool { return slices.Contains(o.config.Groups, g) }):
 		return name, nil
 	}
-	return "", Refusal(name + " is not among the users, domains or groups that may use this dejabug; an address counts only if the provider has verified it")
+	return "", RefusedError(name + " is not among the users, domains or groups that may use this dejabug; an address counts only if the provider has verified it")
 }
 
 // hasFolded ignores the case of ASCII letters. The lengths must agree, as Unicode folds the Kelvin sign to "k".
