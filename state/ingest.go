@@ -101,7 +101,8 @@ func dropRenamed(ctx context.Context, b *batch, r model.Reading) error {
 }
 
 // saveRun keeps the fuller account of a run that two sources saw: a whole run
-// beats a search's match, and one with logs beats one without.
+// beats a search's match, and one with logs beats one without. Of two copies of
+// a match the one with more failures wins, then the first by name, in any order of saving.
 func saveRun(ctx context.Context, b *batch, r model.Reading, o *model.Outcome, texts map[int64]*fingerprint.Failure) {
 	run, runKey := &o.Run, key(o.Run.ID)
 	saved := b.exec(ctx, `INSERT INTO runs (key, id, source, entry, name, job, result, started, finished, branch, revision, change, repo, url, match_only, logs_read)
@@ -111,9 +112,11 @@ func saveRun(ctx context.Context, b *batch, r model.Reading, o *model.Outcome, t
 			revision = excluded.revision, change = excluded.change, repo = excluded.repo, url = excluded.url,
 			match_only = excluded.match_only, logs_read = excluded.logs_read
 		WHERE excluded.match_only < runs.match_only
-			OR excluded.match_only = runs.match_only AND (excluded.logs_read >= runs.logs_read OR excluded.result <> runs.result)`,
+			OR excluded.match_only = 0 AND runs.match_only = 0 AND (excluded.logs_read >= runs.logs_read OR excluded.result <> runs.result)
+			OR excluded.match_only = 1 AND runs.match_only = 1 AND (excluded.source = runs.source AND excluded.entry = runs.entry
+				OR (CAST($17 AS BIGINT), runs.source, runs.entry) > ((SELECT COUNT(*) FROM hits WHERE hits.run = runs.key), excluded.source, excluded.entry))`,
 		runKey, run.ID, r.Source, r.Entry, run.Name, run.Job, string(run.Result), micros(run.Started), micros(run.Finished),
-		run.Branch, run.Commit, run.Change, run.Repo, run.URL, bit(run.MatchOnly), bit(run.LogsRead))
+		run.Branch, run.Commit, run.Change, run.Repo, run.URL, bit(run.MatchOnly), bit(run.LogsRead), len(o.Failures))
 	if saved == 0 {
 		return
 	}

@@ -90,6 +90,11 @@ func TestSave(t *testing.T) {
 		"match after whole": {[]model.Reading{reading(f, "a", "disk full"), with(reading(f, "a", "snippet"), "q", match)}, "a > disk full"},
 		"whole after match": {[]model.Reading{with(reading(f, "a", "snippet"), "q", match), reading(f, "a", "disk full")}, "a > disk full"},
 		"newer results":     {[]model.Reading{with(reading(f, "a", "old"), "q", match), with(reading(f, "b", "new"), "q", match)}, "a > old; b > new"},
+		"cut copy last":     {[]model.Reading{with(reading(f, "a", "x", "y"), "q", match), with(reading(f, "a", "x"), "p", match)}, "a > x > y"},
+		"cut copy first":    {[]model.Reading{with(reading(f, "a", "x"), "p", match), with(reading(f, "a", "x", "y"), "q", match)}, "a > x > y"},
+		"equal copies":      {[]model.Reading{with(reading(f, "a", "x"), "p", match), with(reading(f, "a", "y"), "q", match)}, "a > x"},
+		"equal, other way":  {[]model.Reading{with(reading(f, "a", "y"), "q", match), with(reading(f, "a", "x"), "p", match)}, "a > x"},
+		"a copy read again": {[]model.Reading{with(reading(f, "a", "x", "y"), "q", match), with(reading(f, "a", "z"), "q", match)}, "a > z"},
 		"logs since gone":   {[]model.Reading{reading(f, "a", "disk full"), with(reading(f, "a"), "a", func(r *model.Run) { r.LogsRead = false })}, "a > disk full"},
 		"hostile names":     {[]model.Reading{with(reading(f, "a", "'); DROP TABLE runs; --"), "a\x00\xff", func(r *model.Run) { r.Job = "\x00\xfe" })}, "a > '); DROP TABLE runs; --"},
 	} {
