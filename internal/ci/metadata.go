@@ -1,12 +1,15 @@
 package ci
 
 import (
+	"bufio"
 	"cmp"
+	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,9 +38,29 @@ var metadataFiles = []struct {
 	{"started.json", readStarted},
 }
 
-// decodeMetadata reads one JSON object, in UTF-8 or, after a mark, UTF-16.
+// jsonText returns JSON as UTF-8. Windows may save it in UTF-16, and a copy
+// of a bucket keeps Prow's files gzipped under their plain names.
+func jsonText(r io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(r)
+	encoding := unicode.UTF8
+	switch head, _ := buffered.Peek(2); { // The next reader meets the same fault.
+	case len(head) < 2:
+	case string(head) == "\x1f\x8b":
+		return gzip.NewReader(buffered)
+	case head[0] == 0:
+		encoding = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case head[1] == 0:
+		encoding = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	}
+	return transform.NewReader(buffered, unicode.BOMOverride(encoding.NewDecoder())), nil
+}
+
+// decodeMetadata reads one JSON object.
 func decodeMetadata(r io.Reader, v any) error {
-	text := transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text, err := jsonText(r)
+	if err != nil {
+		return err
+	}
 	data, err := io.ReadAll(io.LimitReader(text, maxMetadata+1))
 	if err != nil {
 		return err
@@ -81,10 +104,13 @@ func fillTime(field *time.Time, key string, value scalar) error {
 	return nil
 }
 
+// powerShellDate is how Windows PowerShell's ConvertTo-Json writes a time.
+var powerShellDate = regexp.MustCompile(`^/Date\((\d+)(?:[+-]\d{4})?\)/$`)
+
 // parseTime reads ISO 8601, as UTC if it has no zone, and Unix seconds or
 // milliseconds. It returns the zero time for anything else.
 func parseTime(text string) time.Time {
-	text = strings.TrimSpace(text)
+	text = powerShellDate.ReplaceAllString(strings.TrimSpace(text), "$1")
 	if n, err := strconv.ParseFloat(text, 64); err == nil {
 		switch {
 		case 1e8 <= n && n < 1e10:
@@ -123,11 +149,11 @@ func resultOf(word string) model.Result {
 
 func readRunJSON(r io.Reader, run *model.Run) error {
 	var m struct {
-		Job, Result, URL                          string
-		Started, Finished, Branch, Commit, Change scalar
+		Result, URL                                    string
+		Job, Started, Finished, Branch, Commit, Change scalar
 	}
 	err := decodeMetadata(r, &m)
-	fill(&run.Job, m.Job)
+	fill(&run.Job, string(m.Job))
 	fill(&run.Result, resultOf(m.Result))
 	fill(&run.Branch, string(m.Branch))
 	fill(&run.Commit, string(m.Commit))

@@ -21,6 +21,9 @@ const (
 	maxNeighbourBytes = 64 << 20
 )
 
+// acrossNewYear is how close to a full stamp one without a year must come, to be put in the year before or after.
+const acrossNewYear = 31 * 24 * time.Hour
+
 // date gives a run the times that its metadata lacks: from its logs' stamps, else from its files.
 func (r *reader) date(ctx context.Context, run *model.Run, files []ci.File, logs []fingerprint.Log) {
 	if !run.Started.IsZero() {
@@ -32,8 +35,8 @@ func (r *reader) date(ctx context.Context, run *model.Run, files []ci.File, logs
 		if log.First.Time.IsZero() && !log.First.NoYear {
 			continue
 		}
-		year := log.Year
-		if year == 0 && log.First.NoYear {
+		year := yearOf(log)
+		if year.number == 0 && log.First.NoYear {
 			year = r.borrowYear(ctx, files[i], logs)
 		}
 		from := withYear(log.First, year, cmp.Or(run.Finished, files[i].Time, time.Now()))
@@ -60,20 +63,41 @@ func (r *reader) date(ctx context.Context, run *model.Run, files []ci.File, logs
 	}
 }
 
+// A knownYear is what a log with a full date says of the year. The zero value says nothing.
+type knownYear struct {
+	number int
+	// stamp is set if the date is one of the log's own stamps.
+	stamp time.Time
+}
+
+func yearOf(log fingerprint.Log) knownYear {
+	for _, s := range []fingerprint.Stamp{log.First, log.Last} {
+		if !s.NoYear && ci.Plausible(s.Time) {
+			return knownYear{s.Time.Year(), s.Time}
+		}
+	}
+	return knownYear{number: log.Year}
+}
+
 // withYear completes a stamp. With no year to go by, it takes the latest that
 // does not put the stamp after the time when it was written.
-func withYear(s fingerprint.Stamp, year int, written time.Time) time.Time {
+func withYear(s fingerprint.Stamp, known knownYear, written time.Time) time.Time {
 	if !s.NoYear {
 		return s.Time
 	}
-	if year != 0 {
+	if year := known.number; year != 0 {
+		for _, other := range []int{year - 1, year + 1} {
+			if t := inYear(s.Time, other); t.Sub(known.stamp).Abs() < acrossNewYear {
+				return t
+			}
+		}
 		t := inYear(s.Time, year)
 		if year == written.Year() && t.After(written.AddDate(0, 6, 0)) { // December, in a log that ran into January
 			return inYear(s.Time, year-1)
 		}
 		return t
 	}
-	for year = written.Year(); ; year-- {
+	for year := written.Year(); ; year-- {
 		if t := inYear(s.Time, year); !t.After(written) && t.Day() == s.Time.Day() { // 29 February needs a leap year
 			return t
 		}
@@ -87,7 +111,7 @@ func inYear(t time.Time, year int) time.Time {
 // years remembers what was learnt of local logs' years.
 type years struct {
 	mu      sync.Mutex
-	byFile  map[string]int
+	byFile  map[string]knownYear
 	folders map[string][]neighbour
 }
 
@@ -101,16 +125,16 @@ func (a neighbour) compare(b neighbour) int {
 	return cmp.Or(a.time.Compare(b.time), cmp.Compare(a.path, b.path))
 }
 
-func (y *years) note(path string, year int) {
+func (y *years) note(path string, year knownYear) {
 	y.mu.Lock()
 	defer y.mu.Unlock()
 	if y.byFile == nil {
-		y.byFile = map[string]int{}
+		y.byFile = map[string]knownYear{}
 	}
 	y.byFile[filepath.Clean(path)] = year
 }
 
-func (y *years) of(path string) (int, bool) {
+func (y *years) of(path string) (knownYear, bool) {
 	y.mu.Lock()
 	defer y.mu.Unlock()
 	year, ok := y.byFile[path]
@@ -140,15 +164,15 @@ func (y *years) in(folder string) []neighbour {
 }
 
 // borrowYear returns the year of another log of the run, else that of the log
-// in the file's folder that was written closest to it, else 0.
-func (r *reader) borrowYear(ctx context.Context, file ci.File, run []fingerprint.Log) int {
+// in the file's folder that was written closest to it, if any.
+func (r *reader) borrowYear(ctx context.Context, file ci.File, run []fingerprint.Log) knownYear {
 	for _, log := range run {
-		if log.Year != 0 {
-			return log.Year
+		if year := yearOf(log); year.number != 0 {
+			return year
 		}
 	}
 	if !file.Local {
-		return 0
+		return knownYear{}
 	}
 	logs := r.years.in(filepath.Dir(file.Name))
 	after, found := slices.BinarySearchFunc(logs, neighbour{path: filepath.Clean(file.Name), time: file.Time}, neighbour.compare)
@@ -167,12 +191,12 @@ func (r *reader) borrowYear(ctx context.Context, file ci.File, run []fingerprint
 		year, known := r.years.of(next.path)
 		if !known {
 			log, _, _ := r.readFile(ctx, ci.LocalFile(next.path)) // Its faults are its own run's to report.
-			year = log.Year
+			year = yearOf(log)
 		}
-		if year != 0 {
+		if year.number != 0 {
 			return year
 		}
 		size += next.size
 	}
-	return 0
+	return knownYear{}
 }

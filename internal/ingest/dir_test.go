@@ -54,6 +54,9 @@ func packed(text string) string {
 	return b.String()
 }
 
+// wide returns ASCII text in UTF-16, little end first.
+func wide(text string) string { return strings.Join(strings.Split(text, ""), "\x00") + "\x00" }
+
 func event(stamp, pod string) string {
 	return stamp + " E ns/shop pod/" + pod + " node/worker-1 container/till container exited with code 1 (Error): cannot open the drawer\n"
 }
@@ -126,6 +129,22 @@ func TestDirMetadata(t *testing.T) {
 			tree: files{"r/run.json": "\ufeff{\"result\":\"FAILED\",\"started\":\"2026-01-02 03:04:05\",\"change\":4711,\"branch\":\"refs/heads/main\",\"url\":null}\r\n"},
 			want: model.Run{ID: "local:r", Started: at, Change: "4711", Branch: "main"},
 		},
+		"as PowerShell writes it": {
+			tree: files{"r/run.json": "\xff\xfe" + wide(`{"Job":"e2e","Started":"\/Date(1767323045000)\/"}`)},
+			want: model.Run{ID: "local:r", Job: "e2e", Started: at},
+		},
+		"UTF-16 without a mark": {
+			tree: files{"r/run.json": wide(`{"job":5}`)},
+			want: model.Run{ID: "local:r", Job: "5", Started: written},
+		},
+		"big end first": {
+			tree: files{"r/run.json": "\x00" + strings.TrimSuffix(wide(`{"job":5}`), "\x00")},
+			want: model.Run{ID: "local:r", Job: "5", Started: written},
+		},
+		"gzipped, as a copy of a bucket has it": {
+			tree: files{"r/finished.json": packed(`{"timestamp":1767323045,"passed":false}`)},
+			want: model.Run{ID: "local:r", Started: at, Finished: at},
+		},
 		"one bad key spares the rest": {
 			tree: files{"r/run.json": `{"job":"e2e","started":"01/02/2026"}`},
 			want: model.Run{ID: "local:r", Job: "e2e", Started: written}, warning: "run.json: started is no time",
@@ -175,6 +194,10 @@ func TestDirTimes(t *testing.T) {
 		"a full stamp":          {files{"a.log": dated}, "2021-06-01T10:00:00Z"},
 		"a year in the log":     {files{"a.log": event("May 14 18:10:28.000", "till") + strings.Replace(event("May 14 18:11:00.000", "till"), "drawer", "drawer at 2022-05-14T18:11:00Z", 1), "b.log": dated}, "2022-05-14T18:10:28Z"},
 		"a year in the folder":  {files{"a.log": event("May 14 18:10:28.000", "till"), "b.log": failingLog, "c.log": dated}, "2021-05-14T18:10:28Z"},
+		"into a new year":       {files{"a.log": "E1231 23:59:00.000000 1 a.go:1] no route\n2022-01-01T00:01:00Z done\n"}, "2021-12-31T23:59:00Z"},
+		"before a new year":     {files{"a.log": event("Dec 30 18:10:28.000", "till"), "b.log": "2022-01-02T10:00:00Z starting\n"}, "2021-12-30T18:10:28Z"},
+		"after a new year":      {files{"a.log": event("Jan 02 18:10:28.000", "till"), "b.log": "2021-12-30T10:00:00Z starting\n"}, "2022-01-02T18:10:28Z"},
+		"far from new year":     {files{"a.log": event("Oct 02 18:10:28.000", "till"), "b.log": "2021-01-30T10:00:00Z starting\n"}, "2021-10-02T18:10:28Z"},
 		"before the file":       {files{"a.log": event("Mar 09 18:10:28.000", "till")}, "2025-03-09T18:10:28Z"},
 		"never after the file":  {files{"a.log": event("Mar 10 18:10:28.000", "till")}, "2024-03-10T18:10:28Z"},
 		"a leap day stays true": {files{"a.log": event("Feb 29 18:10:28.000", "till")}, "2024-02-29T18:10:28Z"},
