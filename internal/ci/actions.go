@@ -387,3 +387,11 @@ func (a *actions) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 	})
 	return l.Entries, err
 }
+
+func (a *actions) FindLog(page *url.URL) (File, bool) {
+	m := actionsPage.FindStringSubmatch(strings.TrimRight(page.Path, "/"))
+	if m == nil || m[4] == "" {
+		return File{}, false
+	}
+	return a.file("log", a.address("/repos/"+m[1]+"/actions/jobs/"+m[4]+"/logs", nil)), true
+}

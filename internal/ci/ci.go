@@ -37,6 +37,12 @@ type Source interface {
 	Find(ctx context.Context, page *url.URL) ([]Entry, error)
 }
 
+// A LogFinder is a source that can tell a log's address from its page's, with
+// no record of the run. Ask it only for a page that Find does not call foreign.
+type LogFinder interface {
+	FindLog(page *url.URL) (File, bool)
+}
+
 // Options hold what a source needs beyond its config.
 type Options struct {
 	// Redact cleans log text that an entry carries, since entries may be queued.

@@ -269,3 +269,12 @@ func (g *gitlab) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 	l, err := g.jobs(ctx, job.Pipeline)
 	return slices.DeleteFunc(l.Entries, func(e Entry) bool { return e.Name != "job/"+m[3] }), err
 }
+
+func (g *gitlab) FindLog(page *url.URL) (File, bool) {
+	rest, _ := g.below(page)
+	m := gitlabPage.FindStringSubmatch(rest)
+	if m == nil || m[2] != "jobs" {
+		return File{}, false
+	}
+	return g.file("trace", g.address(g.project+"/jobs/"+m[3]+"/trace", nil)), true
+}

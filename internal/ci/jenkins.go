@@ -283,3 +283,12 @@ func (j *jenkins) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 	e.Excluded = e.Excluded || !j.wants(it)
 	return []Entry{e}, nil
 }
+
+func (j *jenkins) FindLog(page *url.URL) (File, bool) {
+	rest, _ := j.below(page)
+	m := jenkinsPage.FindStringSubmatch(rest)
+	if m == nil {
+		return File{}, false
+	}
+	return j.file("consoleText", j.address(m[2]+"/"+m[3]+"/consoleText", nil)), true
+}

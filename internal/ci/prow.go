@@ -329,14 +329,25 @@ func (p *prow) link(place prowPlace, stated string) string {
 	return p.web.address("/"+place.bucket+"/"+place.path+"/build-log.txt", nil)
 }
 
-func (p *prow) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
+// placeOf returns where the run at a page is stored, if that is in this bucket.
+func (p *prow) placeOf(page *url.URL) (prowPlace, bool) {
 	place, ok := prowPlaceOf(page)
 	if rest, below := p.web.below(page); !ok && below {
 		if m := prowObject.FindStringSubmatch(rest); m != nil {
 			place, ok = prowPlace{p.place.scheme, m[1], m[2]}, true
 		}
 	}
-	if !ok || place.scheme != p.place.scheme || place.bucket != p.place.bucket {
+	return place, ok && place.scheme == p.place.scheme && place.bucket == p.place.bucket
+}
+
+func (p *prow) FindLog(page *url.URL) (File, bool) {
+	place, ok := p.placeOf(page)
+	return p.web.file("build-log.txt", p.bucket.address(place.path+"/build-log.txt")), ok
+}
+
+func (p *prow) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
+	place, ok := p.placeOf(page)
+	if !ok {
 		return nil, ErrForeign
 	}
 	l, err := p.Expand(ctx, prowGroup(place.path))

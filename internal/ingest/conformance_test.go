@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/dejabug/dejabug/internal/ci"
 	"github.com/dejabug/dejabug/internal/citest"
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/ingest"
@@ -119,6 +120,27 @@ var serviceRules = map[string]func(rig){
 		}
 		r.in.Window = 2 * week
 		r.reads(9)
+	},
+	"the window can end at the newest run, however old": func(r rig) {
+		r.in.Latest = true
+		r.reads(0)
+		const year = 365 * 24
+		r.Put(made(1, model.Failed, year+167), made(2, model.Failed, year), made(3, "", 5))
+		r.reads(2)
+		r.reads(0)
+	},
+	"a rate limit that a queue meets holds over cycles": func(r rig) {
+		r.Put(made(1, model.Failed, 5))
+		until := now.Add(time.Hour)
+		sum, err := r.in.List(r.Context(), r.Config, ingest.Rescan{}, func(context.Context, []ingest.Task) error { return &ci.ThrottledError{Until: until} })
+		if err != nil || !sum.Throttled.Equal(until) {
+			r.Errorf("List = %+v, %v; want an hour's wait", sum, err)
+		}
+		r.Spent()
+		r.reads(0)
+		if requests, _ := r.Spent(); requests > 0 {
+			r.Errorf("the next scan made %d requests", requests)
+		}
 	},
 	"a long run that ends after a later one is counted": func(r rig) {
 		long := made(1, "", 30)
@@ -261,6 +283,41 @@ var runRules = map[string]func(rig){
 		r.reads(1)
 		if _, downloads := r.Spent(); !cmp.Equal(downloads, map[int]int{1: 1, 2: 1}) {
 			r.Errorf("fetched the logs %v, want each once", downloads)
+		}
+	},
+	"one refused run is a warning, and several are the login's fault": func(r rig) {
+		r.Put(made(1, model.Failed, 9))
+		r.failTimes(99, func(log int) bool { return log != 0 && log != 2 }, status(http.StatusForbidden))
+		if _, err := r.in.Source(r.Context(), r.Config, ingest.Rescan{}); !errors.Is(err, ci.ErrDenied) {
+			r.Errorf("with no run read, got %v, want a refusal", err)
+		}
+		r.Put(made(2, model.Failed, 8))
+		for _, want := range []int{1, 0} {
+			if sum := r.reads(want); !warns(sum.Warnings, "403") {
+				r.Errorf("warnings = %q, want the refusal", sum.Warnings)
+			}
+		}
+		r.Put(made(3, model.Failed, 7), made(4, model.Failed, 6))
+		if _, err := r.in.Source(r.Context(), r.Config, ingest.Rescan{}); !errors.Is(err, ci.ErrDenied) {
+			r.Errorf("with three runs refused, got %v, want a refusal", err)
+		}
+	},
+	"a window that ends at the newest run is no longer for it": func(r rig) {
+		r.in.Latest = true
+		for n := 1; n <= 12; n++ {
+			r.Put(made(n, model.Failed, float64(2000-n*50))) // 4 within a week of the last
+		}
+		r.reads(4)
+	},
+	"a run that goes on is explained from its log": func(r rig) {
+		run := made(1, "", 9)
+		r.Put(run)
+		got, warnings, err := ingest.URL(r.Context(), r.in.Fingerprinter, r.Page(run), []config.Source{r.Config})
+		if err != nil || !mentions(got, "off by one cent") || !warns(warnings, "only its log") {
+			r.Errorf("URL = %+v, %q, %v", got, warnings, err)
+		}
+		if _, _, err := ingest.URL(r.Context(), r.in.Fingerprinter, r.Page(made(2, "", 9)), []config.Source{r.Config}); err == nil {
+			r.Error("a run that does not exist gave no error")
 		}
 	},
 	"a log that stalls is fetched again, never saved in part": func(r rig) {

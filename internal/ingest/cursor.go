@@ -52,9 +52,9 @@ func (l *lister) saveCursor(ctx context.Context, cur cursor) error {
 
 // query goes back one window, or to where the cursor's scan began, so that an outage leaves no gap.
 func (l *lister) query(cur cursor) ci.Query {
-	q := ci.Query{Now: l.now, Since: l.now.Add(-l.Window)}
+	q := ci.Query{Now: l.now, Since: l.now.Add(-l.window)}
 	// Marks hold only for a query that reaches no further back than theirs did.
-	if !cur.Since.IsZero() && !cur.Since.After(q.Since) && cur.Window == l.Window {
+	if !cur.Since.IsZero() && !cur.Since.After(q.Since) && cur.Window == l.window {
 		q.Since, q.Marks = later(cur.Since, q.Since.Add(-maxCatchUp)), cur.Marks
 	}
 	if l.rescan.sweeps() {

@@ -11,6 +11,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,8 @@ type Ingester struct {
 	Fingerprinter *fingerprint.Fingerprinter
 	// Window is how far back from Now a remote source's first scan goes.
 	Window time.Duration
+	// Latest counts the window back from each source's newest run, however old that is.
+	Latest bool
 	// Now is the policy's clock; nil means the real one. Rate limits always keep the real one.
 	Now func() time.Time
 	// Timeout is how long a silent server is waited for; zero means 20 s.
@@ -105,12 +108,16 @@ func (in *Ingester) Source(ctx context.Context, c config.Source, rescan Rescan) 
 	if err != nil {
 		return Summary{}, err
 	}
-	return s.finish(s.list(ctx, rescan, s.readAll))
+	err = s.list(ctx, rescan, s.readAll)
+	s.unproven = s.summary.Read+s.summary.Unchanged == 0
+	return s.finish(err)
 }
 
 // List is the first half of Source: it hands the tasks to work, a batch at a
 // time. Work may have them read, or only queue them. Either way the cursor
 // moves only when the store shows that every task was saved.
+// If work meets a rate limit, it returns the [ci.ThrottledError]: that is no
+// fault, and later scans leave the source alone until the limit ends.
 func (in *Ingester) List(ctx context.Context, c config.Source, rescan Rescan, work func(context.Context, []Task) error) (Summary, error) {
 	s, err := in.start(c)
 	if err != nil {
@@ -121,6 +128,7 @@ func (in *Ingester) List(ctx context.Context, c config.Source, rescan Rescan, wo
 
 // Read is the second half of Source: it reads tasks of c and saves them. A task
 // that counts as Failed or PutOff need not be retried, as List offers it again.
+// It does not warn of a rate limit, which List does once for all.
 func (in *Ingester) Read(ctx context.Context, c config.Source, tasks ...Task) (Summary, error) {
 	s, err := in.start(c)
 	if err != nil {
@@ -129,8 +137,13 @@ func (in *Ingester) Read(ctx context.Context, c config.Source, tasks ...Task) (S
 	return s.finish(s.readAll(ctx, tasks))
 }
 
-// fuse is how many entries may fail in a row before the source counts as down.
-const fuse = 25
+const (
+	// fuse is how many entries may fail in a row before the source counts as down.
+	fuse = 25
+	// maxDenied is how many refused entries show that the login is at fault. One
+	// run may be closed to a good login, as a GitLab job with a debug trace is.
+	maxDenied = 3
+)
 
 // A scan is one call's work on one source.
 type scan struct {
@@ -139,16 +152,18 @@ type scan struct {
 	source ci.Source
 	reader *reader
 	now    time.Time
+	window time.Duration
 
 	mu       sync.Mutex
 	summary  Summary
-	streak   int   // entries that failed in a row
-	denied   error // a refusal, which a retry will not cure
+	streak   int     // entries that failed in a row
+	denied   []error // refusals, which a retry will not cure
+	unproven bool    // the source was listed, and none of it could be read
 	progress meter
 }
 
 func (in *Ingester) start(c config.Source) (*scan, error) {
-	s := &scan{Ingester: in, config: c, now: time.Now()}
+	s := &scan{Ingester: in, config: c, now: time.Now(), window: in.Window}
 	if in.Now != nil {
 		s.now = in.Now()
 	}
@@ -158,12 +173,9 @@ func (in *Ingester) start(c config.Source) (*scan, error) {
 }
 
 func (s *scan) finish(err error) (Summary, error) {
-	if !s.summary.Throttled.IsZero() {
-		s.summary.Warnings = append(s.summary.Warnings, fmt.Sprintf("%v; the rest is read after that", &ci.ThrottledError{Until: s.summary.Throttled}))
-	}
 	s.summary.Warnings = s.reader.warnings(s.summary.Warnings)
-	if err == nil && s.denied != nil {
-		err = s.denied
+	if err == nil && (len(s.denied) >= maxDenied || s.unproven) {
+		err = cmp.Or(s.denied...)
 	}
 	return s.summary, s.reader.err(ci.Advise(s.config, err))
 }
@@ -178,6 +190,16 @@ func (s *scan) throttled() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return !s.summary.Throttled.IsZero()
+}
+
+// absorb notes a rate limit, and returns any other error.
+func (s *scan) absorb(err error) error {
+	throttle, ok := errors.AsType[*ci.ThrottledError](err)
+	if !ok {
+		return err
+	}
+	s.count(func(sum *Summary) { sum.Throttled = later(sum.Throttled, throttle.Until) })
+	return nil
 }
 
 // failed records that an entry could not be read. It returns an error if the scan should stop.
@@ -195,7 +217,7 @@ func (s *scan) failed(ctx context.Context, e ci.Entry, err error) error {
 	s.summary.Failed++
 	s.summary.Warnings = append(s.summary.Warnings, fmt.Sprintf("%s: %v; it is tried again in the next cycle", e.Name, err))
 	if errors.Is(err, ci.ErrDenied) {
-		s.denied = err
+		s.denied = append(s.denied, err)
 	}
 	if s.streak++; s.streak >= fuse {
 		return fmt.Errorf("gave up after %d runs in a row failed: %w", fuse, err)

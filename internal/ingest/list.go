@@ -41,6 +41,11 @@ type lister struct {
 }
 
 func (s *scan) list(ctx context.Context, rescan Rescan, work func(context.Context, []Task) error) error {
+	defer func() {
+		if until := s.summary.Throttled; !until.IsZero() {
+			s.summary.Warnings = append(s.summary.Warnings, fmt.Sprintf("%v; the rest is read after that", &ci.ThrottledError{Until: until}))
+		}
+	}()
 	c := s.config
 	l := &lister{scan: s, rescan: rescan, work: work, offered: map[string]bool{}}
 	l.filters = ci.Digest(c.Type, c.URL, c.Bucket, c.Project, c.Jobs, c.Branches, c.Workflows, c.Repositories())
@@ -55,6 +60,10 @@ func (s *scan) list(ctx context.Context, rescan Rescan, work func(context.Contex
 	if err := l.loadStamps(ctx); err != nil {
 		return err
 	}
+	var reachErr error
+	if s.Latest {
+		reachErr = s.absorb(s.reachBack(ctx))
+	}
 	if l.sampler, err = newSampler(ctx, s); err != nil {
 		return err
 	}
@@ -64,15 +73,13 @@ func (s *scan) list(ctx context.Context, rescan Rescan, work func(context.Contex
 	l.since = query.Since
 	listing, listErr := s.source.List(ctx, query)
 	s.summary.Warnings = append(s.summary.Warnings, listing.Warnings...)
-	if throttle, ok := errors.AsType[*ci.ThrottledError](listErr); ok {
-		s.summary.Throttled, listErr = throttle.Until, nil
-	}
+	listErr = cmp.Or(s.absorb(listErr), reachErr)
 	if err := l.offer(ctx, listing.Entries); err != nil {
 		return errors.Join(listErr, err)
 	}
 	cur.NotBefore = s.summary.Throttled
 	if listErr == nil && !l.behind && !s.throttled() {
-		cur = cursor{Filters: l.filters, Since: s.now.Add(-s.Window), Window: s.Window, Marks: listing.Marks}
+		cur = cursor{Filters: l.filters, Since: s.now.Add(-s.window), Window: s.window, Marks: listing.Marks}
 	}
 	return errors.Join(findErr, listErr, l.saveCursor(ctx, cur))
 }
@@ -119,7 +126,7 @@ func (l *lister) offerPage(ctx context.Context) error {
 	if len(tasks) == 0 {
 		return nil
 	}
-	return l.work(ctx, tasks)
+	return l.absorb(l.work(ctx, tasks))
 }
 
 // offer has the entries read that are new, changed or named by the rescan.
@@ -175,7 +182,7 @@ func (l *lister) offerBatch(ctx context.Context, batch []ci.Entry) error {
 	}
 	l.progress.batch(len(batch), len(tasks))
 	if len(tasks) > 0 {
-		if err := l.work(ctx, tasks); err != nil {
+		if err := l.absorb(l.work(ctx, tasks)); err != nil {
 			return err
 		}
 	}

@@ -33,8 +33,8 @@ func newSampler(ctx context.Context, s *scan) (*sampler, error) {
 		size = *s.config.Sample
 	}
 	quotas := []quota{
-		{since: s.now.Add(-s.Window), want: size},
-		{since: s.now.Add(-s.Window / freshParts), want: (size + freshParts - 1) / freshParts},
+		{since: s.now.Add(-s.window), want: size},
+		{since: s.now.Add(-s.window / freshParts), want: (size + freshParts - 1) / freshParts},
 	}
 	for i, q := range quotas {
 		have, err := s.Store.Sampled(ctx, s.config.Name, q.since)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -40,6 +41,11 @@ func URL(ctx context.Context, f *fingerprint.Fingerprinter, address string, sour
 		if errors.Is(err, ci.ErrForeign) || err != nil && c.Type == "dir" {
 			continue
 		}
+		if len(entries) == 0 && (err == nil || errors.Is(err, ci.ErrGone)) {
+			if outcome, warnings, ok := r.explainLog(ctx, c, source, page); ok {
+				return outcome, r.warnings(append(warnings, skipped...)), nil
+			}
+		}
 		var outcome model.Outcome
 		var warnings []string
 		if err == nil {
@@ -51,6 +57,23 @@ func URL(ctx context.Context, f *fingerprint.Fingerprinter, address string, sour
 		return outcome, r.warnings(append(warnings, skipped...)), r.err(ci.Advise(c, err))
 	}
 	return model.Outcome{}, skipped, ErrUnknownURL
+}
+
+// explainLog reads the log at a page that has no finished run on record, such as a build that hangs.
+func (r *reader) explainLog(ctx context.Context, c config.Source, source ci.Source, page *url.URL) (_ model.Outcome, warnings []string, ok bool) {
+	finder, ok := source.(ci.LogFinder)
+	if !ok {
+		return model.Outcome{}, nil, false
+	}
+	log, ok := finder.FindLog(page)
+	if !ok {
+		return model.Outcome{}, nil, false
+	}
+	h, err := r.readFiles(ctx, ci.Contents{Run: model.Run{Name: path.Base(page.Path), URL: page.String()}, Files: []ci.File{log}}, true)
+	if err != nil || h.lost {
+		return model.Outcome{}, nil, false
+	}
+	return r.outcomes(ctx, h, c.Name, page.Path)[0], append(h.Warnings, "no finished run is on record at this address, so only its log was read, as far as it goes"), true
 }
 
 func (r *reader) explain(ctx context.Context, c config.Source, source ci.Source, entries []ci.Entry) (model.Outcome, []string, error) {

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -77,11 +78,19 @@ func (s *share) work(ctx context.Context, tasks []ingest.Task) error {
 	}
 	if len(tasks) == 0 || s.halted() {
 		s.summary.PutOff += len(tasks)
-		return ctx.Err()
+		return cmp.Or(ctx.Err(), s.throttle())
 	}
 	summary, err := s.in.Read(ctx, s.source, tasks...)
 	s.add(outcome{Summary: summary})
-	return err
+	return cmp.Or(err, s.throttle())
+}
+
+// throttle returns the rate limit that any replica met, for the cursor to keep.
+func (s *share) throttle() error {
+	if s.summary.Throttled.IsZero() {
+		return nil
+	}
+	return &ci.ThrottledError{Until: s.summary.Throttled}
 }
 
 // spread queues the jobs, waits for them, and returns the tasks that were not done.
