@@ -37,6 +37,7 @@ func readException(s *scan, n int, line string) bool {
 	if frames > 0 || fatal {
 		f.weight = traced
 	}
+	f.weight = lessForChild(f.weight, text)
 	if s.repeats(f.shape, end) {
 		return s.skip(end)
 	}
@@ -49,6 +50,16 @@ func readException(s *scan, n int, line string) bool {
 		f.Line = caret - 2
 	}
 	return s.addLoose(f)
+}
+
+// lessForChild lowers the weight of an exception that only says that a child
+// process failed to that of a plain line: the cause is in what the child printed.
+func lessForChild(weight int, exception string) int {
+	if like(exception, "%s exited with code%s", "%s exited with status%s", "%s returned non-zero exit status %d%s", "%sError: Command failed%s",
+		"%s: Command failed with %s", "%s: Nonzero exit value: %d") {
+		return worded
+	}
+	return weight
 }
 
 // namesException reports whether text starts with an exception's type, as in "java.io.IOException: closed".

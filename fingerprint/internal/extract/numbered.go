@@ -19,7 +19,7 @@ var numberedList = reader{
 		if !like(text, "%d failing", "Failures:", "There was 1 failure:", "There were %d failures:", "There was 1 error:", "There were %d errors:") {
 			return false
 		}
-		first := s.ahead(n, 4, "1) %s")
+		first := s.ahead(n, 4, "1) %s", "1)") // a suite may have no title
 		return first != 0 && readNumbered(s, n, first)
 	},
 }
@@ -33,7 +33,7 @@ var listEnds = []string{
 // readNumbered reads the items from line n on. The first one's block starts at line from.
 func readNumbered(s *scan, from, n int) bool {
 	depth := indent(untag(s.line(n)))
-	isItem := func(line string) bool { return indent(line) <= depth+1 && like(trim(line), "%d) %s") }
+	isItem := func(line string) bool { return indent(line) <= depth+1 && like(trim(line), "%d) %s", "%d)") }
 	for {
 		// Where items are indented, so is all that belongs to them, but for Minitest's.
 		hanging := depth > 0 && indent(untag(s.line(s.next(n)))) > 0
@@ -73,11 +73,17 @@ func (s *scan) numberedName(n, end int) (string, int) {
 		name, _, _ = strings.Cut(strings.TrimSuffix(s.bare(n+1), ":"), " [")
 		return name, n + 2
 	}
+	if like(s.bare(n+1), "%w.exs:%d") { // ExUnit first says where the test is
+		return name, n + 2
+	}
 	// Mocha gives each level of the name a line, further in than the last, and ends with a colon.
 	parts := []string{name}
-	for i := n + 1; i <= end && !strings.HasSuffix(name, ":") && indent(s.line(i)) == indent(s.line(n))+3+2*(i-n); i++ {
+	isLevel := func(i int) bool {
+		return indent(s.line(i)) == indent(s.line(n))+3+2*(i-n) || name == "" && s.bare(i) == ""
+	}
+	for i := n + 1; i <= end && !strings.HasSuffix(name, ":") && isLevel(i); i++ {
 		if parts = append(parts, s.bare(i)); strings.HasSuffix(s.line(i), ":") {
-			return strings.TrimSuffix(strings.Join(parts, " "), ":"), i + 1
+			return trim(strings.TrimSuffix(strings.Join(parts, " "), ":")), i + 1
 		}
 	}
 	name, _, _ = strings.Cut(name, `" (`) // PHPUnit prints a data set's values after its name

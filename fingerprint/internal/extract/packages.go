@@ -57,7 +57,8 @@ func readNPM(s *scan, n int) bool {
 		if like(text, "code ELIFECYCLE", "Test failed.%s", "Lifecycle script %s", "Exit status %d", "command failed") {
 			return s.skip(end)
 		}
-		if text != "" && !like(text, "Linux %s", "Darwin %s", "Windows_NT %s", "argv %s", "node v%w", "npm  v%w", "A complete log %s", "%w.log") {
+		if text != "" && !like(text, "Linux %s", "Darwin %s", "Windows_NT %s", "argv %s", "node v%w", "npm  v%w", "A complete log %s", "%w.log",
+			"syscall %w", "errno %w", "path %w") {
 			said = append(said, text)
 		}
 	}

@@ -135,6 +135,6 @@ var pythonTraceback = reader{
 		if s.repeats(shape, end) {
 			return s.skip(end)
 		}
-		return s.addLoose(Finding{Line: n, End: end, weight: traced, shape: shape, uncaught: true})
+		return s.addLoose(Finding{Line: n, End: end, weight: lessForChild(traced, s.bare(end)), shape: shape, uncaught: true})
 	},
 }
