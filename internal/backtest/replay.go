@@ -72,7 +72,7 @@ type replay struct {
 // Replay runs a cycle at each tick of the schedule that has a new run, or work
 // that a cap or comment_every put off. Progress may be nil.
 func Replay(ctx context.Context, past *Past, planner *triage.Planner, schedule cron.Schedule, progress func(done, total int)) (*Result, error) {
-	r := &replay{past: past, planner: planner, history: triage.NewHistory(model.Facts{}, time.Time{}), place: map[string]int{}}
+	r := &replay{past: past, planner: planner.ForReplay(), history: triage.NewHistory(model.Facts{}, time.Time{}), place: map[string]int{}}
 	r.Result = Result{
 		NewRuns: len(past.Runs), Coverage: triage.Coverage{Share: 1},
 		Actions: []model.Write{}, Issues: []Issue{}, Days: []Day{}, Held: []triage.Verdict{},

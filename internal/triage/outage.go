@@ -41,10 +41,11 @@ func (p *Plan) findOutages(runs []*run, timeline []*struck) {
 	d := newRadar(p.in.History, runs, timeline)
 	for i := start; i < len(runs); i++ {
 		// Each turn makes some run less odd, and the same run may start another surge.
-		for d.isOdd(i) {
+		for d.blips[i].odd {
 			if s, ok := d.surgeFrom(i); !ok || !p.examine(d, s) {
 				break
 			}
+			d.refresh(i)
 		}
 	}
 }
@@ -60,10 +61,10 @@ func (p *Plan) examine(d *radar, s surge) bool {
 	var odd []*struck
 	runsOf := map[*bug][]*struck{}
 	for i := s.first; i <= s.last; i++ {
-		if s.down[d.runs[i].lane.number] && d.isOdd(i) {
-			odd = append(odd, d.struck[i])
-			for _, b := range d.struck[i].newBugs() {
-				runsOf[b] = append(runsOf[b], d.struck[i])
+		if d.blips[i].odd && s.down[d.blips[i].job] {
+			odd = append(odd, d.blips[i].struck)
+			for _, b := range d.blips[i].newBugs() {
+				runsOf[b] = append(runsOf[b], d.blips[i].struck)
 			}
 		}
 	}
@@ -105,11 +106,11 @@ func (d *radar) aftermath(s surge, suspects []suspect) int {
 	for _, b := range suspects {
 		alone := 0
 		for i := s.last; i > s.first; i-- {
-			if !s.down[d.runs[i].lane.number] || !d.isOdd(i) {
+			if !s.down[d.blips[i].job] || !d.blips[i].odd {
 				continue
 			}
 			// A bug may have a second symptom.
-			if bugs := d.struck[i].newBugs(); len(bugs) > 2 || !slices.Contains(bugs, b.bug) {
+			if bugs := d.blips[i].newBugs(); len(bugs) > 2 || !slices.Contains(bugs, b.bug) {
 				alone -= 2
 			} else if alone++; alone > best {
 				from, best = i, alone
@@ -188,7 +189,8 @@ func (d *radar) catch(s surge, suspects []suspect, wide bool) {
 	}
 	from, to := d.runs[s.first].Started, d.runs[s.last].Started
 	found := continuing(slices.SortedFunc(maps.Keys(members), byID), from, to)
-	for _, r := range d.struck[len(d.runs)-len(runsAfter(d.runs, from.Add(-stormMargin))):] {
+	for _, blip := range d.blips[len(d.runs)-len(runsAfter(d.runs, from.Add(-stormMargin))):] {
+		r := blip.struck
 		if r == nil || r.MatchOnly || s.late[r.lane.number] {
 			continue
 		}

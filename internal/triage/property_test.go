@@ -106,3 +106,17 @@ func TestPlanningAgainAsksOnlyForWhatACapHeldBack(t *testing.T) {
 		}
 	})
 }
+
+func TestAReplayGroupsAsACycleDoes(t *testing.T) {
+	check(t, func(t *rapid.T) {
+		s, _ := anyStory(t)
+		replaying := s.plan(0).ForReplay()
+		for _, h := range []float64{60, 130, 200, 288} {
+			want := s.plan(h)
+			if diff := cmp.Diff(want.Verdicts(), replaying.Plan(want.in).Verdicts()); diff != "" {
+				t.Fatalf("hour %v, in a cycle (-) and a replay (+):\n%s", h, diff)
+			}
+			s.cycle(h)
+		}
+	})
+}

@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -151,54 +150,6 @@ func (p *Plan) assemble(ps *parts) {
 			p.bySignature[s] = b
 		}
 	}
-}
-
-// A grouping remembers the dearest steps of resolve from one plan to the next.
-type grouping struct {
-	signed map[fingerprint.Failure]fingerprint.Signature
-	// anchors is the input that gave anchorOf, whose keys are the rest of it.
-	anchors  []fingerprint.Signature
-	anchorOf map[string]string
-}
-
-func (p *Planner) sign(example fingerprint.Failure) fingerprint.Signature {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	s, ok := p.grouping.signed[example]
-	if !ok {
-		if p.grouping.signed == nil {
-			p.grouping.signed = map[fingerprint.Failure]fingerprint.Signature{}
-		}
-		s = p.f.Sign(example)
-		p.grouping.signed[example] = s
-	}
-	return s
-}
-
-// group maps each signature that is not pinned to its anchor.
-func (p *Planner) group(h *History, pinned map[string]*part, anchors []fingerprint.Signature) map[string]string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	last := &p.grouping
-	same := slices.Equal(anchors, last.anchors)
-	loose := make([]string, 0, len(last.anchorOf))
-	for id := range h.signatures {
-		if pinned[id] == nil {
-			loose = append(loose, id)
-			same = same && last.anchorOf[id] != ""
-		}
-	}
-	if same && len(loose) == len(last.anchorOf) {
-		return last.anchorOf
-	}
-	signatures := make([]fingerprint.Signature, len(loose))
-	anchorOf := make(map[string]string, len(loose))
-	for i, id := range loose {
-		signatures[i], anchorOf[id] = h.signatures[id].Signature, id
-	}
-	maps.Copy(anchorOf, fingerprint.Group(signatures, anchors))
-	last.anchors, last.anchorOf = anchors, anchorOf
-	return anchorOf
 }
 
 // Fix returns what to store so that a bug keeps its id and signatures from now on.

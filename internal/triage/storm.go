@@ -3,12 +3,8 @@ package triage
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
-
-	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/model"
 )
 
 const (
@@ -33,9 +29,9 @@ type storm struct {
 	began, last time.Time
 
 	// The rest is set once the storm is whole.
-	runs []*struck
-	bugs int
-	lead *bug
+	runs   []*struck
+	claims []claim
+	lead   *bug
 }
 
 func (s *storm) root() *storm {
@@ -79,8 +75,9 @@ type weather struct {
 	spellFrom time.Time
 	// usualFrom is when it stopped being new, if it has.
 	usualFrom time.Time
-	// storm is the last that it was caught in.
-	storm *storm
+	// storm is the last that it was caught in, and caught holds the runs, in time order.
+	storm  *storm
+	caught []*struck
 }
 
 func (w *weather) isNew(at time.Time) bool { return w.usualFrom.IsZero() || at.Before(w.usualFrom) }
@@ -124,17 +121,7 @@ func (p *Plan) discountStorms() {
 	p.findStormRuns(all)
 	p.findOutages(runs, timeline)
 
-	var storms []*storm
-	for _, r := range all {
-		if r.storm = r.storm.root(); r.storm != nil {
-			if r.storm.runs = append(r.storm.runs, r); len(r.storm.runs) == 1 {
-				storms = append(storms, r.storm)
-			}
-		}
-	}
-	if len(storms) > 0 {
-		p.settleStorms(storms, byRun)
-	}
+	p.settleStorms(all)
 }
 
 // struckRuns lists the bugs in each run since a time. The hits before then only tell which bugs are usual.
@@ -218,103 +205,6 @@ func continuing(bugs []*bug, from, to time.Time) *storm {
 	return s
 }
 
-// settleStorms picks each storm's lead, and takes the storm's runs from its other bugs.
-func (p *Plan) settleStorms(storms []*storm, byRun map[*run]*struck) {
-	caught := func(b *bug, h *hit) bool {
-		r := byRun[h.run]
-		if r == nil || r.huge {
-			return r != nil
-		}
-		return slices.Contains(r.caught, b)
-	}
-	since := p.from.Add(-day)
-	inStorm := make([]map[*bug][]*hit, len(storms))
-	calm := map[*bug][]*hit{}
-	for i, s := range storms {
-		inStorm[i] = map[*bug][]*hit{}
-		for _, r := range s.runs {
-			for _, b := range r.caught {
-				inStorm[i][b] = nil
-			}
-		}
-		for b := range inStorm[i] {
-			hits := hitsFrom(b.all, since)
-			if _, ok := calm[b]; !ok {
-				calm[b] = without(hits, func(h *hit) bool { return caught(b, h) })
-			}
-			// A bug that strikes on other days too is one of its own, unless the run was a storm by its size.
-			own := len(calm[b]) > 1 && calm[b][len(calm[b])-1].run.Started.Sub(calm[b][0].run.Started) >= spell
-			inStorm[i][b] = without(hits, func(h *hit) bool {
-				return !caught(b, h) || byRun[h.run].storm != s || own && !byRun[h.run].huge
-			})
-		}
-	}
-	for i, s := range storms {
-		maps.DeleteFunc(inStorm[i], func(_ *bug, hits []*hit) bool { return len(hits) == 0 })
-		s.bugs, s.lead = len(inStorm[i]), p.leadOf(inStorm[i], calm)
-		for b, hits := range inStorm[i] {
-			hits = hitsFrom(hits, p.from)
-			switch {
-			case len(hits) == 0:
-			case b == s.lead && s.bugs > 1:
-				b.leads = s
-			case b != s.lead:
-				before := len(b.hits)
-				b.hits = without(b.hits, func(h *hit) bool {
-					_, found := slices.BinarySearchFunc(hits, h, func(x, y *hit) int { return compareRuns(&x.run.Run, &y.run.Run) })
-					return found
-				})
-				b.stormy, b.caughtIn = b.stormy+before-len(b.hits), s
-			}
-		}
-	}
-}
-
-// leadOf picks the bug that stands for a storm. A bug that was filed for the
-// storm stays its lead, or each change of lead would be one more issue.
-func (p *Plan) leadOf(inStorm, calm map[*bug][]*hit) *bug {
-	type claim struct {
-		bug    *bug
-		filed  bool
-		weight float64
-	}
-	var claims []claim
-	for b, hits := range inStorm {
-		n := float64(independent(hits))
-		// A flake that merely was in the storm's runs has many others, and says least about it.
-		c := claim{b, p.filedFor(b, hits), n * n / (n + float64(len(calm[b])))}
-		if b.anchor.Example.Kind == fingerprint.KindBuild && n >= float64(p.policy.Threshold) {
-			c.weight *= 4 // A failed set-up explains the rest.
-		}
-		if b.issue != nil {
-			c.weight *= 1.5
-		}
-		claims = append(claims, c)
-	}
-	if len(claims) == 0 {
-		return nil
-	}
-	return slices.MinFunc(claims, func(a, b claim) int {
-		return cmp.Or(firstIf(a.filed, b.filed), cmp.Compare(b.weight, a.weight), cmp.Compare(explains(b.bug), explains(a.bug)), byID(a.bug, b.bug))
-	}).bug
-}
-
-// filedFor reports whether most of the runs that the bug's issue was filed for are among these.
-func (p *Plan) filedFor(b *bug, hits []*hit) bool {
-	var marker *model.Marker
-	if pending := p.pendingCreate(b); pending != nil {
-		marker = pending.Marker
-	} else if len(b.own) > 0 {
-		marker = b.own[len(b.own)-1].Marker
-	}
-	if marker == nil {
-		// Someone tied it to an issue of their own, and it strikes in this storm alone.
-		return b.issue != nil && len(hits) >= len(b.seen)
-	}
-	others := without(hits, func(h *hit) bool { return slices.Contains(marker.Reported.Runs, h.run.hash) })
-	return 2*(len(hits)-len(others)) > len(marker.Reported.Runs)
-}
-
 // describe gives the storm's size and start, as a clause.
 func (s *storm) describe() string {
 	jobs := map[jobKey]bool{}
@@ -322,5 +212,5 @@ func (s *storm) describe() string {
 		jobs[r.lane.jobKey] = true
 	}
 	return fmt.Sprintf("a storm of %s in %s of %s from %s on",
-		count(s.bugs, "bug"), count(len(s.runs), "run"), count(len(jobs), "job"), date(s.runs[0].Started))
+		count(len(s.claims), "bug"), count(len(s.runs), "run"), count(len(jobs), "job"), date(s.runs[0].Started))
 }

@@ -2,6 +2,7 @@ package triage
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/dejabug/dejabug/internal/model"
@@ -32,15 +33,23 @@ const (
 // far more often than they usually do. Such a run is called odd.
 type radar struct {
 	runs []*run
-	// struck is nil where runs has a run without bugs.
-	struck []*struck
-	// repeats marks the runs with a new bug that had just struck another.
-	repeats []bool
+	// blips holds what a sweep needs of each run, close together in memory.
+	blips []blip
 	// odd and usual are what such a run adds to a job's score, by the job's number.
 	odd, usual []float64
 	// sums and changes are scratch space for a sweep.
 	sums    []float64
 	changes map[change]bool
+}
+
+type blip struct {
+	// struck is nil for a run without bugs.
+	*struck
+	// at counts from the start of the first run.
+	at  time.Duration
+	job int
+	// A run that is neither odd nor usual says nothing. One repeats if a new bug of it had just struck another.
+	odd, usual, repeats bool
 }
 
 // A surge is a range of the radar's runs, with the numbers of the jobs that were down.
@@ -51,14 +60,18 @@ type surge struct {
 
 func newRadar(h *History, runs []*run, timeline []*struck) *radar {
 	jobs := len(h.jobs)
-	d := &radar{runs: runs, struck: timeline, repeats: make([]bool, len(runs)), changes: map[change]bool{},
+	d := &radar{runs: runs, blips: make([]blip, len(runs)), changes: map[change]bool{},
 		odd: make([]float64, jobs), usual: make([]float64, jobs), sums: make([]float64, jobs)}
+	for i, r := range runs {
+		d.blips[i] = blip{struck: timeline[i], at: r.Started.Sub(runs[0].Started), job: r.lane.number, usual: r.Result == model.Passed}
+	}
+	d.refresh(0)
 	// Only runs that follow a usual one count towards the usual rate, so that outages do not raise it.
 	onsets, chances, wasOdd := make([]float64, jobs), make([]float64, jobs), make([]bool, jobs)
 	var allOnsets, allChances float64
 	lastHit := map[*bug]*run{}
 	for i, r := range runs {
-		job, odd := r.lane.number, d.isOdd(i)
+		job, odd := d.blips[i].job, d.blips[i].odd
 		if !wasOdd[job] {
 			chances[job], allChances = chances[job]+1, allChances+1
 			if odd {
@@ -70,7 +83,7 @@ func newRadar(h *History, runs []*run, timeline []*struck) *radar {
 		}
 		for _, b := range timeline[i].bugs {
 			if last := lastHit[b]; last != nil && b.isNew(r.Started) && r.Started.Sub(last.Started) < lull && (r.Change == "" || r.Change != last.Change) {
-				d.repeats[i] = true
+				d.blips[i].repeats = true
 			}
 			lastHit[b] = r
 		}
@@ -84,38 +97,33 @@ func newRadar(h *History, runs []*run, timeline []*struck) *radar {
 	return d
 }
 
-func (d *radar) isOdd(i int) bool {
-	r := d.struck[i]
-	if r == nil || r.surged || r.MatchOnly || r.Result != model.Failed {
-		return false
-	}
-	for _, b := range r.bugs {
-		if b.isNew(r.Started) {
-			return true
+// refresh works out which runs are odd, from one place on.
+func (d *radar) refresh(from int) {
+	for i := from; i < len(d.blips); i++ {
+		if r := &d.blips[i]; r.struck != nil && r.Result == model.Failed && !r.MatchOnly {
+			r.odd = !r.surged && slices.ContainsFunc(r.bugs, func(b *bug) bool { return b.isNew(r.Started) })
+			r.usual = !r.surged && !r.odd
 		}
 	}
-	return false
 }
 
 // score returns what a run adds to its job's score. Within a sweep, a pull request is odd once.
-func (d *radar) score(i int) float64 {
-	r := d.runs[i]
+func (d *radar) score(r *blip) float64 {
 	switch {
-	case d.isOdd(i):
-		if r.Change != "" {
-			if d.changes[r.change()] {
-				return 0
-			}
-			d.changes[r.change()] = true
+	case r.usual:
+		return d.usual[r.job]
+	case !r.odd:
+		return 0
+	case r.Change != "":
+		if d.changes[r.change()] {
+			return 0
 		}
-		if d.repeats[i] {
-			return d.odd[r.lane.number] + repeatScore
-		}
-		return d.odd[r.lane.number]
-	case r.Result == model.Passed, d.struck[i] != nil && !d.struck[i].surged && !r.MatchOnly:
-		return d.usual[r.lane.number]
+		d.changes[r.change()] = true
 	}
-	return 0
+	if r.repeats {
+		return d.odd[r.job] + repeatScore
+	}
+	return d.odd[r.job]
 }
 
 // sweep scores the runs from one place on, forwards or backwards, and tells
@@ -126,7 +134,7 @@ func (d *radar) sweep(from, step int, visit func(i int, score float64) bool) {
 	clear(d.changes)
 	var picked, all float64
 	for i := from; i >= 0 && i < len(d.runs); i += step {
-		add, sum := d.score(i), &d.sums[d.runs[i].lane.number]
+		add, sum := d.score(&d.blips[i]), &d.sums[d.blips[i].job]
 		picked += max(*sum+add-jobPenalty, 0) - max(*sum-jobPenalty, 0)
 		*sum, all = *sum+add, all+add
 		if !visit(i, max(picked, all)) {
@@ -145,14 +153,14 @@ func (d *radar) surgeFrom(start int) (surge, bool) {
 		if score > best+nothing {
 			best, s.last = score, i
 		}
-		return score > nothing && d.runs[i].Started.Sub(d.runs[s.last].Started) <= lull
+		return score > nothing && d.blips[i].at-d.blips[s.last].at <= lull
 	})
 	if best < surgeScore {
 		return s, false
 	}
 	best = 0
 	d.sweep(s.last, -1, func(i int, score float64) bool {
-		if score > best+nothing && d.runs[i].Started.Sub(d.runs[start].Started) <= lull {
+		if score > best+nothing && d.blips[i].at-d.blips[start].at <= lull {
 			best, s.first = score, i
 		}
 		return i > start
@@ -170,11 +178,11 @@ func (d *radar) pickJobs(s *surge) {
 	}
 	courses := map[int]course{}
 	d.sweep(s.first, 1, func(i int, _ float64) bool {
-		job := d.runs[i].lane.number
+		job := d.blips[i].job
 		c := courses[job]
 		if d.sums[job] < c.least {
 			c = course{least: d.sums[job]}
-		} else if c.onset.IsZero() && d.isOdd(i) {
+		} else if c.onset.IsZero() && d.blips[i].odd {
 			c.onset = d.runs[i].Started
 		}
 		courses[job] = c

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // weigh works out a bug's impact: its independent runs, with those of pull
@@ -30,13 +31,14 @@ func independent(hits []*hit) int {
 
 // changes counts the pull requests hit.
 func changes(hits []*hit) int {
-	seen := map[change]bool{}
+	var seen []change
 	for _, h := range hits {
 		if h.run.Change != "" {
-			seen[h.run.change()] = true
+			seen = append(seen, h.run.change())
 		}
 	}
-	return len(seen)
+	slices.SortFunc(seen, func(a, b change) int { return cmp.Or(strings.Compare(a.number, b.number), strings.Compare(a.repo, b.repo)) })
+	return len(slices.Compact(seen))
 }
 
 // A gate is what a bug must reach to be filed.
