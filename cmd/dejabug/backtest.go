@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
@@ -88,6 +89,8 @@ func (con *console) backtest(ctx context.Context, paths []string, since time.Dur
 		}
 	}
 	defer con.err.EndProgress()
+	// Each of thousands of plans leaves garbage, and little is alive beside it.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	var past *backtest.Past
 	for i, c := range configs {
 		if i == 0 || !backtest.SamePast(configs[0], c) {

@@ -11,9 +11,8 @@ import (
 	"github.com/dejabug/dejabug/fingerprint"
 )
 
-// A grouping remembers the dearest steps of resolve from one plan to the next.
+// A grouping remembers the dearest step of resolve from one plan to the next.
 type grouping struct {
-	signed map[fingerprint.Failure]fingerprint.Signature
 	// anchors is the input that gave anchorOf, whose keys are the rest of it.
 	anchors  []fingerprint.Signature
 	anchorOf map[string]string
@@ -29,17 +28,7 @@ func (p *Planner) ForReplay() *Planner {
 }
 
 func (p *Planner) sign(example fingerprint.Failure) fingerprint.Signature {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	s, ok := p.grouping.signed[example]
-	if !ok {
-		if p.grouping.signed == nil {
-			p.grouping.signed = map[fingerprint.Failure]fingerprint.Signature{}
-		}
-		s = p.f.Sign(example)
-		p.grouping.signed[example] = s
-	}
-	return s
+	return p.signed.get(example, func() fingerprint.Signature { return p.f.Sign(example) })
 }
 
 // group maps each signature that is not pinned to its anchor.

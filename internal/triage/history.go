@@ -16,7 +16,9 @@ type History struct {
 	runs  []*run
 	lanes map[laneKey]*lane
 	// jobs gives each job a number, counting from 0.
-	jobs       map[jobKey]int
+	jobs map[jobKey]int
+	// changes gives each pull request a number, counting from 1.
+	changes    map[change]int
 	signatures map[string]*signature
 }
 
@@ -25,13 +27,13 @@ type run struct {
 	// hash stands for the run in a marker.
 	hash string
 	lane *lane
-	hits []hit
+	// change is its pull request's number in the history, or 0.
+	change int
+	hits   []hit
 }
 
 // A change is a pull request. Without a repository, its source tells it from others with its number.
 type change struct{ repo, number string }
-
-func (r *run) change() change { return change{cmp.Or(r.Repo, r.Source), r.Change} }
 
 type hit struct {
 	model.Hit
@@ -63,7 +65,7 @@ type signature struct {
 
 // NewHistory indexes the runs that started no later than until.
 func NewHistory(facts model.Facts, until time.Time) *History {
-	h := &History{lanes: map[laneKey]*lane{}, jobs: map[jobKey]int{}, signatures: map[string]*signature{}}
+	h := &History{lanes: map[laneKey]*lane{}, jobs: map[jobKey]int{}, changes: map[change]int{}, signatures: map[string]*signature{}}
 	runs := make([]*model.RunHits, 0, len(facts.Runs))
 	for i := range facts.Runs {
 		if !facts.Runs[i].Run.Started.After(until) {
@@ -90,6 +92,11 @@ func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 		h.lanes[key] = &lane{laneKey: key, number: h.jobs[key.jobKey]}
 	}
 	r := &run{Run: in.Run, lane: h.lanes[key]}
+	if r.Change != "" {
+		c := change{cmp.Or(r.Repo, r.Source), r.Change}
+		r.change = cmp.Or(h.changes[c], len(h.changes)+1)
+		h.changes[c] = r.change
+	}
 	itself := func(r *run) *run { return r }
 	h.runs = insert(h.runs, r, itself)
 	if !r.MatchOnly {
@@ -157,6 +164,9 @@ func runsIn(runs []*run, from, to time.Time) []*run {
 
 // hitsFrom returns the hits in runs that started at t or later.
 func hitsFrom(hits []*hit, t time.Time) []*hit {
+	if len(hits) == 0 || !hits[0].run.Started.Before(t) {
+		return hits
+	}
 	return hits[sort.Search(len(hits), func(i int) bool { return !hits[i].run.Started.Before(t) }):]
 }
 

@@ -30,10 +30,5 @@ var loopback = regexp.MustCompile(`(?i)localhost|127\.0\.0\.\d|\[::1\]`)
 // infrastructure reports whether a bug's message tells of a fault of the network, a disk, a registry or the runner.
 func (p *Planner) infrastructure(b *bug) bool {
 	message := b.anchor.Example.Message
-	is, known := p.infra.Load(message)
-	if !known {
-		is = infraFaults.MatchString(message) && !loopback.MatchString(message)
-		p.infra.Store(message, is)
-	}
-	return is == true
+	return p.infra.get(message, func() bool { return infraFaults.MatchString(message) && !loopback.MatchString(message) })
 }

@@ -58,29 +58,33 @@ type suspect struct {
 
 // examine makes a storm of the surge if it is an outage. It returns false if it changed nothing.
 func (p *Plan) examine(d *radar, s surge) bool {
-	var odd []*struck
-	runsOf := map[*bug][]*struck{}
-	for i := s.first; i <= s.last; i++ {
-		if d.blips[i].odd && s.down[d.blips[i].job] {
-			odd = append(odd, d.blips[i].struck)
-			for _, b := range d.blips[i].newBugs() {
-				runsOf[b] = append(runsOf[b], d.blips[i].struck)
-			}
-		}
-	}
 	var suspects []suspect
-	for b, runs := range runsOf {
-		suspects = append(suspects, suspect{b, runs})
+	place, odd := map[*bug]int{}, 0
+	for i := s.first; i <= s.last; i++ {
+		r := &d.blips[i]
+		if !r.odd || !s.down[r.job] {
+			continue
+		}
+		odd++
+		for _, b := range r.bugs {
+			if !b.isNew(r.Started) {
+				continue
+			}
+			at, ok := place[b]
+			if !ok {
+				at, place[b], suspects = len(suspects), len(suspects), append(suspects, suspect{bug: b})
+			}
+			suspects[at].runs = append(suspects[at].runs, r.struck)
+		}
 	}
 	slices.SortFunc(suspects, func(a, b suspect) int { return cmp.Or(cmp.Compare(len(b.runs), len(a.runs)), byID(a.bug, b.bug)) })
 	if len(suspects) == 0 {
 		return false
 	}
 	if _, crowded, jobs := spread(suspects); crowded || jobs >= fewestJobs {
-		if rest, _, _ := spread(suspects[min(fewBugs, len(suspects)):]); rest >= fewestRuns && float64(rest) >= restShare*float64(len(odd)) {
+		if rest, _, _ := spread(suspects[min(fewBugs, len(suspects)):]); rest >= fewestRuns && float64(rest) >= restShare*float64(odd) {
 			s.last = d.aftermath(s, suspects[:min(fewBugs, len(suspects))]) - 1
-			d.catch(s, suspects, true)
-			return true
+			return d.catch(s, suspects, true)
 		}
 	}
 	together := d.earliest(s, suspects)
@@ -88,8 +92,7 @@ func (p *Plan) examine(d *radar, s surge) bool {
 		return false
 	}
 	if p.oneFault(together) {
-		d.catch(s, together, false)
-		return true
+		return d.catch(s, together, false)
 	}
 	// They explain their runs, as a regression does.
 	for _, b := range together {
@@ -110,7 +113,7 @@ func (d *radar) aftermath(s surge, suspects []suspect) int {
 				continue
 			}
 			// A bug may have a second symptom.
-			if bugs := d.blips[i].newBugs(); len(bugs) > 2 || !slices.Contains(bugs, b.bug) {
+			if r := &d.blips[i]; r.huge || !slices.Contains(r.bugs, b.bug) || len(r.newBugs()) > 2 {
 				alone -= 2
 			} else if alone++; alone > best {
 				from, best = i, alone
@@ -122,16 +125,22 @@ func (d *radar) aftermath(s surge, suspects []suspect) int {
 
 // spread counts the independent runs and the jobs that some bugs are in, and reports whether those runs hold several each.
 func spread(suspects []suspect) (independent int, crowded bool, jobs int) {
-	runs, onJobs, changes := map[*struck]bool{}, map[int]bool{}, map[change]bool{}
+	var runs []*struck
 	hits := 0
 	for _, b := range suspects {
 		hits += len(b.runs)
 		for _, r := range b.runs {
-			if !runs[r] && (r.Change == "" || !changes[r.change()]) {
-				independent++
+			if !r.counted {
+				runs, r.counted = append(runs, r), true
 			}
-			runs[r], onJobs[r.lane.number], changes[r.change()] = true, true, true
 		}
+	}
+	onJobs, changes := map[int]bool{}, map[int]bool{}
+	for _, r := range runs {
+		if r.change == 0 || !changes[r.change] {
+			independent++
+		}
+		r.counted, onJobs[r.lane.number], changes[r.change] = false, true, true
 	}
 	return independent, float64(hits) >= crowdedRuns*float64(len(runs)), len(onJobs)
 }
@@ -179,7 +188,7 @@ func (p *Plan) oneFault(bugs []suspect) bool {
 // catch makes a storm of the suspects' runs in and around the surge. A wide
 // outage takes every new bug on its jobs, and lasts as long as it likes. A few
 // bugs become usual after a day, and are then judged one by one.
-func (d *radar) catch(s surge, suspects []suspect, wide bool) {
+func (d *radar) catch(s surge, suspects []suspect, wide bool) (took bool) {
 	members := map[*bug]bool{}
 	for _, b := range suspects {
 		members[b.bug] = true
@@ -197,13 +206,15 @@ func (d *radar) catch(s surge, suspects []suspect, wide bool) {
 		if r.Started.Sub(to) > stormMargin {
 			break
 		}
-		caught := slices.DeleteFunc(r.newBugs(), func(b *bug) bool { return !members[b] && (!wide || !s.down[r.lane.number]) })
-		if len(caught) == 0 || r.surged {
+		all := wide && s.down[r.lane.number]
+		explained := func(b *bug) bool { return b.isNew(r.Started) && (all || members[b]) }
+		if r.surged || !slices.ContainsFunc(r.bugs, explained) {
 			continue
 		}
 		if !r.huge {
-			r.caught = append(slices.DeleteFunc(r.caught, func(b *bug) bool { return slices.Contains(caught, b) }), caught...)
+			r.caught = slices.DeleteFunc(slices.Clone(r.bugs), func(b *bug) bool { return !explained(b) && !slices.Contains(r.caught, b) })
 		}
-		r.storm, r.surged = join(r.storm, found), true
+		r.storm, r.surged, took = join(r.storm, found), true, true
 	}
+	return took
 }

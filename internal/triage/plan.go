@@ -19,8 +19,10 @@ type Planner struct {
 
 	mu       sync.Mutex
 	grouping grouping
-	// infra remembers which messages tell of the infrastructure.
-	infra sync.Map
+	// infra holds which messages tell of the infrastructure.
+	infra  memo[string, bool]
+	titles memo[fingerprint.Failure, string]
+	signed memo[fingerprint.Failure, fingerprint.Signature]
 }
 
 // NewPlanner checks and prepares a policy.
@@ -58,7 +60,7 @@ type Plan struct {
 	// from is the start of the window, and jobs counts the runs in it.
 	from time.Time
 	jobs map[jobKey]tally
-	// bugs holds the highest impact first.
+	// bugs starts with those that are fixed or may be filed, the highest impact first. The rest are in no order.
 	bugs        []*bug
 	byID        map[string]*bug
 	bySignature map[string]*bug
@@ -132,9 +134,15 @@ func (p *Planner) Plan(in Input) *Plan {
 	for _, b := range plan.bugs {
 		plan.weigh(b)
 	}
-	slices.SortFunc(plan.bugs, func(a, b *bug) int {
-		return cmp.Or(cmp.Compare(b.impact, a.impact), cmp.Compare(len(b.seen), len(a.seen)), cmp.Compare(a.id, b.id))
-	})
+	// Most bugs can lead to no action, and are ranked only when they are listed.
+	lively := 0
+	for i, b := range plan.bugs {
+		if len(b.parts) > 0 || b.independent >= p.leastThreshold {
+			plan.bugs[lively], plan.bugs[i] = b, plan.bugs[lively]
+			lively++
+		}
+	}
+	slices.SortFunc(plan.bugs[:lively], byImpact)
 	var wanted []filing
 	for _, b := range plan.bugs {
 		if f := plan.tend(b); f != nil {
@@ -144,6 +152,13 @@ func (p *Planner) Plan(in Input) *Plan {
 	plan.budget(wanted)
 	return plan
 }
+
+func byImpact(a, b *bug) int {
+	return cmp.Or(cmp.Compare(b.impact, a.impact), cmp.Compare(len(b.seen), len(a.seen)), byID(a, b))
+}
+
+// ranked returns all bugs, the highest impact first.
+func (p *Plan) ranked() []*bug { return slices.SortedFunc(slices.Values(p.bugs), byImpact) }
 
 // to is the end of the window. A CI system's clock may run ahead of ours.
 func (p *Plan) to() time.Time {

@@ -103,7 +103,7 @@ func (p *Plan) Pull(ours func(*model.Run) bool, change string) Pull {
 
 func (p *Plan) pullFailure(b *bug, h hit, onPull func(*run) bool) *PullFailure {
 	f := &PullFailure{
-		Bug: b.id, Title: title(p.f, p.in.History.signatures[h.Signature].Example, []string{h.Subject}),
+		Bug: b.id, Title: title(p.wordTitle, p.in.History.signatures[h.Signature].Example, []string{h.Subject}),
 		Issue: b.issue, Hits: len(b.seen), rank: h.Rank,
 	}
 	if b.state == Folded {

@@ -84,7 +84,7 @@ func Scan(f *fingerprint.Fingerprinter, outcomes []model.Outcome) Scanned {
 		slices.SortFunc(bug.Occurrences, func(a, b Place) int {
 			return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rank, b.Rank))
 		})
-		bug.Runs, bug.Kind, bug.Title = len(runs), example.Kind, title(f, *example, byCount(subjects))
+		bug.Runs, bug.Kind, bug.Title = len(runs), example.Kind, title(f.Title, *example, byCount(subjects))
 		scanned.Bugs = append(scanned.Bugs, bug)
 	}
 	slices.SortFunc(scanned.Bugs, func(a, b ScannedBug) int {

@@ -27,6 +27,8 @@ type storm struct {
 	into *storm
 	// began is the start of its latest unbroken stretch, and last that of its latest run.
 	began, last time.Time
+	// votes is scratch space for continuing.
+	votes int
 
 	// The rest is set once the storm is whole.
 	runs   []*struck
@@ -66,6 +68,8 @@ type struck struct {
 	caught []*bug
 	// huge is set for a run with StormSize bugs, and surged once a surge has taken it.
 	huge, surged bool
+	// counted is scratch space for spread.
+	counted bool
 }
 
 // weather is what the search for storms knows of a bug.
@@ -115,7 +119,6 @@ func (p *Plan) discountStorms() {
 		if len(r.hits) > 0 && byRun[r] != nil {
 			timeline[i] = byRun[r]
 			all = append(all, timeline[i])
-			slices.SortFunc(timeline[i].bugs, byID)
 		}
 	}
 	p.findStormRuns(all)
@@ -126,22 +129,26 @@ func (p *Plan) discountStorms() {
 
 // struckRuns lists the bugs in each run since a time. The hits before then only tell which bugs are usual.
 func (p *Plan) struckRuns(since time.Time) map[*run]*struck {
+	active := slices.DeleteFunc(slices.Clone(p.bugs), func(b *bug) bool {
+		return len(b.all) == 0 || b.all[len(b.all)-1].run.Started.Before(since)
+	})
+	slices.SortFunc(active, byID)
 	byRun := map[*run]*struck{}
-	for _, b := range p.bugs {
-		if len(b.all) == 0 || b.all[len(b.all)-1].run.Started.Before(since) {
-			continue
-		}
-		for _, h := range hitsFrom(b.all, since.Add(-p.policy.Window)) {
+	for _, b := range active {
+		hits := hitsFrom(b.all, since.Add(-p.policy.Window))
+		earlier := len(hits) - len(hitsFrom(hits, since))
+		for i, h := range hits {
 			switch {
-			case b.isNoise(h.Kind, h.run.lane.jobKey):
-			case h.run.Started.Before(since):
-				if len(h.run.hits) < fewestNewTests {
-					b.strike(h.run.Started)
+			case b.causeOn != nil && b.isNoise(h.Kind, h.run.lane.jobKey):
+			case i >= earlier:
+				r := byRun[h.run]
+				if r == nil {
+					r = &struck{run: h.run, bugs: make([]*bug, 0, len(h.run.hits))}
+					byRun[h.run] = r
 				}
-			case byRun[h.run] == nil:
-				byRun[h.run] = &struck{run: h.run, bugs: []*bug{b}}
-			default:
-				byRun[h.run].bugs = append(byRun[h.run].bugs, b)
+				r.bugs = append(r.bugs, b)
+			case len(h.run.hits) < fewestNewTests:
+				b.strike(h.run.Started)
 			}
 		}
 	}
@@ -183,15 +190,19 @@ func (p *Plan) findStormRuns(runs []*struck) {
 // continuing returns the storm of some bugs that struck together: an earlier one with many of them, else a new one.
 func continuing(bugs []*bug, from, to time.Time) *storm {
 	var s *storm
-	common := map[*storm]int{}
 	for _, b := range bugs {
-		if earlier := b.weather.storm.root(); earlier != nil {
-			if common[earlier]++; common[earlier] > common[s] {
+		if earlier := b.storm.root(); earlier != nil {
+			earlier.votes = 0
+		}
+	}
+	for _, b := range bugs {
+		if earlier := b.storm.root(); earlier != nil {
+			if earlier.votes++; s == nil || earlier.votes > s.votes {
 				s = earlier
 			}
 		}
 	}
-	if s == nil || float64(common[s]) < sameStorm*float64(len(bugs)) {
+	if s == nil || float64(s.votes) < sameStorm*float64(len(bugs)) {
 		s = &storm{began: from}
 	} else if from.Sub(s.last) > day {
 		s.began = from
@@ -200,7 +211,7 @@ func continuing(bugs []*bug, from, to time.Time) *storm {
 		s.last = to
 	}
 	for _, b := range bugs {
-		b.weather.storm = s
+		b.storm = s
 	}
 	return s
 }

@@ -85,7 +85,7 @@ func (p *Plan) Summary() Summary {
 	}
 
 	var top, fresh, rising, fixed, held []*bug
-	for _, b := range p.bugs {
+	for _, b := range p.ranked() {
 		switch {
 		case b.state == Held || b.state == Waiting:
 			held = append(held, b)

@@ -39,7 +39,7 @@ type radar struct {
 	odd, usual []float64
 	// sums and changes are scratch space for a sweep.
 	sums    []float64
-	changes map[change]bool
+	changes map[int]bool
 }
 
 type blip struct {
@@ -60,7 +60,7 @@ type surge struct {
 
 func newRadar(h *History, runs []*run, timeline []*struck) *radar {
 	jobs := len(h.jobs)
-	d := &radar{runs: runs, blips: make([]blip, len(runs)), changes: map[change]bool{},
+	d := &radar{runs: runs, blips: make([]blip, len(runs)), changes: map[int]bool{},
 		odd: make([]float64, jobs), usual: make([]float64, jobs), sums: make([]float64, jobs)}
 	for i, r := range runs {
 		d.blips[i] = blip{struck: timeline[i], at: r.Started.Sub(runs[0].Started), job: r.lane.number, usual: r.Result == model.Passed}
@@ -114,11 +114,11 @@ func (d *radar) score(r *blip) float64 {
 		return d.usual[r.job]
 	case !r.odd:
 		return 0
-	case r.Change != "":
-		if d.changes[r.change()] {
+	case r.change != 0:
+		if d.changes[r.change] {
 			return 0
 		}
-		d.changes[r.change()] = true
+		d.changes[r.change] = true
 	}
 	if r.repeats {
 		return d.odd[r.job] + repeatScore

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // weigh works out a bug's impact: its independent runs, with those of pull
@@ -20,25 +19,26 @@ func (p *Plan) weigh(b *bug) {
 
 // independent counts each run of a branch, and all runs of one pull request once.
 func independent(hits []*hit) int {
-	n := changes(hits)
-	for _, h := range hits {
-		if h.run.Change == "" {
-			n++
-		}
-	}
-	return n
+	changes, inChanges := countChanges(hits)
+	return len(hits) - inChanges + changes
 }
 
 // changes counts the pull requests hit.
 func changes(hits []*hit) int {
-	var seen []change
+	n, _ := countChanges(hits)
+	return n
+}
+
+func countChanges(hits []*hit) (changes, runs int) {
+	const usual = 64 // so that most lists stay on the stack
+	seen := make([]int, 0, usual)
 	for _, h := range hits {
-		if h.run.Change != "" {
-			seen = append(seen, h.run.change())
+		if h.run.change != 0 {
+			seen = append(seen, h.run.change)
 		}
 	}
-	slices.SortFunc(seen, func(a, b change) int { return cmp.Or(strings.Compare(a.number, b.number), strings.Compare(a.repo, b.repo)) })
-	return len(slices.Compact(seen))
+	slices.Sort(seen)
+	return len(slices.Compact(seen)), len(seen)
 }
 
 // A gate is what a bug must reach to be filed.

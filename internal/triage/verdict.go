@@ -61,7 +61,7 @@ type Verdict struct {
 // Verdicts returns the bugs in the given states, or with none given all bugs, the highest impact first.
 func (p *Plan) Verdicts(states ...State) []Verdict {
 	verdicts := []Verdict{}
-	for _, b := range p.bugs {
+	for _, b := range p.ranked() {
 		if len(states) > 0 && !slices.Contains(states, b.state) {
 			continue
 		}
@@ -108,7 +108,7 @@ func (p *Plan) verdict(b *bug) Verdict {
 func (p *Plan) title(b *bug) string {
 	switch {
 	case b.anchor.Example.Kind != "":
-		return title(p.f, b.anchor.Example, p.subjects(b))
+		return title(p.wordTitle, b.anchor.Example, p.subjects(b))
 	case b.issue != nil:
 		return b.issue.Title
 	}

@@ -14,7 +14,7 @@ import (
 const day = 24 * time.Hour
 
 // title names a bug by its example's cause and the subjects that it hits, most often first.
-func title(f *fingerprint.Fingerprinter, example fingerprint.Failure, subjects []string) string {
+func title(word func(fingerprint.Failure) string, example fingerprint.Failure, subjects []string) string {
 	// Among this many subjects, naming one would send the issue to the wrong people.
 	const many = 4
 	switch {
@@ -23,7 +23,12 @@ func title(f *fingerprint.Fingerprinter, example fingerprint.Failure, subjects [
 	case len(subjects) > 0:
 		example.Subject = subjects[0]
 	}
-	return f.Title(example)
+	return word(example)
+}
+
+// wordTitle remembers titles, which are dear to word and which each view of the bugs needs again.
+func (p *Planner) wordTitle(example fingerprint.Failure) string {
+	return p.titles.get(example, func() string { return p.f.Title(example) })
 }
 
 // byCount returns the keys that are not empty, the highest count first.
