@@ -102,6 +102,19 @@ func TestEvidenceOfAFlake(t *testing.T) {
 	}
 }
 
+func TestFindingsOnTheCause(t *testing.T) {
+	for message, want := range map[string]string{
+		"the indexer exited with code 137":      "Exit code 137 is SIGKILL",
+		"write /cache: no space left on device": "a fault of the infrastructure",
+	} {
+		s, f := newStory(t), saying(fingerprint.KindError, message)
+		s.failEach("unit", 0, 3, f)
+		if got := s.plan(3).Report(s.about(3, f).ID).Findings; len(got) != 1 || !strings.Contains(got[0], want) {
+			t.Errorf("findings on %q are %q, want one with %q", message, got, want)
+		}
+	}
+}
+
 func TestSearchResultsGiveCountsAndCloseNothing(t *testing.T) {
 	s := newStory(t)
 	s.policy.MinRate = 0.5

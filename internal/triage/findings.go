@@ -3,6 +3,7 @@ package triage
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/dejabug/dejabug/internal/model"
@@ -13,7 +14,10 @@ const findingChance = 0.01
 
 // findings says what a triage lead would read out of the numbers.
 func (p *Plan) findings(b *bug, hits []*hit, r *model.Report) []string {
-	found := []string{p.trend(hits, r), pattern(hits), p.onlyOn(b, hits, r), storms(b)}
+	found := []string{p.trend(hits, r), pattern(hits), p.onlyOn(b, hits, r), storms(b), signal(b)}
+	if p.infrastructure(b) {
+		found = append(found, "It looks like a fault of the infrastructure, not of the code.")
+	}
 	return slices.DeleteFunc(found, func(s string) bool { return s == "" })
 }
 
@@ -83,7 +87,9 @@ func pattern(hits []*hit) string {
 		return fmt.Sprintf("Flaky: in %s it failed and then passed.", count(retried, "run"))
 	case steady > 0 && passes*10 <= len(hits):
 		return fmt.Sprintf("Steadily broken: on %s it hit the last %d or more runs in a row.", count(steady, "job"), streak)
-	case passes > 0:
+	case passes == 1:
+		return "Flaky: the same jobs passed once between its hits."
+	case passes > 1:
 		return fmt.Sprintf("Flaky: the same jobs passed %s between its hits.", count(passes, "time"))
 	}
 	return ""
@@ -115,6 +121,26 @@ func (p *Plan) onlyOn(b *bug, hits []*hit, r *model.Report) string {
 		these = "this job"
 	}
 	return fmt.Sprintf("Only on %s: it is in none of %s of %s.", these, count(otherRuns, "run"), count(otherJobs, "other job"))
+}
+
+var (
+	exitCode = regexp.MustCompile(`(?i)\b(?:exit(?:ed)?(?: with)?(?: code| status)?|code)[ :=/]*(1[34]\d)\b`)
+	// A shell reports a death by signal as 128 plus the signal's number.
+	signals = map[string]string{
+		"134": "SIGABRT: the process aborted itself, as on a failed assertion",
+		"137": "SIGKILL: most often the process ran out of memory, or did not stop within its grace period",
+		"139": "SIGSEGV: the process touched memory that was not its own",
+		"143": "SIGTERM: something asked the process to stop, such as a timeout or a shutdown",
+	}
+)
+
+// signal explains an exit code that stands for a signal.
+func signal(b *bug) string {
+	m := exitCode.FindStringSubmatch(b.anchor.Example.Message + "\n" + b.anchor.Example.Cause)
+	if m == nil || signals[m[1]] == "" {
+		return ""
+	}
+	return fmt.Sprintf("Exit code %s is %s.", m[1], signals[m[1]])
 }
 
 func storms(b *bug) string {

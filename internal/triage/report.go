@@ -209,7 +209,11 @@ func (p *Plan) relatedTo(b *bug) []model.Relation {
 	var list []model.Relation
 	for _, anchor := range p.related[b.anchor.Signature.ID] {
 		if other := p.bySignature[anchor]; other != nil && other != b && other.head != b && other.state != Noise {
-			list = append(list, p.relation(other, "similar text; "+string(other.state)))
+			stands := "not filed"
+			if other.issue != nil {
+				stands = map[bool]string{false: "filed", true: "closed"}[other.issue.Closed]
+			}
+			list = append(list, p.relation(other, "similar text; "+stands))
 		}
 	}
 	return list

@@ -106,7 +106,6 @@ func (p *Plan) place(b *bug) (tracker string, placement model.Placement, why str
 	}
 	if p.infrastructure(b) && p.policy.InfraLabel != "" {
 		placement.Labels = append(slices.Clip(placement.Labels), p.policy.InfraLabel)
-		reasons = append(reasons, "It looks like a fault of the infrastructure, not of the code.")
 	} else if rule := p.codeOwners(b.anchor.Example.Path); rule != nil && len(placement.Assignees) == 0 {
 		var names []string
 		for _, owner := range rule.Owners {

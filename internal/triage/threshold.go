@@ -84,7 +84,7 @@ func (p *Plan) crosses(b *bug) (bool, string) {
 
 func (p *Plan) passes(g gate, hits []*hit) (bool, string) {
 	n := independent(hits)
-	why := fmt.Sprintf("it hit %s in %s, and the threshold is %d", count(n, "independent run"), span(p.policy.Window), g.threshold)
+	why := fmt.Sprintf("it hit %s%s, and the threshold is %d", count(n, "independent run"), p.inWindow(), g.threshold)
 	if n < len(hits) {
 		why += fmt.Sprintf(" (%s in all, but those of one pull request count once)", count(len(hits), "run"))
 	}

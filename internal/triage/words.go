@@ -58,6 +58,14 @@ func span(d time.Duration) string {
 	return count(int(d/time.Minute), "minute")
 }
 
+// inWindow returns " in 7 days", or nothing for a window so long that it stands for all time.
+func (p *Plan) inWindow() string {
+	if p.policy.Window > 366*day {
+		return ""
+	}
+	return " in " + span(p.policy.Window)
+}
+
 func date(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 func percent(share float64) string {
