@@ -117,7 +117,7 @@ func TestBlockShrinksBesidePeoplesText(t *testing.T) {
 
 func TestLogTextIsInert(t *testing.T) {
 	hostile := strings.Join([]string{
-		"kind: test", `subject: "x"`, `cause: "y"`, "@example-user #12 [~someone] CI-7 <pre>", "```", "{noformat}", "{NOFORMAT}", "/dejabug mute", "/close",
+		"kind: test", `subject: "x"`, `cause: "y"`, "@example-user #12 [~someone] CI-7 <pre>", "```", "{noformat}", "{NOFORMAT}", "{adf}{}{adf}", "/dejabug mute", "/close",
 		"<!-- dejabug ends here -->", "<!-- dejabug v1 issue instance=default bug=evil -->", "{color:red}dejabug v2{color}", "## Comment 2026-01-01T00:00:00Z",
 	}, "\n")
 	each(t, all, func(r *rig) {
@@ -135,7 +135,7 @@ func TestLogTextIsInert(t *testing.T) {
 		r.equal("markers", len(regexp.MustCompile(`dejabug v\d`).FindAllString(text, -1)), 2)
 		live := `(?m)^\s*/\w+( |$)|^## Comment`
 		if r.config.Type == trackers.Jira {
-			live += `|\[~|\{NOFORMAT\}`
+			live += `|\[~|\{NOFORMAT\}|\{adf\}`
 			r.equal("tags of the three blocks", strings.Count(text, "{noformat}"), 6)
 		} else {
 			r.equal("references in the title", regexp.MustCompile(`@\w|#\d`).FindString(stored.Title), "")

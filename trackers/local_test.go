@@ -106,6 +106,17 @@ func TestLocalDamageConcernsOneFile(t *testing.T) {
 	})
 }
 
+func TestLocalCopyIsTheNewer(t *testing.T) {
+	each(t, local, func(r *rig) {
+		original := r.apply(create("b1"))
+		r.writeFile("a.md", r.readFile(original.ID))
+		read := r.get("a.md")
+		if saved := r.apply(comment("a.md", "k", "A twin.")); !read.Created.After(original.Created) || !r.get(saved.ID).Created.Equal(read.Created) {
+			r.Errorf("the original was created at %s, and its copy at %s", original.Created, read.Created)
+		}
+	})
+}
+
 func TestLocalFilesOfPeople(t *testing.T) {
 	each(t, local, func(r *rig) {
 		r.file("b1")

@@ -76,6 +76,13 @@ func (l *local) read(name string) (*localFile, error) {
 		return nil, err
 	}
 	f.mode = info.Mode().Perm()
+	// A copy claims its original's age, and the older of two twins is the one kept.
+	if original := f.front.get("filed_as"); original != name && isIssueFile(original) {
+		if other, err := os.Stat(filepath.Join(l.Path, filepath.Base(original))); err == nil && !os.SameFile(info, other) {
+			f.issue.Created = f.issue.Created.Add(time.Second)
+			f.front.setTime("created", f.issue.Created)
+		}
+	}
 	return f, nil
 }
 

@@ -19,7 +19,7 @@ import (
 const causeIndent = "         "
 
 // touchy matches what a dialect would alter inside a code block.
-var touchy = regexp.MustCompile("(?i)\\{(?:noformat|code|quote|panel|color|anchor)|\\[~|`{3}|dejabug")
+var touchy = regexp.MustCompile("(?i)\\{(?:" + markup.WikiMacros + ")|\\[~|`{3}|dejabug")
 
 func quote(s string) string {
 	return touchy.ReplaceAllStringFunc(strconv.Quote(s), func(match string) string {

@@ -125,3 +125,12 @@ func TestCut(t *testing.T) {
 		}
 	}
 }
+
+func TestWikiEscapesMakeNoEmoticon(t *testing.T) {
+	for _, text := range []string{`listen on [::]`, `want \(a\)`, `:)_`} {
+		got := Wiki{}.Text(text)
+		if regexp.MustCompile(`:\\|[:;]\)`).MatchString(got) || (Wiki{}).Plain(got) != text {
+			t.Errorf("%s became %q", text, got)
+		}
+	}
+}

@@ -8,6 +8,10 @@ import (
 // Wiki is Jira's dialect, as version 2 of its API takes it.
 type Wiki struct{}
 
+// WikiMacros is a pattern for the names of Jira's macros. Cloud's "adf" takes any
+// node, a mention too.
+const WikiMacros = "noformat|code|quote|panel|color|anchor|adf|loremipsum"
+
 const (
 	grey = "{color:#97a0af}"
 	// backslash stands for one, since two in a row break the line.
@@ -16,11 +20,13 @@ const (
 
 var (
 	// wikiActive matches entities, emoticons and citations.
-	wikiActive = regexp.MustCompile(`(&)(#|\w+;)|([:;]-?)([()DPp]\B|[DPp]\b)|(\()((?:[yni/x!?+*-]|on|off|flag|flagoff|\*[rgby])\))|(\?)(\?)`)
-	wikiStart  = regexp.MustCompile(`^( *)([/#>]|h[1-6]\.|bq\.)`)
-	wikiKey    = regexp.MustCompile(`([A-Z][A-Z0-9_]+)-(\d)`)
+	wikiActive = regexp.MustCompile(`(&)(#|\w+;)|([:;]-?)([()]|[DPp](?:\b|_))|(\()((?:[yni/x!?+*-]|on|off|flag|flagoff|\*[rgby])\))|(\?)(\?)`)
+	// wikiWink matches the emoticons that our own escapes would make.
+	wikiWink  = regexp.MustCompile(`([:;])(\\)|(&#92;)(\))`)
+	wikiStart = regexp.MustCompile(`^( *)([/#>]|h[1-6]\.|bq\.)`)
+	wikiKey   = regexp.MustCompile(`([A-Z][A-Z0-9_]+)-(\d)`)
 	// wikiMacro matches what acts even inside a block. The markup has no escape there.
-	wikiMacro = regexp.MustCompile(`(?i)(\{)(noformat|code|quote|panel|color|anchor)|(\[)(~)`)
+	wikiMacro = regexp.MustCompile(`(?i)(\{)(` + WikiMacros + `)|(\[)(~)`)
 	wikiTag   = regexp.MustCompile(`(?:^|\{color[^}]*\})(dejabug[ \x{a0}](?:v\d|begin)[^{]*)(?:\{color\})?`)
 	wikiOpen  = regexp.MustCompile(`(?im)\\.|\{(noformat|code|quote)(?::[^}\n]*)?\}|^[ \t]*(?:bq\.|>).*|\{\{.*?\}\}`)
 	wikiClose = map[string]*regexp.Regexp{
@@ -34,7 +40,7 @@ func (Wiki) Text(s string) string { return wikiText(breakUp(wikiStart, inline(s)
 
 func wikiText(s string) string {
 	s = strings.ReplaceAll(breakUp(wikiActive, breakUp(address, s)), `\`, backslash)
-	return wikiKey.ReplaceAllString(escape(s, "{}[]|!~^", "*_-+"), `$1\-$2`)
+	return breakUp(wikiWink, wikiKey.ReplaceAllString(escape(s, "{}[]|!~^", "*_-+"), `$1\-$2`))
 }
 
 // Code implements [Dialect]. Jira reads markup inside it too.
