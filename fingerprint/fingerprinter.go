@@ -114,7 +114,7 @@ func (f *Fingerprinter) volatile(text string) []mask.Span {
 
 // digest returns 16 hexadecimal digits that depend on each part and on where it ends.
 func digest(parts ...string) string {
-	var buf []byte
+	buf := make([]byte, 0, 2<<10) // holds a signature, and stays on the stack
 	for _, part := range parts {
 		buf = strconv.AppendInt(buf, int64(len(part)), 10)
 		buf = append(append(buf, ':'), part...)

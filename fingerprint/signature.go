@@ -117,4 +117,4 @@ func (f *Fingerprinter) bugName(subject, text string) (string, bool) {
 	return "", false
 }
 
-func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
+func oneLine(s string) string { return clip.Spaces(s) }

@@ -63,10 +63,17 @@ func (f finding) cause() Cause {
 	var lines []string
 	seen := map[string]bool{}
 	for _, l := range f.lines {
-		l = clip.Ends(strings.Join(strings.Fields(l), " "), maxMessage)
+		if len(lines) > maxDetail {
+			break
+		}
+		l = clip.Ends(clip.Spaces(l), maxMessage)
 		// A retry loop prints one line as often as time allows.
-		if masked := mask.String(l); l != "" && !seen[masked] && len(lines) <= maxDetail {
-			lines, seen[masked] = append(lines, l), true
+		shape := l
+		if len(f.lines) > 1 {
+			shape = mask.String(l)
+		}
+		if l != "" && !seen[shape] {
+			lines, seen[shape] = append(lines, l), true
 		}
 	}
 	if len(lines) == 0 {
@@ -74,10 +81,10 @@ func (f finding) cause() Cause {
 	}
 	c := Cause{Message: lines[0], Text: clip.Head(strings.Join(lines, "\n"), maxText), Path: f.path}
 	// "Lists differ:" and "expected: 1" are half a message.
-	for i := 1; i < min(len(lines), 3) && len(c.Message) < 100 && (introduces(c.Message) || substance(mask.String(c.Message)) == 0); i++ {
+	for i := 1; i < min(len(lines), 3) && len(c.Message) < 100 && (introduces(c.Message) || !says(mask.String(c.Message), 1)); i++ {
 		c.Message = clip.Head(c.Message+" "+lines[i], maxMessage)
 	}
-	frames, path := identifying(f.frames, f.crash, Vague(mask.String(c.Text)))
+	frames, path := identifying(f.frames, f.crash, len(f.frames) > 0 && Vague(mask.String(c.Text)))
 	for _, name := range frames {
 		c.Text += "\n" + FramePrefix + clip.Tail(name, 120)
 	}

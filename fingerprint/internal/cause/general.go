@@ -2,19 +2,19 @@ package cause
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
+	"github.com/dejabug/dejabug/fingerprint/internal/pattern"
 )
 
 var (
 	// diagnostic matches how compilers and linters start a complaint.
-	diagnostic = regexp.MustCompile(`^(?:--> |e: )?((?:[A-Za-z]:)?[\w./\\@+-]+\.[A-Za-z]\w{0,5})(?::\d+|\(\d+[,)]|:\[\d+,|: \(\d+,)`)
+	diagnostic = pattern.New(`^(?:--> |e: )?((?:[A-Za-z]:)?[\w./\\@+-]+\.[A-Za-z]\w{0,5})(?::\d+|\(\d+[,)]|:\[\d+,|: \(\d+,)`)
 	// Bazel names the action that happened to meet a fault of its own.
-	bazelAction = regexp.MustCompile(`^\S*BUILD(?:\.bazel)?:\d+:\d+: .*? failed: ([^(].*)$`)
-	helpLink    = regexp.MustCompile(` -> \[Help \d+\]$`)
+	bazelAction = pattern.New(`^\S*BUILD(?:\.bazel)?:\d+:\d+: .*? failed: ([^(].*)$`)
+	helpLink    = pattern.New(` -> \[Help \d+\]$`)
 )
 
 // introduces reports whether a line leaves its message to the next, as
@@ -61,7 +61,7 @@ func general(lines []line) (finding, bool) {
 	head := helpLink.ReplaceAllString(lines[at].text, "")
 	found := finding{lines: []string{bazelAction.ReplaceAllString(head, "$1")}, frames: framesOf(lines[at:])}
 	// A message that stands alone needs no more; what follows it varies.
-	complete := substance(mask.String(head)) >= 6 && !introduces(head)
+	complete := says(mask.String(head), 6) && !introduces(head)
 	for _, l := range lines[at+1:] {
 		if complete || l.file != "" && l.text != "" && !l.isTrouble() || l.is(stack) && len(found.frames) > 0 {
 			break
@@ -80,7 +80,7 @@ func (f *finding) locate(lines []line) {
 	for _, l := range lines {
 		if l.file != "" {
 			f.path = l.file
-			if text := mask.String(strings.Join(f.lines, "\n")); len(f.frames) == 0 && Vague(text) && substance(text) > 0 {
+			if text := mask.String(strings.Join(f.lines, "\n")); len(f.frames) == 0 && Vague(text) && says(text, 1) {
 				f.frames = []frame{{file: path.Base(l.file)}}
 			}
 			return

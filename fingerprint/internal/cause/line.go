@@ -3,11 +3,11 @@ package cause
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
+	"github.com/dejabug/dejabug/fingerprint/internal/pattern"
 )
 
 type level int
@@ -39,20 +39,20 @@ type line struct {
 func (l line) is(r role) bool { return l.role&r != 0 }
 
 var (
-	klogPrefix  = regexp.MustCompile(`^([IWEF])\d{4} \d\d:\d\d:\d\d\.\d+\s+\d+ [^\s\]]+\] ?`)
-	levelPrefix = regexp.MustCompile(`^(?:\d+ )?(?:\[(?i:(trace|debug|info|warn|warning|error|fatal|critical))\s*\]:?|(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FATA|CRITICAL|SEVERE)(?:\[\d+\]|:|\s)|npm (ERR!|error|WARN))`)
+	klogPrefix  = pattern.New(`^([IWEF])\d{4} \d\d:\d\d:\d\d\.\d+\s+\d+ [^\s\]]+\] ?`)
+	levelPrefix = pattern.New(`^(?:\d+ )?(?:\[(?i:(trace|debug|info|warn|warning|error|fatal|critical))\s*\]:?|(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FATA|CRITICAL|SEVERE)(?:\[\d+\]|:|\s)|npm (ERR!|error|WARN))`)
 	// A syslog or journal line names its host and process.
-	daemonPrefix = regexp.MustCompile(`^[\w.-]+ [\w./-]+\[\d+\]: `)
+	daemonPrefix = pattern.New(`^[\w.-]+ [\w./-]+\[\d+\]: `)
 	// Test frameworks say where they were when they gave up.
-	placePrefix = regexp.MustCompile(`^(?:fail \[([^\]\s]+):\d+\]:|(\S+_test\.go):\d+: ?$|([\w.-]+_test\.go):\d+: |(\S+\.go):\d+$|(?:\d+/\d+ runs passed:|\[(?:FAILED|FAIL|PANICKED|TIMEDOUT)\]|FAIL:) )`)
-	logfmtField = regexp.MustCompile(`(?:^|\s)(level|lvl|msg|err|error)=("(?:[^"\\]|\\.)*"|\S+)`)
+	placePrefix = pattern.New(`^(?:fail \[([^\]\s]+):\d+\]:|(\S+_test\.go):\d+: ?$|([\w.-]+_test\.go):\d+: |(\S+\.go):\d+$|(?:\d+/\d+ runs passed:|\[(?:FAILED|FAIL|PANICKED|TIMEDOUT)\]|FAIL:) )`)
+	logfmtField = pattern.New(`(?:^|\s)(level|lvl|msg|err|error)=("(?:[^"\\]|\\.)*"|\S+)`)
 
-	scaffolding = regexp.MustCompile(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)|(?:FAIL|PASS|ok)(?:\s|$)|STEP:|\[(?:It|BeforeEach|AfterEach)\]|In \[\w+\] at:` +
+	scaffolding = pattern.New(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)|(?:FAIL|PASS|ok)(?:\s|$)|STEP:|\[(?:It|BeforeEach|AfterEach)\]|In \[\w+\] at:` +
 		`|.*Time elapsed: .*<<< |Tests run: \d|(?:Stack ?[Tt]race|Error Message|stack backtrace|Failures?|Failed tests) ?:$|-+ (?:End of|Inner Stack) |-> \[Help|\$ |\[signal |goroutine \d+ ` +
 		`|note: run with .RUST_BACKTRACE|\S+ > .* FAILED$|\d+\) [\w\\]+::\w+|[^\pL\pN]*$)`)
-	quotedSource = regexp.MustCompile(`^(?:>? ?\d+ +\||\| |\.\.\. \d+ (?:more|common frames))`)
+	quotedSource = pattern.New(`^(?:>? ?\d+ +\||\| |\.\.\. \d+ (?:more|common frames))`)
 	// closing matches a line that says only that something failed.
-	closing = regexp.MustCompile(`(?i)^\W*(?:(?:test |build )?(?:fail(?:ed|ure)?|error)|(?:\w+ ){0,3}exit(?:ed)?(?: with)?(?: error| exit)?(?: code| status)? \d+|the command ".*" (?:failed and )?exited with \d+.*|make(?:\[\d+\])?: \*\*\* .*Error \d+)\W*$`)
+	closing = pattern.New(`(?i)^\W*(?:(?:test |build )?(?:fail(?:ed|ure)?|error)|(?:\w+ ){0,3}exit(?:ed)?(?: with)?(?: error| exit)?(?: code| status)? \d+|the command ".*" (?:failed and )?exited with \d+.*|make(?:\[\d+\])?: \*\*\* .*Error \d+)\W*$`)
 )
 
 func tellsOfTrouble(s string) bool {
@@ -66,10 +66,13 @@ func split(text string) []line {
 }
 
 // lostBreak matches where a line began in a stack that was put on one line.
-var lostBreak = regexp.MustCompile(`(\S)(?: {2,}| ?\t ?)(at \S+ ?\(|-{3,}|Caused by: |Stack Trace|Message ?:)`)
+var lostBreak = pattern.New(`(\S)(?: {2,}| ?\t ?)(at \S+ ?\(|-{3,}|Caused by: |Stack Trace|Message ?:)`)
 
 // unflatten gives such stacks their lines back.
 func unflatten(text string) string {
+	if !strings.Contains(text, "  at ") && !strings.Contains(text, "\tat ") {
+		return text
+	}
 	lines := strings.Split(text, "\n")
 	for i, s := range lines {
 		if body := strings.TrimSpace(s); strings.Contains(body, "  at ") || strings.Contains(body, "\tat ") {
@@ -93,7 +96,8 @@ func parseAll(raw []string) []line {
 func parse(s string) line {
 	l := line{text: strings.TrimSpace(s)}
 	l.indent = len(s) - len(strings.TrimLeft(s, " \t"))
-	if _, ok := parseFrame(l.text); !ok {
+	isFrame := formatOf(l.text) != nil
+	if whole := l.text; !isFrame {
 		for range 6 { // wrappers nest, but not deeply
 			rest := l.peel()
 			if len(rest) == len(l.text) {
@@ -102,8 +106,9 @@ func parse(s string) line {
 			l.text = strings.TrimSpace(rest)
 		}
 		l.unstructure()
+		isFrame = l.text != whole && formatOf(l.text) != nil
 	}
-	if _, ok := parseFrame(l.text); ok || quotedSource.MatchString(l.text) {
+	if isFrame || quotedSource.MatchString(l.text) {
 		l.role = stack
 	} else if scaffolding.MatchString(l.text[:min(len(l.text), 400)]) {
 		l.role = scaffold
@@ -154,6 +159,9 @@ func levelOf(name string) level {
 
 // unstructure turns a logfmt or JSON record into its message and error.
 func (l *line) unstructure() {
+	if !strings.HasPrefix(l.text, `{"`) && !strings.Contains(l.text, "=") {
+		return
+	}
 	var r struct{ Level, Severity, Msg, Message, Err, Error string }
 	switch {
 	case strings.HasPrefix(l.text, `{"`):
@@ -161,7 +169,7 @@ func (l *line) unstructure() {
 	case strings.Contains(l.text, "msg=") && (strings.Contains(l.text, "level=") || strings.Contains(l.text, "lvl=")),
 		strings.HasPrefix(l.text, "level=") || strings.Contains(l.text, " level=") && strings.Contains(l.text, " err="):
 		fields := map[string]*string{"level": &r.Level, "lvl": &r.Level, "msg": &r.Msg, "err": &r.Err, "error": &r.Error}
-		for _, m := range logfmtField.FindAllStringSubmatchIndex(l.text, -1) {
+		for _, m := range logfmtField.Regexp().FindAllStringSubmatchIndex(l.text, -1) {
 			key, value := l.text[m[2]:m[3]], l.text[m[4]:m[5]]
 			if value[0] == '"' {
 				value = strings.ReplaceAll(strings.TrimSuffix(value[1:], `"`), `\"`, `"`)

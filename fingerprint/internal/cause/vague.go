@@ -1,12 +1,12 @@
 package cause
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
+	"github.com/dejabug/dejabug/fingerprint/internal/pattern"
 )
 
 // commonWords could stand in the message of any failure at all.
@@ -30,7 +30,7 @@ var commonWords = func() map[string]bool {
 	return words
 }()
 
-var qualifier = regexp.MustCompile(`^(?:\w+(?:\.|::|\\))+(\w*(?:Error|Exception|Failure))\b`)
+var qualifier = pattern.New(`^(?:\w+(?:\.|::|\\))+(\w*(?:Error|Exception|Failure))\b`)
 
 // mentions reports whether s holds one of the lower-case words, in any case.
 // A regular expression takes some twenty times as long.
@@ -39,10 +39,10 @@ func mentions(s string, words ...string) bool {
 	return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(s, w) })
 }
 
-// substance counts the different words of masked text that say something in particular.
-func substance(masked string) int {
+// says reports whether masked text has at least so many different words that say something in particular.
+func says(masked string, words int) bool {
 	seen := map[string]bool{}
-	for i := 0; i < len(masked); {
+	for i := 0; i < len(masked) && len(seen) < words; {
 		if n := mask.PlaceholderLen(masked[i:]); n > 0 {
 			i += n
 			continue
@@ -67,21 +67,24 @@ func substance(masked string) int {
 		}
 		i += max(n, 1)
 	}
-	return len(seen)
+	return len(seen) >= words
 }
 
 // Vague reports whether a masked cause says too little to tell a bug by: an
 // exit status, a bare timeout, "expected true".
 func Vague(masked string) bool {
 	message, _, located := strings.Cut(masked, "\n"+FramePrefix)
+	const enough = 3 // two of them may be the values compared
 	need := 2
 	switch {
+	case says(message, enough):
+		return false
 	case mentions(strings.ReplaceAll(message, "nexpected", ""), "assert", "expect", "want", "comparison"):
-		need = 3 // two of them are the values compared
+		return true
 	case located && strings.HasPrefix(message, "panic: "):
 		need = 0
 	case located:
 		need = 1
 	}
-	return substance(message) < need
+	return !says(message, need)
 }

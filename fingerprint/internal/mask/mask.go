@@ -73,7 +73,7 @@ func Find(text string) []Span {
 	var spans []Span
 	for i := 0; i < len(text); {
 		c := text[i]
-		if !isAlnum(c) && strings.IndexByte("/[?:~", c) < 0 {
+		if !isAlnum(c) && c != '/' && c != '[' && c != '?' && c != ':' && c != '~' {
 			i++
 			continue
 		}
@@ -101,6 +101,9 @@ var shapes = []shape{
 // match returns what is volatile at text[i:], if anything, and where to go on.
 func match(text string, i int) (Span, int) {
 	whole := func(as string, n int) (Span, int) { return Span{i, i + n, as}, i + max(n, 1) }
+	if isProse(text, i) {
+		return matchWord(text, i)
+	}
 	if n := dirLen(text, i); n > 0 {
 		return whole(Dir, n)
 	}
@@ -118,6 +121,22 @@ func match(text string, i int) (Span, int) {
 		}
 	}
 	return matchWord(text, i)
+}
+
+// isProse reports whether the word at text[i:] is letters that stand alone and
+// start no date. Most words are, and need not be tried against each shape.
+func isProse(text string, i int) bool {
+	end := span(text, i, isLetter)
+	switch after := byteAt(text, end); {
+	case end == i, isDigit(after), after == '-', after == '_':
+		return false
+	case after == '.', after == ':':
+		if byteAt(text, end+1) > ' ' || end-i <= 4 { // a short word may be part of an address
+			return false
+		}
+	}
+	before := byteAt(text, i-1)
+	return before != '=' && before != '"' && before != '\'' && before != '/' && (isLower(text[i]) || dateEnd(text, i) == 0)
 }
 
 // FindWith is Find under a user's rules: what matches one of extra is volatile
@@ -175,7 +194,7 @@ func overlap(a, b Span) bool { return a.Start < b.End && b.Start < a.End }
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
 func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
-func isLetter(c byte) bool { return isLower(c) || isUpper(c) }
+func isLetter(c byte) bool { return (c|0x20)-'a' <= 'z'-'a' }
 func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
 func isHex(c byte) bool    { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f' }
 
@@ -207,7 +226,7 @@ func ahead(text string, i int, extra string) string {
 	return text[i:end]
 }
 
-func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
+func hasDigit(s string) bool { return span(s, 0, func(c byte) bool { return !isDigit(c) }) < len(s) }
 
 func set(words string) map[string]bool {
 	s := map[string]bool{}

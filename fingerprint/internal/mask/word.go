@@ -24,8 +24,11 @@ func matchWord(text string, i int) (Span, int) {
 		return Span{i, i + digits, Number}, end // "3rd", "10x"
 	}
 	// A word with a serial number, unless it is a code such as E0308 or TS2345.
+	if !isDigit(word[len(word)-1]) {
+		return Span{}, end
+	}
 	stem := strings.TrimRight(word, "0123456789")
-	if serial := len(word) - len(stem); serial > 0 && (numbered[strings.ToLower(stem)] || serial >= 4 && stem != strings.ToUpper(stem) || serial > 6) {
+	if serial := len(word) - len(stem); numbered[strings.ToLower(stem)] || serial >= 4 && stem != strings.ToUpper(stem) || serial > 6 {
 		return Span{i + len(stem), end, Number}, end
 	}
 	return Span{}, end
@@ -61,7 +64,8 @@ func isHash(word string, before byte) bool {
 // generated reports whether word looks drawn at random. A part of a longer name
 // needs less evidence, since that is where generators put their suffixes.
 func generated(word string, partOfName bool) bool {
-	if len(word) < 4 || technical[word] {
+	// Small letters with a vowel among them are the commonest case by far.
+	if len(word) < 4 || span(word, 0, isLower) == len(word) && span(word, 0, isConsonant) < len(word) || technical[word] {
 		return false
 	}
 	var upper, digits, vowels, switches, caseSwitches int
@@ -98,7 +102,12 @@ func generated(word string, partOfName bool) bool {
 	return partOfName && isDigit(word[0])
 }
 
-func isVowel(c byte) bool { return isLetter(c) && strings.IndexByte("aeiouy", c|0x20) >= 0 }
+func isVowel(c byte) bool {
+	c |= 0x20
+	return c == 'a' || c == 'e' || c == 'i' || c == 'o' || c == 'u' || c == 'y'
+}
+
+func isConsonant(c byte) bool { return isLetter(c) && !isVowel(c) }
 
 // hasWord reports whether s has a run of small letters that could be spoken.
 func hasWord(s string) bool {

@@ -1,9 +1,10 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/pattern"
 )
 
 // reach bounds how far past a key its value is sought.
@@ -11,19 +12,37 @@ const reach = 16 << 10
 
 // byContext finds the secrets that the words around them give away.
 func byContext(found []span, text string) []span {
-	for i := 0; i < len(text); {
-		if !isAlnum(text[i]) {
-			i += escapeLen(text[i:])
-			continue
-		}
-		end := skip(text, i, "_-")
-		if s := secretAfter(text[:min(len(text), end+reach)], i, end); s.end > s.start {
-			found = append(found, s)
-			end = s.end
+	for i := nextWord(text, 0); i < len(text); i = nextWord(text, i) {
+		end := inKey.skip(text, i)
+		if mayAnnounce(text, i, end) {
+			if s := secretAfter(text[:min(len(text), end+reach)], i, end); s.end > s.start {
+				found = append(found, s)
+				end = s.end
+			}
 		}
 		i = end
 	}
 	return found
+}
+
+// lastLetters marks how the words end that secretAfter looks for.
+var lastLetters = func() (table [slots]bool) {
+	words := slices.Concat(shortEndings, []string{"bearer", "Basic", "user"})
+	for _, k := range keyEndings {
+		words = append(words, k.ending)
+	}
+	for _, word := range words {
+		table[slot(word[len(word)-2], word[len(word)-1])] = true
+	}
+	return table
+}()
+
+// mayAnnounce rules out most words by their last two letters, before secretAfter is asked.
+func mayAnnounce(text string, start, end int) bool {
+	if end-start < 2 || !isAlnum(text[end-2]) || !isAlnum(text[end-1]) {
+		return true
+	}
+	return lastLetters[slot(text[end-2], text[end-1])] || strings.HasPrefix(text[end:], "://")
 }
 
 // secretAfter returns the secret that the word text[start:end] announces, if any.
@@ -69,6 +88,9 @@ var keyEndings = []struct {
 	{"authorization", header}, {"cookie", header},
 }
 
+// shortEndings are too short, or too common, to tell a secret's name by themselves.
+var shortEndings = []string{"pass", "pwd", "auth", "pat", "key", "sig", "signature"}
+
 func kindOf(word, before string) keyKind {
 	if len(word) < 3 {
 		return notKey
@@ -92,9 +114,9 @@ func kindOf(word, before string) keyKind {
 	if last == 0 {
 		last = len(name)
 	}
-	// These are too short, or too common, to be told by their ending alone.
 	inQuery := strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&")
 	switch part := string(name[len(name)-last:]); {
+	case !slices.Contains(shortEndings, part):
 	case part == "pass" && word != "PASS" && last < len(name), part == "pwd" && word != "PWD":
 		return password
 	case part == "auth", part == "pat" && last < len(name), part == "key" && last < len(name) && word == strings.ToUpper(word):
@@ -106,9 +128,9 @@ func kindOf(word, before string) keyKind {
 }
 
 var (
-	separator = regexp.MustCompile(`^\\*["']?\]?[ \t]*(:=|=>|=|:)[ \t]*`)
+	separator = pattern.New(`^\\*["']?\]?[ \t]*(:=|=>|=|:)[ \t]*`)
 	// A pod's or a job's variables are printed as a name and then a value.
-	namedValue = regexp.MustCompile(`^\\*["']?,?\s*\\*["']?[Vv]alue\\*["']?[ \t]*[:=][ \t]*`)
+	namedValue = pattern.New(`^\\*["']?,?\s*\\*["']?[Vv]alue\\*["']?[ \t]*[:=][ \t]*`)
 )
 
 // keyValue returns the value that follows the name of a secret.
@@ -218,7 +240,7 @@ func nextField(s string) int {
 	return len(s)
 }
 
-var scheme = regexp.MustCompile(`^(?i)\[?\\*["']?((?:bearer|basic|token|digest|negotiate|ntlm|oauth|apikey|aws4-hmac-sha256)[ \t]+)?`)
+var scheme = pattern.New(`^(?i)\[?\\*["']?((?:bearer|basic|token|digest|negotiate|ntlm|oauth|apikey|aws4-hmac-sha256)[ \t]+)?`)
 
 // headerValue returns the value of an Authorization or Cookie header, without its scheme.
 func headerValue(text string, start, end int) span {

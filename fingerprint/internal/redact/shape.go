@@ -33,31 +33,34 @@ type prefix struct {
 	format
 }
 
-// prefixes holds the formats by their first byte.
-var prefixes = func() (table [256][]prefix) {
+// prefixes holds the formats by their first two bytes.
+var prefixes = func() (table [slots][]prefix) {
 	for _, f := range formats {
 		for text := range strings.FieldsSeq(f.prefixes) {
-			table[text[0]] = append(table[text[0]], prefix{text, f})
+			at := slot(text[0], text[1])
+			table[at] = append(table[at], prefix{text, f})
 		}
 	}
 	return table
 }()
 
+const slots = 1 << 10
+
+// slot gives each pair of letters, in whatever case, a place of its own in a table.
+func slot(a, b byte) int { return int(a&31)<<5 | int(b&31) }
+
 // byShape finds the secrets that need no context.
 func byShape(found []span, text string) []span {
 	blobEnd := 0
-	for i := 0; i < len(text); {
-		if !isAlnum(text[i]) {
-			i += escapeLen(text[i:])
-			continue
-		}
+	for i := nextWord(text, 0); i < len(text); i = nextWord(text, i) {
 		if end := tokenEnd(text, i); end > 0 {
 			found = append(found, span{i, end})
 			i = end
 			continue
 		}
+		wordEnd := alnum.skip(text, i)
 		if i >= blobEnd {
-			blobEnd = skip(text, i, "+/")
+			blobEnd = inBlob.skip(text, wordEnd)
 			if isRandom(text[i:blobEnd]) && !isChecksum(text[:i]) {
 				end := blobEnd
 				for end < len(text) && text[end] == '=' {
@@ -66,7 +69,7 @@ func byShape(found []span, text string) []span {
 				found = append(found, span{i, end})
 			}
 		}
-		i = skip(text, i, "")
+		i = wordEnd
 	}
 	return found
 }
@@ -85,7 +88,10 @@ func escapeLen(s string) int {
 
 // tokenEnd returns the end of the prefixed token at text[i:], or 0.
 func tokenEnd(text string, i int) int {
-	for _, p := range prefixes[text[i]] {
+	if i+1 == len(text) {
+		return 0
+	}
+	for _, p := range prefixes[slot(text[i], text[i+1])] {
 		if !strings.HasPrefix(text[i:], p.text) {
 			continue
 		}
