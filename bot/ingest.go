@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -78,7 +79,11 @@ func (c *cycle) noteSource(name string, summary ingest.Summary, err error) {
 	switch {
 	case err != nil:
 		contact.Error = c.Fingerprinter.Redact(err.Error())
-		c.problems = append(c.problems, fmt.Errorf("source %s: %s", name, contact.Error))
+		// A rescan meets the same fault again.
+		problem := fmt.Errorf("source %s: %s", name, contact.Error)
+		if !slices.ContainsFunc(c.problems, func(known error) bool { return known.Error() == problem.Error() }) {
+			c.problems = append(c.problems, problem)
+		}
 	case !summary.Throttled.IsZero():
 		contact.Error = "a rate limit is in force until " + summary.Throttled.UTC().Format(time.RFC3339)
 	default:
