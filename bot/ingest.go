@@ -45,7 +45,8 @@ func (c *cycle) ingest(ctx context.Context, rescan ingest.Rescan) (int, error) {
 }
 
 func (b *Bot) ingester(tools app.Tools) *ingest.Ingester {
-	in := &ingest.Ingester{Store: b.app.Store, Fingerprinter: tools.Fingerprinter, Window: tools.Policy.Window, Progress: b.options.Progress}
+	in := &ingest.Ingester{Store: b.app.Store, Fingerprinter: tools.Fingerprinter, Window: tools.Policy.Window,
+		Latest: b.options.AsOfLatest, Progress: b.options.Progress}
 	if asOf := b.options.AsOf; !asOf.IsZero() {
 		in.Now = func() time.Time { return asOf }
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/ci"
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
@@ -36,7 +37,7 @@ type Past struct {
 
 // Options say how to read the sources.
 type Options struct {
-	// Since is how far back a remote source is read. A folder is read whole.
+	// Since is how far back from its newest run a remote source is read. A folder is read whole.
 	Since time.Duration
 	// Progress, if set, is told how many of a source's runs have been read.
 	Progress func(source string, done, total int)
@@ -55,7 +56,7 @@ func Read(ctx context.Context, c *config.Config, options Options) (_ *Past, err 
 	defer func() { err = errors.Join(err, store.Close()) }()
 
 	past := &Past{down: map[string]bool{}}
-	in := &ingest.Ingester{Store: store, Fingerprinter: tools.Fingerprinter, Window: options.Since, Progress: options.Progress}
+	in := &ingest.Ingester{Store: store, Fingerprinter: tools.Fingerprinter, Window: options.Since, Latest: true, Progress: options.Progress}
 	for _, source := range c.Sources {
 		summary, err := readSource(ctx, in, source, tools.Policy.Window)
 		if ctx.Err() != nil {
@@ -105,11 +106,11 @@ func readSource(ctx context.Context, in *ingest.Ingester, source config.Source, 
 				tasks[i].Sample = taken[key] <= quota
 			}
 		}
-		if !read.Throttled.IsZero() {
-			return nil
-		}
 		batch, err := in.Read(ctx, source, tasks...)
 		read.Warnings, read.Throttled = append(read.Warnings, batch.Warnings...), batch.Throttled
+		if err == nil && !batch.Throttled.IsZero() {
+			return &ci.ThrottledError{Until: batch.Throttled}
+		}
 		return err
 	})
 	listed.Warnings, listed.Throttled = append(listed.Warnings, read.Warnings...), cmp.Or(listed.Throttled, read.Throttled)
