@@ -3,6 +3,7 @@ package ci
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -107,6 +108,10 @@ func (a *actions) call(ctx context.Context, do func() (*github.Response, error))
 		resp, err := do()
 		if refusal, ok := errors.AsType[*github.ErrorResponse](err); ok {
 			return newStatusError(refusal.Response, refusal.Message, a.base)
+		}
+		_, notJSON := errors.AsType[*json.SyntaxError](err)
+		if _, wrongShape := errors.AsType[*json.UnmarshalTypeError](err); resp != nil && (notJSON || wrongShape) {
+			return unexpectedReply(resp.Response, err)
 		}
 		if err != nil {
 			return httpclient.Scrub(err)

@@ -118,11 +118,16 @@ func (w *web) json(ctx context.Context, address string, v any) (header http.Head
 		}
 		header = resp.Header
 		if err := json.Unmarshal(data, v); err != nil {
-			return permanentError{fmt.Errorf("GET %s: the reply is not the JSON expected; check the source's url: %w", resp.Request.URL.Path, err)}
+			return unexpectedReply(resp, err)
 		}
 		return nil
 	})
 	return header, err
+}
+
+// unexpectedReply is the error for a reply that cannot be decoded, such as a login page.
+func unexpectedReply(resp *http.Response, err error) error {
+	return permanentError{fmt.Errorf("GET %s: the reply is not the JSON expected; check the source's url: %w", resp.Request.URL.Path, err)}
 }
 
 func readAll(r io.Reader, limit int64) ([]byte, error) {

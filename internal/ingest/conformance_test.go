@@ -185,6 +185,12 @@ var serviceRules = map[string]func(rig){
 			r.Errorf("got %s, want a 401 with a fix and no secret", text)
 		}
 	},
+	"a web page in place of the API is an error that points to url": func(r rig) {
+		r.failTimes(99, anyRequest, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>Sign in</html>") })
+		if _, err := r.in.Source(r.Context(), r.Config, ingest.Rescan{}); err == nil || !strings.Contains(err.Error(), "check the source's url") {
+			r.Errorf("got %v", err)
+		}
+	},
 	"the cursor waits for a queue": func(r rig) {
 		r.Put(made(1, model.Failed, 100), made(2, model.Failed, 5))
 		var queue []ingest.Task

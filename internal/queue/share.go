@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -23,6 +24,8 @@ const (
 	patience = 20 * time.Second
 	// Replicas wait for each other at the end of a batch, so a shared one holds this many jobs.
 	batchJobs = 60
+	// fuse is how many runs may fail, over all replicas, before the source counts as down.
+	fuse = 50
 )
 
 // A share is one scan of a source.
@@ -50,6 +53,9 @@ func (q *Queue) Source(ctx context.Context, in *ingest.Ingester, c config.Source
 	if err == nil {
 		err = s.refused
 	}
+	if err == nil && s.summary.Failed >= fuse {
+		err = fmt.Errorf("gave up after %d runs failed", s.summary.Failed)
+	}
 	return s.summary, err
 }
 
@@ -67,7 +73,6 @@ func (s *share) add(o outcome) {
 
 // halted reports whether more requests would be in vain, or impolite.
 func (s *share) halted() bool {
-	const fuse = 50
 	return !s.summary.Throttled.IsZero() || s.summary.Failed >= fuse
 }
 

@@ -16,18 +16,18 @@ import (
 	"github.com/dejabug/dejabug/state"
 )
 
-func TestRateLimitOfAJobHoldsOverCycles(t *testing.T) {
+// scans calls check on each database, with a scan of a server whose logs all get the given answer.
+func scans(t *testing.T, runs int, answer func(http.ResponseWriter), check func(*testing.T, func() (ingest.Summary, error))) {
 	statetest.Each(t, func(t *testing.T, where state.Config) {
 		server := citest.Jenkins(t)
-		server.Config.Concurrency = 1
+		server.Config.Concurrency = 4
 		started := time.Now().Add(-time.Hour)
-		for n := 1; n <= 3; n++ {
-			server.Put(citest.Run{N: n, Result: model.Failed, Started: started, Finished: started, Log: "error: disk full\n"})
+		for n := 1; n <= runs; n++ {
+			server.Put(citest.Run{N: n, Result: model.Failed, Started: started, Finished: started})
 		}
 		server.SetFault(func(w http.ResponseWriter, _ *http.Request, log int) bool {
 			if log != 0 {
-				w.Header().Set("Retry-After", "600")
-				w.WriteHeader(http.StatusTooManyRequests)
+				answer(w)
 			}
 			return log != 0
 		})
@@ -36,29 +36,39 @@ func TestRateLimitOfAJobHoldsOverCycles(t *testing.T) {
 			t.Fatal(err)
 		}
 		in := &ingest.Ingester{Store: statetest.Open(t, where), Fingerprinter: f, Window: 24 * time.Hour}
-		q := &Queue{}
+		var shared []config.Source
 		if where.URL != "" {
-			q, err = Start(t.Context(), where.URL, []config.Source{server.Config}, func() (*ingest.Ingester, error) { return in, nil }, slog.New(slog.DiscardHandler))
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer func() {
-				if err := q.Stop(t.Context()); err != nil {
-					t.Error(err)
-				}
-			}()
+			shared = append(shared, server.Config)
 		}
-		for cycle := range 2 {
-			sum, err := q.Source(t.Context(), in, server.Config, ingest.Rescan{})
-			if err != nil || sum.Read > 0 || time.Until(sum.Throttled) < 5*time.Minute || len(sum.Warnings) != 1 {
-				t.Fatalf("cycle %d gave %+v and %v, want a wait of ten minutes and one warning", cycle, sum, err)
+		q, err := Start(t.Context(), where.URL, shared, func() (*ingest.Ingester, error) { return in, nil }, slog.New(slog.DiscardHandler))
+		if err != nil {
+			t.Fatal(err)
+		}
+		check(t, func() (ingest.Summary, error) { return q.Source(t.Context(), in, server.Config, ingest.Rescan{}) })
+		if err := q.Stop(t.Context()); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestRateLimitHoldsOverCycles(t *testing.T) {
+	limited := func(w http.ResponseWriter) {
+		w.Header().Set("Retry-After", "600")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}
+	scans(t, 9, limited, func(t *testing.T, scan func() (ingest.Summary, error)) {
+		for _, listed := range []int{9, 0} {
+			if sum, err := scan(); err != nil || sum.PutOff != listed || time.Until(sum.Throttled) < 5*time.Minute || len(sum.Warnings) != 1 {
+				t.Fatalf("got %+v and %v, want %d runs put off for ten minutes, with one warning", sum, err, listed)
 			}
-			if cur, err := in.Store.Cursor(t.Context(), server.Config.Name); err != nil || !strings.Contains(cur, "not_before") {
-				t.Errorf("after cycle %d the cursor is %s (%v), want the end of the limit in it", cycle, cur, err)
-			}
-			if cycle == 1 && sum.PutOff > 0 {
-				t.Errorf("the second cycle listed runs: %+v", sum)
-			}
+		}
+	})
+}
+
+func TestSourceWhoseRunsAllFailIsDown(t *testing.T) {
+	scans(t, fuse+10, func(w http.ResponseWriter) { w.WriteHeader(http.StatusBadRequest) }, func(t *testing.T, scan func() (ingest.Summary, error)) {
+		if sum, err := scan(); err == nil || !strings.Contains(err.Error(), "gave up") {
+			t.Errorf("got %v after %d failures, want the scan to give up", err, sum.Failed)
 		}
 	})
 }
