@@ -149,7 +149,7 @@ func (w *World) log(r *run) []byte {
 			log, lines = append(append(log, line...), '\n'), lines+1
 		}
 	}
-	write("Runner {id} took job {uuid}\n"+tools.begin)
+	write("Runner {id} took job {uuid}\n" + tools.begin)
 	for _, form := range []form{looseError, compileError, failedTest, crash} {
 		heading := form == failedTest && tools.heading != ""
 		for _, f := range r.faults {

@@ -189,7 +189,7 @@ func (w *World) strike(r *run) {
 	w.rng.Shuffle(len(r.faults), func(i, j int) { r.faults[i], r.faults[j] = r.faults[j], r.faults[i] })
 	for _, f := range r.faults {
 		if hits := f.cause.hits; len(hits) == 0 || hits[len(hits)-1] != r {
-			f.cause.hits = append(hits, r)
+			f.cause.hits = append(f.cause.hits, r)
 		}
 	}
 	// Some runs die without a word, and then noise is all that a reader finds.

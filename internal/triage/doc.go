@@ -4,8 +4,8 @@
 // [Planner.Plan] works in steps, each in a file of its own:
 //
 //   - resolve: signatures become bugs, by their pins, people's decisions and likeness;
-//   - noise, storm, fold: hits that prove nothing are discounted;
-//   - threshold, silence, route: each bug is judged, and given an owner;
+//   - noise, storm, surge, outage, lead, fold: hits that prove nothing are discounted;
+//   - judge, threshold, silence, route: each bug is judged, and given an owner;
 //   - lifecycle, closed: each bug's issue is compared with what it should be;
 //   - budget: the new issues are ranked and capped.
 //

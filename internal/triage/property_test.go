@@ -32,7 +32,7 @@ func anyStory(t *rapid.T) (*story, *rand.Rand) {
 	s := newStory(t)
 	s.policy.Threshold, s.policy.MaxNewPerCycle, s.policy.MaxOpen =
 		rapid.IntRange(1, 4).Draw(t, "threshold"), rapid.IntRange(1, 6).Draw(t, "max_new"), rapid.IntRange(2, 30).Draw(t, "max_open")
-	s.policy.CommentEvery *= rapid.SampledFrom([]time.Duration{0, 1}).Draw(t, "comment_every")
+	s.policy.CommentEvery = rapid.SampledFrom([]time.Duration{0, day}).Draw(t, "comment_every")
 	rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 	pool := append(brokenRange(0, 40),
 		saying(fingerprint.KindBuild, "undefined: parseLease"), saying(fingerprint.KindCrash, "assignment to entry in nil map"),
@@ -69,7 +69,7 @@ func TestThePlanDoesNotDependOnTheOrderOfRuns(t *testing.T) {
 				history.Add(r, s.facts.Signatures)
 			}
 		}
-		got := want.Planner.Plan(Input{History: history, Records: &s.records, Now: hour(288)})
+		got := want.Plan(Input{History: history, Records: &s.records, Now: hour(288)})
 		if diff := cmp.Diff(want.Actions, got.Actions) + cmp.Diff(want.Verdicts(), got.Verdicts()); diff != "" {
 			t.Fatalf("in order (-) and shuffled (+):\n%s", diff)
 		}
