@@ -67,7 +67,7 @@ func framesOf(lines []line) []frame {
 }
 
 var (
-	runtimePrefixes = strings.Fields(`java. javax. jdk. sun. com.sun. kotlin. kotlinx. scala. groovy. org.codehaus.groovy. clojure.
+	runtimePrefixes = strings.Fields(`java. javax. jdk. sun. com.sun. kotlin. kotlinx. scala. sbt. groovy. org.codehaus.groovy. clojure.
 		android. junit. org.junit. org.testng. org.opentest4j. org.hamcrest. org.assertj. org.mockito. org.scalatest. org.spockframework.
 		io.kotest. org.gradle. org.apache.maven. org.apache.commons. com.google.common. org.springframework.
 		System. Microsoft.VisualStudio. Xunit. NUnit. FluentAssertions. Moq. std:: core:: __`)
@@ -77,7 +77,7 @@ var (
 	helper   = pattern.New(`(?i:utils?|helpers?|assert\w*|preconditions)(?:[./:#]|$)|(?:^|[.:#/ ])_?(?i:must|assert|expect|require|ensure|check|verify|fail|fatal|panic|throw|raise|die|abort|unwrap|retry|wait|poll|eventually)[^.:/]*$`)
 	testCode = pattern.New(`(?:^|[/_.-])(?:tests?|spec|__tests__)[/_.-]|(?:Tests?|Spec|IT|TestCase)(?:\.\w+)?$|(?:^|[./])Test[A-Z]\w*(?:\.\w+)?$`)
 	// synthetic matches what a compiler adds to a name, and renumbers at will.
-	synthetic = pattern.New(`\.func\d+(?:\.\d+)*|\.(?:go|defer)wrap\d+|\$+(?:Lambda)?[\d$/x]+|lambda\$|\[\.\.\.\]|::h[0-9a-f]{16}$|[db]__\d\w*|\.MoveNext$| \[as \w+\]|\(\*?|\)`)
+	synthetic = pattern.New(`\.func\d+(?:\.\d+)*|\.(?:go|defer)wrap\d+|\$+[0-9a-f]{8,}\b|\$+(?:Lambda)?[\d$/x]+|lambda\$|\[\.\.\.\]|::h[0-9a-f]{16}$|[db]__\d\w*|\.MoveNext$| \[as \w+\]|\(\*?|\)`)
 )
 
 // foreign reports whether the frame is a runtime's, a framework's or a dependency's.
