@@ -3,7 +3,9 @@
 package clean
 
 import (
+	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 
@@ -13,30 +15,34 @@ import (
 // Line returns what a tool printed on one raw line. The result is valid UTF-8
 // with no control character but tab. If the line holds nothing but a CI
 // system's own marks, kept is false.
-func Line(raw string) (line string, kept bool) {
+func Line(raw []byte) (line string, kept bool) {
 	line = Screen(raw)
+	hidden := len(raw) - len(line)
+	line = Unstamp(line)
 	// A mark is redrawn at once: by nothing, by a section's title, or by what Travis echoes.
-	if hidden := len(raw) - len(line); hidden > len("travis_") && strings.IndexByte(raw[:len(raw)-1], '\r') >= 0 {
-		if strings.Contains(raw, "section_start:") || Unstamp(line) == "" && (strings.Contains(raw, "travis_") || strings.Contains(raw, "section_end:")) {
+	if hidden > len("travis_") && bytes.IndexByte(raw[:len(raw)-1], '\r') >= 0 {
+		if contains(raw, "section_start:") || line == "" && (contains(raw, "travis_") || contains(raw, "section_end:")) {
 			return "", false
 		}
 	}
-	return unmark(Unstamp(line))
+	return unmark(line)
 }
+
+func contains(raw []byte, s string) bool { return bytes.Contains(raw, []byte(s)) }
 
 // Screen returns what a terminal would show of raw: no colours or other
 // escapes, and only the last of the texts that redrew the line.
-func Screen(raw string) string {
+func Screen(raw []byte) string {
 	raw = trimEnd(raw)
 	run := plainLen(raw)
 	if run == len(raw) {
-		return raw
+		return string(raw)
 	}
 	var room [256]byte
 	out, ascii, redraw := room[:0], true, false
-	for ; raw != ""; run = plainLen(raw) {
-		if b := raw[0]; run == 0 && (b == '\t' || b >= utf8.RuneSelf) {
-			run, ascii = 1, ascii && b == '\t'
+	for ; len(raw) > 0; run = plainLen(raw) {
+		for run < len(raw) && (raw[run] == '\t' || raw[run] >= utf8.RuneSelf) {
+			run, ascii = run+1, ascii && raw[run] == '\t'
 		}
 		switch {
 		case run > 0 && redraw:
@@ -50,7 +56,7 @@ func Screen(raw string) string {
 			out = out[:len(out)-width]
 		case raw[0] == 0x1b:
 			run = escapeLen(raw)
-			if escape := raw[:run]; escape == "\x1b[G" || escape == "\x1b[0G" || escape == "\x1b[1G" {
+			if escape := raw[:run]; string(escape) == "\x1b[G" || string(escape) == "\x1b[0G" || string(escape) == "\x1b[1G" {
 				redraw = true // to the first column, as \r
 			} else if redraw && escape[run-1] == 'K' {
 				out = out[:0]
@@ -59,26 +65,27 @@ func Screen(raw string) string {
 		raw = raw[max(run, 1):]
 	}
 	if ascii {
-		return trimEnd(string(out))
+		return string(trimEnd(out))
 	}
 	return trimEnd(Printable(string(out)))
 }
 
-func trimEnd(s string) string {
-	for s != "" && (s[len(s)-1] == '\r' || s[len(s)-1] == ' ' || s[len(s)-1] == '\t') {
+func trimEnd[T string | []byte](s T) T {
+	for len(s) > 0 && (s[len(s)-1] == '\r' || s[len(s)-1] == ' ' || s[len(s)-1] == '\t') {
 		s = s[:len(s)-1]
 	}
 	return s
 }
 
 // plainLen returns how many printable ASCII bytes s starts with. It tests eight at a time.
-func plainLen(s string) int {
+func plainLen(s []byte) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	n := 0
 	for ; n+8 <= len(s); n += 8 {
-		word := binary.LittleEndian.Uint64([]byte(s[n : n+8]))
-		if ((word-' '*ones)|(word+ones)|word)&highs != 0 {
-			break
+		// A carry can spoil only the bytes after the first that is not plain.
+		word := binary.LittleEndian.Uint64(s[n:])
+		if others := ((word - ' '*ones) | (word + ones) | word) & highs; others != 0 {
+			return n + bits.TrailingZeros64(others)/8
 		}
 	}
 	for n < len(s) && s[n] >= ' ' && s[n] < 0x7f {
@@ -90,7 +97,7 @@ func plainLen(s string) int {
 // Printable makes s valid UTF-8, and drops the control characters other than
 // tab and newline, and the marks that hide or reorder text.
 func Printable(s string) string {
-	if plainLen(s) == len(s) {
+	if plainLen([]byte(s)) == len(s) {
 		return s
 	}
 	return strings.Map(func(r rune) rune {
@@ -107,10 +114,10 @@ func Printable(s string) string {
 }
 
 // escapeLen returns the length of the escape sequence that s starts with.
-func escapeLen(s string) int {
+func escapeLen(s []byte) int {
 	// Jenkins hides a serialized note between "conceal" and "reset".
-	if strings.HasPrefix(s, "\x1b[8mha:") {
-		if end := strings.Index(s, "\x1b[0m"); end >= 0 {
+	if bytes.HasPrefix(s, []byte("\x1b[8mha:")) {
+		if end := bytes.Index(s, []byte("\x1b[0m")); end >= 0 {
 			return end
 		}
 		return len(s)

@@ -27,12 +27,12 @@ var cases = []struct{ raw, want string }{
 
 func TestLine(t *testing.T) {
 	for _, tt := range cases {
-		if got, kept := Line(tt.raw); got != tt.want || !kept {
+		if got, kept := Line([]byte(tt.raw)); got != tt.want || !kept {
 			t.Errorf("Line(%q) = %q, %t; want %q", tt.raw, got, kept, tt.want)
 		}
 	}
 	for _, raw := range []string{"travis_fold:end:install\r\x1b[0K", "[Pipeline] sh", "2026-03-02T10:00:00Z ##[endgroup]"} {
-		if got, kept := Line(raw); kept {
+		if got, kept := Line([]byte(raw)); kept {
 			t.Errorf("Line(%q) kept %q", raw, got)
 		}
 	}
@@ -43,7 +43,7 @@ func FuzzLine(f *testing.F) {
 		f.Add(tt.raw)
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
-		got, _ := Line(raw)
+		got, _ := Line([]byte(raw))
 		if !utf8.ValidString(got) || strings.ContainsFunc(got, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }) {
 			t.Errorf("Line(%q) = %q", raw, got)
 		}

@@ -89,7 +89,7 @@ func (s *scan) skip(end int) bool {
 
 // untagged joins the lines from..to, without their build tool's tags.
 func (s *scan) untagged(from, to int) string {
-	var block []string
+	block := make([]string, 0, usualBlock)
 	for n := from; n <= to; n++ {
 		if c := s.cleaned(n); !c.gone {
 			block = append(block, untag(c.text))

@@ -26,7 +26,7 @@ func like(line string, forms ...string) bool {
 // mayMatch compares the first and the last byte, which settles nearly every case.
 func mayMatch(line, form string) bool {
 	last := len(form) - 1
-	return (form[0] == '%' || line != "" && line[0] == form[0]) &&
+	return (form[0] == '%' && (form[1] != 'd' || line != "" && isDigit(line[0])) || line != "" && line[0] == form[0]) &&
 		(last > 0 && form[last-1] == '%' || line != "" && line[len(line)-1] == form[last])
 }
 

@@ -48,7 +48,7 @@ func unwrapGoJSON(c *cleanLine) {
 		return
 	}
 	c.owner, c.gone = event.goTask, event.Output == ""
-	c.text = clean.Unstamp(clean.Screen(strings.TrimSuffix(event.Output, "\n")))
+	c.text = clean.Unstamp(clean.Screen([]byte(strings.TrimSuffix(event.Output, "\n"))))
 }
 
 var goVerdicts = []string{"--- FAIL: %s", "--- PASS: %s", "--- SKIP: %s", "--- BENCH: %s"}

@@ -99,6 +99,14 @@ var phrases = func() map[string][]phrase {
 	return index
 }()
 
+// phraseLengths has, for each first letter, a bit for the length of each word in phrases. It spares most look-ups.
+var phraseLengths = func() (lengths [256]uint32) {
+	for word := range phrases {
+		lengths[word[0]] |= 1 << len(word)
+	}
+	return lengths
+}()
+
 // healthy are the starts of lines that name an error without being one.
 var healthy = newFormSet([]string{
 	"ok %s", "PASS%s", "✓%s", "✔%s", "√%s", "--- PASS%s", "--- SKIP%s", "=== %w %s", "SKIP%s", "XFAIL%s", "checking %s", "Checking %s", "-- Performing Test %s",
@@ -122,7 +130,7 @@ func weigh(line, text string) int {
 		for i < len(line) && (isLetter(line[i]) || line[i] == '\'' && i+1 < len(line) && line[i+1] == 't') {
 			i++
 		}
-		if words++; i-start > len(lower) || i-start < 2 || inName(line, start, i) {
+		if words++; i-start > len(lower) || phraseLengths[line[start]|0x20]>>(i-start)&1 == 0 || inName(line, start, i) {
 			continue
 		}
 		for j := start; j < i; j++ {

@@ -87,7 +87,7 @@ func (s *scan) readRunner(n int) bool {
 	case bytes.Contains(raw, []byte("[Pipeline] ")):
 		s.runner = jenkins
 		return true
-	case bytes.Contains(raw, []byte("##[")) && s.readActionsMark(n, clean.Unstamp(clean.Screen(string(raw)))):
+	case bytes.Contains(raw, []byte("##[")) && s.readActionsMark(n, clean.Unstamp(clean.Screen(raw))):
 		return true
 	}
 	n = s.head(n)

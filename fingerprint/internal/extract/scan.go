@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -16,6 +17,8 @@ const (
 	MaxFailures = 1000
 	// maxBlock is how many lines a reader looks through for the end of a block.
 	maxBlock = 600
+	// usualBlock is how many lines of a block are gathered without allocating.
+	usualBlock = 32
 	// maxText is how many bytes are kept of a block, and longLine of one line in it.
 	maxText  = 12 << 10
 	longLine = 3 << 10
@@ -83,13 +86,13 @@ func (s *scan) cleaned(n int) *cleanLine {
 	if s.head(n) != n {
 		return c
 	}
-	raw := string(s.win.Raw(n))
+	raw := s.win.Raw(n)
 	for next := n + 1; len(raw) < lines.MaxLine; next++ {
 		rest, ok := clean.Continuation(s.win.Raw(next))
 		if !ok {
 			break
 		}
-		raw += string(rest)
+		raw = slices.Concat(raw, rest)
 	}
 	text, kept := clean.Line(raw)
 	c.text, c.gone = text, !kept
@@ -170,7 +173,7 @@ func (s *scan) text(from, to int) string {
 	if from == to {
 		return s.line(from)
 	}
-	var block []string
+	block := make([]string, 0, usualBlock)
 	for n := from; n <= to; n++ {
 		if c := s.cleaned(n); !c.gone {
 			block = append(block, c.text)

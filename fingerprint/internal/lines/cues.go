@@ -66,7 +66,8 @@ func NewCues(groups [][]string) *Cues {
 
 // common is text that logs are full of, whether or not anything fails.
 const common = "running installing building compiling testing tests downloading started finished created updated packages version " +
-	"time: timeout file: files request travis\x7ftime travis\x7ffold -------- (test) test in (the"
+	"time: timeout file: files request travis\x7ftime travis\x7ffold -------- (test) test in (the " +
+	"command comment environment assert class passed"
 
 // rarest returns the offset of the five bytes of cue that logs print least, by a rough guess.
 func rarest(cue string) int {
@@ -103,7 +104,7 @@ func (c *Cues) enter(e entry, bucket uint8) {
 		if e.cue[0] >= utf8.RuneSelf && !strings.ContainsRune(" \t\r\n\x1bm", rune(value)) {
 			continue
 		}
-		slot := &c.table[hash(e.gram|value*0x01010101&^e.known)]
+		slot := &c.table[hash(e.gram|value*0x01010101&^e.known|fold*0x01010101)]
 		if *slot == 0 {
 			*slot = bucket
 		}
@@ -114,43 +115,52 @@ func (c *Cues) enter(e entry, bucket uint8) {
 	}
 }
 
-func hash(gram uint32) uint16 {
-	return uint16((gram | fold*0x01010101) * 0x9e3779b1 >> 16)
-}
+// hash takes four bytes that are folded already.
+func hash(gram uint32) uint16 { return uint16(gram * 0x9e3779b1 >> 16) }
 
-// stride is how many bytes skip tests at once, and slack how far past them it reads.
 const (
+	// stride is how many bytes sift tests at once, and slack how far past them it reads.
 	stride = 8
 	slack  = stride + 2
+	// batch is how many strides are sifted before any is looked at.
+	batch = 256
 )
 
-// skip returns the offset of the first stride in text[at:end] that may hold a cue, or one past end.
-func (c *Cues) skip(text []byte, at, end int) int {
-	table := &c.table
-	for ; at < end; at += stride {
+// sift lists the strides of text that may hold a cue, and returns their number. It takes
+// no branch that depends on the text: a wrong guess costs the processor as much as ten strides.
+//
+//go:noinline
+func (c *Cues) sift(text []byte, offsets *[batch]uint16) int {
+	const folds = fold * 0x0101010101010101
+	table, n := &c.table, uint(0)
+	for at := 0; at < len(text)-slack+1; at += stride {
 		b := (*[slack]byte)(text[at : at+slack])
-		if table[hash(binary.LittleEndian.Uint32(b[0:]))]|table[hash(binary.LittleEndian.Uint32(b[2:]))]|
-			table[hash(binary.LittleEndian.Uint32(b[4:]))]|table[hash(binary.LittleEndian.Uint32(b[6:]))] != 0 {
-			break
-		}
+		even, odd := binary.LittleEndian.Uint64(b[0:])|folds, binary.LittleEndian.Uint64(b[2:])|folds
+		buckets := table[hash(uint32(even))] | table[hash(uint32(even>>32))] | table[hash(uint32(odd))] | table[hash(uint32(odd>>32))] //nolint:gosec // halves
+		offsets[n%batch] = uint16(at)                                                                                                  //nolint:gosec // within a batch
+		n += (uint(buckets) + 0xff) >> 8                                                                                               // 1 unless buckets is 0
 	}
-	return at
+	return int(n) //nolint:gosec // at most batch
 }
 
 // find calls hit with the offset of each cue that starts in text[from:to]. Offsets
 // rise from one line to the next. text must go on for slack bytes after to, and start before from.
 func (c *Cues) find(text []byte, from, to int, hit func(at int, group Set)) {
-	for at := c.skip(text, from-1, to); at < to; at = c.skip(text, at+stride, to) {
-		for i := at; i < at+stride; i += 2 {
-			gram := binary.LittleEndian.Uint32(text[i:]) | fold*0x01010101
-			bucket := c.buckets[c.table[hash(gram)]]
-			for j := range bucket {
-				e := &bucket[j]
-				if gram&e.known != e.gram {
-					continue
-				}
-				if start := i - e.offset; start >= from && start < to && hasFolded(text[start:to], e.cue) {
-					hit(start, e.group)
+	var offsets [batch]uint16
+	for base := from - 1; base < to; base += batch * stride {
+		last := min(base+(batch-1)*stride, to-1)
+		for _, offset := range offsets[:c.sift(text[base:last+slack], &offsets)] {
+			for i := base + int(offset); i < base+int(offset)+stride; i += 2 {
+				gram := binary.LittleEndian.Uint32(text[i:]) | fold*0x01010101
+				bucket := c.buckets[c.table[hash(gram)]]
+				for j := range bucket {
+					e := &bucket[j]
+					if gram&e.known != e.gram {
+						continue
+					}
+					if start := i - e.offset; start >= from && start < to && hasFolded(text[start:to], e.cue) {
+						hit(start, e.group)
+					}
 				}
 			}
 		}

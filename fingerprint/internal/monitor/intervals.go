@@ -24,7 +24,7 @@ var itemsStart = regexp.MustCompile(`^\x{feff}?\s*\{\s*"items"\s*:\s*\[\s*\{`)
 
 // SniffIntervals reports whether head, the start of a file, is that of an interval file.
 func SniffIntervals(head []byte) bool {
-	return itemsStart.Match(head) && bytes.Contains(head, []byte(`"level"`)) && bytes.Contains(head, []byte(`"locator"`))
+	return bytes.Contains(head, []byte(`"level"`)) && bytes.Contains(head, []byte(`"locator"`)) && itemsStart.Match(head)
 }
 
 // Intervals is what an interval file holds.
