@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
@@ -49,7 +51,10 @@ func (f *Fingerprinter) Sign(failure Failure) Signature {
 // identity returns what of a failure is signed. Text that Read returned is
 // redacted already, but a caller's own, or a stored one under new rules, is not.
 func (f *Fingerprinter) identity(failure Failure) (subject, text string) {
-	clean := func(s string) string { return clip.Ends(f.Redact(strings.ToValidUTF8(s, "\ufffd")), maxSigned) }
+	clean := func(s string) string {
+		// macOS prints an accent apart from its letter. Secrets go first, since they are known as written.
+		return clip.Ends(norm.NFC.String(f.Redact(strings.ToValidUTF8(s, "\ufffd"))), maxSigned)
+	}
 	return clean(failure.Subject), clean(cmp.Or(failure.Cause, failure.Message))
 }
 

@@ -39,6 +39,8 @@ func (w *walker) zip(stream io.Reader, file *io.SectionReader, name string, dept
 		if file, err = w.buffer(stream); err != nil {
 			return err
 		}
+	} else {
+		w.zipSize = file.Size()
 	}
 	// archive/zip loads the whole directory, however long, before it can be counted.
 	metered := &meter{r: file, left: int64(w.limits.Members)*directoryBytes + 128<<10, over: w.tooMany()}

@@ -24,10 +24,13 @@ type Limits struct {
 	Nesting  int   // layers of compression and archive
 	Members  int   // files in one file's archives
 	Buffered int64 // bytes of a zip that cannot be read in place, and is held in memory
+	// A file that has unpacked to more than Trusted bytes may not have grown more than Ratio times.
+	Trusted, Ratio int64
 }
 
-// DefaultLimits are the limits that the manual states.
-var DefaultLimits = Limits{Unpacked: 4 << 30, Nesting: 3, Members: 5000, Buffered: 64 << 20}
+// DefaultLimits are the limits that the manual states. Gzip shrinks a log that
+// repeats one line some 300 times, and a run of one byte 1,030 times.
+var DefaultLimits = Limits{Unpacked: 4 << 30, Nesting: 3, Members: 5000, Buffered: 64 << 20, Trusted: 512 << 20, Ratio: 1000}
 
 // ErrLimit is wrapped by the error for a file that is over one of the [Limits].
 var ErrLimit = errors.New("over a limit")
@@ -67,6 +70,8 @@ type walker struct {
 	limits   Limits
 	visit    func(Text) error
 	warnings []string
+	file     *source // the outermost layer
+	zipSize  int64   // of a zip that is read in place, and so not through file
 	unpacked int64
 	members  int
 	skipped  int
@@ -82,6 +87,9 @@ func (w *walker) warn(member, text string) {
 func (w *walker) walk(r io.Reader, member string, depth int) error {
 	section := inPlace(r)
 	src := &source{r: r}
+	if depth == 0 {
+		w.file = src
+	}
 	br := bufio.NewReaderSize(src, sniffSize)
 	head, _ := br.Peek(sniffSize) // src keeps the error
 	if src.err != nil {
@@ -110,7 +118,7 @@ func (w *walker) walk(r io.Reader, member string, depth int) error {
 
 // unpack walks packed data that src feeds, keeping what precedes any damage.
 func (w *walker) unpack(r io.Reader, src *source, format, member string, depth int) error {
-	d := &damageStop{r: r, src: src}
+	d := &damageStop{r: r, src: src, w: w}
 	if err := w.walk(d, member, depth); err != nil {
 		return err
 	}
@@ -192,6 +200,7 @@ func decompress(format string, r io.Reader) (io.ReadCloser, error) {
 // the data: a broken download is worth trying again, a broken file is not.
 type source struct {
 	r   io.Reader
+	n   int64
 	err error
 }
 
@@ -200,6 +209,7 @@ func (s *source) Read(p []byte) (int, error) {
 		return 0, s.err
 	}
 	n, err := s.r.Read(p)
+	s.n += int64(n)
 	if err != nil && !errors.Is(err, io.EOF) {
 		s.err = err
 	}
@@ -210,6 +220,7 @@ func (s *source) Read(p []byte) (int, error) {
 type damageStop struct {
 	r      io.Reader
 	src    *source
+	w      *walker
 	n      int64
 	damage error
 }
@@ -221,6 +232,8 @@ func (d *damageStop) Read(p []byte) (int, error) {
 	n, err := d.r.Read(p)
 	d.n += int64(n)
 	switch {
+	case d.w.isBomb(max(d.n, d.w.unpacked)): // what is skipped counts only in d.n
+		return 0, d.w.bomb()
 	case err == nil || errors.Is(err, io.EOF):
 		return n, err
 	case d.src.err != nil:
@@ -246,6 +259,15 @@ func (b *budget) Read(p []byte) (int, error) {
 
 func (w *walker) tooLarge() error {
 	return fmt.Errorf("%w: unpacks to more than %s; unpack it first", ErrLimit, size(w.limits.Unpacked))
+}
+
+// isBomb reports whether so many bytes are too many for what has been read of the file.
+func (w *walker) isBomb(unpacked int64) bool {
+	return unpacked > w.limits.Trusted && unpacked > w.limits.Ratio*max(w.file.n, w.zipSize)
+}
+
+func (w *walker) bomb() error {
+	return fmt.Errorf("%w: unpacks to more than %s and over %d times its size; unpack it first", ErrLimit, size(w.limits.Trusted), w.limits.Ratio)
 }
 
 func size(n int64) string {

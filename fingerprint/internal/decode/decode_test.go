@@ -18,7 +18,7 @@ import (
 
 const text = "step one\nerror: café is closed\n"
 
-var small = Limits{Unpacked: 1 << 20, Nesting: 2, Members: 3, Buffered: 4 << 10}
+var small = Limits{Unpacked: 1 << 20, Nesting: 2, Members: 3, Buffered: 4 << 10, Trusted: 1 << 20, Ratio: 1000}
 
 func must[T any](v T, err error) T {
 	if err != nil {
@@ -88,6 +88,38 @@ func TestEach(t *testing.T) {
 			if got, warning, err := all(r); got != tt.want || warning != tt.warning || err != nil {
 				t.Errorf("%s from %T: got %q, warning %q, error %v", tt.name, r, got, warning, err)
 			}
+		}
+	}
+}
+
+func TestBombsAreRefusedEarly(t *testing.T) {
+	limits := DefaultLimits
+	limits.Trusted = 4 << 20
+	const whole = 32 << 20
+	read := func(file string) (n int64, err error) {
+		_, err = Each(strings.NewReader(file), limits, func(t Text) error {
+			got, err := io.Copy(io.Discard, t)
+			n += got
+			return err
+		})
+		return n, err
+	}
+	run, line := strings.Repeat("a", whole), "level=info msg=\"waiting for the database to accept connections\"\n"
+	for name, file := range map[string]string{
+		"gzip":           gzipped(run),
+		"gzip twice":     gzipped(gzipped(run)),
+		"zstd":           string(must(zstd.NewWriter(nil)).EncodeAll([]byte(run), nil)),
+		"zip":            zipped("", run),
+		"skipped binary": gzipped(gzipped(tarred(strings.Repeat("\x00", whole)))),
+	} {
+		if n, err := read(file); !errors.Is(err, ErrLimit) || !strings.Contains(err.Error(), "over 1000 times its size") || n >= whole {
+			t.Errorf("%s: read %d bytes, error %v", name, n, err)
+		}
+	}
+	log := strings.Repeat(line, whole/len(line))
+	for name, file := range map[string]string{"gzip": gzipped(log), "zip": zipped("", log)} {
+		if n, err := read(file); n != int64(len(log)) || err != nil {
+			t.Errorf("a log that repeats one line, in %s: read %d of %d bytes, error %v", name, n, len(log), err)
 		}
 	}
 }
