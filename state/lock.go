@@ -109,7 +109,7 @@ func (l *Lease) Commit(ctx context.Context, c model.Change) error {
 }
 
 func lockFile(ctx context.Context, path string) (release func() error, err error) {
-	lock := flock.New(path)
+	lock := flock.New(path, flock.SetPermissions(0o644)) // The next pod may have another user id.
 	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
 		return nil, err
 	}

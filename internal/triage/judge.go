@@ -9,11 +9,11 @@ import (
 // judge decides whether a bug with no issue should get one.
 func (p *Plan) judge(b *bug) *filing {
 	if b.link != nil && slices.Contains(p.policy.Trackers, b.link.Tracker) {
-		b.set(Gone, "%s linked it to issue %s in %s, which could not be read", b.link.Author, b.link.Issue, b.link.Tracker)
+		b.set(Gone, "it is linked to issue %s in %s, which could not be read", b.link.Issue, b.link.Tracker)
 		return nil
 	}
 	if b.approved != nil && len(b.all) > 0 {
-		return &filing{bug: b, why: b.approved.Author + " asked for it to be filed"}
+		return &filing{bug: b, why: "filing it was asked for by " + b.approved.Author}
 	}
 	ok, why := false, ""
 	if b.independent >= p.leastThreshold {

@@ -45,7 +45,7 @@ func (p *Plan) tend(b *bug) *filing {
 	if b.muted == nil {
 		return f
 	}
-	b.set(Muted, "%s muted it", b.muted.Author)
+	b.set(Muted, "it was muted by %s", b.muted.Author)
 	if !b.muted.Until.IsZero() {
 		b.reason += " until " + date(b.muted.Until)
 	}

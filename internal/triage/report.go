@@ -109,7 +109,7 @@ func (p *Plan) whyFiled(b *bug) string {
 		return sentence(why + "; " + p.control(b))
 	}
 	if b.approved != nil {
-		return b.approved.Author + " asked for it to be filed."
+		return "Filing it was asked for by " + b.approved.Author + "."
 	}
 	return "It crossed the threshold in an earlier window."
 }

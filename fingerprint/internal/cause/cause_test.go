@@ -48,6 +48,8 @@ Caused by: java.net.BindException: Address already in use
 	at java.base/sun.nio.ch.Net.bind0(Native Method)
 	at com.example.Server.lambda$listen$0(Server.java:31)
 	... 12 more`, "java.net.BindException: Address already in use\n\tat com.example.Server.listen", "Server.java"},
+	{"generated class", "java.lang.IllegalStateException: no ledger\n\tat com.example.Book$$Proxy$$5ac0ffee17.load(Book.java:3)",
+		"java.lang.IllegalStateException: no ledger\n\tat com.example.BookProxy.load", "Book.java"},
 	{"out of memory", "java.lang.RuntimeException: java.lang.OutOfMemoryError: Metaspace\n\tat com.example.App.start(App.java:10)", "java.lang.OutOfMemoryError: Metaspace", ""},
 	{"python", `Traceback (most recent call last):
   File "/src/shop/book.py", line 8, in load

@@ -91,10 +91,11 @@ var fates = map[string]string{
 	"137": "the command was killed, perhaps for lack of memory (exit status 137)",
 }
 
-// tail returns the last lines of output, up to line last, as a finding. The step ends at line end.
-func (s *scan) tail(last, end int) (Finding, bool) {
+// tail returns the last lines of output, up to line last, as a finding, and its
+// score, which is 0 if they are no finding. The step ends at line end.
+func (s *scan) tail(last, end int) (Finding, float64) {
 	if last < s.start || s.line(last) == "" {
-		return Finding{}, false
+		return Finding{}, 0
 	}
 	from := s.reachBack(last, last-contextLines+1)
 	// The last line that has words in it stands for the rest, which are more likely to vary.
@@ -106,11 +107,14 @@ func (s *scan) tail(last, end int) (Finding, bool) {
 	if words := strings.Fields(s.line(end + 1)); len(words) > 0 {
 		if fate := fates[strings.Trim(words[len(words)-1], ".'")]; fate != "" {
 			f.Focus = strings.TrimPrefix(s.name+": "+fate, ": ")
-			return f, true
+			return f, fateScore
 		}
 	}
 	// A step that dies in the midst of its usual output is unexplained: that output is no bug.
-	return f, !routine.has(trim(s.line(focus))) && !healthy.has(f.Focus)
+	if routine.has(trim(s.line(focus))) || healthy.has(f.Focus) {
+		return f, 0
+	}
+	return f, tailScore
 }
 
 // routine are the lines that tools print while all is well.

@@ -19,6 +19,8 @@ const (
 
 	// tailScore is what a loose line must reach to be a likelier cause than the step's last lines.
 	tailScore = 58
+	// fateScore is the same for a step that was killed or timed out: it takes a marked error to explain that better.
+	fateScore = 72
 	// guessMargin is how far a loose line may score below the best and still be given.
 	guessMargin = 15
 )
@@ -145,8 +147,8 @@ func (s *scan) rankLoose(last, end int, useTail bool) []Finding {
 		guesses = append(guesses, guess{f, float64(f.weight) + nearness(last-reach)})
 	}
 	slices.Reverse(guesses)
-	if tail, ok := s.tail(last, end); ok && useTail {
-		guesses = append(guesses, guess{tail, tailScore})
+	if tail, score := s.tail(last, end); score > 0 && useTail {
+		guesses = append(guesses, guess{tail, score})
 	}
 	slices.SortStableFunc(guesses, func(a, b guess) int { return cmp.Compare(b.score, a.score) })
 	var ranked []Finding
