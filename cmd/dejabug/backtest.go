@@ -40,7 +40,7 @@ and needs no tracker's secret.`,
 		Args: takes(0, 0),
 	}
 	path, asJSON := configFlag(cmd), jsonFlag(cmd)
-	since := cmd.Flags().String("since", "30d", "the `duration` of history to read from remote sources; a folder is read whole")
+	since := cmd.Flags().String("since", "30d", "the `duration` of history to read from remote sources, back from their newest run; a folder is read whole")
 	against := cmd.Flags().String("against", "", "another config `file` to compare with")
 	all := cmd.Flags().Bool("all", false, fmt.Sprintf("list every issue, not only the first %d", mostRows))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

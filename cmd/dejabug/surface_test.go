@@ -21,7 +21,7 @@ import (
 	"github.com/dejabug/dejabug/internal/terminal"
 )
 
-var update = flag.Bool("update", false, "add what is new to testdata/surface.txt")
+var update = flag.Bool("update", false, "add what is new to testdata/surface.list")
 
 const module = "github.com/dejabug/dejabug"
 
@@ -31,7 +31,7 @@ type surface map[string]bool
 func (s surface) add(format string, args ...any) { s[fmt.Sprintf(format, args...)] = true }
 
 func TestNothingPromisedDisappears(t *testing.T) {
-	const path = "testdata/surface.txt"
+	const path = "testdata/surface.list"
 	now := surface{}
 	now.goNames(t, "bot", "fingerprint", "state", "trackers")
 	now.commands(rootCommand(&console{out: terminal.New(os.Stdout), err: terminal.New(os.Stderr)}))

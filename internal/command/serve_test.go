@@ -157,7 +157,7 @@ func TestTheBinaryIsKilledWhileItAnswers(t *testing.T) {
 		if answers, decisions := s.slack.answers(), s.view().Records.Decisions; len(answers) != 1 || len(decisions) != 1 {
 			s.Fatalf("got %+v in Slack and the decisions %+v, want one of each", answers, decisions)
 		}
-		s.says(s.slack.answers()[0].Text, "muted it until")
+		s.says(s.slack.answers()[0].Text, "It was muted by")
 	})
 }
 

@@ -203,7 +203,7 @@ func (p *Plan) write(b *bug, issue *model.Tracked, a model.Action) bool {
 // add completes an action and puts it in the plan.
 func (p *Plan) add(b *bug, a model.Action) {
 	a.Bug, a.At, a.Title = b.id, p.in.Now, p.title(b)
-	what := ""
+	var what string
 	switch {
 	case a.Note != nil:
 		what = a.Note.Receipt.Key

@@ -75,9 +75,9 @@ func hashes(hits []*hit) string {
 // total says how often the bug struck in the window.
 func (p *Plan) total(b *bug) string {
 	if share, runs, ok := p.rate(b.seen); ok {
-		return fmt.Sprintf("%d of %s (%s) in %s", len(b.seen), count(runs, "run"), percent(share), span(p.policy.Window))
+		return fmt.Sprintf("%d of %s (%s)%s", len(b.seen), count(runs, "run"), percent(share), p.inWindow())
 	}
-	return fmt.Sprintf("%s in %s", count(len(b.seen), "run"), span(p.policy.Window))
+	return count(len(b.seen), "run") + p.inWindow()
 }
 
 func (p *Plan) newsNote(b *bug, fresh []*hit) *model.Note {
