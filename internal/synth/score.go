@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -102,7 +103,7 @@ func (t *Trial) Score(result *backtest.Result) Score {
 	shown := t.shown()
 	issues := map[*Cause]int{}
 	for _, issue := range result.Issues {
-		c := blame(shown, issue, policy.Window)
+		c := blame(shown, issue, policy.Threshold)
 		switch issues[c]++; {
 		case c.Class == Bug && issues[c] == 1:
 			s.Bugs++
@@ -179,17 +180,19 @@ func (r *run) causeOf(text string) *Cause {
 	return cause
 }
 
-// blame returns the cause of most of the failures that an issue was filed for, and of the later ones in a tie.
-func blame(shown map[string][]showing, issue backtest.Issue, window time.Duration) *Cause {
-	best, votes := nothingPlanted, map[*Cause]int{}
+// blame returns the cause of most of the last failures before an issue, which are what it was filed for.
+// A test may have failed in the same words for another cause before.
+func blame(shown map[string][]showing, issue backtest.Issue, threshold int) *Cause {
+	var before []showing
 	for _, signature := range issue.Signatures {
-		for _, s := range shown[signature] {
-			if s.at.After(issue.Filed) || issue.Filed.Sub(s.at) > window {
-				continue
-			}
-			if votes[s.cause]++; votes[s.cause] >= votes[best] {
-				best = s.cause
-			}
+		before = append(before, shown[signature]...)
+	}
+	before = slices.DeleteFunc(before, func(s showing) bool { return s.at.After(issue.Filed) })
+	slices.SortStableFunc(before, func(a, b showing) int { return a.at.Compare(b.at) })
+	best, votes := nothingPlanted, map[*Cause]int{}
+	for _, s := range before[max(len(before)-threshold, 0):] {
+		if votes[s.cause]++; votes[s.cause] >= votes[best] {
+			best = s.cause
 		}
 	}
 	return best

@@ -20,8 +20,11 @@ var epoch = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
 // A Size says how much history to invent.
 type Size struct{ Jobs, Days, Runs int }
 
-// Month is the size at which the policy's figures are measured.
-var Month = Size{Jobs: 30, Days: 30, Runs: 20000}
+// The sizes at which the policy's figures are measured. Crowded has as many causes a day, on a third of the jobs.
+var (
+	Month   = Size{Jobs: 30, Days: 30, Runs: 20000}
+	Crowded = Size{Jobs: 10, Days: 8, Runs: 1500}
+)
 
 // A Class is a sort of cause.
 type Class string

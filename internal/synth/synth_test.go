@@ -22,7 +22,7 @@ func TestASeedGivesOneHistory(t *testing.T) {
 }
 
 func TestTheDefaultPolicyBeatsThreeHits(t *testing.T) {
-	trial, err := New(7, Size{Jobs: 10, Days: 8, Runs: 1500}).Try(t.Context(), t.TempDir())
+	trial, err := New(4, Crowded).Try(t.Context(), t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,9 +32,7 @@ func TestTheDefaultPolicyBeatsThreeHits(t *testing.T) {
 		}
 		return trial.Score(result)
 	}
-	// This history is crowded: its regressions overlap on few jobs, where they can pass for one
-	// outage. So the bar for the bugs found is far below what a month reaches.
-	if s := score(trial.Default(t.Context())); s.Crossing < 10 || s.Recall() < 0.6 || s.Precision() < 0.9 || s.WorstOutage > 1 {
+	if s := score(trial.Default(t.Context())); s.Crossing < 10 || s.Recall() < 0.95 || s.Precision() < 0.95 || s.WorstOutage > 1 {
 		t.Errorf("the default policy filed %d of %d bugs in %d issues:\n%s", s.Found, s.Crossing, s.Issues, strings.Join(s.Misses, "\n"))
 	}
 	if s := score(trial.ThreeHits(t.Context())); s.Precision() >= 0.6 {

@@ -32,15 +32,17 @@ func (p *Plan) fold() {
 		return cmp.Or(firstIf(taken[a], taken[b]), cmp.Compare(explains(b), explains(a)),
 			cmp.Compare(len(b.hits), len(a.hits)), byID(a, b))
 	})
+	// A folded bug still takes others in, so that filing one bug never sets another free.
+	whole := make(map[*bug][]*hit, len(order))
+	for _, b := range order {
+		whole[b] = b.hits
+	}
 	placed := make(map[*bug]bool, len(order))
 	shared := map[*bug]int{}
 	for _, head := range order {
-		if placed[head] {
-			continue
-		}
 		placed[head] = true
 		clear(shared)
-		for _, h := range head.hits {
+		for _, h := range whole[head] {
 			for _, b := range in[h.run] {
 				if !placed[b] && !taken[b] {
 					shared[b]++
@@ -48,12 +50,15 @@ func (p *Plan) fold() {
 			}
 		}
 		for b, n := range shared {
-			if float64(n) < foldShare*float64(max(len(b.hits), len(head.hits))) {
+			if float64(n) < foldShare*float64(max(len(whole[b]), len(whole[head]))) {
 				continue
 			}
-			placed[b], b.head, b.shared = true, head, n
-			head.folded = append(head.folded, b)
+			if b.head == nil {
+				b.head = cmp.Or(head.head, head)
+				b.head.folded = append(b.head.folded, b)
+			}
 			b.hits = without(b.hits, func(h *hit) bool { return slices.Contains(in[h.run], head) })
+			b.shared = len(whole[b]) - len(b.hits)
 		}
 	}
 	// A bug that is mostly a storm's is told of in the issue of the storm's lead.

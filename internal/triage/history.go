@@ -27,6 +27,10 @@ type run struct {
 	// hash stands for the run in a marker.
 	hash string
 	lane *lane
+	// index is its place in the history.
+	index int
+	// tests counts its failed tests and crashes.
+	tests int
 	// change is its pull request's number in the history, or 0.
 	change int
 	hits   []hit
@@ -91,7 +95,7 @@ func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 		}
 		h.lanes[key] = &lane{laneKey: key, number: h.jobs[key.jobKey]}
 	}
-	r := &run{Run: in.Run, lane: h.lanes[key]}
+	r := &run{Run: in.Run, lane: h.lanes[key], index: -1}
 	if r.Change != "" {
 		c := change{cmp.Or(r.Repo, r.Source), r.Change}
 		r.change = cmp.Or(h.changes[c], len(h.changes)+1)
@@ -99,6 +103,9 @@ func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 	}
 	itself := func(r *run) *run { return r }
 	h.runs = insert(h.runs, r, itself)
+	for i := len(h.runs) - 1; i >= 0 && h.runs[i].index != i; i-- {
+		h.runs[i].index = i
+	}
 	if !r.MatchOnly {
 		r.lane.runs = insert(r.lane.runs, r, itself)
 	}
@@ -119,6 +126,9 @@ func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 		found := &r.hits[i]
 		if i > 0 && r.hits[i-1].Signature == found.Signature {
 			continue
+		}
+		if strong(found.Kind) {
+			r.tests++
 		}
 		s := h.signatures[found.Signature]
 		if s == nil {
@@ -186,23 +196,38 @@ func (t *tally) add(o tally) {
 	t.runs, t.failed, t.sampled = t.runs+o.runs, t.failed+o.failed, t.sampled+o.sampled
 }
 
+func (l *lane) tally(from, to time.Time) (t tally) {
+	for _, r := range runsIn(l.runs, from, to) {
+		t.runs++
+		switch {
+		case r.LogsRead && r.Result == model.Passed:
+			t.sampled++
+		case r.LogsRead:
+			t.failed++
+		}
+	}
+	return t
+}
+
 // tallies counts each job's runs from one time to another.
 func (h *History) tallies(from, to time.Time) map[jobKey]tally {
 	jobs := make(map[jobKey]tally, len(h.jobs))
 	for key, l := range h.lanes {
 		t := jobs[key.jobKey]
-		for _, r := range runsIn(l.runs, from, to) {
-			t.runs++
-			switch {
-			case r.LogsRead && r.Result == model.Passed:
-				t.sampled++
-			case r.LogsRead:
-				t.failed++
-			}
-		}
+		t.add(l.tally(from, to))
 		jobs[key.jobKey] = t
 	}
 	return jobs
+}
+
+// tallyOn counts the runs, from one time to another, of the jobs that either map has.
+func (h *History) tallyOn(from, to time.Time, a, b map[jobKey]int) (t tally) {
+	for key, l := range h.lanes {
+		if a[key.jobKey]+b[key.jobKey] > 0 {
+			t.add(l.tally(from, to))
+		}
+	}
+	return t
 }
 
 // Latest returns the time of the newest run, or zero.

@@ -38,6 +38,10 @@ func (p *Plan) judge(b *bug) *filing {
 		b.set(Quiet, "%s; but it seems to be gone: %s", why, silent)
 		return nil
 	}
+	if last := b.hits[len(b.hits)-1].run; b.stormy > 0 && b.caughtIn.began.Sub(last.Started) >= max(p.policy.CloseAfter, day) {
+		b.set(Quiet, "%s; but since %s it has struck only in storms", why, date(last.Started))
+		return nil
+	}
 	why += "; " + p.control(b)
 	if b.leads != nil {
 		why += "; it stands for " + b.leads.describe()

@@ -16,30 +16,26 @@ type claim struct {
 	weight float64
 }
 
+// A stormOf returns the storm that explains a hit of a flare, if any, and whether the run was a storm by its size.
+type stormOf func(*flare, *hit) (s *storm, huge bool)
+
 // settleStorms picks each storm's lead, and takes the storm's runs from its other bugs.
-func (p *Plan) settleStorms(runs []*struck) {
+func (p *Plan) settleStorms(flares []flare, of stormOf) {
 	var storms []*storm
-	var bugs []*bug
-	for _, r := range runs {
-		if r.storm = r.storm.root(); r.storm == nil {
-			continue
+	for len(flares) > 0 {
+		n := 1
+		for n < len(flares) && flares[n].bug == flares[0].bug {
+			n++
 		}
-		if r.storm.runs = append(r.storm.runs, r); len(r.storm.runs) == 1 {
-			storms = append(storms, r.storm)
-		}
-		for _, b := range r.caught {
-			if b.caught = append(b.caught, r); len(b.caught) == 1 {
-				bugs = append(bugs, b)
+		for _, s := range p.claimStorms(flares[:n], of) {
+			if len(s.claims) == 2 {
+				storms = append(storms, s)
 			}
 		}
+		flares = flares[n:]
 	}
-	for _, b := range bugs {
-		p.claimStorms(b)
-	}
+	slices.SortFunc(storms, compareStorms)
 	for _, s := range storms {
-		if len(s.claims) < 2 {
-			continue
-		}
 		// A bug that was filed for the storm stays its lead, or each change of lead would be one more issue.
 		s.lead = slices.MinFunc(s.claims, func(a, b claim) int {
 			if c := cmp.Or(firstIf(a.filed, b.filed), cmp.Compare(b.weight, a.weight)); c != 0 {
@@ -48,54 +44,63 @@ func (p *Plan) settleStorms(runs []*struck) {
 			return cmp.Or(cmp.Compare(explains(b.bug), explains(a.bug)), byID(a.bug, b.bug))
 		}).bug
 		for _, c := range s.claims {
-			switch b, hits := c.bug, hitsFrom(c.hits, p.from); {
-			case len(hits) == 0:
-			case b == s.lead:
+			b, hits := c.bug, hitsFrom(c.hits, p.from)
+			if len(hits) == 0 {
+				continue
+			}
+			if b.leads == nil && b.stormy == 0 {
+				b.calm = b.hits
+			}
+			if b.calm = except(b.calm, hits); b == s.lead {
 				b.leads = s
-			default:
+			} else {
 				b.hits, b.stormy, b.caughtIn = except(b.hits, hits), b.stormy+len(hits), s
 			}
 		}
 	}
 }
 
-// claimStorms enters the bug's claim in each storm that caught it.
-func (p *Plan) claimStorms(b *bug) {
+// claimStorms enters a bug's claim in each storm that caught some of its flares, and returns those storms.
+func (p *Plan) claimStorms(flares []flare, of stormOf) (storms []*storm) {
+	b, all := flares[0].bug, 0
 	var calm []*hit
-	caught := make([]*hit, 0, len(b.caught))
-	for _, h := range hitsFrom(b.all, p.from.Add(-day)) {
-		if len(caught) < len(b.caught) && b.caught[len(caught)].run == h.run {
-			caught = append(caught, h)
-		} else {
-			calm = append(calm, h)
+	for i := range flares {
+		for _, h := range flares[i].hits {
+			all++
+			if s, _ := of(&flares[i], h); s == nil {
+				calm = append(calm, h)
+			}
 		}
 	}
 	// A bug that strikes on other days too is one of its own, unless a run was a storm by its size.
 	own := len(calm) > 1 && calm[len(calm)-1].run.Started.Sub(calm[0].run.Started) >= spell
-	var storms []*storm
-	for i, r := range b.caught {
-		if own && !r.huge {
-			continue
+	for i := range flares {
+		for j, h := range flares[i].hits {
+			s, huge := of(&flares[i], h)
+			if s == nil || own && !huge {
+				continue
+			}
+			if !slices.Contains(storms, s) {
+				storms, s.claims = append(storms, s), append(s.claims, claim{bug: b, hits: make([]*hit, 0, len(flares[i].hits)-j)})
+			}
+			c := &s.claims[len(s.claims)-1]
+			c.hits = append(c.hits, h)
 		}
-		s := r.storm
-		if !slices.Contains(storms, s) {
-			storms, s.claims = append(storms, s), append(s.claims, claim{bug: b})
-		}
-		c := &s.claims[len(s.claims)-1]
-		c.hits = append(c.hits, caught[i])
 	}
 	for _, s := range storms {
 		c := &s.claims[len(s.claims)-1]
 		n := float64(independent(c.hits))
 		// A flake that merely was in the storm's runs has many others, and says least about it.
-		c.filed, c.weight = p.filedFor(b, c.hits), n*n/(n+float64(len(calm)))
+		c.filed, c.weight = p.filedFor(b, c.hits, calm), n*n/(n+float64(all-len(c.hits)))
 		if b.anchor.Example.Kind == fingerprint.KindBuild && n >= float64(p.policy.Threshold) {
 			c.weight *= 4 // A failed set-up explains the rest.
 		}
-		if b.issue != nil {
+		// A storm that comes back keeps its issue. One filed since is for other runs, and must not shift the lead.
+		if b.issue != nil && b.issue.Created.Before(c.hits[len(c.hits)-1].run.Started) {
 			c.weight *= 1.5
 		}
 	}
+	return storms
 }
 
 // except returns the hits that are not among some of them. Both are in time order.
@@ -111,8 +116,8 @@ func except(hits, some []*hit) []*hit {
 	return rest
 }
 
-// filedFor reports whether most of the runs that the bug's issue was filed for are among these.
-func (p *Plan) filedFor(b *bug, hits []*hit) bool {
+// filedFor reports whether the bug was filed for these hits: they were most of its runs then, and its calm ones were too few.
+func (p *Plan) filedFor(b *bug, hits, calm []*hit) bool {
 	var marker *model.Marker
 	if pending := p.pendingCreate(b); pending != nil {
 		marker = pending.Marker
@@ -123,6 +128,6 @@ func (p *Plan) filedFor(b *bug, hits []*hit) bool {
 		// Someone tied it to an issue of their own, and it strikes in this storm alone.
 		return b.issue != nil && len(hits) >= len(b.seen)
 	}
-	others := without(hits, func(h *hit) bool { return slices.Contains(marker.Reported.Runs, h.run.hash) })
-	return 2*(len(hits)-len(others)) > len(marker.Reported.Runs)
+	later := func(h *hit) bool { return !slices.Contains(marker.Reported.Runs, h.run.hash) }
+	return 2*len(without(hits, later)) > len(marker.Reported.Runs) && independent(without(calm, later)) < p.policy.Threshold
 }

@@ -16,6 +16,8 @@ const (
 	noiseChance = 0.01
 	// A job is excepted from a verdict on all jobs only by evidence as strong as this.
 	exceptionChance = 0.001
+	// A new line that fewer passing runs print may be a real fault that they survived.
+	fewestPassing = 3
 )
 
 // discountNoise drops the hits of a loose error that passing runs print about as often as failed ones.
@@ -32,17 +34,23 @@ func (p *Plan) discountNoise(b *bug) {
 		}
 	}
 	inFailed, inPassing := len(loose), len(b.inPassing)
-	passRate := float64(inPassing) / float64(max(t.sampled, inPassing))
-	failed := max(t.failed, inFailed, 1)
-	if float64(inFailed)/float64(failed) > noiseRatio*passRate && lopsided(inFailed, failed, inPassing, max(t.sampled, inPassing)) < noiseChance {
-		return
+	// A line that is new is missing from all earlier passing runs, which say nothing about it.
+	since := b.inPassing[0].run.Started
+	if len(loose) > 0 && loose[0].run.Started.Before(since) {
+		since = loose[0].run.Started
+	}
+	if favoursFailure(inFailed, inPassing, t) {
+		if t = p.in.History.tallyOn(since, p.to(), failedOn, passedOn); favoursFailure(inFailed, inPassing, t) || inPassing < fewestPassing {
+			return
+		}
 	}
 	// What is chatter in one job can be the cause in another, whose passing runs never print it.
 	excepted := func(job jobKey) bool {
-		t := p.jobs[job]
-		// By the rule of three, the rate that a sample with no case in it can still hide.
-		hidden := 3 / float64(t.sampled+3)
-		return passedOn[job] == 0 && t.sampled > 0 && atLeast(failedOn[job], t.failed, hidden) < exceptionChance
+		shows := func(t tally) bool {
+			// By the rule of three, the rate that a sample with no case in it can still hide.
+			return t.sampled > 0 && atLeast(failedOn[job], t.failed, 3/float64(t.sampled+3)) < exceptionChance
+		}
+		return passedOn[job] == 0 && shows(p.jobs[job]) && shows(p.in.History.tallyOn(since, p.to(), map[jobKey]int{job: 1}, nil))
 	}
 	b.causeOn = map[jobKey]bool{}
 	for job := range failedOn {
@@ -55,6 +63,12 @@ func (p *Plan) discountNoise(b *bug) {
 		b.noise = fmt.Sprintf("passing runs print it too: %d of %d sampled, against %d of %s",
 			inPassing, max(t.sampled, inPassing), inFailed, count(max(t.failed, inFailed), "failed run"))
 	}
+}
+
+// favoursFailure reports whether a line is far more common in failed runs than in passing ones, and not by chance.
+func favoursFailure(inFailed, inPassing int, t tally) bool {
+	failed, sampled := max(t.failed, inFailed, 1), max(t.sampled, inPassing)
+	return float64(inFailed)/float64(failed) > noiseRatio*float64(inPassing)/float64(sampled) && lopsided(inFailed, failed, inPassing, sampled) < noiseChance
 }
 
 // isNoise reports whether a hit of the bug, of this kind and on this job, proves nothing.

@@ -1,9 +1,6 @@
 package triage
 
 import (
-	"cmp"
-	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -11,210 +8,268 @@ import (
 )
 
 const (
-	// A surge is an outage when this many of its bugs leave this share of its runs, and this many, unexplained.
-	fewBugs     = 4
-	restShare   = 0.25
-	fewestRuns  = 3
-	fewestJobs  = 3
-	crowdedRuns = 1.5 // new bugs in a run, on average
-	// A bug began after another when chance would explain its late start less often than this.
-	lateChance = 0.01
+	// usualRuns is how many passing runs it takes to know what is usual.
+	usualRuns = 30
+	// A job is down while this share of its runs has an outage's bugs.
+	downShare = 0.25
+	// A job that passes this often, and for longer than a lull, after an outage began has no part in it.
+	sparedPasses = 5
+	// An outage is known to be over once its jobs have passed this often.
+	overPasses = 8
+	// A bug outlives an outage by striking this many independent runs after it.
+	outlivingRuns = 3
+	// See shape.
+	several, manyLitters = 3, 8
 )
 
-// findOutages finds the storms that no single run gives away. They are surges
-// that one bug does not explain: either a great many bugs strike, or a few that
-// begin together and look like one fault in the words of several tools.
-func (p *Plan) findOutages(runs []*run, timeline []*struck) {
+// findOutages finds the storms that no single run gives away. It goes by when
+// bugs begin and end, which later runs do not change, so its verdicts hold.
+func (p *Plan) findOutages(runs []*run, flares []flare) {
 	// Without passing runs before it, nothing shows that a stretch is unusual.
-	passed, start := 0, -1
-	for _, r := range p.in.History.runs {
-		if r.Result == model.Passed {
-			if passed++; passed == usualRuns {
-				start = len(runs) - len(runsAfter(runs, r.Started))
-				break
-			}
-		}
-	}
-	if start < 0 {
+	known := nthPass(p.in.History.runs, usualRuns, nil)
+	if known == nil {
 		return
 	}
-	d := newRadar(p.in.History, runs, timeline)
+	start := max(known.index-runs[0].index, 0)
+	born := births(flares, runs[start])
+	d := newRadar(runs, len(p.in.History.jobs), born)
+	var latest *storm
 	for i := start; i < len(runs); i++ {
-		// Each turn makes some run less odd, and the same run may start another surge.
-		for d.blips[i].odd {
-			if s, ok := d.surgeFrom(i); !ok || !p.examine(d, s) {
-				break
-			}
-			d.refresh(i)
-		}
-	}
-}
-
-// A suspect is a new bug in a surge, with its runs there.
-type suspect struct {
-	*bug
-	runs []*struck
-}
-
-// examine makes a storm of the surge if it is an outage. It returns false if it changed nothing.
-func (p *Plan) examine(d *radar, s surge) bool {
-	var suspects []suspect
-	place, odd := map[*bug]int{}, 0
-	for i := s.first; i <= s.last; i++ {
-		r := &d.blips[i]
-		if !r.odd || !s.down[r.job] {
+		if !d.isBirth(i) {
 			continue
 		}
-		odd++
-		for _, b := range r.bugs {
-			if !b.isNew(r.Started) {
-				continue
-			}
-			at, ok := place[b]
-			if !ok {
-				at, place[b], suspects = len(suspects), len(suspects), append(suspects, suspect{bug: b})
-			}
-			suspects[at].runs = append(suspects[at].runs, r.struck)
+		last, ok := d.surgeFrom(i)
+		if !ok {
+			continue
+		}
+		o := outage{runs: runs, born: born, began: runs[i].Started, ended: runs[last].Started}
+		members := o.members()
+		if len(members) < 2 || o.wasChance(members) {
+			i += (last - i) / 4 // A later part of it may still be one, but trying each start would cost too much.
+			continue
+		}
+		latest = o.storm(members, latest)
+		for _, f := range members {
+			d.explain(f)
 		}
 	}
-	slices.SortFunc(suspects, func(a, b suspect) int { return cmp.Or(cmp.Compare(len(b.runs), len(a.runs)), byID(a.bug, b.bug)) })
-	if len(suspects) == 0 {
-		return false
-	}
-	if _, crowded, jobs := spread(suspects); crowded || jobs >= fewestJobs {
-		if rest, _, _ := spread(suspects[min(fewBugs, len(suspects)):]); rest >= fewestRuns && float64(rest) >= restShare*float64(odd) {
-			s.last = d.aftermath(s, suspects[:min(fewBugs, len(suspects))]) - 1
-			return d.catch(s, suspects, true)
-		}
-	}
-	together := d.earliest(s, suspects)
-	if len(together) == 0 {
-		return false
-	}
-	if p.oneFault(together) {
-		return d.catch(s, together, false)
-	}
-	// They explain their runs, as a regression does.
-	for _, b := range together {
-		b.usualFrom = b.runs[0].Started
-	}
-	return true
+	p.joinKin(born)
 }
 
-// aftermath returns the place from which one bug goes on alone, as a real one
-// that began in the outage does. If none does, that is just past the surge.
-func (d *radar) aftermath(s surge, suspects []suspect) int {
-	const enough = 3
-	from, best := s.last+1, enough
-	for _, b := range suspects {
-		alone := 0
-		for i := s.last; i > s.first; i-- {
-			if !s.down[d.blips[i].job] || !d.blips[i].odd {
-				continue
-			}
-			// A bug may have a second symptom.
-			if r := &d.blips[i]; r.huge || !slices.Contains(r.bugs, b.bug) || len(r.newBugs()) > 2 {
-				alone -= 2
-			} else if alone++; alone > best {
-				from, best = i, alone
-			}
-		}
-	}
-	return from
+// An outage is a surge under examination.
+type outage struct {
+	runs []*run
+	// born holds the flares that may be part of it, in order of birth.
+	born         []*flare
+	began, ended time.Time
+	// down holds the numbers of its jobs.
+	down map[int]bool
 }
 
-// spread counts the independent runs and the jobs that some bugs are in, and reports whether those runs hold several each.
-func spread(suspects []suspect) (independent int, crowded bool, jobs int) {
-	var runs []*struck
-	hits := 0
-	for _, b := range suspects {
-		hits += len(b.runs)
-		for _, r := range b.runs {
-			if !r.counted {
-				runs, r.counted = append(runs, r), true
-			}
-		}
-	}
-	onJobs, changes := map[int]bool{}, map[int]bool{}
-	for _, r := range runs {
-		if r.change == 0 || !changes[r.change] {
-			independent++
-		}
-		r.counted, onJobs[r.lane.number], changes[r.change] = false, true, true
-	}
-	return independent, float64(hits) >= crowdedRuns*float64(len(runs)), len(onJobs)
-}
-
-// earliest returns the first of the bugs that struck more than once, and those that may have begun with it.
-func (d *radar) earliest(s surge, suspects []suspect) []suspect {
-	suspects = slices.DeleteFunc(slices.Clone(suspects), func(b suspect) bool {
-		n, _, _ := spread([]suspect{b})
-		return n < 2
-	})
-	if len(suspects) == 0 {
+// members works out how long the outage lasted, and returns its flares. It returns none if the surge is no outage.
+func (o *outage) members() []*flare {
+	suspects := o.suspects()
+	if s := shapeOf(suspects); !s.isMixed() && !s.isOneFault() {
 		return nil
 	}
-	began := slices.MinFunc(suspects, func(a, b suspect) int { return a.runs[0].Started.Compare(b.runs[0].Started) }).runs[0].Started
-	return slices.DeleteFunc(suspects, func(b suspect) bool {
-		lanes := map[*lane]bool{}
-		for _, r := range b.runs {
-			lanes[r.lane] = true
+	for {
+		end := o.end(suspects)
+		if !end.After(o.ended) {
+			// Many bugs that go on are the outage itself, or a second one that overlaps it.
+			rest := slices.DeleteFunc(slices.Clone(suspects), func(f *flare) bool { return !o.isOutlivedBy(f) })
+			if shapeOf(rest).isMixed() {
+				end = o.end(rest)
+			}
 		}
-		before, all := 0, 0
-		for l := range lanes {
-			before += len(runsIn(l.runs, began.Add(-time.Nanosecond), b.runs[0].Started.Add(-time.Nanosecond)))
-			all += len(runsIn(l.runs, began.Add(-time.Nanosecond), d.runs[s.last].Started))
+		if !end.After(o.ended) {
+			return slices.DeleteFunc(suspects, o.isOutlivedBy)
 		}
-		return b.runs[0].Started.Sub(began) > stormMargin && math.Pow(1-float64(before)/float64(all), float64(len(b.runs))) < lateChance
+		o.ended = end
+		suspects = o.suspects()
+	}
+}
+
+// suspects finds the jobs that were down, and returns the flares that began on them meanwhile.
+func (o *outage) suspects() []*flare {
+	born := slices.DeleteFunc(slices.Clone(bornIn(o.born, o.began.Add(-spell), o.ended.Add(stormMargin))), func(f *flare) bool {
+		// Where runs are few, the first that it struck may lie hours before the surge.
+		return f.storm != nil || !f.bug.isNew(o.began) || o.began.Sub(f.last().Started) > stormMargin
 	})
-}
-
-// oneFault reports whether a few bugs that began together look like one fault.
-// Two regressions can land in the same hour, so it takes more than the timing.
-func (p *Plan) oneFault(bugs []suspect) bool {
-	infra, travelling := 0, 0
-	for _, b := range bugs {
-		if p.infrastructure(b.bug) {
-			infra++
-		}
-		if _, _, jobs := spread([]suspect{b}); jobs > 1 {
-			travelling++
-		}
+	type course struct {
+		onset        *run
+		passes, hits int
+		// runs counts from the onset.
+		runs int
 	}
-	_, crowded, jobs := spread(bugs)
-	return jobs > 1 && infra > 1 || jobs >= fewestJobs && (travelling > 1 || len(bugs) > jobs) || crowded && len(bugs) > 2
-}
-
-// catch makes a storm of the suspects' runs in and around the surge. A wide
-// outage takes every new bug on its jobs, and lasts as long as it likes. A few
-// bugs become usual after a day, and are then judged one by one.
-func (d *radar) catch(s surge, suspects []suspect, wide bool) (took bool) {
-	members := map[*bug]bool{}
-	for _, b := range suspects {
-		members[b.bug] = true
-		if wide {
-			b.usualFrom = time.Time{}
+	courses := map[int]course{}
+	o.walk(born, o.ended.Add(stormMargin), func(r *run, struck bool) {
+		c := courses[r.lane.number]
+		if struck {
+			if c.hits++; c.onset == nil {
+				c.onset = r
+			}
 		}
-	}
-	from, to := d.runs[s.first].Started, d.runs[s.last].Started
-	found := continuing(slices.SortedFunc(maps.Keys(members), byID), from, to)
-	for _, blip := range d.blips[len(d.runs)-len(runsAfter(d.runs, from.Add(-stormMargin))):] {
-		r := blip.struck
-		if r == nil || r.MatchOnly || s.late[r.lane.number] {
+		if c.onset == nil && r.Result == model.Passed {
+			c.passes++
+		} else if c.onset != nil && (struck || !r.Started.After(o.ended)) {
+			c.runs++
+		}
+		courses[r.lane.number] = c
+	})
+	o.down = map[int]bool{}
+	for job, c := range courses {
+		if c.onset == nil || c.passes > sparedPasses && c.onset.Started.Sub(o.began) > lull {
 			continue
 		}
-		if r.Started.Sub(to) > stormMargin {
-			break
+		o.down[job] = c.hits > sparedPasses || float64(c.hits) >= downShare*float64(c.runs+c.passes)
+	}
+	for _, litter := range litters(born) {
+		if len(litter) >= fewestNewTests {
+			o.down[litter[0].first().lane.number] = true
 		}
-		all := wide && s.down[r.lane.number]
-		explained := func(b *bug) bool { return b.isNew(r.Started) && (all || members[b]) }
-		if r.surged || !slices.ContainsFunc(r.bugs, explained) {
+	}
+	return slices.DeleteFunc(born, func(f *flare) bool { return !o.down[f.first().lane.number] })
+}
+
+// walk visits the runs from the outage's start to a time, and says whether some of the flares struck each.
+func (o *outage) walk(flares []*flare, to time.Time, visit func(r *run, struck bool)) {
+	runs := runsIn(o.runs, o.began, to)
+	struck := make([]bool, len(runs))
+	for _, f := range flares {
+		for _, h := range f.hits {
+			if at := h.run.index - runs[0].index; at >= len(runs) {
+				break
+			} else if at >= 0 {
+				struck[at] = true
+			}
+		}
+	}
+	for i, r := range runs {
+		if !r.MatchOnly {
+			visit(r, struck[i])
+		}
+	}
+}
+
+// end returns when most of the flares had stopped, or when their jobs recovered if that was sooner.
+func (o *outage) end(flares []*flare) time.Time {
+	var ends []time.Time
+	for _, litter := range litters(flares) {
+		lasts := make([]time.Time, len(litter))
+		for i, f := range litter {
+			lasts[i] = f.last().Started
+		}
+		slices.SortFunc(lasts, time.Time.Compare)
+		ends = append(ends, lasts[(len(lasts)-1)/2])
+	}
+	if len(ends) == 0 {
+		return o.began
+	}
+	slices.SortFunc(ends, time.Time.Compare)
+	at := (len(ends) - 1) / 2
+	for at+1 < len(ends) && ends[at+1].Sub(ends[at]) <= stormMargin {
+		at++
+	}
+	if !ends[at].After(o.ended) {
+		return ends[at]
+	}
+	jobs := map[int]bool{}
+	for _, f := range flares {
+		jobs[f.first().lane.number] = true
+	}
+	sum, best, end := 0.0, 0.0, o.ended
+	o.walk(flares, ends[at], func(r *run, struck bool) {
+		switch {
+		case !jobs[r.lane.number] || !r.Started.After(o.ended):
+		case struck:
+			if sum += 1 - downShare; sum >= best {
+				best, end = sum, r.Started
+			}
+		case r.Result == model.Passed:
+			sum -= downShare
+		}
+	})
+	return end
+}
+
+// isOutlivedBy reports whether a flare went on after the outage, as a real bug that began in it does.
+func (o *outage) isOutlivedBy(f *flare) bool {
+	beyond := f.last().Started.Sub(o.ended)
+	if beyond <= stormMargin || independent(hitsFrom(f.hits, o.ended.Add(1))) < outlivingRuns {
+		return false
+	}
+	return beyond > spell || o.isOver()
+}
+
+// isOver reports whether the jobs have shown that they are up again. Jobs that have not run show nothing.
+func (o *outage) isOver() bool { return nthPass(runsAfter(o.runs, o.ended), overPasses, o.down) != nil }
+
+// wasChance reports whether the flares were flakes that happened to show up together, as they do
+// at the start of a history: their jobs mostly passed, and a good share of them came back.
+func (o *outage) wasChance(flares []*flare) bool {
+	struck, passed, back := 0, 0, 0
+	o.walk(flares, o.ended, func(r *run, hit bool) {
+		if hit {
+			struck++
+		} else if r.Result == model.Passed && o.down[r.lane.number] {
+			passed++
+		}
+	})
+	for _, f := range flares {
+		if last := f.bug.all[len(f.bug.all)-1].run; last.Started.Sub(o.ended) > stormMargin && last.tests < fewestNewTests {
+			back++
+		}
+	}
+	return passed > struck && 2*back >= len(flares)
+}
+
+// A shape counts the independent litters of some flares: all, those of several bugs, and those that went on to other jobs.
+type shape struct{ jobs, all, large, travelling int }
+
+func shapeOf(flares []*flare) (s shape) {
+	jobs, changes := map[int]bool{}, map[int]bool{}
+	for _, litter := range litters(flares) {
+		r := litter[0].first()
+		if r.change != 0 && changes[r.change] {
 			continue
 		}
-		if !r.huge {
-			r.caught = slices.DeleteFunc(slices.Clone(r.bugs), func(b *bug) bool { return !explained(b) && !slices.Contains(r.caught, b) })
+		s.all, jobs[r.lane.number], changes[r.change] = s.all+1, true, true
+		if len(litter) > 1 {
+			s.large++
 		}
-		r.storm, r.surged, took = join(r.storm, found), true, true
+		if slices.ContainsFunc(litter, func(f *flare) bool { return f.repeats() && f.travels() }) {
+			s.travelling++
+		}
 	}
-	return took
+	s.jobs = len(jobs)
+	return s
+}
+
+// isMixed reports whether the bugs are too many for a few regressions. Those
+// can land in the same hour too, but each has its own jobs and its own few symptoms.
+func (s shape) isMixed() bool {
+	return s.large >= several || s.jobs >= several && (s.all >= manyLitters || s.all > s.jobs+1)
+}
+
+// isOneFault reports whether the bugs look like one fault in the words of several tools.
+func (s shape) isOneFault() bool { return s.jobs >= several && s.travelling >= several }
+
+// storm makes a storm of the outage's flares. It is one with the latest if the two overlap.
+func (o *outage) storm(members []*flare, latest *storm) *storm {
+	bugs := make([]*bug, len(members))
+	for i, f := range members {
+		bugs[i] = f.bug
+	}
+	s := continuing(bugs, o.began, o.ended)
+	if latest.overlaps(o.began, 2*day) {
+		s = join(latest, s)
+	}
+	var until time.Time
+	if o.isOver() {
+		until = o.ended.Add(stormMargin)
+	}
+	for _, f := range members {
+		f.storm, f.until = s, until
+	}
+	return s
 }

@@ -19,8 +19,9 @@ type Planner struct {
 
 	mu       sync.Mutex
 	grouping grouping
-	// infra holds which messages tell of the infrastructure.
+	// infra holds which messages tell of the infrastructure, and kin what they may share with others.
 	infra  memo[string, bool]
+	kin    memo[string, []string]
 	titles memo[fingerprint.Failure, string]
 	signed memo[fingerprint.Failure, fingerprint.Signature]
 }
@@ -95,6 +96,8 @@ type bug struct {
 	// it was discounted. stormy counts the runs that storms took from it.
 	leads, caughtIn *storm
 	stormy          int
+	// calm holds its hits outside storms, if any storm has caught it.
+	calm []*hit
 	weather
 	// head is the bug that this one folds under, and folded those that fold under this one.
 	head   *bug

@@ -41,9 +41,9 @@ func (p *Plan) silence(b *bug, notBefore time.Time) silence {
 	}
 	// The rate is that of the bug's last window, as an older one may no longer hold.
 	past := hitsFrom(b.all, last.Add(-p.policy.Window))
-	if b.stormy > 0 && len(b.hits) > 0 {
-		// A storm's runs would make a rare flake look common, and so soon gone.
-		past = b.hits
+	// A storm's runs would make a rare flake look common, and so soon gone. An issue may be about the storm itself.
+	if len(b.calm) > 0 && (b.issue == nil || b.leads == nil) {
+		past = b.calm
 	}
 	first := past[0].run.Started
 	// The stretch begins and ends with a hit, which flatters the rate by one hit.

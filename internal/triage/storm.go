@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -14,9 +15,8 @@ const (
 	// this, and at least fewestNewTests.
 	newTestsDivisor = 4
 	fewestNewTests  = 5
-	// A bug is usual once it has struck in this many spells, each this long after the one before.
-	usualSpells = 3
-	spell       = 12 * time.Hour
+	// The days before the window are searched too, so that a storm does not fall apart as it leaves the window.
+	lookBack = 3 * day
 	// Failures this close to a storm's are taken to be of the same event.
 	stormMargin = 2 * time.Hour
 )
@@ -27,13 +27,17 @@ type storm struct {
 	into *storm
 	// began is the start of its latest unbroken stretch, and last that of its latest run.
 	began, last time.Time
-	// votes is scratch space for continuing.
-	votes int
+	// name is the least id of the bugs that it began with. It puts storms that began together in order.
+	name string
+	// size counts the bugs that it has caught, and votes is scratch space for continuing.
+	size, votes int
 
 	// The rest is set once the storm is whole.
-	runs   []*struck
 	claims []claim
 	lead   *bug
+
+	described   sync.Once
+	description string
 }
 
 func (s *storm) root() *storm {
@@ -43,146 +47,107 @@ func (s *storm) root() *storm {
 	return s
 }
 
+func compareStorms(a, b *storm) int {
+	return cmp.Or(a.began.Compare(b.began), cmp.Compare(a.name, b.name), a.last.Compare(b.last), cmp.Compare(a.size, b.size))
+}
+
+func (s *storm) before(o *storm) bool { return compareStorms(s, o) < 0 }
+
 // join makes one storm of two, either of which may be nil.
 func join(a, b *storm) *storm {
 	a, b = a.root(), b.root()
 	if a == nil || b == nil || a == b {
 		return cmp.Or(a, b)
 	}
-	if b.began.Before(a.began) {
+	if b.before(a) {
 		a, b = b, a
 	}
-	b.into = a
+	b.into, a.size = a, a.size+b.size
 	if b.last.After(a.last) {
 		a.last = b.last
 	}
 	return a
 }
 
-// A struck is a run with the bugs in it that are not noise, by id.
+// overlaps reports whether a storm, which may be nil, is still going at a time and no older than age.
+func (s *storm) overlaps(t time.Time, age time.Duration) bool {
+	s = s.root()
+	return s != nil && t.Sub(s.last) <= stormMargin && t.Sub(s.began) <= age
+}
+
+// A struck is what the search for storms knows of a run.
 type struck struct {
-	*run
-	bugs []*bug
-	// storm is the one that the run is part of, and caught holds the bugs that it explains.
-	storm  *storm
-	caught []*bug
-	// huge is set for a run with StormSize bugs, and surged once a surge has taken it.
-	huge, surged bool
-	// counted is scratch space for spread.
-	counted bool
+	// bugs counts those that are not noise, and free holds those of them that no outage explains, if they may be many.
+	bugs int
+	free []*bug
+	// storm is the one that the free bugs make, or else an outage that struck the run.
+	storm *storm
+	// crowded is set when the new tests among the free bugs make a storm.
+	crowded bool
 }
 
-// weather is what the search for storms knows of a bug.
-type weather struct {
-	// spells counts its spells outside storms so far, and spellFrom is the start of the last.
-	spells    int
-	spellFrom time.Time
-	// usualFrom is when it stopped being new, if it has.
-	usualFrom time.Time
-	// storm is the last that it was caught in, and caught holds the runs, in time order.
-	storm  *storm
-	caught []*struck
-}
+func (p *Plan) newTestsInAStorm() int { return max(p.policy.StormSize/newTestsDivisor, fewestNewTests) }
 
-func (w *weather) isNew(at time.Time) bool { return w.usualFrom.IsZero() || at.Before(w.usualFrom) }
-
-// startsSpell reports whether a hit at this time would start a new spell.
-func (w *weather) startsSpell(at time.Time) bool {
-	return w.spells == 0 || at.Sub(w.spellFrom) >= spell
-}
-
-// strike counts a hit outside any storm.
-func (w *weather) strike(at time.Time) {
-	if w.startsSpell(at) {
-		if w.spells, w.spellFrom = w.spells+1, at; w.spells == usualSpells {
-			w.usualFrom = at
-		}
-	}
-}
-
-// newBugs returns the run's bugs that are not usual.
-func (r *struck) newBugs() []*bug {
-	return slices.DeleteFunc(slices.Clone(r.bugs), func(b *bug) bool { return !b.isNew(r.Started) })
-}
+// isNewTest reports whether a bug is a new failing test or crash. A single fault often prints several loose errors.
+func isNewTest(b *bug, r *run) bool { return strong(b.anchor.Example.Kind) && b.isNew(r.Started) }
 
 // discountStorms finds the storms, and leaves each one lead.
 func (p *Plan) discountStorms() {
-	// The day before the window is searched too, so that a storm does not fall apart as it leaves the window.
-	runs := runsIn(p.in.History.runs, p.from.Add(-day), p.to())
+	since := p.from.Add(-lookBack)
+	runs := runsIn(p.in.History.runs, since, p.to())
 	if len(runs) == 0 {
 		return
 	}
-	byRun := p.struckRuns(runs[0].Started)
-	timeline := make([]*struck, len(runs))
-	var all []*struck
-	for i, r := range runs {
-		if len(r.hits) > 0 && byRun[r] != nil {
-			timeline[i] = byRun[r]
-			all = append(all, timeline[i])
-		}
-	}
-	p.findStormRuns(all)
-	p.findOutages(runs, timeline)
+	flares := p.flares(since)
+	p.findOutages(runs, flares)
 
-	p.settleStorms(all)
-}
-
-// struckRuns lists the bugs in each run since a time. The hits before then only tell which bugs are usual.
-func (p *Plan) struckRuns(since time.Time) map[*run]*struck {
-	active := slices.DeleteFunc(slices.Clone(p.bugs), func(b *bug) bool {
-		return len(b.all) == 0 || b.all[len(b.all)-1].run.Started.Before(since)
-	})
-	slices.SortFunc(active, byID)
-	byRun := map[*run]*struck{}
-	for _, b := range active {
-		hits := hitsFrom(b.all, since.Add(-p.policy.Window))
-		earlier := len(hits) - len(hitsFrom(hits, since))
-		for i, h := range hits {
-			switch {
-			case b.causeOn != nil && b.isNoise(h.Kind, h.run.lane.jobKey):
-			case i >= earlier:
-				r := byRun[h.run]
-				if r == nil {
-					r = &struck{run: h.run, bugs: make([]*bug, 0, len(h.run.hits))}
-					byRun[h.run] = r
-				}
-				r.bugs = append(r.bugs, b)
-			case len(h.run.hits) < fewestNewTests:
-				b.strike(h.run.Started)
+	timeline, enough := make([]struck, len(runs)), min(p.newTestsInAStorm(), p.policy.StormSize)
+	for i := range flares {
+		f := &flares[i]
+		f.hits = hitsFrom(f.hits, since)
+		for _, h := range f.hits {
+			if len(h.run.hits) < enough {
+				continue
+			}
+			r := &timeline[h.run.index-runs[0].index]
+			r.bugs++
+			if s := f.stormAt(h); s == nil {
+				r.free = append(r.free, f.bug)
+			} else if r.storm == nil || s.before(r.storm) {
+				r.storm = s
 			}
 		}
 	}
-	return byRun
+	p.findStormRuns(runs, timeline)
+	p.settleStorms(flares, func(f *flare, h *hit) (s *storm, huge bool) {
+		r := &timeline[h.run.index-runs[0].index]
+		s, huge = f.stormAt(h), r.bugs >= p.policy.StormSize
+		if s == nil && (huge || r.crowded && isNewTest(f.bug, h.run)) {
+			s = r.storm.root()
+		}
+		return s, huge
+	})
 }
 
 // findStormRuns finds the runs that are storms by the number of their bugs alone.
-func (p *Plan) findStormRuns(runs []*struck) {
-	enough := max(p.policy.StormSize/newTestsDivisor, fewestNewTests)
+func (p *Plan) findStormRuns(runs []*run, timeline []struck) {
 	var young *storm
-	for _, r := range runs {
-		if r.huge = len(r.bugs) >= p.policy.StormSize; r.huge {
-			r.caught = r.bugs
-		} else if len(r.bugs) >= enough {
-			// Loose errors do not count here: a single fault often prints several.
-			tests := slices.DeleteFunc(r.newBugs(), func(b *bug) bool { return !strong(b.anchor.Example.Kind) })
-			if len(tests) >= enough {
-				r.caught = tests
+	for i, run := range runs {
+		r := &timeline[i]
+		caught, huge := r.free, len(r.free) >= p.policy.StormSize
+		if !huge {
+			caught = slices.DeleteFunc(caught, func(b *bug) bool { return !isNewTest(b, run) })
+			if len(caught) < p.newTestsInAStorm() {
+				continue
 			}
 		}
-		if r.caught != nil {
-			r.storm = continuing(r.caught, r.Started, r.Started)
-		}
+		r.storm, r.crowded = continuing(caught, run.Started, run.Started), true
 		// An outage fails other tests in each job, so storms that begin together are one.
-		if r.huge && r.Started.Sub(r.storm.began) <= spell {
-			if young = young.root(); young != nil && r.Started.Sub(young.last) <= stormMargin && r.Started.Sub(young.began) <= spell {
+		if huge && run.Started.Sub(r.storm.began) <= spell {
+			if young.overlaps(run.Started, spell) {
 				r.storm = join(young, r.storm)
 			}
 			young = r.storm
-		}
-		for _, b := range r.bugs {
-			if !r.huge && !slices.Contains(r.caught, b) {
-				b.strike(r.Started)
-			}
 		}
 	}
 }
@@ -197,13 +162,14 @@ func continuing(bugs []*bug, from, to time.Time) *storm {
 	}
 	for _, b := range bugs {
 		if earlier := b.storm.root(); earlier != nil {
-			if earlier.votes++; s == nil || earlier.votes > s.votes {
+			if earlier.votes++; s == nil || earlier.votes > s.votes || earlier.votes == s.votes && earlier.before(s) {
 				s = earlier
 			}
 		}
 	}
-	if s == nil || float64(s.votes) < sameStorm*float64(len(bugs)) {
-		s = &storm{began: from}
+	// A wide outage catches nearly every test, so a storm of days later must be much like it as a whole.
+	if s == nil || float64(s.votes) < sameStorm*float64(len(bugs)) || from.Sub(s.last) > 2*day && float64(s.votes) < sameStorm*float64(s.size) {
+		s = &storm{began: from, name: slices.MinFunc(bugs, byID).id}
 	} else if from.Sub(s.last) > day {
 		s.began = from
 	}
@@ -211,17 +177,28 @@ func continuing(bugs []*bug, from, to time.Time) *storm {
 		s.last = to
 	}
 	for _, b := range bugs {
-		b.storm = s
+		if b.storm.root() != s {
+			b.storm, s.size = s, s.size+1
+		}
 	}
 	return s
 }
 
 // describe gives the storm's size and start, as a clause.
 func (s *storm) describe() string {
-	jobs := map[jobKey]bool{}
-	for _, r := range s.runs {
-		jobs[r.lane.jobKey] = true
+	s.described.Do(func() { s.description = s.measure() })
+	return s.description
+}
+
+func (s *storm) measure() string {
+	runs, jobs, first := map[*run]bool{}, map[int]bool{}, s.claims[0].hits[0].run
+	for _, c := range s.claims {
+		for _, h := range c.hits {
+			if runs[h.run], jobs[h.run.lane.number] = true, true; h.run.index < first.index {
+				first = h.run
+			}
+		}
 	}
 	return fmt.Sprintf("a storm of %s in %s of %s from %s on",
-		count(len(s.claims), "bug"), count(len(s.runs), "run"), count(len(jobs), "job"), date(s.runs[0].Started))
+		count(len(s.claims), "bug"), count(len(runs), "run"), count(len(jobs), "job"), date(first.Started))
 }

@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -8,198 +9,164 @@ import (
 	"github.com/dejabug/dejabug/internal/model"
 )
 
-// Scores are natural logarithms of how much better "these jobs are down"
-// explains their runs than "all is as usual" does.
+// Scores are natural logarithms of how much better "some jobs are down" explains the runs than "all is as usual" does.
 const (
-	// downRate is the share of a job's runs that an outage is taken to fail.
-	downRate = 0.6
-	// leastOddRate keeps a job with a spotless record from making one failure a sensation.
-	leastOddRate = 0.01
-	// repeatScore is added where the same new bug has just struck another run.
+	// downRate is the share of a job's runs in which an outage is taken to bring a new bug.
+	downRate = 0.5
+	// leastRate keeps a job with a spotless record from making one failure a sensation.
+	leastRate = 0.02
+	// downJobs is how many jobs an outage is taken to hit, if that is under half of them.
+	downJobs = 6
+	// repeatScore is added for a new bug that strikes again, as few do.
 	repeatScore = 1.5
-	// jobPenalty is the price of picking a job after seeing its runs.
-	jobPenalty = 1.7
 	// surgeScore is what chance reaches once in some thousands of tries.
 	surgeScore = 8
-	// A job is down by its own evidence with downScore, and was up with upScore.
-	downScore, upScore = 5, -4
-	// A surge that gains nothing in this long is over, and a job that joins this late has a fault of its own.
-	lull = 6 * time.Hour
-	// usualRuns is how many passing runs it takes to know what is usual.
-	usualRuns = 30
+	// A surge is over when it has gained nothing for this long, and in this many runs.
+	lull     = 6 * time.Hour
+	lullRuns = 30
 )
 
-// A radar finds surges: stretches of time in which some jobs fail with new bugs
-// far more often than they usually do. Such a run is called odd.
+// A radar finds surges: stretches of time in which new bugs appear far more often than they usually do.
 type radar struct {
-	runs []*run
-	// blips holds what a sweep needs of each run, close together in memory.
+	runs  []*run
 	blips []blip
-	// odd and usual are what such a run adds to a job's score, by the job's number.
-	odd, usual []float64
+	// birth and usual are what such a run adds to its job's score, by the job's number.
+	birth, usual []float64
+	// share is the chance that an outage hits any one job.
+	share float64
 	// sums and changes are scratch space for a sweep.
-	sums    []float64
+	sums    map[int]float64
 	changes map[int]bool
 }
 
+// A blip is what the radar knows of a run.
 type blip struct {
-	// struck is nil for a run without bugs.
-	*struck
-	// at counts from the start of the first run.
-	at  time.Duration
-	job int
-	// A run that is neither odd nor usual says nothing. One repeats if a new bug of it had just struck another.
-	odd, usual, repeats bool
+	// youngest is the latest birth of any flare in the run, as a place in the radar's runs, or -1.
+	youngest int
+	// open counts the flares that began here and that no outage has taken, and repeats is set if one struck again.
+	open    int
+	repeats bool
 }
 
-// A surge is a range of the radar's runs, with the numbers of the jobs that were down.
-type surge struct {
-	first, last int
-	down, late  map[int]bool
-}
-
-func newRadar(h *History, runs []*run, timeline []*struck) *radar {
-	jobs := len(h.jobs)
-	d := &radar{runs: runs, blips: make([]blip, len(runs)), changes: map[int]bool{},
-		odd: make([]float64, jobs), usual: make([]float64, jobs), sums: make([]float64, jobs)}
-	for i, r := range runs {
-		d.blips[i] = blip{struck: timeline[i], at: r.Started.Sub(runs[0].Started), job: r.lane.number, usual: r.Result == model.Passed}
+func newRadar(runs []*run, jobs int, born []*flare) *radar {
+	d := &radar{runs: runs, blips: make([]blip, len(runs)), sums: map[int]float64{}, changes: map[int]bool{}}
+	d.share = min(downJobs/float64(jobs), 0.5)
+	for i := range d.blips {
+		d.blips[i].youngest = -1
 	}
-	d.refresh(0)
-	// Only runs that follow a usual one count towards the usual rate, so that outages do not raise it.
-	onsets, chances, wasOdd := make([]float64, jobs), make([]float64, jobs), make([]bool, jobs)
-	var allOnsets, allChances float64
-	lastHit := map[*bug]*run{}
-	for i, r := range runs {
-		job, odd := d.blips[i].job, d.blips[i].odd
-		if !wasOdd[job] {
-			chances[job], allChances = chances[job]+1, allChances+1
-			if odd {
-				onsets[job], allOnsets = onsets[job]+1, allOnsets+1
-			}
-		}
-		if wasOdd[job] = odd; !odd {
+	for _, f := range born {
+		if !f.isNew() {
 			continue
 		}
-		for _, b := range timeline[i].bugs {
-			if last := lastHit[b]; last != nil && b.isNew(r.Started) && r.Started.Sub(last.Started) < lull && (r.Change == "" || r.Change != last.Change) {
-				d.blips[i].repeats = true
-			}
-			lastHit[b] = r
+		birth := d.place(f.first())
+		d.blips[birth].open++
+		d.blips[birth].repeats = d.blips[birth].repeats || f.repeats()
+		for _, h := range f.hits {
+			d.blips[d.place(h.run)].youngest = birth
 		}
 	}
-	// A job with few runs is taken to be like the others.
-	const borrowed = 50
-	for job := range jobs {
-		rate := min(max((onsets[job]+borrowed*allOnsets/allChances)/(chances[job]+borrowed), leastOddRate), downRate)
-		d.odd[job], d.usual[job] = math.Log(downRate/rate), math.Log((1-downRate)/(1-rate))
-	}
+	d.learnRates(jobs)
 	return d
 }
 
-// refresh works out which runs are odd, from one place on.
-func (d *radar) refresh(from int) {
-	for i := from; i < len(d.blips); i++ {
-		if r := &d.blips[i]; r.struck != nil && r.Result == model.Failed && !r.MatchOnly {
-			r.odd = !r.surged && slices.ContainsFunc(r.bugs, func(b *bug) bool { return b.isNew(r.Started) })
-			r.usual = !r.surged && !r.odd
-		}
+func (d *radar) place(r *run) int { return r.index - d.runs[0].index }
+
+func (d *radar) isBirth(i int) bool {
+	return d.blips[i].open > 0 && d.runs[i].Result == model.Failed
+}
+
+// explain takes a flare off the radar.
+func (d *radar) explain(f *flare) {
+	if f.isNew() {
+		d.blips[d.place(f.first())].open--
 	}
 }
 
-// score returns what a run adds to its job's score. Within a sweep, a pull request is odd once.
-func (d *radar) score(r *blip) float64 {
+// learnRates finds how often each job brings a new bug. The busiest quarter of the time is left out, so that outages do not raise that.
+func (d *radar) learnRates(jobs int) {
+	const (
+		blockRuns = 32
+		borrowed  = 50 // A job with few runs is taken to be like the others.
+	)
+	type block struct{ from, to, births int }
+	var blocks []block
+	for i, r := range d.runs {
+		if i == 0 || r.index%blockRuns == 0 {
+			blocks = append(blocks, block{from: i})
+		}
+		b := &blocks[len(blocks)-1]
+		if b.to = i + 1; d.isBirth(i) {
+			b.births++
+		}
+	}
+	slices.SortStableFunc(blocks, func(a, b block) int { return cmp.Compare(a.births, b.births) })
+	births, runs := make([]float64, jobs), make([]float64, jobs)
+	allBirths, allRuns := 0, 0
+	for _, b := range blocks[:max(len(blocks)*3/4, 1)] {
+		allBirths, allRuns = allBirths+b.births, allRuns+b.to-b.from
+		for i := b.from; i < b.to; i++ {
+			job := d.runs[i].lane.number
+			if runs[job]++; d.isBirth(i) {
+				births[job]++
+			}
+		}
+	}
+	d.birth, d.usual = make([]float64, jobs), make([]float64, jobs)
+	for job := range jobs {
+		rate := (births[job] + borrowed*float64(allBirths)/float64(allRuns)) / (runs[job] + borrowed)
+		rate = min(max(rate, leastRate), downRate)
+		d.birth[job], d.usual[job] = math.Log(downRate/rate), math.Log((1-downRate)/(1-rate))
+	}
+}
+
+// score returns what a run adds to its job's score, in a sweep from start. A pull request counts once.
+func (d *radar) score(i, start int) float64 {
+	r, job := d.runs[i], d.runs[i].lane.number
 	switch {
-	case r.usual:
-		return d.usual[r.job]
-	case !r.odd:
+	case r.MatchOnly:
 		return 0
-	case r.change != 0:
-		if d.changes[r.change] {
+	case r.Result == model.Passed:
+		return d.usual[job]
+	case !d.isBirth(i):
+		// A bug that strikes again is as likely a regression as an outage.
+		if d.blips[i].youngest >= start || len(r.hits) == 0 {
 			return 0
 		}
-		d.changes[r.change] = true
+		return d.usual[job]
+	case r.change != 0 && d.changes[r.change]:
+		return 0
 	}
-	if r.repeats {
-		return d.odd[r.job] + repeatScore
+	if d.changes[r.change] = true; d.blips[i].repeats && d.birth[job] > repeatScore {
+		return d.birth[job] + repeatScore
 	}
-	return d.odd[r.job]
+	return d.birth[job]
 }
 
-// sweep scores the runs from one place on, forwards or backwards, and tells
-// visit the score so far until that returns false. The score is that of the
-// jobs that look down, or of all jobs together where that is higher.
-func (d *radar) sweep(from, step int, visit func(i int, score float64) bool) {
+// surgeFrom returns the place of the last birth in the surge that starts with a run, if one does.
+func (d *radar) surgeFrom(start int) (last int, ok bool) {
 	clear(d.sums)
 	clear(d.changes)
-	var picked, all float64
-	for i := from; i >= 0 && i < len(d.runs); i += step {
-		add, sum := d.score(&d.blips[i]), &d.sums[d.blips[i].job]
-		picked += max(*sum+add-jobPenalty, 0) - max(*sum-jobPenalty, 0)
-		*sum, all = *sum+add, all+add
-		if !visit(i, max(picked, all)) {
-			return
+	// Nobody knows which jobs are down, so each one's evidence is weighed by the chance that it is.
+	weighed := func(sum float64) float64 {
+		const certain = 30
+		if sum > certain {
+			return sum + math.Log(d.share)
+		}
+		return math.Log1p(d.share * math.Expm1(sum))
+	}
+	score, best, last := 0.0, 0.0, start
+	for i := start; i < len(d.runs) && (i-last <= lullRuns || d.runs[i].Started.Sub(d.runs[last].Started) <= lull); i++ {
+		add, job := d.score(i, start), d.runs[i].lane.number
+		if add == 0 {
+			continue
+		}
+		score += weighed(d.sums[job]+add) - weighed(d.sums[job])
+		if d.sums[job] += add; score <= 0 {
+			break
+		}
+		if score > best {
+			best, last = score, i
 		}
 	}
-}
-
-// surgeFrom returns the surge that starts at or soon after an odd run, if there is one.
-func (d *radar) surgeFrom(start int) (surge, bool) {
-	// Sums that should be equal differ by rounding.
-	const nothing = 1e-6
-	s := surge{first: start, last: start}
-	best := 0.0
-	d.sweep(start, 1, func(i int, score float64) bool {
-		if score > best+nothing {
-			best, s.last = score, i
-		}
-		return score > nothing && d.blips[i].at-d.blips[s.last].at <= lull
-	})
-	if best < surgeScore {
-		return s, false
-	}
-	best = 0
-	d.sweep(s.last, -1, func(i int, score float64) bool {
-		if score > best+nothing && d.blips[i].at-d.blips[start].at <= lull {
-			best, s.first = score, i
-		}
-		return i > start
-	})
-	d.pickJobs(&s)
-	return s, true
-}
-
-// pickJobs finds the jobs that were down, and sets aside those that went down long after the first.
-func (d *radar) pickJobs(s *surge) {
-	type course struct {
-		// least is the lowest that its score has been, and onset its first odd run after that.
-		least float64
-		onset time.Time
-	}
-	courses := map[int]course{}
-	d.sweep(s.first, 1, func(i int, _ float64) bool {
-		job := d.blips[i].job
-		c := courses[job]
-		if d.sums[job] < c.least {
-			c = course{least: d.sums[job]}
-		} else if c.onset.IsZero() && d.blips[i].odd {
-			c.onset = d.runs[i].Started
-		}
-		courses[job] = c
-		return i < s.last
-	})
-	began := d.runs[s.last].Started
-	for job, c := range courses {
-		if d.sums[job]-c.least >= downScore && c.onset.Before(began) {
-			began = c.onset
-		}
-	}
-	s.down, s.late = map[int]bool{}, map[int]bool{}
-	for job, c := range courses {
-		if c.least <= upScore && c.onset.Sub(began) > lull {
-			s.late[job] = true
-		} else if d.sums[job] > 0 {
-			s.down[job] = true
-		}
-	}
+	return last, best >= surgeScore
 }

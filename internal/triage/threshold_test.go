@@ -200,3 +200,13 @@ func TestRouting(t *testing.T) {
 		})
 	}
 }
+
+func TestANewLineIsJudgedByTheRunsSinceItAppeared(t *testing.T) {
+	s, line := newStory(t), saying(fingerprint.KindError, "cannot report usage, will try later")
+	s.passEach("api", 0, 100)
+	s.passEach("web", 0, 100)
+	s.passEach("api", 100, 4, line)
+	s.failEach("api", 104, 4, line)
+	s.failEach("web", 100, 8, line)
+	s.wantState(108, line, Noise, "assing runs print it too")
+}

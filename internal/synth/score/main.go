@@ -1,7 +1,7 @@
 // Score invents a month of CI for each seed, backtests it, and says how the
 // issues compare with what was planted.
 //
-//	go run ./internal/synth/score [-v] [-plain=false] [-keep DIR] SEED...
+//	go run ./internal/synth/score [-v] [-plain=false] [-crowded] [-keep DIR] SEED...
 package main
 
 import (
@@ -22,7 +22,12 @@ func main() {
 	verbose := flag.Bool("v", false, "list each bug that was missed, and each issue too many")
 	plain := flag.Bool("plain", true, `score the plain "three hits" policy too`)
 	keep := flag.String("keep", "", "keep the logs and the config in this `folder`")
+	crowded := flag.Bool("crowded", false, "invent a crowded week in place of a month")
 	flag.Parse()
+	size := synth.Month
+	if *crowded {
+		size = synth.Crowded
+	}
 	log.SetFlags(0)
 	debug.SetGCPercent(400)
 	if flag.NArg() == 0 {
@@ -30,7 +35,7 @@ func main() {
 	}
 	var ours, theirs synth.Score
 	for _, seed := range flag.Args() {
-		if err := try(seed, *keep, *plain, &ours, &theirs); err != nil {
+		if err := try(seed, size, *keep, *plain, &ours, &theirs); err != nil {
 			log.Fatalf("seed %s: %v", seed, err)
 		}
 		if *verbose {
@@ -46,7 +51,7 @@ func main() {
 	}
 }
 
-func try(seed, keep string, plain bool, ours, theirs *synth.Score) (err error) {
+func try(seed string, size synth.Size, keep string, plain bool, ours, theirs *synth.Score) (err error) {
 	ctx := context.Background()
 	n, err := strconv.ParseUint(seed, 10, 64)
 	if err != nil {
@@ -59,7 +64,7 @@ func try(seed, keep string, plain bool, ours, theirs *synth.Score) (err error) {
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	}
-	trial, err := synth.New(n, synth.Month).Try(ctx, dir)
+	trial, err := synth.New(n, size).Try(ctx, dir)
 	if err != nil {
 		return err
 	}
