@@ -69,7 +69,7 @@ func (b *bugDesk) withView(body func(cmd *cobra.Command, v *desk.View, args []st
 			return err
 		}
 		err = body(cmd, v, args)
-		if _, ok := errors.AsType[desk.Mistake](err); ok {
+		if _, ok := errors.AsType[desk.MistakeError](err); ok {
 			return usageError{err}
 		}
 		return err

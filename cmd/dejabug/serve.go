@@ -9,7 +9,7 @@ import (
 	"github.com/dejabug/dejabug/bot"
 )
 
-func serveCommand(con *console) *cobra.Command {
+func serveCommand(*console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run cycles on the schedule, with the triage page, webhooks and metrics",

@@ -15,7 +15,7 @@ import (
 	"github.com/dejabug/dejabug/trackers"
 )
 
-const errUnreachable = desk.Mistake("the tracker cannot be asked about that issue now; give the command again later")
+const errUnreachable = desk.MistakeError("the tracker cannot be asked about that issue now; give the command again later")
 
 // do carries out one line of a command. What only asks a question is left for the answer.
 func (c *Cycle) do(ctx context.Context, command *model.Command, line int, o order) (e model.Effect, err error) {
@@ -26,7 +26,7 @@ func (c *Cycle) do(ctx context.Context, command *model.Command, line int, o orde
 	case file, mute, unmute, dup, split, link:
 		e.Decision, err = c.decide(ctx, command, line, o)
 	}
-	if mistake, ok := errors.AsType[desk.Mistake](err); ok {
+	if mistake, ok := errors.AsType[desk.MistakeError](err); ok {
 		return model.Effect{Refusal: mistake.Error()}, nil
 	}
 	// A tracker's own words may name what the thread's readers should not see.
@@ -49,7 +49,7 @@ func (c *Cycle) rescan(ctx context.Context, command *model.Command, o order) (*m
 	targeted := what != ingest.Rescan{}
 	if targeted {
 		if c.rescans >= mostRescans {
-			return nil, desk.Mistake(fmt.Sprintf("runs can be read again %d times in %s, by everyone together; try later", mostRescans, span(rescanPeriod)))
+			return nil, desk.MistakeError(fmt.Sprintf("runs can be read again %d times in %s, by everyone together; try later", mostRescans, span(rescanPeriod)))
 		}
 		c.rescans++
 	}
@@ -120,7 +120,7 @@ func (c *Cycle) find(v *desk.View, on model.Comment, name string) (string, error
 		if bug := v.BugOn(on.Tracker, on.Issue); bug != "" {
 			return bug, nil
 		}
-		return "", desk.Mistake("this is not a bug's own issue, so name the bug after the command, by its id or its issue")
+		return "", desk.MistakeError("this is not a bug's own issue, so name the bug after the command, by its id or its issue")
 	}
 	// "#12" is that of one repository, though another may have a bug in its own.
 	if m := issueNumber.FindStringSubmatch(name); m != nil {
@@ -128,7 +128,7 @@ func (c *Cycle) find(v *desk.View, on model.Comment, name string) (string, error
 			return bug, nil
 		}
 		if name != m[1] {
-			return "", desk.Mistake(fmt.Sprintf("no bug has the issue %s", name))
+			return "", desk.MistakeError(fmt.Sprintf("no bug has the issue %s", name))
 		}
 	}
 	if strings.Contains(name, "://") {
@@ -137,7 +137,7 @@ func (c *Cycle) find(v *desk.View, on model.Comment, name string) (string, error
 	}
 	bug, err := v.Find(name)
 	if err != nil {
-		return "", desk.Mistake(err.Error())
+		return "", desk.MistakeError(err.Error())
 	}
 	return bug, nil
 }

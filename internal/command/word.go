@@ -68,7 +68,7 @@ func (c *Cycle) wordEffect(ctx context.Context, v *desk.View, command *model.Com
 		return helpNote(o.problem), "", nil
 	}
 	n, bug, err = c.wordWhy(ctx, v, command, o)
-	if mistake, ok := errors.AsType[desk.Mistake](err); ok {
+	if mistake, ok := errors.AsType[desk.MistakeError](err); ok {
 		return say(sentence(mistake.Error())), "", nil
 	}
 	return n, bug, err

@@ -15,12 +15,12 @@ import (
 	"github.com/dejabug/dejabug/trackers"
 )
 
-// A Mistake is a request that cannot be carried out as it was put. Its text is meant for the person who asked.
-type Mistake string
+// A MistakeError is a request that cannot be carried out as it was put. Its text is meant for the person who asked.
+type MistakeError string
 
-func (m Mistake) Error() string { return string(m) }
+func (m MistakeError) Error() string { return string(m) }
 
-func mistake(format string, args ...any) error { return Mistake(fmt.Sprintf(format, args...)) }
+func mistake(format string, args ...any) error { return MistakeError(fmt.Sprintf(format, args...)) }
 
 // A Request is a decision as a person puts it.
 type Request struct {

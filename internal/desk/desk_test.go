@@ -179,7 +179,7 @@ func TestMistakesChangeNothing(t *testing.T) {
 		"is not a decision": {Type: "burn", Bug: bug},
 	} {
 		_, err := o.Decide(t.Context(), r)
-		if _, ok := errors.AsType[desk.Mistake](err); !ok || !strings.Contains(err.Error(), want) {
+		if _, ok := errors.AsType[desk.MistakeError](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v gave %v, want a mistake with %q", r, err, want)
 		}
 	}

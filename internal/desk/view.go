@@ -128,7 +128,7 @@ func (v *View) Detail(ctx context.Context, name string) (*Detail, error) {
 func (v *View) find(name string) (string, error) {
 	id, err := v.Find(name)
 	if err != nil {
-		return "", Mistake(err.Error())
+		return "", MistakeError(err.Error())
 	}
 	return id, nil
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAMuteOutlivesTheDatabase(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		w.file(0)
 		w.decide(model.Decision{Type: model.Mute, Bug: w.id(0), Until: w.now.Add(2 * day)})
 		w.settled("update")
@@ -23,7 +23,7 @@ func TestAMuteOutlivesTheDatabase(t *testing.T) {
 }
 
 func TestAStaleDatabaseLearnsOfAnUnmute(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		w.file(0)
 		w.decide(model.Decision{Type: model.Mute, Bug: w.id(0)})
 		w.want("update")
@@ -58,7 +58,7 @@ func TestAMergeClosesOneIssueAndCanBeUndone(t *testing.T) {
 }
 
 func TestAMergeOfAnUnfiledBugOutlivesTheDatabase(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		w.add(1)
 		id := w.file(0)
 		w.decide(model.Decision{Type: model.Merge, Bug: w.id(1), Other: w.id(0)})
@@ -94,7 +94,7 @@ func TestASplitOutlivesTheDatabase(t *testing.T) {
 }
 
 func TestALinkInTheConfig(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		theirs := w.fake.Open(trackertest.Member, "Compaction", "No quote here.")
 		member := model.Member{Bug: w.id(0), Signatures: []string{w.failure(0).Signature}}
 		w.policy.Decisions = []model.StatedDecision{{Type: model.Link, Member: member, Tracker: w.policy.Trackers[0], Issue: theirs}}
@@ -105,7 +105,7 @@ func TestALinkInTheConfig(t *testing.T) {
 }
 
 func TestPauseStopsAllWrites(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		w.file(0)
 		w.db.pause = model.Pause{Author: "lead", At: w.now}
 		w.fail(0, 1)

@@ -20,7 +20,7 @@ var (
 func on(branch string) func(*model.Run) { return func(r *model.Run) { r.Branch = branch } }
 
 func TestNewRunsGiveOneComment(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		w.fail(0, 2)
 		w.want("")
 		w.fail(0, 1)
@@ -43,7 +43,7 @@ func TestNewRunsGiveOneComment(t *testing.T) {
 }
 
 func TestARunThatComesLateIsNews(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		id := w.file(0)
 		name := w.add(0, func(r *model.Run) { r.Started = r.Started.Add(-5 * time.Hour) })
 		w.settled("comment update")
@@ -52,7 +52,7 @@ func TestARunThatComesLateIsNews(t *testing.T) {
 }
 
 func TestMoreRunsThanAMarkerNames(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		w.policy.CommentEvery = 0
 		at := w.now
 		for range 100 {
@@ -78,7 +78,7 @@ func TestPeoplesEditsStay(t *testing.T) {
 }
 
 func TestReopensOnlyForRunsThatStartedAfterTheClose(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		id := w.file(0)
 		w.wait(2 * time.Hour)
 		w.fake.Close(id, model.Completed, "")
@@ -97,7 +97,7 @@ func TestReopensOnlyForRunsThatStartedAfterTheClose(t *testing.T) {
 }
 
 func TestAnotherBranchGetsABackportHint(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		id := w.file(0)
 		w.fake.Close(id, model.Completed, "")
 		w.add(0, on("release-1"))
@@ -109,7 +109,7 @@ func TestAnotherBranchGetsABackportHint(t *testing.T) {
 }
 
 func TestARerunOfAnOldCommitReopensNothing(t *testing.T) {
-	each(t, gitHub, func(t *testing.T, w *world) {
+	each(t, gitHub, func(_ *testing.T, w *world) {
 		at := func(digit string) func(*model.Run) {
 			return func(r *model.Run) { r.Commit = strings.Repeat(digit, 40) }
 		}
@@ -125,7 +125,7 @@ func TestARerunOfAnOldCommitReopensNothing(t *testing.T) {
 }
 
 func TestNotPlannedStaysSilent(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		w.fake.Close(w.file(0), model.NotPlanned, "")
 		w.fail(0, 5)
 		w.settled("")
@@ -161,7 +161,7 @@ func TestAnOldIssueGetsASuccessor(t *testing.T) {
 }
 
 func TestALockedIssueGetsASuccessor(t *testing.T) {
-	each(t, gitHub, func(t *testing.T, w *world) {
+	each(t, gitHub, func(_ *testing.T, w *world) {
 		id := w.file(0)
 		w.fake.Close(id, model.Completed, "")
 		w.fake.Lock(id)
@@ -191,7 +191,7 @@ func TestJiraWorkflows(t *testing.T) {
 		writes   string
 	}{"odd names": {trackertest.Odd, "reopen comment update"}, "no way back": {trackertest.OneWay, "comment"}} {
 		t.Run(name, func(t *testing.T) {
-			each(t, jira, func(t *testing.T, w *world) {
+			each(t, jira, func(_ *testing.T, w *world) {
 				w.faults(trackertest.Faults{Workflow: c.workflow})
 				w.fake.Close(w.file(0), model.Completed, "")
 				w.add(0)
@@ -218,7 +218,7 @@ func TestFollowsADuplicateOfOurOwnIssue(t *testing.T) {
 }
 
 func TestFollowsADuplicateOfAPersonsIssue(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		theirs := w.fake.Open(trackertest.Member, "Compaction is broken", "See the title.")
 		w.fake.Close(w.file(0), model.Duplicate, theirs)
 		w.settled("")
@@ -231,7 +231,7 @@ func TestFollowsADuplicateOfAPersonsIssue(t *testing.T) {
 }
 
 func TestARingOfDuplicatesStaysSilent(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		first, second := w.file(0), w.file(1)
 		w.fake.Close(second, model.Duplicate, first)
 		w.fake.Close(first, model.Duplicate, second)
@@ -242,7 +242,7 @@ func TestARingOfDuplicatesStaysSilent(t *testing.T) {
 }
 
 func TestFollowsAMovedIssue(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		moved := w.fake.Move(w.file(0))
 		w.add(0)
 		w.want("comment update")
@@ -253,7 +253,7 @@ func TestFollowsAMovedIssue(t *testing.T) {
 }
 
 func TestADeletedIssueWaitsForAPerson(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		w.fake.Delete(w.file(0))
 		w.fail(0, 3)
 		w.want("")
@@ -264,7 +264,7 @@ func TestADeletedIssueWaitsForAPerson(t *testing.T) {
 }
 
 func TestClosesOnSilenceAndReopens(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		id := w.file(0)
 		w.wait(5 * day)
 		w.settled("") // Nothing ran.
@@ -288,7 +288,7 @@ func TestLeavesAloneWhatAPersonWorksOn(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			each(t, all, func(t *testing.T, w *world) {
+			each(t, all, func(_ *testing.T, w *world) {
 				id := w.file(0)
 				w.pass(10, 4*day)
 				act(w, id)
@@ -300,7 +300,7 @@ func TestLeavesAloneWhatAPersonWorksOn(t *testing.T) {
 }
 
 func TestConfirmsOnceThatAFixHeld(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		id := w.file(0)
 		w.fake.Close(id, model.Completed, "")
 		w.pass(10, day)
@@ -337,7 +337,7 @@ func TestAdoptsAMembersIssue(t *testing.T) {
 }
 
 func TestAdoptsByABareMessage(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		w.fake.Open(trackertest.Member, "Flaky compaction", w.fake.Block(causes[0]))
 		w.fail(0, 3)
 		w.settled("comment")
@@ -346,7 +346,7 @@ func TestAdoptsByABareMessage(t *testing.T) {
 }
 
 func TestAdoptsNoStrangersIssue(t *testing.T) {
-	each(t, gitHub, func(t *testing.T, w *world) {
+	each(t, gitHub, func(_ *testing.T, w *world) {
 		w.fake.Open(trackertest.Stranger, "Nothing to see", w.fake.Block(causes[0]))
 		w.file(0)
 	})

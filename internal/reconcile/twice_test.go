@@ -42,7 +42,7 @@ func TestAnAppliedWriteIsNeverRepeated(t *testing.T) {
 }
 
 func TestALostWriteIsSentAgainAfterSettle(t *testing.T) {
-	each(t, remote, func(t *testing.T, w *world) {
+	each(t, remote, func(_ *testing.T, w *world) {
 		for _, writes := range []string{"create", "comment update"} {
 			w.fail(0, 3)
 			w.faults(trackertest.Faults{Writes: once(trackertest.ErrorBefore)})
@@ -81,7 +81,7 @@ func TestACrashAtAnyStepRepeatsAndLosesNothing(t *testing.T) {
 }
 
 func TestAnEmptyListFilesNothing(t *testing.T) {
-	each(t, remote, func(t *testing.T, w *world) {
+	each(t, remote, func(_ *testing.T, w *world) {
 		w.file(0)
 		w.fail(1, 3)
 		w.add(0)
@@ -110,7 +110,7 @@ func TestAnExpiredTokenIsAnErrorAndNotAnEmptyTracker(t *testing.T) {
 }
 
 func TestAChangedLoginRepeatsNothing(t *testing.T) {
-	each(t, remote, func(t *testing.T, w *world) {
+	each(t, remote, func(_ *testing.T, w *world) {
 		w.policy.CommentEvery = 0
 		w.file(0)
 		w.add(0)
@@ -123,7 +123,7 @@ func TestAChangedLoginRepeatsNothing(t *testing.T) {
 }
 
 func TestAStaleDatabaseRepeatsNothing(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		w.policy.CommentEvery = 0
 		w.file(0)
 		w.want("")
@@ -139,7 +139,7 @@ func TestAStaleDatabaseRepeatsNothing(t *testing.T) {
 }
 
 func TestALostDatabaseAndExpiredLogsWriteNothing(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		id := w.file(0)
 		w.loseDatabase()
 		w.facts.Runs = w.facts.Runs[2:]
@@ -235,7 +235,7 @@ func TestTheCommentCapConcernsOneIssue(t *testing.T) {
 }
 
 func TestARefusedCreateWaitsForItsFix(t *testing.T) {
-	each(t, jira, func(t *testing.T, w *world) {
+	each(t, jira, func(_ *testing.T, w *world) {
 		w.faults(trackertest.Faults{RequiredField: "customfield_10042"})
 		w.fail(0, 3)
 		w.want("")
@@ -248,7 +248,7 @@ func TestARefusedCreateWaitsForItsFix(t *testing.T) {
 }
 
 func TestTheCapOnNewIssuesHoldsAcrossRounds(t *testing.T) {
-	each(t, all, func(t *testing.T, w *world) {
+	each(t, all, func(_ *testing.T, w *world) {
 		for bug := range 7 {
 			w.fail(bug, 3)
 		}

@@ -24,9 +24,9 @@ func (v *visit) decide(r desk.Request) (model.Decision, error) {
 	r.Author, r.Target = v.who.Name, strings.TrimSpace(r.Target)
 	switch {
 	case r.Target == "" && r.Type == model.Link:
-		return model.Decision{}, desk.Mistake("name the issue to link to")
+		return model.Decision{}, desk.MistakeError("name the issue to link to")
 	case r.Target == "" && r.Type == model.Merge:
-		return model.Decision{}, desk.Mistake("select two or more bugs, or name the one to merge into")
+		return model.Decision{}, desk.MistakeError("select two or more bugs, or name the one to merge into")
 	}
 	d, err := v.shown.Decide(v.r.Context(), r)
 	if err == nil {
@@ -38,7 +38,7 @@ func (v *visit) decide(r desk.Request) (model.Decision, error) {
 func (v *visit) undo(id string) (model.Decision, error) {
 	n, err := strconv.ParseInt(id, 10, 64)
 	if err != nil {
-		return model.Decision{}, desk.Mistake("a decision's id is a number")
+		return model.Decision{}, desk.MistakeError("a decision's id is a number")
 	}
 	d, err := v.shown.Undo(v.r.Context(), n, v.who.Name)
 	if err == nil {
@@ -54,7 +54,7 @@ func muteEnd(kind model.DecisionType, length string) (time.Time, error) {
 	}
 	d, err := config.ParseDuration(length)
 	if err != nil || d == 0 {
-		return time.Time{}, desk.Mistake("the length of a mute must be such as 12h or 14d")
+		return time.Time{}, desk.MistakeError("the length of a mute must be such as 12h or 14d")
 	}
 	return time.Now().UTC().Add(d).Truncate(time.Second), nil
 }
@@ -80,9 +80,9 @@ func (s *snapshot) requests(form url.Values) (requests []desk.Request, err error
 	picked = distinct(picked)
 	switch {
 	case len(picked) == 0:
-		return nil, desk.Mistake("select a " + noun + " first")
+		return nil, desk.MistakeError("select a " + noun + " first")
 	case len(picked) > maxBulk:
-		return nil, desk.Mistake(fmt.Sprintf("select at most %s at a time", count(maxBulk, noun)))
+		return nil, desk.MistakeError(fmt.Sprintf("select at most %s at a time", count(maxBulk, noun)))
 	case r.Type == model.Merge && len(picked) > 1:
 		r.Target = s.survivor(picked)
 		picked = slices.DeleteFunc(picked, func(id string) bool { return id == r.Target })

@@ -108,7 +108,7 @@ func (v *visit) explain(err error) refusal {
 	if r, ok := errors.AsType[refusal](err); ok {
 		return r
 	}
-	if mistake, ok := errors.AsType[desk.Mistake](err); ok {
+	if mistake, ok := errors.AsType[desk.MistakeError](err); ok {
 		return refusal{http.StatusUnprocessableEntity, string(mistake)}
 	}
 	if r, ok := errors.AsType[login.RefusedError](err); ok {
