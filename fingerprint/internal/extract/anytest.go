@@ -4,7 +4,8 @@ import "strings"
 
 // anyTest reads the line that names a failed test in the manner of most runners, known or not.
 var anyTest = reader{
-	cues: []string{"FAIL", "✗", "✘", "✕", "✖", "× "},
+	lesser: true,
+	cues:   []string{"FAIL", "✗", "✘", "✕", "✖", "× "},
 	read: func(s *scan, n int, line string) bool {
 		text := trim(untag(line))
 		f, ok := parse(text, "FAIL: %s", "FAIL %s", "[FAIL] %s", "[FAILED] %s", "FAILED: %s", "FAILED %s", "✗ %s", "✘ %s", "✕ %s", "✖ %s", "× %s",

@@ -2,7 +2,8 @@ package extract
 
 // buildTool reads the errors that make, CMake, configure, Meson, Rake, Ant, Terraform and TeX find themselves.
 var buildTool = reader{
-	cues: []string{"Stop.", "error", "aborted!", "BUILD FAILED", "Undefined control"},
+	lesser: true,
+	cues:   []string{"Stop.", "error", "aborted!", "BUILD FAILED", "Undefined control"},
 	read: func(s *scan, n int, line string) bool {
 		switch text := trim(line); {
 		case like(text, "%w: *** %s.  Stop.", "%w: *** %s. Stop.", "configure: error: %s", "%wmeson.build:%d:%d: ERROR: %s", "meson.build:%d:%d: ERROR: %s",

@@ -2,7 +2,8 @@ package extract
 
 // docker reads why an image could not be built, pulled or run.
 var docker = reader{
-	cues: []string{"error", "failed to solve", "non-zero code", "toomanyrequests", "COPY failed", "manifest for", "Cannot connect"},
+	lesser: true,
+	cues:   []string{"error", "failed to solve", "non-zero code", "toomanyrequests", "COPY failed", "manifest for", "Cannot connect"},
 	read: func(s *scan, n int, line string) bool {
 		// A command of the Dockerfile failed, and its own output says why.
 		if like(line, "%sprocess %s did not complete successfully%s", "%sexecutor failed running %s", "%sThe command %s returned a non-zero code: %d") {

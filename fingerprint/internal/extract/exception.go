@@ -9,8 +9,9 @@ import (
 // it. Programs also log exceptions that they survive, so one is a crash only
 // where it is the last thing printed, or the runtime says that nothing caught it.
 var exception = reader{
-	cues: []string{"error", "exception", "failure", "throwable", ":in `", ":in '", "terminate called", "** ("},
-	read: readException,
+	cues:   []string{"error", "exception", "failure", "throwable", ":in `", ":in '", "terminate called", "** ("},
+	read:   readException,
+	lesser: true,
 }
 
 // uncaught are the lines with which a runtime reports the exception that ends its process.

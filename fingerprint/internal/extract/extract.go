@@ -29,6 +29,8 @@ type reader struct {
 	// read reports whether line n was its own. It is also shown the last lines
 	// of a failed step, with or without a cue.
 	read func(s *scan, n int, line string) bool
+	// lesser is set if nothing that it finds counts beside a failed test.
+	lesser bool
 }
 
 // readers are tried in order, so the more general come later.
@@ -74,6 +76,16 @@ var (
 	keyCue    = runnerCue << 1
 	passCue   = runnerCue << 2
 )
+
+// lesserReaders is the set of those that rest once a step has a failed test.
+var lesserReaders = func() (set lines.Set) {
+	for i, r := range readers {
+		if r.lesser {
+			set |= 1 << i
+		}
+	}
+	return set
+}()
 
 var cues = sync.OnceValue(func() *lines.Cues {
 	var groups [][]string
@@ -167,6 +179,9 @@ func (s *scan) visit(n int, found lines.Set) {
 	}
 	if found&passCue != 0 && len(s.failedTests) > 0 {
 		s.readPass(n)
+	}
+	if s.hasFailedTest {
+		found &^= lesserReaders
 	}
 	if found &= runnerCue - 1; found != 0 {
 		s.offer(s.head(n), found)

@@ -27,16 +27,17 @@ const (
 
 // findings holds what has been found so far.
 type findings struct {
-	claimed     int              // the last line of the last block that a reader took
-	continued   int              // the last line of the last loose message
-	forgiven    int              // the line at which a build last succeeded
-	sure        []Finding        // of this step, above the tier loose
-	loose       []Finding        // of this step
-	shapes      map[uint64]int   // index into loose
-	failedTests map[string]bool  // by subject; true once seen to pass too
-	inTier      [certain + 1]int // how many findings are held, of all steps
-	dropped     int
-	inPytest    bool // pytest has begun its list of failures
+	claimed       int              // the last line of the last block that a reader took
+	continued     int              // the last line of the last loose message
+	forgiven      int              // the line at which a build last succeeded
+	sure          []Finding        // of this step, above the tier loose
+	loose         []Finding        // of this step
+	shapes        map[uint64]int   // index into loose
+	failedTests   map[string]bool  // by subject; true once seen to pass too
+	inTier        [certain + 1]int // how many findings are held, of all steps
+	dropped       int
+	hasFailedTest bool // this step has one that has not passed since
+	inPytest      bool // pytest has begun its list of failures
 }
 
 // add records a reader's finding, filling in its text, and takes its lines.
@@ -65,6 +66,7 @@ func (s *scan) add(f Finding) bool {
 			s.failedTests = map[string]bool{}
 		}
 		s.failedTests[f.Subject] = false
+		s.hasFailedTest = s.hasFailedTest || f.tier == certain && !f.Flaky
 	}
 	s.inTier[f.tier]++
 	s.sure = append(s.sure, f)
@@ -187,7 +189,7 @@ func (s *scan) readPass(n int) {
 	}
 	name = gradleName(name)
 	if _, failed := s.failedTests[name]; failed && !s.inOtherGoPackage(name, n) {
-		s.failedTests[name] = true
+		s.failedTests[name], s.hasFailedTest = true, false
 	}
 }
 

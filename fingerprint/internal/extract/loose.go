@@ -20,7 +20,8 @@ var looseError = reader{
 		"error", "fail", "fatal", "panic", "exception", "cannot", "can't", "could not", "couldn't", "unable", "not found", "no such", "denied",
 		"refused", "no space", "out of memory", "killed", "segmentation", "abort", "timed out", "undefined ref", "core dumped", "err!", "critical",
 	},
-	read: readLoose,
+	read:   readLoose,
+	lesser: true,
 }
 
 func readLoose(s *scan, n int, line string) bool {
@@ -157,12 +158,13 @@ func weigh(line, text string) int {
 
 // label scores the severity that a logger put at the start of a line.
 func label(line string) int {
+	structured := strings.Contains(line, "vel") // of "level", whose first letter is too common to search for
 	switch {
-	case like(line, "F%d %d:%s", "%slevel=fatal%s", `{%s"level":"fatal"%s`, "FATA[%s"):
+	case like(line, "F%d %d:%s", "FATA[%s") || structured && like(line, "%slevel=fatal%s", `{%s"level":"fatal"%s`):
 		return thrown
 	case like(line, "E: %s", "ERRO[%s", "ERR! %s", "%w ERR! %s", "! %s"):
 		return labelled
-	case like(line, "E%d %d:%s", "%slevel=error%s", `{%s"level":"error"%s`):
+	case like(line, "E%d %d:%s") || structured && like(line, "%slevel=error%s", `{%s"level":"error"%s`):
 		return worded + 4 // servers log these and go on
 	}
 	return 0

@@ -23,6 +23,7 @@ var refusals = newFormSet([]string{
 
 // packageManager reads why a package manager could not install.
 var packageManager = reader{
+	lesser: true,
 	cues: []string{"err!", "error", "could not", "failed", "E: Unable", "E: Package", "E: Version", "E: There", "unmet dep", "ERR_PNPM", "NotFound",
 		"go.mod", "go.sum", "[!] ", "Ruby version", "ResolveException"},
 	read: func(s *scan, n int, line string) bool {

@@ -69,7 +69,7 @@ func (s *scan) resetStep(n int) {
 	s.sure, s.loose = s.sure[:0], s.loose[:0]
 	clear(s.shapes)
 	s.start, s.claimed = n+1, n
-	s.name, s.script = "", false
+	s.name, s.script, s.hasFailedTest = "", false, false
 }
 
 // failStep ends a step that the runner closes as failed on lines first to last.
