@@ -74,8 +74,8 @@ type Log struct {
 	Report bool
 	// First and Last are the log's own first and last time stamps, if it has any.
 	First, Last Stamp
-	// Year is the year of a full date anywhere in the log, or 0.
-	Year int
+	// Date is a full date from anywhere in the log, or zero. It tells the year of stamps that lack one.
+	Date time.Time
 	// Runs is set in place of Failures' usual meaning for saved search results,
 	// which hold the events of many runs. Failures then holds all of them.
 	Runs []SavedRun

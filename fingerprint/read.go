@@ -59,7 +59,7 @@ func (f *Fingerprinter) readLog(r io.Reader) (Log, error) {
 		Noise:    f.finishAll(result.Noise),
 		First:    Stamp(result.First),
 		Last:     Stamp(result.Last),
-		Year:     result.Year,
+		Date:     result.Date,
 		Warnings: result.Warnings,
 	}
 	for _, run := range result.Runs {
@@ -94,7 +94,7 @@ func (f *Fingerprinter) readIntervals(r io.Reader) (Log, error) {
 
 func (log *Log) setTimes(first, last time.Time) {
 	if !first.IsZero() {
-		log.First, log.Last, log.Year = Stamp{Time: first}, Stamp{Time: last}, first.Year()
+		log.First, log.Last, log.Date = Stamp{Time: first}, Stamp{Time: last}, first
 	}
 }
 

@@ -194,7 +194,7 @@ func (a *archive) merged() Log {
 		all.Noise = append(all.Noise, log.Noise...)
 		all.Runs = append(all.Runs, log.Runs...)
 		all.Warnings = append(all.Warnings, log.Warnings...)
-		all.Year = cmp.Or(all.Year, log.Year)
+		all.Date = cmp.Or(all.Date, log.Date)
 		if prefer(log.First, all.First, log.First.Time.Before(all.First.Time)) {
 			all.First = log.First
 		}

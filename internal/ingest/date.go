@@ -35,8 +35,8 @@ func (r *reader) date(ctx context.Context, run *model.Run, files []ci.File, logs
 		if log.First.Time.IsZero() && !log.First.NoYear {
 			continue
 		}
-		year := yearOf(log)
-		if year.number == 0 && log.First.NoYear {
+		year := dateOf(log)
+		if year.IsZero() && log.First.NoYear {
 			year = r.borrowYear(ctx, files[i], logs)
 		}
 		from := withYear(log.First, year, cmp.Or(run.Finished, files[i].Time, time.Now()))
@@ -63,31 +63,25 @@ func (r *reader) date(ctx context.Context, run *model.Run, files []ci.File, logs
 	}
 }
 
-// A knownYear is what a log with a full date says of the year. The zero value says nothing.
-type knownYear struct {
-	number int
-	// stamp is set if the date is one of the log's own stamps.
-	stamp time.Time
-}
-
-func yearOf(log fingerprint.Log) knownYear {
+// dateOf returns a full date of the log, by preference one of its own stamps, or zero.
+func dateOf(log fingerprint.Log) time.Time {
 	for _, s := range []fingerprint.Stamp{log.First, log.Last} {
 		if !s.NoYear && ci.Plausible(s.Time) {
-			return knownYear{s.Time.Year(), s.Time}
+			return s.Time
 		}
 	}
-	return knownYear{number: log.Year}
+	return log.Date
 }
 
 // withYear completes a stamp. With no year to go by, it takes the latest that
 // does not put the stamp after the time when it was written.
-func withYear(s fingerprint.Stamp, known knownYear, written time.Time) time.Time {
+func withYear(s fingerprint.Stamp, known, written time.Time) time.Time {
 	if !s.NoYear {
 		return s.Time
 	}
-	if year := known.number; year != 0 {
+	if year := known.Year(); !known.IsZero() {
 		for _, other := range []int{year - 1, year + 1} {
-			if t := inYear(s.Time, other); t.Sub(known.stamp).Abs() < acrossNewYear {
+			if t := inYear(s.Time, other); t.Sub(known).Abs() < acrossNewYear {
 				return t
 			}
 		}
@@ -111,7 +105,7 @@ func inYear(t time.Time, year int) time.Time {
 // years remembers what was learnt of local logs' years.
 type years struct {
 	mu      sync.Mutex
-	byFile  map[string]knownYear
+	byFile  map[string]time.Time
 	folders map[string][]neighbour
 }
 
@@ -125,16 +119,16 @@ func (a neighbour) compare(b neighbour) int {
 	return cmp.Or(a.time.Compare(b.time), cmp.Compare(a.path, b.path))
 }
 
-func (y *years) note(path string, year knownYear) {
+func (y *years) note(path string, year time.Time) {
 	y.mu.Lock()
 	defer y.mu.Unlock()
 	if y.byFile == nil {
-		y.byFile = map[string]knownYear{}
+		y.byFile = map[string]time.Time{}
 	}
 	y.byFile[filepath.Clean(path)] = year
 }
 
-func (y *years) of(path string) (knownYear, bool) {
+func (y *years) of(path string) (time.Time, bool) {
 	y.mu.Lock()
 	defer y.mu.Unlock()
 	year, ok := y.byFile[path]
@@ -163,16 +157,16 @@ func (y *years) in(folder string) []neighbour {
 	return logs
 }
 
-// borrowYear returns the year of another log of the run, else that of the log
+// borrowYear returns a date of another log of the run, else that of the log
 // in the file's folder that was written closest to it, if any.
-func (r *reader) borrowYear(ctx context.Context, file ci.File, run []fingerprint.Log) knownYear {
+func (r *reader) borrowYear(ctx context.Context, file ci.File, run []fingerprint.Log) time.Time {
 	for _, log := range run {
-		if year := yearOf(log); year.number != 0 {
+		if year := dateOf(log); !year.IsZero() {
 			return year
 		}
 	}
 	if !file.Local {
-		return knownYear{}
+		return time.Time{}
 	}
 	logs := r.years.in(filepath.Dir(file.Name))
 	after, found := slices.BinarySearchFunc(logs, neighbour{path: filepath.Clean(file.Name), time: file.Time}, neighbour.compare)
@@ -191,12 +185,12 @@ func (r *reader) borrowYear(ctx context.Context, file ci.File, run []fingerprint
 		year, known := r.years.of(next.path)
 		if !known {
 			log, _, _ := r.readFile(ctx, ci.LocalFile(next.path)) // Its faults are its own run's to report.
-			year = yearOf(log)
+			year = dateOf(log)
 		}
-		if year.number != 0 {
+		if !year.IsZero() {
 			return year
 		}
 		size += next.size
 	}
-	return knownYear{}
+	return time.Time{}
 }

@@ -190,17 +190,18 @@ func TestDirTimes(t *testing.T) {
 		tree files
 		want string
 	}{
-		"no stamp":              {files{"a.log": failingLog}, "2025-03-10T12:00:00Z"},
-		"a full stamp":          {files{"a.log": dated}, "2021-06-01T10:00:00Z"},
-		"a year in the log":     {files{"a.log": event("May 14 18:10:28.000", "till") + strings.Replace(event("May 14 18:11:00.000", "till"), "drawer", "drawer at 2022-05-14T18:11:00Z", 1), "b.log": dated}, "2022-05-14T18:10:28Z"},
-		"a year in the folder":  {files{"a.log": event("May 14 18:10:28.000", "till"), "b.log": failingLog, "c.log": dated}, "2021-05-14T18:10:28Z"},
-		"into a new year":       {files{"a.log": "E1231 23:59:00.000000 1 a.go:1] no route\n2022-01-01T00:01:00Z done\n"}, "2021-12-31T23:59:00Z"},
-		"before a new year":     {files{"a.log": event("Dec 30 18:10:28.000", "till"), "b.log": "2022-01-02T10:00:00Z starting\n"}, "2021-12-30T18:10:28Z"},
-		"after a new year":      {files{"a.log": event("Jan 02 18:10:28.000", "till"), "b.log": "2021-12-30T10:00:00Z starting\n"}, "2022-01-02T18:10:28Z"},
-		"far from new year":     {files{"a.log": event("Oct 02 18:10:28.000", "till"), "b.log": "2021-01-30T10:00:00Z starting\n"}, "2021-10-02T18:10:28Z"},
-		"before the file":       {files{"a.log": event("Mar 09 18:10:28.000", "till")}, "2025-03-09T18:10:28Z"},
-		"never after the file":  {files{"a.log": event("Mar 10 18:10:28.000", "till")}, "2024-03-10T18:10:28Z"},
-		"a leap day stays true": {files{"a.log": event("Feb 29 18:10:28.000", "till")}, "2024-02-29T18:10:28Z"},
+		"no stamp":                          {files{"a.log": failingLog}, "2025-03-10T12:00:00Z"},
+		"a full stamp":                      {files{"a.log": dated}, "2021-06-01T10:00:00Z"},
+		"a year in the log":                 {files{"a.log": event("May 14 18:10:28.000", "till") + strings.Replace(event("May 14 18:11:00.000", "till"), "drawer", "drawer at 2022-05-14T18:11:00Z", 1), "b.log": dated}, "2022-05-14T18:10:28Z"},
+		"a year in the log, after New Year": {files{"a.log": strings.Replace(event("Dec 31 23:50:00.000", "till"), "drawer", "drawer at 2022-01-01T00:10:00Z", 1)}, "2021-12-31T23:50:00Z"},
+		"a year in the folder":              {files{"a.log": event("May 14 18:10:28.000", "till"), "b.log": failingLog, "c.log": dated}, "2021-05-14T18:10:28Z"},
+		"into a new year":                   {files{"a.log": "E1231 23:59:00.000000 1 a.go:1] no route\n2022-01-01T00:01:00Z done\n"}, "2021-12-31T23:59:00Z"},
+		"before a new year":                 {files{"a.log": event("Dec 30 18:10:28.000", "till"), "b.log": "2022-01-02T10:00:00Z starting\n"}, "2021-12-30T18:10:28Z"},
+		"after a new year":                  {files{"a.log": event("Jan 02 18:10:28.000", "till"), "b.log": "2021-12-30T10:00:00Z starting\n"}, "2022-01-02T18:10:28Z"},
+		"far from new year":                 {files{"a.log": event("Oct 02 18:10:28.000", "till"), "b.log": "2021-01-30T10:00:00Z starting\n"}, "2021-10-02T18:10:28Z"},
+		"before the file":                   {files{"a.log": event("Mar 09 18:10:28.000", "till")}, "2025-03-09T18:10:28Z"},
+		"never after the file":              {files{"a.log": event("Mar 10 18:10:28.000", "till")}, "2024-03-10T18:10:28Z"},
+		"a leap day stays true":             {files{"a.log": event("Feb 29 18:10:28.000", "till")}, "2024-02-29T18:10:28Z"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			in, store := newIngester(t)

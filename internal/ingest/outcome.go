@@ -48,7 +48,7 @@ func (r *reader) savedRuns(ctx context.Context, source string, file ci.File, log
 			run.Name = fmt.Sprintf("%s:%d", run.Name, first.Line)
 		}
 		run.Name = r.line(run.Name, maxField)
-		r.date(ctx, &run, []ci.File{file}, []fingerprint.Log{{First: saved.First, Last: saved.Last, Year: log.Year}})
+		r.date(ctx, &run, []ci.File{file}, []fingerprint.Log{{First: saved.First, Last: saved.Last, Date: log.Date}})
 		all[i].Run = run
 		for rank, failure := range saved.Failures {
 			all[i].Failures = append(all[i].Failures, model.Occurrence{Failure: failure, File: r.fileName(file), Rank: rank + 1})

@@ -123,7 +123,7 @@ func (r *reader) readFile(ctx context.Context, file ci.File) (log fingerprint.Lo
 		err = fmt.Errorf("%w: %w", ci.ErrMalformed, parseErr)
 	}
 	if file.Local && ctx.Err() == nil {
-		r.years.note(file.Name, yearOf(log))
+		r.years.note(file.Name, dateOf(log))
 	}
 	log.Warnings = slices.Clip(log.Warnings)
 	return log, size, err

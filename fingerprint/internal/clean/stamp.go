@@ -104,17 +104,18 @@ func zoneOffset(s []byte) time.Duration {
 // plausible keeps out the zero times and epochs that programs print for "never".
 func plausible(year int) bool { return year >= 2000 && year < 2100 }
 
-// Year returns the year of the first full date with a time of day in text, or 0.
-func Year(text []byte) int {
+// Date returns the day of the first full date with a time of day in text, or zero.
+func Date(text []byte) time.Time {
 	for {
 		at := bytes.Index(text, []byte("20"))
 		if at < 0 {
-			return 0
+			return time.Time{}
 		}
 		date := text[at:]
 		if shaped(date, "0000-00-00T00:") || shaped(date, "0000-00-00 00:") || shaped(date, "0000/00/00 00:") {
-			year, _ := strconv.Atoi(string(date[:4])) // four digits
-			return year
+			if day, err := time.Parse(time.DateOnly, string(bytes.ReplaceAll(date[:len(time.DateOnly)], []byte("/"), []byte("-")))); err == nil {
+				return day
+			}
 		}
 		text = text[at+2:]
 	}

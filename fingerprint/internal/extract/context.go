@@ -122,4 +122,5 @@ var routine = newFormSet([]string{
 	"[INFO]%s", "[info]%s", "[DEBUG]%s", "INFO%s", "DEBUG%s", "I%d %d:%s", "%slevel=info%s", "%s INFO %s",
 	"collected %d item%s", "collecting %s", "running %d test%s", "Running %s", "Starting %s", "Building %s", "Testing %s", "RUN  %s", "> Task %s",
 	"[%d of %d] %s", "[%d/%d] %s", "%w.py .%s", "Test run for %s", "%s ... done", "%s: OK", "%s  OK", "OK %s",
+	"%s done in %s", "Done in %s", "%s completed successfully%s", "%s finished successfully%s", "Successfully %s",
 })

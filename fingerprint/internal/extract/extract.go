@@ -15,6 +15,7 @@ import (
 	"io"
 	"math/bits"
 	"sync"
+	"time"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clean"
 	"github.com/dejabug/dejabug/fingerprint/internal/lines"
@@ -139,7 +140,7 @@ type Result struct {
 	// Noise holds the other errors of a log that passed, or may have.
 	Noise       []Finding
 	First, Last clean.Stamp
-	Year        int
+	Date        time.Time
 	// Runs is set, and Failures is not, for saved ci-search results.
 	Runs     []monitor.Run
 	Warnings []string
@@ -153,7 +154,7 @@ func Log(r io.Reader, redact func(string) string) (Result, error) {
 	if err := s.win.Scan(r, cues(), s.moved, s.visit); err != nil {
 		return Result{}, err
 	}
-	result := Result{First: s.firstStamp, Last: s.lastStamp, Year: s.year}
+	result := Result{First: s.firstStamp, Last: s.lastStamp, Date: s.date}
 	if s.search != nil && len(s.search.Runs) > 0 {
 		result.Runs, s.dropped = s.search.Runs, 0 // the limit on a log's events does not apply
 	} else {

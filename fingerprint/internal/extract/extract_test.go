@@ -87,12 +87,12 @@ func TestStamps(t *testing.T) {
 		{"klog", "I0302 10:00:00.1 1 a.go:1] a\nthe image is from a day long before this run, 2025/12/01 08:00:00\n", "0000-03-02 10:00:00", "0000-03-02 10:00:00", true, 2025},
 		{"Travis's image is older than the run", "built 2017-01-01 01:00:00\ntravis_time:end:1:start=1772445600000000000,finish=1\n", "2026-03-02 10:00:00", "2026-03-02 10:00:00", false, 2026},
 		{"Buildkite", "\x1b_bk;t=1772445600000\aa\n\x1b_bk;t=1772445660000\ab\n", "2026-03-02 10:00:00", "2026-03-02 10:01:00", false, 2026},
-		{"none", "took 10:00:00\n1970-01-01 00:00:00 never\n", "0001-01-01 00:00:00", "0001-01-01 00:00:00", false, 0},
+		{"none", "took 10:00:00\n1970-01-01 00:00:00 never\n", "0001-01-01 00:00:00", "0001-01-01 00:00:00", false, 1},
 	} {
 		r, err := Log(strings.NewReader(tt.log), keep)
 		first, last := r.First.Time.Format(time.DateTime), r.Last.Time.Format(time.DateTime)
-		if err != nil || first != tt.first || last != tt.last || r.First.NoYear != tt.noYear || r.Year != tt.year {
-			t.Errorf("%s: got %s to %s, no year %t, year %d, error %v", tt.name, first, last, r.First.NoYear, r.Year, err)
+		if err != nil || first != tt.first || last != tt.last || r.First.NoYear != tt.noYear || r.Date.Year() != tt.year {
+			t.Errorf("%s: got %s to %s, no year %t, year %d, error %v", tt.name, first, last, r.First.NoYear, r.Date.Year(), err)
 		}
 	}
 }

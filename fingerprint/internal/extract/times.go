@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clean"
 )
@@ -12,7 +13,7 @@ const stampLines = 2000
 // times holds what the log says of when it was written.
 type times struct {
 	firstStamp, lastStamp clean.Stamp
-	year                  int
+	date                  time.Time
 	stampOf               func(raw []byte) (clean.Stamp, bool)
 }
 
@@ -41,11 +42,11 @@ func (s *scan) readStamps() {
 		}
 	}
 	for _, stamp := range []clean.Stamp{s.firstStamp, s.lastStamp} {
-		if s.year == 0 && !stamp.Time.IsZero() && !stamp.NoYear {
-			s.year = stamp.Time.Year()
+		if s.date.IsZero() && !stamp.Time.IsZero() && !stamp.NoYear {
+			s.date = stamp.Time
 		}
 	}
-	if s.year == 0 {
-		s.year = clean.Year(text)
+	if s.date.IsZero() {
+		s.date = clean.Date(text)
 	}
 }
