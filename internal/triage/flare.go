@@ -46,10 +46,25 @@ func (f *flare) repeats() bool {
 	return slices.ContainsFunc(f.hits[1:], func(h *hit) bool { return change == 0 || h.run.change != change })
 }
 
-// travels reports whether the flare is on more than one job.
-func (f *flare) travels() bool {
-	job := f.first().lane.number
-	return slices.ContainsFunc(f.hits, func(h *hit) bool { return h.run.lane.number != job })
+// arrivals yields the flare's first run on each job.
+func (f *flare) arrivals(yield func(*run) bool) {
+	const usual = 32 // so that most lists stay on the stack
+	jobs := make([]int, 0, usual)
+	for _, h := range f.hits {
+		if at, seen := slices.BinarySearch(jobs, h.run.lane.number); !seen {
+			if jobs = slices.Insert(jobs, at, h.run.lane.number); !yield(h.run) {
+				return
+			}
+		}
+	}
+}
+
+// jobs counts those that the flare is on.
+func (f *flare) jobs() (n int) {
+	for range f.arrivals {
+		n++
+	}
+	return n
 }
 
 // weather is what the search for storms knows of a bug.

@@ -70,7 +70,7 @@ func coincide(a, b *flare) bool {
 	if apart(a.first(), b.first()) > spell || b.first().Started.Sub(a.last().Started) > lull {
 		return false
 	}
-	if !a.travels() && !b.travels() && a.first().lane.number == b.first().lane.number {
+	if a.jobs() == 1 && b.jobs() == 1 && a.first().lane.number == b.first().lane.number {
 		return false
 	}
 	short, long := a.last(), b.last()

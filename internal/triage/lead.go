@@ -62,43 +62,53 @@ func (p *Plan) settleStorms(flares []flare, of stormOf) {
 
 // claimStorms enters a bug's claim in each storm that caught some of its flares, and returns those storms.
 func (p *Plan) claimStorms(flares []flare, of stormOf) (storms []*storm) {
-	b, all := flares[0].bug, 0
+	type share struct {
+		storm        *storm
+		hits, inHuge []*hit
+	}
+	var caught []share
 	var calm []*hit
+	b, all := flares[0].bug, 0
 	for i := range flares {
-		for _, h := range flares[i].hits {
+		for j, h := range flares[i].hits {
 			all++
-			if s, _ := of(&flares[i], h); s == nil {
+			s, huge := of(&flares[i], h)
+			if s == nil {
 				calm = append(calm, h)
+				continue
+			}
+			at := slices.IndexFunc(caught, func(c share) bool { return c.storm == s })
+			if at < 0 {
+				at, caught = len(caught), append(caught, share{storm: s, hits: make([]*hit, 0, len(flares[i].hits)-j)})
+			}
+			if caught[at].hits = append(caught[at].hits, h); huge {
+				caught[at].inHuge = append(caught[at].inHuge, h)
 			}
 		}
 	}
 	// A bug that strikes on other days too is one of its own, unless a run was a storm by its size.
 	own := len(calm) > 1 && calm[len(calm)-1].run.Started.Sub(calm[0].run.Started) >= spell
-	for i := range flares {
-		for j, h := range flares[i].hits {
-			s, huge := of(&flares[i], h)
-			if s == nil || own && !huge {
-				continue
-			}
-			if !slices.Contains(storms, s) {
-				storms, s.claims = append(storms, s), append(s.claims, claim{bug: b, hits: make([]*hit, 0, len(flares[i].hits)-j)})
-			}
-			c := &s.claims[len(s.claims)-1]
-			c.hits = append(c.hits, h)
+	for _, c := range caught {
+		// One that was filed for the storm stands for it all the same, or the storm would get a second issue.
+		filed := p.filedFor(b, c.hits, calm)
+		if own && !filed {
+			c.hits = c.inHuge
 		}
-	}
-	for _, s := range storms {
-		c := &s.claims[len(s.claims)-1]
-		n := float64(independent(c.hits))
+		if len(c.hits) == 0 {
+			continue
+		}
 		// A flake that merely was in the storm's runs has many others, and says least about it.
-		c.filed, c.weight = p.filedFor(b, c.hits, calm), n*n/(n+float64(all-len(c.hits)))
+		n := float64(independent(c.hits))
+		weight := n * n / (n + float64(all-len(c.hits)))
 		if b.anchor.Example.Kind == fingerprint.KindBuild && n >= float64(p.policy.Threshold) {
-			c.weight *= 4 // A failed set-up explains the rest.
+			weight *= 4 // A failed set-up explains the rest.
 		}
 		// A storm that comes back keeps its issue. One filed since is for other runs, and must not shift the lead.
 		if b.issue != nil && b.issue.Created.Before(c.hits[len(c.hits)-1].run.Started) {
-			c.weight *= 1.5
+			weight *= 1.5
 		}
+		c.storm.claims = append(c.storm.claims, claim{b, c.hits, filed, weight})
+		storms = append(storms, c.storm)
 	}
 	return storms
 }

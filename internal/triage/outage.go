@@ -18,8 +18,6 @@ const (
 	overPasses = 8
 	// A bug outlives an outage by striking this many independent runs after it.
 	outlivingRuns = 3
-	// See shape.
-	several, manyLitters = 3, 8
 )
 
 // findOutages finds the storms that no single run gives away. It goes by when
@@ -50,7 +48,7 @@ func (p *Plan) findOutages(runs []*run, flares []flare) {
 		}
 		latest = o.storm(members, latest)
 		for _, f := range members {
-			d.explain(f)
+			d.count(f, -1)
 		}
 	}
 	p.joinKin(born)
@@ -128,7 +126,9 @@ func (o *outage) suspects() []*flare {
 			o.down[litter[0].first().lane.number] = true
 		}
 	}
-	return slices.DeleteFunc(born, func(f *flare) bool { return !o.down[f.first().lane.number] })
+	return slices.DeleteFunc(born, func(f *flare) bool {
+		return !slices.ContainsFunc(f.hits, func(h *hit) bool { return o.down[h.run.lane.number] })
+	})
 }
 
 // walk visits the runs from the outage's start to a time, and says whether some of the flares struck each.
@@ -175,13 +175,19 @@ func (o *outage) end(flares []*flare) time.Time {
 	}
 	jobs := map[int]bool{}
 	for _, f := range flares {
-		jobs[f.first().lane.number] = true
+		for r := range f.arrivals {
+			jobs[r.lane.number] = o.down[r.lane.number]
+		}
 	}
 	sum, best, end := 0.0, 0.0, o.ended
 	o.walk(flares, ends[at], func(r *run, struck bool) {
 		switch {
 		case !jobs[r.lane.number] || !r.Started.After(o.ended):
 		case struck:
+			// A run in which many tests fail is seldom chance, so a few of them keep an outage going.
+			if r.tests >= fewestNewTests {
+				sum++
+			}
 			if sum += 1 - downShare; sum >= best {
 				best, end = sum, r.Started
 			}
@@ -222,37 +228,6 @@ func (o *outage) wasChance(flares []*flare) bool {
 	}
 	return passed > struck && 2*back >= len(flares)
 }
-
-// A shape counts the independent litters of some flares: all, those of several bugs, and those that went on to other jobs.
-type shape struct{ jobs, all, large, travelling int }
-
-func shapeOf(flares []*flare) (s shape) {
-	jobs, changes := map[int]bool{}, map[int]bool{}
-	for _, litter := range litters(flares) {
-		r := litter[0].first()
-		if r.change != 0 && changes[r.change] {
-			continue
-		}
-		s.all, jobs[r.lane.number], changes[r.change] = s.all+1, true, true
-		if len(litter) > 1 {
-			s.large++
-		}
-		if slices.ContainsFunc(litter, func(f *flare) bool { return f.repeats() && f.travels() }) {
-			s.travelling++
-		}
-	}
-	s.jobs = len(jobs)
-	return s
-}
-
-// isMixed reports whether the bugs are too many for a few regressions. Those
-// can land in the same hour too, but each has its own jobs and its own few symptoms.
-func (s shape) isMixed() bool {
-	return s.large >= several || s.jobs >= several && (s.all >= manyLitters || s.all > s.jobs+1)
-}
-
-// isOneFault reports whether the bugs look like one fault in the words of several tools.
-func (s shape) isOneFault() bool { return s.jobs >= several && s.travelling >= several }
 
 // storm makes a storm of the outage's flares. It is one with the latest if the two overlap.
 func (o *outage) storm(members []*flare, latest *storm) *storm {

@@ -82,6 +82,24 @@ func TestOutagesWithFewFailuresARun(t *testing.T) {
 			}
 			return nil
 		}},
+		{"a few tests that all jobs share, in half of the runs", 1, func(job, h int) []fingerprint.Failure {
+			if h >= 24 && h < 32 && (job+h)%2 == 0 {
+				return draw(rng, brokenRange(0, 5), 1+rng.IntN(2))
+			}
+			return nil
+		}},
+		{"two wordings on all jobs", 1, func(job, h int) []fingerprint.Failure {
+			if h >= 24 && h < 32 {
+				return only(broken((job + h) % 2))
+			}
+			return nil
+		}},
+		{"other tests each time, on one job", 1, func(job, h int) []fingerprint.Failure {
+			if job == 0 && h >= 24 && h < 34 {
+				return draw(rng, brokenRange(0, 8), 2+rng.IntN(3))
+			}
+			return nil
+		}},
 		{"one that runs into the next", 1, func(job, h int) []fingerprint.Failure {
 			if job < 4 && h >= 24 && h < 32 || job >= 2 && h >= 31 && h < 42 {
 				return draw(rng, brokenRange(10*job+100*(h/32), 6), 1+rng.IntN(3))

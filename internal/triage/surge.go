@@ -43,7 +43,7 @@ type radar struct {
 type blip struct {
 	// youngest is the latest birth of any flare in the run, as a place in the radar's runs, or -1.
 	youngest int
-	// open counts the flares that began here and that no outage has taken, and repeats is set if one struck again.
+	// open counts the flares that reached the job here and that no outage has taken. repeats is set if one began here and struck again.
 	open    int
 	repeats bool
 }
@@ -59,7 +59,7 @@ func newRadar(runs []*run, jobs int, born []*flare) *radar {
 			continue
 		}
 		birth := d.place(f.first())
-		d.blips[birth].open++
+		d.count(f, 1)
 		d.blips[birth].repeats = d.blips[birth].repeats || f.repeats()
 		for _, h := range f.hits {
 			d.blips[d.place(h.run)].youngest = birth
@@ -75,14 +75,17 @@ func (d *radar) isBirth(i int) bool {
 	return d.blips[i].open > 0 && d.runs[i].Result == model.Failed
 }
 
-// explain takes a flare off the radar.
-func (d *radar) explain(f *flare) {
+// count puts a flare on the radar, or with -1 takes it off. It is a birth on each job that it reaches.
+func (d *radar) count(f *flare, n int) {
 	if f.isNew() {
-		d.blips[d.place(f.first())].open--
+		for r := range f.arrivals {
+			d.blips[d.place(r)].open += n
+		}
 	}
 }
 
-// learnRates finds how often each job brings a new bug. The busiest quarter of the time is left out, so that outages do not raise that.
+// learnRates finds how often each job brings a new bug. So that outages do not raise that,
+// the busiest quarter of the time is left out, and so is each run that follows one with a new bug.
 func (d *radar) learnRates(jobs int) {
 	const (
 		blockRuns = 32
@@ -90,7 +93,9 @@ func (d *radar) learnRates(jobs int) {
 	)
 	type block struct{ from, to, births int }
 	var blocks []block
+	follows, struck := make([]bool, len(d.runs)), make([]bool, jobs)
 	for i, r := range d.runs {
+		follows[i], struck[r.lane.number] = struck[r.lane.number], d.blips[i].youngest >= 0
 		if i == 0 || r.index%blockRuns == 0 {
 			blocks = append(blocks, block{from: i})
 		}
@@ -101,19 +106,21 @@ func (d *radar) learnRates(jobs int) {
 	}
 	slices.SortStableFunc(blocks, func(a, b block) int { return cmp.Compare(a.births, b.births) })
 	births, runs := make([]float64, jobs), make([]float64, jobs)
-	allBirths, allRuns := 0, 0
+	allBirths, allRuns := 0.0, 1.0
 	for _, b := range blocks[:max(len(blocks)*3/4, 1)] {
-		allBirths, allRuns = allBirths+b.births, allRuns+b.to-b.from
 		for i := b.from; i < b.to; i++ {
+			if follows[i] {
+				continue
+			}
 			job := d.runs[i].lane.number
-			if runs[job]++; d.isBirth(i) {
-				births[job]++
+			if runs[job], allRuns = runs[job]+1, allRuns+1; d.isBirth(i) {
+				births[job], allBirths = births[job]+1, allBirths+1
 			}
 		}
 	}
 	d.birth, d.usual = make([]float64, jobs), make([]float64, jobs)
 	for job := range jobs {
-		rate := (births[job] + borrowed*float64(allBirths)/float64(allRuns)) / (runs[job] + borrowed)
+		rate := (births[job] + borrowed*allBirths/allRuns) / (runs[job] + borrowed)
 		rate = min(max(rate, leastRate), downRate)
 		d.birth[job], d.usual[job] = math.Log(downRate/rate), math.Log((1-downRate)/(1-rate))
 	}
