@@ -67,6 +67,17 @@ func (f *flare) jobs() (n int) {
 	return n
 }
 
+// share returns the part of its jobs' runs that the flare struck while it lasted.
+func (f *flare) share() float64 {
+	lanes, runs := map[*lane]bool{}, 0
+	for _, h := range f.hits {
+		if l := h.run.lane; !lanes[l] {
+			lanes[l], runs = true, runs+len(runsIn(l.runs, f.first().Started, f.last().Started))
+		}
+	}
+	return float64(len(f.hits)) / float64(max(runs, len(f.hits)))
+}
+
 // weather is what the search for storms knows of a bug.
 type weather struct {
 	// usualFrom is when it stopped being new, if it has.

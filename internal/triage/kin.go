@@ -51,17 +51,7 @@ func (p *Plan) joinKin(born []*flare) {
 
 // couldBeOutage reports whether the flare is short, or else fails too many runs for a flake.
 func (f *flare) couldBeOutage() bool {
-	from, to := f.first().Started, f.last().Started
-	if to.Sub(from) <= day {
-		return true
-	}
-	lanes, runs := map[*lane]bool{}, 0
-	for _, h := range f.hits {
-		if l := h.run.lane; !lanes[l] {
-			lanes[l], runs = true, runs+len(runsIn(l.runs, from, to))
-		}
-	}
-	return float64(len(f.hits)) >= downShare*float64(runs)
+	return f.last().Started.Sub(f.first().Started) <= day || f.share() >= downShare
 }
 
 // coincide reports whether two flares, the earlier first, began and ended together on more than one job.

@@ -67,7 +67,7 @@ type outage struct {
 // members works out how long the outage lasted, and returns its flares. It returns none if the surge is no outage.
 func (o *outage) members() []*flare {
 	suspects := o.suspects()
-	if s := shapeOf(suspects); !s.isMixed() && !s.isOneFault() {
+	if s := shapeOf(suspects); !s.isMany() && s.mixes < manyMixes && !s.isOneFault() {
 		return nil
 	}
 	for {
@@ -75,7 +75,7 @@ func (o *outage) members() []*flare {
 		if !end.After(o.ended) {
 			// Many bugs that go on are the outage itself, or a second one that overlaps it.
 			rest := slices.DeleteFunc(slices.Clone(suspects), func(f *flare) bool { return !o.isOutlivedBy(f) })
-			if shapeOf(rest).isMixed() {
+			if shapeOf(rest).isMany() {
 				end = o.end(rest)
 			}
 		}
@@ -91,7 +91,7 @@ func (o *outage) members() []*flare {
 func (o *outage) suspects() []*flare {
 	born := slices.DeleteFunc(slices.Clone(bornIn(o.born, o.began.Add(-spell), o.ended.Add(stormMargin))), func(f *flare) bool {
 		// Where runs are few, the first that it struck may lie hours before the surge.
-		return f.storm != nil || !f.bug.isNew(o.began) || o.began.Sub(f.last().Started) > stormMargin
+		return f.storm != nil || !f.bug.isNew(o.began) || o.began.Sub(f.last().Started) > stormMargin || o.isLaterRegression(f)
 	})
 	type course struct {
 		onset        *run
@@ -129,6 +129,20 @@ func (o *outage) suspects() []*flare {
 	return slices.DeleteFunc(born, func(f *flare) bool {
 		return !slices.ContainsFunc(f.hits, func(h *hit) bool { return o.down[h.run.lane.number] })
 	})
+}
+
+// isLaterRegression reports whether a flare broke jobs that had gone on passing in the outage, and then failed nearly all their runs.
+func (o *outage) isLaterRegression(f *flare) bool {
+	const fewestHits, steady = 6, 0.75
+	first := f.first()
+	if len(f.hits) < fewestHits || first.tests >= fewestNewTests || first.Started.Sub(o.began) < stormMargin {
+		return false
+	}
+	jobs := map[int]bool{}
+	for r := range f.arrivals {
+		jobs[r.lane.number] = true
+	}
+	return nthPass(runsIn(o.runs, o.began, first.Started), sparedRuns, jobs) != nil && f.share() >= steady
 }
 
 // walk visits the runs from the outage's start to a time, and says whether some of the flares struck each.

@@ -130,6 +130,15 @@ func TestOutagesWithFewFailuresARun(t *testing.T) {
 			}
 			return all
 		}},
+		{"a short regression on other jobs meanwhile", 2, func(job, h int) []fingerprint.Failure {
+			switch {
+			case job >= 5 && h >= 28 && h < 35:
+				return only(broken(999))
+			case job < 4 && h >= 24 && h < 35:
+				return pooled(job)
+			}
+			return nil
+		}},
 		{"five regressions in one hour", 5, func(job, h int) []fingerprint.Failure {
 			if job < 5 && h >= 24 && h < 30 {
 				return only(broken(job))

@@ -78,9 +78,9 @@ func mixes(flares []*flare) int {
 	return len(seen)
 }
 
-// isMixed reports whether the bugs are too many, or come in too many ways, for a few regressions.
-func (s shape) isMixed() bool {
-	return s.large >= several || s.mixes >= manyMixes || s.cradles >= several && (s.litters >= manyLitters || s.litters > s.cradles+1)
+// isMany reports whether the bugs are too many for a few regressions.
+func (s shape) isMany() bool {
+	return s.large >= several || s.cradles >= several && (s.litters >= manyLitters || s.litters > s.cradles+1)
 }
 
 // isOneFault reports whether a few bugs spread so alike that they look like one fault in several wordings.

@@ -135,9 +135,12 @@ func (d *radar) score(i, start int) float64 {
 	case r.Result == model.Passed:
 		return d.usual[job]
 	case !d.isBirth(i):
-		// A bug that strikes again is as likely a regression as an outage.
-		if d.blips[i].youngest >= start || len(r.hits) == 0 {
+		if len(r.hits) == 0 {
 			return 0
+		}
+		// A bug that only strikes again is a little likelier a regression than an outage.
+		if d.blips[i].youngest >= start {
+			return d.usual[job] / 3
 		}
 		return d.usual[job]
 	case r.change != 0 && d.changes[r.change]:
