@@ -35,7 +35,7 @@ func (c *cycle) carryOutCommands(ctx context.Context, session *reconcile.Session
 		if what != (ingest.Rescan{}) || received.After(c.began) {
 			before := c.read
 			c.began = time.Now()
-			found, err := c.ingest(ctx, what)
+			found, err := c.ingest(ctx, what, func() {})
 			if err != nil {
 				return scan, err
 			}

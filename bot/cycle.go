@@ -9,7 +9,6 @@ import (
 
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/config"
-	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reconcile"
 	"github.com/dejabug/dejabug/internal/triage"
@@ -18,6 +17,8 @@ import (
 
 // A cycle waits at least this long for another process's to end, before it leaves the work to that one.
 const leastPatience = time.Minute
+
+const mostHeld = 100
 
 // An Action is a write to a tracker.
 type Action = model.Write
@@ -29,7 +30,9 @@ type Result struct {
 	// Actions lists the writes that were made, or that a dry run would make.
 	Actions []Action `json:"actions"`
 	// Held lists the bugs that are worth filing, but that a cap, a tracker or a missing approval holds back.
-	Held []Held `json:"held"`
+	// It has the 100 with the most impact, and MoreHeld counts the rest.
+	Held     []Held `json:"held"`
+	MoreHeld int    `json:"more_held,omitempty"`
 	// Paused is set when writes are stopped.
 	Paused bool `json:"paused,omitempty"`
 }
@@ -98,10 +101,7 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 		return err
 	}
 	c.began = time.Now()
-	if result.NewRuns, err = c.ingest(ctx, ingest.Rescan{}); err != nil {
-		return err
-	}
-	history, now, err := c.app.History(ctx, c.Tools, c.asOf())
+	history, now, err := c.catchUp(ctx, &result.NewRuns)
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,9 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 	if err != nil {
 		return err
 	}
-	for _, v := range plan.Verdicts(triage.Held, triage.Waiting, triage.Due) {
+	var held []triage.Verdict
+	held, result.MoreHeld = plan.Top(mostHeld, triage.Held, triage.Waiting, triage.Due)
+	for _, v := range held {
 		result.Held = append(result.Held, Held{v.ID, v.Title, v.Reason})
 	}
 	if err := c.answerCommands(ctx, session, history, now); err != nil {

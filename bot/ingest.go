@@ -13,13 +13,14 @@ import (
 	"github.com/dejabug/dejabug/internal/ingest"
 )
 
-// ingest reads all sources side by side, and returns how many runs are new.
-func (c *cycle) ingest(ctx context.Context, rescan ingest.Rescan) (int, error) {
+// ingest reads all sources side by side, and returns how many runs are new. It calls saving before it saves any.
+func (c *cycle) ingest(ctx context.Context, rescan ingest.Rescan, saving func()) (int, error) {
 	before, err := c.app.Store.Runs(ctx)
 	if err != nil {
 		return 0, err
 	}
 	in, shared := c.ingester(c.Tools), c.queue.Load()
+	in.Store = watched{in.Store, saving}
 	sources := c.app.Config.Sources
 	summaries, errs := make([]ingest.Summary, len(sources)), make([]error, len(sources))
 	var wg sync.WaitGroup

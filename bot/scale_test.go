@@ -48,7 +48,7 @@ func writeRuns(tb testing.TB, dir string, runs, bugs int) {
 		}
 		folder := filepath.Join(dir, fmt.Sprint("job", run%30), fmt.Sprint(run))
 		metadata := fmt.Sprintf(`{"job": "job%d", "result": "failure", "branch": "main", "started": %q}`,
-			run%30, start.Add(time.Duration(run)*6*24*time.Hour/time.Duration(runs)).UTC().Format(time.RFC3339))
+			run%30, start.Add(6*24*time.Hour/time.Duration(runs)*time.Duration(run)).UTC().Format(time.RFC3339))
 		put(tb, filepath.Join(folder, "run.json"), metadata)
 		put(tb, filepath.Join(folder, "build.log"), log.String()+"FAIL\nFAIL\texample.com/shop\t1.2s\n")
 	}

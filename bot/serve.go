@@ -91,6 +91,6 @@ func (b *Bot) scheduled(ctx context.Context, handler *server.Server) {
 		b.log.Error("the cycle failed", "error", err)
 	}
 	handler.CycleEnded(ctx, took, err)
-	b.log.Info("cycle ended", "new_runs", result.NewRuns, "actions", len(result.Actions), "held", len(result.Held),
+	b.log.Info("cycle ended", "new_runs", result.NewRuns, "actions", len(result.Actions), "held", len(result.Held)+result.MoreHeld,
 		"took", took.Round(time.Millisecond).String())
 }

@@ -68,10 +68,15 @@ func readRuns(ctx context.Context, q querier, facts *model.Facts, words interner
 func readHits(ctx context.Context, q querier, runs []model.RunHits, place map[int64]int, words interner) error {
 	var h model.Hit
 	var runKey, line, rank, flaky int64
-	var kind string
+	var kind, file string
 	return each(ctx, q, `SELECT run, text, signature, kind, subject, file, line, rank, flaky FROM hits`,
 		nil, []any{&runKey, &h.Text, &h.Signature, &kind, &h.Subject, &h.File, &line, &rank, &flaky}, func() error {
-			words.share(&h.Signature, &kind, &h.Subject, &h.File)
+			// A run's hits come together, and most are from one file.
+			if h.File != file {
+				file = h.File
+			}
+			h.File = file
+			words.share(&h.Signature, &kind, &h.Subject)
 			h.Kind, h.Line, h.Rank, h.Flaky = fingerprint.Kind(kind), int(line), int(rank), flaky != 0
 			if at, ok := place[runKey]; ok {
 				runs[at].Hits = append(runs[at].Hits, h)

@@ -49,12 +49,44 @@ func (s *Store) SetCursor(ctx context.Context, source, cursor string) error {
 	return s.setSetting(ctx, "cursor "+source, cursor)
 }
 
+// The statements of Save.
+const (
+	upsertEntry = `INSERT INTO entries (source, entry, stamp, warnings, newest) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (source, entry) DO UPDATE SET stamp = excluded.stamp, warnings = excluded.warnings, newest = excluded.newest`
+	upsertRun = `INSERT INTO runs (key, id, source, entry, name, job, result, started, finished, branch, revision, change, repo, url, match_only, logs_read)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+		ON CONFLICT (key) DO UPDATE SET source = excluded.source, entry = excluded.entry, name = excluded.name, job = excluded.job,
+			result = excluded.result, started = excluded.started, finished = excluded.finished, branch = excluded.branch,
+			revision = excluded.revision, change = excluded.change, repo = excluded.repo, url = excluded.url,
+			match_only = excluded.match_only, logs_read = excluded.logs_read
+		WHERE excluded.match_only < runs.match_only
+			OR excluded.match_only = 0 AND runs.match_only = 0 AND (excluded.logs_read >= runs.logs_read OR excluded.result <> runs.result)
+			OR excluded.match_only = 1 AND runs.match_only = 1 AND (excluded.source = runs.source AND excluded.entry = runs.entry
+				OR (CAST($17 AS BIGINT), runs.source, runs.entry) > ((SELECT COUNT(*) FROM hits WHERE hits.run = runs.key), excluded.source, excluded.entry))`
+	deleteHits = `DELETE FROM hits WHERE run = $1`
+	insertHit  = `INSERT INTO hits (run, seq, text, signature, kind, subject, file, line, rank, flaky) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`
+	insertText = `INSERT INTO texts (key, signature, kind, subject, message, cause, path, excerpt) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+			ON CONFLICT (key) DO NOTHING`
+	upsertSignature = `INSERT INTO signatures (id, example) VALUES ($1, $2)
+			ON CONFLICT (id) DO UPDATE SET example = excluded.example WHERE excluded.example < signatures.example`
+)
+
+// prepareSave prepares them once: SQLite takes as long to parse them as to run them.
+func (s *Store) prepareSave(ctx context.Context) (err error) {
+	s.saving = map[string]*sql.Stmt{}
+	for _, query := range []string{upsertEntry, upsertRun, deleteHits, insertHit, insertText, upsertSignature} {
+		if s.saving[query], err = s.db.PrepareContext(ctx, query); err != nil { //nolint:sqlclosecheck // They last as long as the database.
+			return err
+		}
+	}
+	return nil
+}
+
 // Save stores a reading whole. It replaces the failures of each run in it, so reading a run again changes no count.
 func (s *Store) Save(ctx context.Context, r model.Reading) error {
 	return s.write(ctx, s.db, "save "+r.Entry, func(b *batch) error {
-		b.exec(ctx, `INSERT INTO entries (source, entry, stamp, warnings, newest) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (source, entry) DO UPDATE SET stamp = excluded.stamp, warnings = excluded.warnings, newest = excluded.newest`,
-			r.Source, r.Entry, r.Stamp, strings.Join(r.Warnings, "\n"), newest(r))
+		b.ready = s.saving
+		b.exec(ctx, upsertEntry, r.Source, r.Entry, r.Stamp, strings.Join(r.Warnings, "\n"), newest(r))
 		if err := dropRenamed(ctx, b, r); err != nil {
 			return err
 		}
@@ -94,7 +126,7 @@ func dropRenamed(ctx context.Context, b *batch, r model.Reading) error {
 			return nil
 		})
 	for _, run := range stale {
-		b.exec(ctx, `DELETE FROM hits WHERE run = $1`, run)
+		b.exec(ctx, deleteHits, run)
 		b.exec(ctx, `DELETE FROM runs WHERE key = $1`, run)
 	}
 	return err
@@ -105,27 +137,18 @@ func dropRenamed(ctx context.Context, b *batch, r model.Reading) error {
 // a match the one with more failures wins, then the first by name, in any order of saving.
 func saveRun(ctx context.Context, b *batch, r model.Reading, o *model.Outcome, texts map[int64]*fingerprint.Failure) {
 	run, runKey := &o.Run, key(o.Run.ID)
-	saved := b.exec(ctx, `INSERT INTO runs (key, id, source, entry, name, job, result, started, finished, branch, revision, change, repo, url, match_only, logs_read)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
-		ON CONFLICT (key) DO UPDATE SET source = excluded.source, entry = excluded.entry, name = excluded.name, job = excluded.job,
-			result = excluded.result, started = excluded.started, finished = excluded.finished, branch = excluded.branch,
-			revision = excluded.revision, change = excluded.change, repo = excluded.repo, url = excluded.url,
-			match_only = excluded.match_only, logs_read = excluded.logs_read
-		WHERE excluded.match_only < runs.match_only
-			OR excluded.match_only = 0 AND runs.match_only = 0 AND (excluded.logs_read >= runs.logs_read OR excluded.result <> runs.result)
-			OR excluded.match_only = 1 AND runs.match_only = 1 AND (excluded.source = runs.source AND excluded.entry = runs.entry
-				OR (CAST($17 AS BIGINT), runs.source, runs.entry) > ((SELECT COUNT(*) FROM hits WHERE hits.run = runs.key), excluded.source, excluded.entry))`,
+	saved := b.exec(ctx, upsertRun,
 		runKey, run.ID, r.Source, r.Entry, run.Name, run.Job, string(run.Result), micros(run.Started), micros(run.Finished),
 		run.Branch, run.Commit, run.Change, run.Repo, run.URL, bit(run.MatchOnly), bit(run.LogsRead), len(o.Failures))
 	if saved == 0 {
 		return
 	}
-	b.exec(ctx, `DELETE FROM hits WHERE run = $1`, runKey)
+	b.exec(ctx, deleteHits, runKey)
 	for i := range o.Failures {
 		f := &o.Failures[i]
 		text := key(f.Signature, string(f.Kind), f.Subject, f.Message, f.Cause, f.Path, f.Excerpt)
 		texts[text] = &f.Failure
-		b.exec(ctx, `INSERT INTO hits (run, seq, text, signature, kind, subject, file, line, rank, flaky) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+		b.exec(ctx, insertHit,
 			runKey, i, text, f.Signature, string(f.Kind), f.Subject, f.File, f.Line, f.Rank, bit(f.Flaky))
 	}
 }
@@ -135,15 +158,13 @@ func saveTexts(ctx context.Context, b *batch, texts map[int64]*fingerprint.Failu
 	examples := map[string]int64{}
 	for _, text := range slices.Sorted(maps.Keys(texts)) {
 		f := texts[text]
-		b.exec(ctx, `INSERT INTO texts (key, signature, kind, subject, message, cause, path, excerpt) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-			ON CONFLICT (key) DO NOTHING`, text, f.Signature, string(f.Kind), f.Subject, f.Message, f.Cause, f.Path, f.Excerpt)
+		b.exec(ctx, insertText, text, f.Signature, string(f.Kind), f.Subject, f.Message, f.Cause, f.Path, f.Excerpt)
 		if _, ok := examples[f.Signature]; !ok {
 			examples[f.Signature] = text
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(examples)) {
-		b.exec(ctx, `INSERT INTO signatures (id, example) VALUES ($1, $2)
-			ON CONFLICT (id) DO UPDATE SET example = excluded.example WHERE excluded.example < signatures.example`, id, examples[id])
+		b.exec(ctx, upsertSignature, id, examples[id])
 	}
 }
 

@@ -25,15 +25,25 @@ type beginner interface {
 type batch struct {
 	*sql.Tx
 	prepared map[string]*sql.Stmt
-	err      error
+	// ready holds statements that outlive the transaction, if it may use them.
+	ready map[string]*sql.Stmt
+	err   error
+}
+
+//nolint:sqlclosecheck // The transaction's end closes them.
+func (b *batch) prepare(ctx context.Context, query string) {
+	switch {
+	case b.err != nil || b.prepared[query] != nil:
+	case b.ready[query] != nil:
+		b.prepared[query] = b.StmtContext(ctx, b.ready[query])
+	default:
+		b.prepared[query], b.err = b.PrepareContext(ctx, query)
+	}
 }
 
 // exec runs a statement, unless an earlier one failed, and returns the number of rows that it changed.
 func (b *batch) exec(ctx context.Context, query string, args ...any) int64 {
-	if b.err == nil && b.prepared[query] == nil {
-		b.prepared[query], b.err = b.PrepareContext(ctx, query) //nolint:sqlclosecheck // The transaction's end closes it.
-	}
-	if b.err != nil {
+	if b.prepare(ctx, query); b.err != nil {
 		return 0
 	}
 	for i, arg := range args {

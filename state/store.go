@@ -47,6 +47,8 @@ type Store struct {
 	name string
 	// writing makes this process's SQLite writers queue, where they would otherwise poll.
 	writing chan struct{}
+	// saving holds the statements of Save, prepared on db.
+	saving map[string]*sql.Stmt
 	// scratch is a folder to remove on Close.
 	scratch string
 }
@@ -57,7 +59,10 @@ func Open(ctx context.Context, c Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.migrate(ctx); err != nil {
+	if err = s.migrate(ctx); err == nil {
+		err = s.prepareSave(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(s.failed("open", err), s.Close())
 	}
 	return s, nil
@@ -92,9 +97,14 @@ func connect(c Config) (*Store, error) {
 }
 
 func openSQLite(path, synchronous string) (*sql.DB, error) {
-	options := "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_size_limit(16777216)&_pragma=synchronous(" + synchronous + ")"
+	options := "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_size_limit(16777216)&_pragma=wal_autocheckpoint(4000)" +
+		"&_pragma=synchronous(" + synchronous + ")"
 	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}
-	return sql.Open("sqlite", dsn.String())
+	db, err := sql.Open("sqlite", dsn.String())
+	if err == nil {
+		db.SetMaxIdleConns(mostConnections)
+	}
+	return db, err
 }
 
 // Close closes the database.

@@ -106,7 +106,7 @@ func (con *console) printCycle(result bot.Result, dryRun bool) {
 		summary += ", " + count(others, "write") + " to existing issues"
 	}
 	if len(result.Held) > 0 {
-		summary += ", " + count(len(result.Held), "bug") + " held back"
+		summary += ", " + count(len(result.Held)+result.MoreHeld, "bug") + " held back"
 	}
 	if dryRun {
 		summary += ". This was a dry run, which changed nothing"

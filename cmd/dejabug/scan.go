@@ -37,9 +37,9 @@ each folder, at any depth, that holds a run.json or Prow's finished.json.`,
 		if err != nil {
 			return err
 		}
-		// The collector runs each time the heap doubles, and reading keeps next to nothing,
+		// The collector runs each time the heap triples, and reading keeps next to nothing,
 		// so it would run all the time. Bytes that are never touched space it out and take no memory.
-		defer runtime.KeepAlive(make([]byte, 12<<20))
+		defer runtime.KeepAlive(make([]byte, 8<<20))
 		outcomes, err := con.readPaths(cmd.Context(), f, paths)
 		if err != nil {
 			return err

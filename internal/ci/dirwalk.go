@@ -2,14 +2,19 @@ package ci
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // A node is a file or folder below a dir source's root.
@@ -55,16 +60,22 @@ func isHidden(name string) bool {
 
 type walker struct {
 	root, realRoot string
-	warnings       []string
+	// helpers walk folders while they have nothing else to do.
+	helpers errgroup.Group
+
+	mu       sync.Mutex
+	warnings []string
 }
 
 // walk returns the tree at root, sorted by name. Only a root that cannot be read is an error.
 func walk(ctx context.Context, root string) (*node, []string, error) {
 	w := walker{root: root, realRoot: realPath(root)}
 	top := &node{path: ".", mode: fs.ModeDir}
-	if err := w.descend(ctx, top); err != nil {
-		return nil, nil, fmt.Errorf("read the folder %s: %w", root, withoutPath(err))
+	w.helpers.SetLimit(runtime.GOMAXPROCS(0))
+	if err := errors.Join(withoutPath(w.descend(ctx, top)), w.helpers.Wait()); err != nil {
+		return nil, nil, fmt.Errorf("read the folder %s: %w", root, err)
 	}
+	slices.Sort(w.warnings)
 	return top, w.warnings, ctx.Err()
 }
 
@@ -79,16 +90,16 @@ func (w *walker) descend(ctx context.Context, folder *node) error {
 		if entry.Type()&fs.ModeSymlink != 0 && !w.follows(local, folder.path == ".") {
 			continue
 		}
-		info, err := os.Stat(local)
-		if err != nil {
-			w.warn(local, "cannot be read: %v", withoutPath(err))
-			continue
-		}
-		n.size, n.time, n.mode = info.Size(), info.ModTime(), info.Mode()
-		if n.mode.IsDir() {
-			if err := w.descend(ctx, n); err != nil {
+		if n.mode = entry.Type(); !n.mode.IsDir() {
+			info, err := os.Stat(local)
+			if err != nil {
 				w.warn(local, "cannot be read: %v", withoutPath(err))
+				continue
 			}
+			n.size, n.time, n.mode = info.Size(), info.ModTime(), info.Mode()
+		}
+		if n.mode.IsDir() {
+			w.enter(ctx, n, local)
 		} else if !n.mode.IsRegular() { // a pipe would block for ever
 			w.warn(local, "not read, since it is no regular file")
 			continue
@@ -96,6 +107,19 @@ func (w *walker) descend(ctx context.Context, folder *node) error {
 		folder.children = append(folder.children, n)
 	}
 	return err
+}
+
+// enter walks a folder, or leaves it to a helper.
+func (w *walker) enter(ctx context.Context, folder *node, local string) {
+	read := func() error {
+		if err := w.descend(ctx, folder); err != nil {
+			w.warn(local, "cannot be read: %v", withoutPath(err))
+		}
+		return nil
+	}
+	if !w.helpers.TryGo(read) {
+		_ = read() // It only warns.
+	}
 }
 
 // follows reports whether to follow a symbolic link. One directly in the root
@@ -120,6 +144,8 @@ func (w *walker) follows(link string, inRoot bool) bool {
 }
 
 func (w *walker) warn(local, format string, args ...any) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.warnings = append(w.warnings, local+": "+fmt.Sprintf(format, args...))
 }
 

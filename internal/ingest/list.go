@@ -64,9 +64,6 @@ func (s *scan) list(ctx context.Context, rescan Rescan, work func(context.Contex
 	if s.Latest {
 		reachErr = s.absorb(s.reachBack(ctx))
 	}
-	if l.sampler, err = newSampler(ctx, s); err != nil {
-		return err
-	}
 	findErr := l.offerPage(ctx)
 
 	query := l.query(cur)
@@ -163,9 +160,15 @@ type expansion struct {
 	complete bool
 }
 
-func (l *lister) offerBatch(ctx context.Context, batch []ci.Entry) error {
+func (l *lister) offerBatch(ctx context.Context, batch []ci.Entry) (err error) {
+	// Counting the sample takes a pass over all runs, which an idle cycle is spared.
+	if l.sampler == nil {
+		if l.sampler, err = newSampler(ctx, l.scan); err != nil {
+			return err
+		}
+	}
 	expansions := make([]expansion, len(batch))
-	err := ci.Each(ctx, ci.Concurrency(l.config), len(batch), func(ctx context.Context, i int) (err error) {
+	err = ci.Each(ctx, ci.Concurrency(l.config), len(batch), func(ctx context.Context, i int) (err error) {
 		expansions[i], err = l.expand(ctx, batch[i])
 		return err
 	})

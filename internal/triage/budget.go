@@ -31,8 +31,7 @@ func (p *Plan) budget(wanted []filing) {
 	slices.SortStableFunc(wanted, func(a, b filing) int { return firstIf(a.bug.approved != nil, b.bug.approved != nil) })
 	for _, f := range wanted {
 		b, r := f.bug, p.routeOf(f.bug)
-		a := model.Action{Type: model.Create, Bug: b.id, Reason: f.why}
-		a.Tracker, a.Placement, _ = p.place(b)
+		a := model.Action{Type: model.Create, Bug: b.id, Reason: f.why, Tracker: p.trackerOf(r)}
 		if f.follows != nil {
 			a.Tracker = f.follows.Tracker
 		}
@@ -51,6 +50,7 @@ func (p *Plan) budget(wanted []filing) {
 		open.add(r)
 		fresh.add(r)
 		b.set(Due, "%s", f.why)
+		a.Placement, _ = p.place(b)
 		a.Marker = p.newMarker(b, f.follows)
 		p.add(b, a)
 	}

@@ -89,7 +89,8 @@ type weather struct {
 func (w *weather) isNew(at time.Time) bool { return w.usualFrom.IsZero() || at.Before(w.usualFrom) }
 
 // flares returns the flares that last until a time or beyond, each bug's together and in time order.
-func (p *Plan) flares(since time.Time) []flare {
+// Only new bugs can be part of an outage, and only if any is searched for, so the hits of others stay in one piece.
+func (p *Plan) flares(since time.Time, search bool) []flare {
 	var flares []flare
 	for _, b := range p.bugs {
 		if len(b.all) == 0 || b.all[len(b.all)-1].run.Started.Before(since) || b.noise != "" {
@@ -100,9 +101,9 @@ func (p *Plan) flares(since time.Time) []flare {
 			hits = without(hits, func(h *hit) bool { return b.isNoise(h.Kind, h.run.lane.jobKey) })
 		}
 		b.usualFrom = usualFrom(hits, p.newTestsInAStorm())
-		start := 0
+		start, cut := 0, search && b.isNew(since)
 		for i, h := range hits {
-			if i+1 < len(hits) && !pauses(h.run, hits[i+1].run) {
+			if i+1 < len(hits) && (!cut || !pauses(h.run, hits[i+1].run)) {
 				continue
 			}
 			if !h.run.Started.Before(since) {
@@ -134,14 +135,22 @@ func pauses(a, b *run) bool {
 	if gap <= stormMargin {
 		return false
 	}
-	spared := func(l *lane) bool {
-		between := runsIn(l.runs, a.Started.Add(1), b.Started.Add(-1))
-		if gap >= spell {
-			return a.MatchOnly || len(between) >= sparedRuns
-		}
-		return nthPass(between, sparedRuns, nil) != nil
+	if a.MatchOnly || b.MatchOnly {
+		return gap >= spell
 	}
-	return spared(a.lane) || b.lane != a.lane && spared(b.lane)
+	// spared goes through a lane's runs from one of the two towards the other.
+	spared := func(from *run, step int) bool {
+		n := 0
+		for i := from.inLane + step; n < sparedRuns && i >= 0 && i < len(from.lane.runs); i += step {
+			if r := from.lane.runs[i]; r.index <= a.index || r.index >= b.index {
+				break
+			} else if gap >= spell || r.Result == model.Passed {
+				n++
+			}
+		}
+		return n == sparedRuns
+	}
+	return spared(a, 1) || b.lane != a.lane && spared(b, -1)
 }
 
 // nthPass returns the nth of the runs that passed, or nil. If jobs is set, only theirs count.

@@ -27,8 +27,8 @@ type run struct {
 	// hash stands for the run in a marker.
 	hash string
 	lane *lane
-	// index is its place in the history.
-	index int
+	// index is its place in the history, and inLane that among its lane's runs.
+	index, inLane int
 	// tests counts its failed tests and crashes.
 	tests int
 	// change is its pull request's number in the history, or 0.
@@ -95,7 +95,7 @@ func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 		}
 		h.lanes[key] = &lane{laneKey: key, number: h.jobs[key.jobKey]}
 	}
-	r := &run{Run: in.Run, lane: h.lanes[key], index: -1}
+	r := &run{Run: in.Run, lane: h.lanes[key], index: -1, inLane: -1}
 	if r.Change != "" {
 		c := change{cmp.Or(r.Repo, r.Source), r.Change}
 		r.change = cmp.Or(h.changes[c], len(h.changes)+1)
@@ -108,6 +108,9 @@ func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 	}
 	if !r.MatchOnly {
 		r.lane.runs = insert(r.lane.runs, r, itself)
+		for i := len(r.lane.runs) - 1; i >= 0 && r.lane.runs[i].inLane != i; i-- {
+			r.lane.runs[i].inLane = i
+		}
 	}
 	if len(in.Hits) == 0 {
 		return
@@ -115,9 +118,14 @@ func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 	r.hash = runHash(r.ID)
 	r.hits = make([]hit, 0, len(in.Hits))
 	for _, found := range in.Hits {
-		if k, ok := known[found.Signature]; ok && !k.Signature.Ignored {
-			r.hits = append(r.hits, hit{found, r})
+		if h.signatures[found.Signature] == nil {
+			k, ok := known[found.Signature]
+			if !ok || k.Signature.Ignored {
+				continue
+			}
+			h.signatures[found.Signature] = &signature{Known: k}
 		}
+		r.hits = append(r.hits, hit{found, r})
 	}
 	slices.SortFunc(r.hits, func(a, b hit) int {
 		return cmp.Or(cmp.Compare(a.Signature, b.Signature), cmp.Compare(a.Rank, b.Rank))
@@ -131,14 +139,14 @@ func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 			r.tests++
 		}
 		s := h.signatures[found.Signature]
-		if s == nil {
-			s = &signature{Known: known[found.Signature]}
-			h.signatures[found.Signature] = s
-		}
+		list := &s.chatter
 		if counts(r.Result, found.Kind) {
-			s.hits = insert(s.hits, found, runOf)
+			list = &s.hits
+		}
+		if r.index == len(h.runs)-1 {
+			*list = append(*list, found)
 		} else {
-			s.chatter = insert(s.chatter, found, runOf)
+			*list = insert(*list, found, runOf)
 		}
 	}
 }

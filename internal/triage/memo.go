@@ -13,14 +13,17 @@ type memo[K comparable, V any] struct {
 
 func (m *memo[K, V]) get(key K, compute func() V) V {
 	m.mu.Lock()
-	defer m.mu.Unlock()
 	result, ok := m.results[key]
-	if !ok {
-		if m.results == nil || len(m.results) == memoSize {
-			m.results = map[K]V{}
-		}
-		result = compute()
-		m.results[key] = result
+	m.mu.Unlock()
+	if ok {
+		return result
 	}
+	result = compute()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.results == nil || len(m.results) >= memoSize {
+		m.results = map[K]V{}
+	}
+	m.results[key] = result
 	return result
 }

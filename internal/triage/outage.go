@@ -20,15 +20,9 @@ const (
 	outlivingRuns = 3
 )
 
-// findOutages finds the storms that no single run gives away. It goes by when
-// bugs begin and end, which later runs do not change, so its verdicts hold.
-func (p *Plan) findOutages(runs []*run, flares []flare) {
-	// Without passing runs before it, nothing shows that a stretch is unusual.
-	known := nthPass(p.in.History.runs, usualRuns, nil)
-	if known == nil {
-		return
-	}
-	start := max(known.index-runs[0].index, 0)
+// findOutages finds the storms, from runs[start] on, that no single run gives away.
+// It goes by when bugs begin and end, which later runs do not change, so its verdicts hold.
+func (p *Plan) findOutages(runs []*run, start int, flares []flare) {
 	born := births(flares, runs[start])
 	d := newRadar(runs, len(p.in.History.jobs), born)
 	var latest *storm

@@ -26,7 +26,7 @@ func (p *Plan) Report(id string) *model.Report {
 	b := p.byID[id]
 	r := &model.Report{Title: p.title(b), Masked: b.anchor.Signature.Text, From: p.from, To: p.to(), Closing: p.closing(b)}
 	r.Sample.Failure = b.anchor.Example
-	_, _, r.Owner = p.place(b)
+	_, r.Owner = p.place(b)
 	r.Why = p.whyFiled(b)
 	r.Folded, r.Related = p.foldedIn(b), p.relatedTo(b)
 	if b.issue != nil && b.state == Due {

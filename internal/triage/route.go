@@ -96,12 +96,20 @@ func (p *Plan) routeOf(b *bug) *route {
 	return nil
 }
 
-// place says where a new issue goes, whose it is, and why.
-func (p *Plan) place(b *bug) (tracker string, placement model.Placement, why string) {
-	tracker = p.policy.Trackers[0]
+// trackerOf says where the new issues of a route go. The route may be nil.
+func (p *Plan) trackerOf(r *route) string {
+	if r == nil {
+		return p.policy.Trackers[0]
+	}
+	return cmp.Or(r.Tracker, p.policy.Trackers[0])
+}
+
+// place says whose a new issue is, and why.
+func (p *Plan) place(b *bug) (placement model.Placement, why string) {
+	r := p.routeOf(b)
 	var reasons []string
-	if r := p.routeOf(b); r != nil {
-		tracker, placement = cmp.Or(r.Tracker, tracker), r.Placement
+	if r != nil {
+		placement = r.Placement
 		reasons = append(reasons, fmt.Sprintf("Route %s claims it.", r.Name))
 	}
 	if p.infrastructure(b) && p.policy.InfraLabel != "" {
@@ -110,13 +118,13 @@ func (p *Plan) place(b *bug) (tracker string, placement model.Placement, why str
 		var names []string
 		for _, owner := range rule.Owners {
 			names = append(names, owner.Value)
-			if owner.Type == codeowners.UsernameOwner && slices.Contains(p.policy.AssignOwners, tracker) {
+			if owner.Type == codeowners.UsernameOwner && slices.Contains(p.policy.AssignOwners, p.trackerOf(r)) {
 				placement.Assignees = append(placement.Assignees, owner.Value)
 			}
 		}
 		reasons = append(reasons, fmt.Sprintf("CODEOWNERS gives %s to %s.", rule.RawPattern(), strings.Join(names, ", ")))
 	}
-	return tracker, placement, strings.Join(reasons, " ")
+	return placement, strings.Join(reasons, " ")
 }
 
 // codeOwners finds the rule for a file that a log names. The log's path may

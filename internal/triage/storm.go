@@ -98,8 +98,12 @@ func (p *Plan) discountStorms() {
 	if len(runs) == 0 {
 		return
 	}
-	flares := p.flares(since)
-	p.findOutages(runs, flares)
+	// Without passing runs before it, nothing shows that a stretch is unusual.
+	known := nthPass(p.in.History.runs, usualRuns, nil)
+	flares := p.flares(since, known != nil)
+	if known != nil {
+		p.findOutages(runs, max(known.index-runs[0].index, 0), flares)
+	}
 
 	timeline, enough := make([]struck, len(runs)), min(p.newTestsInAStorm(), p.policy.StormSize)
 	for i := range flares {
@@ -132,12 +136,13 @@ func (p *Plan) discountStorms() {
 // findStormRuns finds the runs that are storms by the number of their bugs alone.
 func (p *Plan) findStormRuns(runs []*run, timeline []struck) {
 	var young *storm
+	chronic := p.chronicJobs(runs)
 	for i, run := range runs {
 		r := &timeline[i]
 		caught, huge := r.free, len(r.free) >= p.policy.StormSize
 		if !huge {
 			caught = slices.DeleteFunc(caught, func(b *bug) bool { return !isNewTest(b, run) })
-			if len(caught) < p.newTestsInAStorm() {
+			if len(caught) < p.newTestsInAStorm() || chronic[run.lane.number] {
 				continue
 			}
 		}
@@ -150,6 +155,22 @@ func (p *Plan) findStormRuns(runs []*run, timeline []struck) {
 			young = r.storm
 		}
 	}
+}
+
+// chronicJobs says, by a job's number, whether it is usual for many of its tests to fail.
+func (p *Plan) chronicJobs(runs []*run) []bool {
+	const fewestRuns, share = 100, 0.75
+	jobs := len(p.in.History.jobs)
+	all, crowded, chronic := make([]float64, jobs), make([]float64, jobs), make([]bool, jobs)
+	for _, r := range runs {
+		if all[r.lane.number]++; r.tests >= p.newTestsInAStorm() {
+			crowded[r.lane.number]++
+		}
+	}
+	for job := range chronic {
+		chronic[job] = all[job] >= fewestRuns && crowded[job] >= share*all[job]
+	}
+	return chronic
 }
 
 // continuing returns the storm of some bugs that struck together: an earlier one with many of them, else a new one.

@@ -44,6 +44,16 @@ func TestAStormGetsOneIssue(t *testing.T) {
 	}
 }
 
+func TestAJobWhereSomeFlakesAlwaysFailHasNoStorm(t *testing.T) {
+	s, rng := newStory(t), rand.New(rand.NewPCG(1, 2))
+	s.policy.MaxNewPerCycle, s.policy.MaxOpen = 100, 100
+	for h := range 150 {
+		s.fail("e2e", float64(h), draw(rng, brokenRange(0, 40), 6)...)
+	}
+	s.cycle(150)
+	s.wantWritten(model.Create, 40)
+}
+
 func TestAStormsLead(t *testing.T) {
 	s := newStory(t)
 	setUp := saying(fingerprint.KindBuild, "cannot start the database fixture")

@@ -2,8 +2,10 @@ package triage
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
@@ -60,17 +62,30 @@ type Verdict struct {
 
 // Verdicts returns the bugs in the given states, or with none given all bugs, the highest impact first.
 func (p *Plan) Verdicts(states ...State) []Verdict {
-	verdicts := []Verdict{}
-	for _, b := range p.ranked() {
-		if len(states) > 0 && !slices.Contains(states, b.state) {
-			continue
-		}
-		// Passing runs print many an error that never comes near a failed one.
-		if len(b.all) > 0 || len(b.parts) > 0 {
-			verdicts = append(verdicts, p.verdict(b))
-		}
-	}
+	verdicts, _ := p.Top(len(p.bugs), states...)
 	return verdicts
+}
+
+// Top returns the first n of [Plan.Verdicts], and how many more there are.
+func (p *Plan) Top(n int, states ...State) (verdicts []Verdict, more int) {
+	bugs := slices.DeleteFunc(p.ranked(), func(b *bug) bool {
+		// Passing runs print many an error that never comes near a failed one.
+		return len(states) > 0 && !slices.Contains(states, b.state) || len(b.all) == 0 && len(b.parts) == 0
+	})
+	bugs, more = bugs[:min(n, len(bugs))], max(len(bugs)-n, 0)
+	verdicts = make([]Verdict, len(bugs))
+	// Wording thousands of titles is worth every core.
+	cores := min(runtime.GOMAXPROCS(0), len(bugs))
+	var wg sync.WaitGroup
+	for core := range cores {
+		wg.Go(func() {
+			for i := core; i < len(bugs); i += cores {
+				verdicts[i] = p.verdict(bugs[i])
+			}
+		})
+	}
+	wg.Wait()
+	return verdicts, more
 }
 
 // Verdict returns one bug, by an id that [Plan.Find] gave.
