@@ -206,3 +206,16 @@ func TestFlakesThatShowUpTogetherAreAllFiled(t *testing.T) {
 		t.Errorf("only %d flakes cross the threshold", want)
 	}
 }
+
+func TestRunsOfOneMomentShowNoOutage(t *testing.T) {
+	s := newStory(t)
+	for i := range 60 {
+		if job, h := fmt.Sprint("job", i%3), float64(i)/3600; i < 45 {
+			s.add(model.Passed, job, h)
+		} else {
+			s.fail(job, h, broken(i%5))
+		}
+	}
+	s.cycle(1)
+	s.wantWritten(model.Create, 5)
+}

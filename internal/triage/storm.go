@@ -99,10 +99,14 @@ func (p *Plan) discountStorms() {
 		return
 	}
 	// Without passing runs before it, nothing shows that a stretch is unusual.
-	known := nthPass(p.in.History.runs, usualRuns, nil)
-	flares := p.flares(since, known != nil)
-	if known != nil {
-		p.findOutages(runs, max(known.index-runs[0].index, 0), flares)
+	// Logs that were copied at one time have no before and after.
+	start := len(runs)
+	if known := nthPass(p.in.History.runs, usualRuns, nil); known != nil {
+		start = max(known.index-runs[0].index, len(runs)-len(runsAfter(runs, p.in.History.runs[0].Started.Add(stormMargin))))
+	}
+	flares := p.flares(since, start < len(runs))
+	if start < len(runs) {
+		p.findOutages(runs, start, flares)
 	}
 
 	timeline, enough := make([]struck, len(runs)), min(p.newTestsInAStorm(), p.policy.StormSize)
