@@ -34,7 +34,7 @@ func (p *Plan) findOutages(runs []*run, start int, flares []flare) {
 		if !ok {
 			continue
 		}
-		o := outage{runs: runs, born: born, began: runs[i].Started, ended: runs[last].Started}
+		o := outage{runs: runs, earlier: p.in.History.runs[:runs[i].index], born: born, began: runs[i].Started, ended: runs[last].Started}
 		members := o.members()
 		if len(members) < 2 || o.wasChance(members) {
 			i += (last - i) / 4 // A later part of it may still be one, but trying each start would cost too much.
@@ -50,7 +50,8 @@ func (p *Plan) findOutages(runs []*run, start int, flares []flare) {
 
 // An outage is a surge under examination.
 type outage struct {
-	runs []*run
+	// runs are those that are searched, and earlier all before it.
+	runs, earlier []*run
 	// born holds the flares that may be part of it, in order of birth.
 	born         []*flare
 	began, ended time.Time
@@ -61,6 +62,9 @@ type outage struct {
 // members works out how long the outage lasted, and returns its flares. It returns none if the surge is no outage.
 func (o *outage) members() []*flare {
 	suspects := o.suspects()
+	if !o.isWorseThanUsual(o.ended) {
+		return nil
+	}
 	if s := shapeOf(suspects); !s.isMany() && s.mixes < manyMixes && !s.isOneFault() {
 		return nil
 	}
@@ -73,12 +77,41 @@ func (o *outage) members() []*flare {
 				end = o.end(rest)
 			}
 		}
-		if !end.After(o.ended) {
+		if !end.After(o.ended) || !o.isWorseThanUsual(end) {
 			return slices.DeleteFunc(suspects, o.isOutlivedBy)
 		}
 		o.ended = end
 		suspects = o.suspects()
 	}
+}
+
+// isWorseThanUsual reports whether the jobs passed clearly less often, up to a time, than before the outage.
+// Where much fails all the time, each of its many bugs is new at first, and that is no outage.
+func (o *outage) isWorseThanUsual(end time.Time) bool {
+	const (
+		clearly   = 0.85
+		lookBack  = 2000 // runs
+		fewestOwn = 10
+	)
+	passRate := func(runs []*run, jobs map[int]bool) (rate float64, n int) {
+		passed := 0
+		for _, r := range runs {
+			if r.MatchOnly || jobs != nil && !jobs[r.lane.number] {
+				continue
+			}
+			if n++; r.Result == model.Passed {
+				passed++
+			}
+		}
+		return float64(passed) / float64(max(n, 1)), n
+	}
+	earlier := o.earlier[max(len(o.earlier)-lookBack, 0):]
+	usual, n := passRate(earlier, o.down)
+	if n < fewestOwn {
+		usual, _ = passRate(earlier, nil)
+	}
+	during, _ := passRate(runsIn(o.runs, o.began, end), o.down)
+	return during <= clearly*usual
 }
 
 // suspects finds the jobs that were down, and returns the flares that began on them meanwhile.

@@ -219,3 +219,17 @@ func TestRunsOfOneMomentShowNoOutage(t *testing.T) {
 	s.cycle(1)
 	s.wantWritten(model.Create, 5)
 }
+
+func TestAFleetThatAlwaysFailsMuchHasNoOutage(t *testing.T) {
+	s, rng, flakes := newStory(t), rand.New(rand.NewPCG(9, 10)), brokenRange(0, 100)
+	for i := range 4000 {
+		if job, h := fmt.Sprint("job", rng.IntN(10)), float64(i)/40; rng.IntN(10) < 6 {
+			s.fail(job, h, draw(rng, flakes, 2)...)
+		} else {
+			s.add(model.Passed, job, h)
+		}
+	}
+	if got := len(s.plan(100).Verdicts(Due, Held)); got != len(flakes) {
+		t.Errorf("%d of the %d flakes are to be filed", got, len(flakes))
+	}
+}

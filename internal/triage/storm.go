@@ -161,18 +161,26 @@ func (p *Plan) findStormRuns(runs []*run, timeline []struck) {
 	}
 }
 
-// chronicJobs says, by a job's number, whether it is usual for many of its tests to fail.
+// chronicJobs says, by a job's number, whether it is usual for many of its tests to fail: in most runs, or day after day.
 func (p *Plan) chronicJobs(runs []*run) []bool {
-	const fewestRuns, share = 100, 0.75
-	jobs := len(p.in.History.jobs)
-	all, crowded, chronic := make([]float64, jobs), make([]float64, jobs), make([]bool, jobs)
+	const fewestRuns, share, manySpells = 100, 0.75, 8
+	type course struct {
+		all, crowded, spells int
+		spellFrom            time.Time
+	}
+	courses := make([]course, len(p.in.History.jobs))
 	for _, r := range runs {
-		if all[r.lane.number]++; r.tests >= p.newTestsInAStorm() {
-			crowded[r.lane.number]++
+		c := &courses[r.lane.number]
+		if c.all++; r.tests < p.newTestsInAStorm() {
+			continue
+		}
+		if c.crowded++; c.spells == 0 || r.Started.Sub(c.spellFrom) >= spell {
+			c.spells, c.spellFrom = c.spells+1, r.Started
 		}
 	}
-	for job := range chronic {
-		chronic[job] = all[job] >= fewestRuns && crowded[job] >= share*all[job]
+	chronic := make([]bool, len(courses))
+	for job, c := range courses {
+		chronic[job] = c.crowded >= fewestRuns && (float64(c.crowded) >= share*float64(c.all) || c.spells >= manySpells)
 	}
 	return chronic
 }

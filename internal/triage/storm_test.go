@@ -49,6 +49,7 @@ func TestAJobWhereSomeFlakesAlwaysFailHasNoStorm(t *testing.T) {
 	s.policy.MaxNewPerCycle, s.policy.MaxOpen = 100, 100
 	for h := range 150 {
 		s.fail("e2e", float64(h), draw(rng, brokenRange(0, 40), 6)...)
+		s.add(model.Passed, "e2e", float64(h)+0.5)
 	}
 	s.cycle(150)
 	s.wantWritten(model.Create, 40)

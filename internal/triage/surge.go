@@ -167,7 +167,7 @@ func (d *radar) surgeFrom(start int) (last int, ok bool) {
 	score, best, last := 0.0, 0.0, start
 	for i := start; i < len(d.runs) && (i-last <= lullRuns || d.runs[i].Started.Sub(d.runs[last].Started) <= lull); i++ {
 		add, job := d.score(i, start), d.runs[i].lane.number
-		if add == 0 {
+		if add == 0 && i > start {
 			continue
 		}
 		score += weighed(d.sums[job]+add) - weighed(d.sums[job])
