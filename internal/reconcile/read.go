@@ -66,6 +66,10 @@ func (s *Session) store(ctx context.Context, t *target, issue model.Issue, old *
 	if old != nil {
 		before = old.Marker
 		now.Former, now.Noticed, now.Listed, now.Strayed = old.Former, old.Noticed, old.Listed, old.Strayed
+		// Any read may be the first to find it moved. A list that lacks it is then not at fault.
+		if asked != fromList && before != nil && (now.ID != old.ID || now.Key != old.Key) {
+			now.Strayed = true
+		}
 		// What we wrote stays written, even if a person deletes it or a replica has not seen it yet.
 		if now.Marker == nil && before != nil {
 			now.Marker, now.Unmarked = before, true

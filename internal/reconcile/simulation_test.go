@@ -56,6 +56,14 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
+// In this history the read before a write is the first to find that an issue has moved.
+func TestAMoveThatNoListShowedStopsNoFiling(t *testing.T) {
+	t.Parallel()
+	if h := simulate(t, 5017, false); len(h.broken) > 0 {
+		t.Error(strings.Join(h.broken, "\n"))
+	}
+}
+
 func TestSimulationFailsWithoutTheLookBeforeResending(t *testing.T) {
 	t.Parallel()
 	for seed := 1; seed <= 400; seed++ {
