@@ -246,10 +246,16 @@ func (l *local) saveNew(f *localFile, stem string) (Issue, error) {
 	if err := os.MkdirAll(l.Path, 0o755); err != nil {
 		return Issue{}, err
 	}
+	files, err := l.readAll()
+	if err != nil {
+		return Issue{}, err
+	}
 	name := stem + ".md"
 	for n := 2; ; n++ {
+		// A file that a person renamed still answers to its first name.
+		former := slices.ContainsFunc(files, func(other *localFile) bool { return other.front.get("filed_as") == name })
 		path := filepath.Join(l.Path, name)
-		if _, err := os.Lstat(path); err != nil {
+		if _, err := os.Lstat(path); err != nil && !former {
 			f.front.set("filed_as", name)
 			if err := l.claim(f, path); err == nil {
 				return l.reread(name)

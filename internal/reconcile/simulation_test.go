@@ -56,11 +56,18 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
-// In this history the read before a write is the first to find that an issue has moved.
-func TestAMoveThatNoListShowedStopsNoFiling(t *testing.T) {
+func TestRareHistories(t *testing.T) {
 	t.Parallel()
-	if h := simulate(t, 5017, false); len(h.broken) > 0 {
-		t.Error(strings.Join(h.broken, "\n"))
+	for name, seed := range map[string]int{
+		"the read before a write is the first to find an issue moved": 5017,
+		"a renamed file gets a successor":                             723,
+		"the answer to closing a twin is lost":                        1640,
+	} {
+		t.Run(name, func(t *testing.T) {
+			if h := simulate(t, seed, false); len(h.broken) > 0 {
+				t.Error(strings.Join(h.broken, "\n"))
+			}
+		})
 	}
 }
 

@@ -66,7 +66,8 @@ func (p *Plan) best(issues []*model.Tracked, id string) *model.Tracked {
 		return issues[0]
 	}
 	passedOver := func(issue *model.Tracked) bool {
-		if original := p.original(issue); original != issue && slices.Contains(issues, original) {
+		// Where the answer to our close was lost, a twin does not say which issue it doubles.
+		if original := p.original(issue); original != issue && slices.Contains(issues, original) || isDuplicate(issue) && issue.DuplicateOf == "" {
 			return true
 		}
 		return slices.ContainsFunc(issues, func(next *model.Tracked) bool { return issue.Is(next.Tracker, next.Marker.Follows) })
