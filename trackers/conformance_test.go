@@ -24,7 +24,7 @@ func TestCreateAndReadBack(t *testing.T) {
 		a := create("b1")
 		a.Placement = trackers.Placement{Labels: []string{"storage"}, Assignees: []string{"owner"}}
 		made := r.apply(a)
-		if made.ID == "" || made.Key == "" || made.URL == "" || time.Since(made.Created) > time.Minute {
+		if made.ID == "" || made.Key == "" || made.URL == "" || made.Created.Before(a.At) {
 			r.Fatalf("a create gave %+v", made)
 		}
 		r.equal("writes", r.Writes(), 1)

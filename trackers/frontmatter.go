@@ -18,8 +18,10 @@ type frontMatter []string
 var (
 	frontKey     = regexp.MustCompile(`^["']?([A-Za-z][\w -]*?)["']?[ \t]*:(.*)`)
 	frontComment = regexp.MustCompile(`(^|[ \t])#([ \t].*|$)`)
-	frontPlain   = regexp.MustCompile(`^[A-Za-z0-9][\w.:-]*\w$`)
-	separators   = strings.NewReplacer("-", "_", " ", "_")
+	// frontItem matches an item of a list on one line, the list's end, or a comment.
+	frontItem  = regexp.MustCompile(`"(?:\\.|[^"\\])*"|'(?:''|[^'])*'|\]|#(?:[ \t].*|$)|[^,\]\s](?:[ \t]*[^,\]\s#]|#)*`)
+	frontPlain = regexp.MustCompile(`^[A-Za-z0-9][\w.:-]*\w$`)
+	separators = strings.NewReplacer("-", "_", " ", "_")
 )
 
 // splitFrontMatter takes a file with "\n" line ends apart.
@@ -87,7 +89,10 @@ func (f frontMatter) list(key string) []string {
 	if i < 0 {
 		return nil
 	}
-	items := strings.Split(strings.Trim(frontComment.ReplaceAllString(raw, ""), "[] "), ",")
+	items := frontItem.FindAllString(strings.TrimPrefix(strings.TrimSpace(raw), "["), -1)
+	if end := slices.IndexFunc(items, func(item string) bool { return item == "]" }); end >= 0 {
+		items = items[:end]
+	}
 	for _, line := range f[i+1:] {
 		item, ok := strings.CutPrefix(strings.TrimSpace(line), "- ")
 		if !ok {
@@ -140,9 +145,11 @@ func (f *frontMatter) setList(key string, values []string) {
 	for _, v := range values {
 		quoted = append(quoted, strconv.Quote(v))
 	}
-	if quoted != nil {
-		f.setRaw(key, "["+strings.Join(quoted, ", ")+"]")
+	if quoted == nil {
+		f.setRaw(key, "")
+		return
 	}
+	f.setRaw(key, "["+strings.Join(quoted, ", ")+"]")
 }
 
 func (f *frontMatter) setRaw(key, raw string) {

@@ -111,7 +111,7 @@ func (l *local) open(ref string) (*localFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(files, func(f *localFile) bool { return f.front.get("filed_as") == name }); i >= 0 {
+	if i := slices.IndexFunc(files, func(f *localFile) bool { return f.wasCalled(name) }); i >= 0 {
 		return files[i], nil
 	}
 	return nil, gone()
@@ -163,7 +163,8 @@ func (l *local) create(_ context.Context, a Action) (Issue, error) {
 	f := &localFile{body: "\n" + body + "\n", mode: 0o644}
 	f.front.set("title", title)
 	f.front.set("state", "open")
-	f.front.setTime("created", time.Now())
+	created := cmp.Or(a.At, time.Now())
+	f.front.setTime("created", created)
 	f.front.setList("labels", merged(l.Labels, a.Placement.Labels))
 	f.front.setList("assignees", assignees)
 	f.front.set("component", a.Placement.Component)
@@ -172,7 +173,12 @@ func (l *local) create(_ context.Context, a Action) (Issue, error) {
 	if l.LinksOnly {
 		failure.Subject = ""
 	}
-	return l.saveNew(f, cmp.Or(slug(failure.Subject, 60), string(failure.Kind), "bug")+"-"+slug(a.Marker.Bug, 8))
+	stem := cmp.Or(slug(failure.Subject, 60), string(failure.Kind), "bug") + "-" + slug(a.Marker.Bug, 8)
+	// The folder keeps no trace of a deleted file, whose name the database and other files still know.
+	if a.Marker.Follows != "" {
+		stem += created.UTC().Format("-20060102-150405")
+	}
+	return l.saveNew(f, stem, a.Marker.Follows)
 }
 
 // edit saves the issue if change alters it.

@@ -76,14 +76,23 @@ func (l *local) read(name string) (*localFile, error) {
 		return nil, err
 	}
 	f.mode = info.Mode().Perm()
-	// A copy claims its original's age, and the older of two twins is the one kept.
-	if original := f.front.get("filed_as"); original != name && isIssueFile(original) {
-		if other, err := os.Stat(filepath.Join(l.Path, filepath.Base(original))); err == nil && !os.SameFile(info, other) {
-			f.issue.Created = f.issue.Created.Add(time.Second)
-			f.front.setTime("created", f.issue.Created)
-		}
+	last := f.front.get("filed_as")
+	if last == name || !isIssueFile(last) {
+		return f, nil
 	}
+	former := append(f.front.list("formerly"), last)
+	if other, err := os.Stat(filepath.Join(l.Path, filepath.Base(last))); err == nil && !os.SameFile(info, other) {
+		// A copy claims its original's names and age, and the older of two twins is the one kept.
+		former, f.issue.Created = nil, f.issue.Created.Add(time.Second)
+		f.front.setTime("created", f.issue.Created)
+	}
+	f.front.setList("formerly", slices.DeleteFunc(former, func(old string) bool { return old == name }))
 	return f, nil
+}
+
+// wasCalled reports whether the file had this name before a person renamed it.
+func (f *localFile) wasCalled(name string) bool {
+	return slices.Contains(f.front.list("formerly"), name)
 }
 
 func (l *local) parse(name string, data []byte, modified time.Time) (*localFile, error) {
@@ -241,8 +250,8 @@ func (l *local) save(f *localFile) (Issue, error) {
 	return l.reread(f.issue.ID)
 }
 
-// saveNew writes f under the first free name that starts with stem.
-func (l *local) saveNew(f *localFile, stem string) (Issue, error) {
+// saveNew writes f under the first free name that starts with stem, but not as the file that it follows.
+func (l *local) saveNew(f *localFile, stem, follows string) (Issue, error) {
 	if err := os.MkdirAll(l.Path, 0o755); err != nil {
 		return Issue{}, err
 	}
@@ -252,8 +261,7 @@ func (l *local) saveNew(f *localFile, stem string) (Issue, error) {
 	}
 	name := stem + ".md"
 	for n := 2; ; n++ {
-		// A file that a person renamed still answers to its first name.
-		former := slices.ContainsFunc(files, func(other *localFile) bool { return other.front.get("filed_as") == name })
+		former := name == follows || slices.ContainsFunc(files, func(other *localFile) bool { return other.wasCalled(name) })
 		path := filepath.Join(l.Path, name)
 		if _, err := os.Lstat(path); err != nil && !former {
 			f.front.set("filed_as", name)

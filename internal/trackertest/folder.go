@@ -226,12 +226,24 @@ func (f *folder) Edit(id, title, body string) {
 }
 
 func (f *folder) Move(id string) string {
+	return f.rename(id, func(name string) string { return "renamed-" + name })
+}
+
+func (f *folder) MoveBack(id string) string {
+	return f.rename(id, func(name string) string { return strings.ReplaceAll(name, "renamed-", "") })
+}
+
+func (f *folder) rename(id string, to func(name string) string) string {
 	defer f.look()()
 	name := f.name(id)
-	next := "renamed-" + name
+	next := to(name)
+	if f.texts[next] != "" {
+		return name
+	}
 	f.check(os.Rename(filepath.Join(f.dir, name), filepath.Join(f.dir, next)))
 	f.texts[next], f.renamed[name], f.order[slices.Index(f.order, name)] = f.texts[name], next, next
 	delete(f.texts, name)
+	delete(f.renamed, next)
 	return next
 }
 

@@ -239,11 +239,21 @@ func (s *Server) Assign(id, login string) {
 func (s *Server) Lock(id string) { s.act(id, func(r *record) { r.Locked = true }) }
 
 // Move implements [Fake].
-func (s *Server) Move(id string) (newID string) {
+func (s *Server) Move(id string) string {
+	_, other := s.homes()
+	return s.moveTo(other, id)
+}
+
+// MoveBack implements [Fake].
+func (s *Server) MoveBack(id string) string {
+	home, _ := s.homes()
+	return s.moveTo(home, id)
+}
+
+func (s *Server) moveTo(home, id string) (newID string) {
 	s.act(id, func(r *record) {
-		_, other := s.homes()
 		r.former = append(r.former, r.place)
-		s.settle(r, other)
+		s.settle(r, home)
 		newID = r.ID
 	})
 	return newID

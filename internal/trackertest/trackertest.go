@@ -79,6 +79,8 @@ type Fake interface {
 	// Move transfers an issue to another repository or project, or renames its
 	// file. It returns the ID that the issue then has.
 	Move(id string) string
+	// MoveBack brings a moved issue home, or gives a file its first name again if that is free.
+	MoveBack(id string) string
 	Delete(id string)
 	// Block sets text as a code block in the tracker's markup.
 	Block(text string) string
