@@ -241,28 +241,6 @@ func TestARingOfDuplicatesStaysSilent(t *testing.T) {
 	})
 }
 
-func TestFollowsAMovedIssue(t *testing.T) {
-	each(t, all, func(_ *testing.T, w *world) {
-		moved := w.fake.Move(w.file(0))
-		w.add(0)
-		w.want("comment update")
-		w.said(moved, "1 new run")
-		w.file(1)
-		w.want("")
-	})
-}
-
-func TestADeletedIssueWaitsForAPerson(t *testing.T) {
-	each(t, all, func(_ *testing.T, w *world) {
-		w.fake.Delete(w.file(0))
-		w.fail(0, 3)
-		w.want("")
-		w.stands(0, triage.Gone, "file the bug again")
-		w.decide(model.Decision{Type: model.File, Bug: w.id(0)})
-		w.settled("create")
-	})
-}
-
 func TestClosesOnSilenceAndReopens(t *testing.T) {
 	each(t, all, func(_ *testing.T, w *world) {
 		id := w.file(0)

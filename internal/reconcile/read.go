@@ -31,7 +31,7 @@ func (s *Session) read(ctx context.Context, t *target, id string) (model.Tracked
 	if old != nil {
 		id = old.ID
 	}
-	issue, err := t.Tracker.Get(ctx, id)
+	issue, err := get(ctx, t, id, old)
 	if err != nil && !errors.Is(err, trackers.ErrGone) {
 		return model.Tracked{}, s.failed(ctx, t, err)
 	}
@@ -52,6 +52,49 @@ func (s *Session) read(ctx context.Context, t *target, id string) (model.Tracked
 	return gone, s.commit(ctx, model.Change{Issues: []model.Tracked{gone}})
 }
 
+// get also asks for one of our issues by its former IDs: a file knows only the names under which we wrote to it.
+func get(ctx context.Context, t *target, id string, old *model.Tracked) (model.Issue, error) {
+	issue, err := t.Tracker.Get(ctx, id)
+	if !errors.Is(err, trackers.ErrGone) || old == nil || old.Marker == nil {
+		return issue, err
+	}
+	for _, former := range slices.Backward(old.Former) {
+		switch found, err := t.Tracker.Get(ctx, former); {
+		case err != nil && !errors.Is(err, trackers.ErrGone):
+			return issue, err
+		case found.Marker != nil && found.Marker.Bug == old.Marker.Bug && found.Marker.Follows == old.Marker.Follows:
+			return found, nil
+		}
+	}
+	return issue, err
+}
+
+// reclaim deals with an ID that a list shows though its issue has moved on. The list
+// may be old, the issue may be back, or another may have taken the ID, as a file can a name.
+func (s *Session) reclaim(ctx context.Context, t *target, id string) error {
+	holder, err := s.read(ctx, t, id)
+	if err != nil || holder.ID == id {
+		return err
+	}
+	issue, err := t.Tracker.Get(ctx, id)
+	if err != nil && !errors.Is(err, trackers.ErrGone) {
+		return s.failed(ctx, t, err)
+	}
+	if issue.ID != id {
+		return nil
+	}
+	holder.Former = without(holder.Former, id)
+	if err := s.commit(ctx, model.Change{Issues: []model.Tracked{holder}}); err != nil {
+		return err
+	}
+	_, err = s.store(ctx, t, issue, nil, id)
+	return err
+}
+
+func without(ids []string, id string) []string {
+	return slices.DeleteFunc(slices.Clone(ids), func(other string) bool { return other == id })
+}
+
 // fromList takes the place of the ID asked for, for an issue that a list showed.
 const fromList = ""
 
@@ -65,7 +108,7 @@ func (s *Session) store(ctx context.Context, t *target, issue model.Issue, old *
 	var before *model.Marker
 	if old != nil {
 		before = old.Marker
-		now.Former, now.Noticed, now.Listed, now.Strayed = old.Former, old.Noticed, old.Listed, old.Strayed
+		now.Former, now.Noticed, now.Listed, now.Strayed = without(old.Former, now.ID), old.Noticed, old.Listed, old.Strayed
 		// Any read may be the first to find it moved. A list that lacks it is then not at fault.
 		if asked != fromList && before != nil && (now.ID != old.ID || now.Key != old.Key) {
 			now.Strayed = true

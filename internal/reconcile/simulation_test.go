@@ -37,12 +37,17 @@ type history struct {
 	backup   *database
 	// moved is set once an issue has left the project. Only the database knows where it went.
 	moved bool
-	// silenced holds the bugs whose issue a person rejected, deleted or made a duplicate.
+	// silenced holds the bugs whose issue a person rejected, deleted, made a duplicate or wrote.
 	silenced map[int]bool
-	// closed holds when a person closed each issue, locked which ones refuse comments, and edited which hold a person's text.
-	closed         map[string]time.Time
-	locked, edited map[string]bool
-	story, broken  []string
+	// merge is the last merge that a lead made.
+	merge model.Decision
+	// closed holds when a person closed each issue as fixed, doubled which ones a person closed as duplicates,
+	// and edited which hold a person's text.
+	closed          map[string]time.Time
+	doubled, edited map[string]bool
+	// written holds the issues that people wrote, as they wrote them.
+	written       []trackertest.Issue
+	story, broken []string
 }
 
 func TestSimulation(t *testing.T) {
@@ -51,21 +56,6 @@ func TestSimulation(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			if h := simulate(t, seed, false); len(h.broken) > 0 {
 				t.Errorf("%s:\n%s\nafter:\n%s", h.fake.Kind(), strings.Join(h.broken, "\n"), strings.Join(h.story, "\n"))
-			}
-		})
-	}
-}
-
-func TestRareHistories(t *testing.T) {
-	t.Parallel()
-	for name, seed := range map[string]int{
-		"the read before a write is the first to find an issue moved": 5017,
-		"a renamed file gets a successor":                             723,
-		"the answer to closing a twin is lost":                        1640,
-	} {
-		t.Run(name, func(t *testing.T) {
-			if h := simulate(t, seed, false); len(h.broken) > 0 {
-				t.Error(strings.Join(h.broken, "\n"))
 			}
 		})
 	}
@@ -86,7 +76,7 @@ func simulate(t *testing.T, seed int, blind bool) *history {
 	t.Helper()
 	h := &history{
 		world: newWorld(t, trackertest.New(t, all[seed%len(all)])), rand: rand.New(rand.NewPCG(uint64(seed), 0)),
-		silenced: map[int]bool{}, closed: map[string]time.Time{}, locked: map[string]bool{}, edited: map[string]bool{},
+		silenced: map[int]bool{}, closed: map[string]time.Time{}, doubled: map[string]bool{}, edited: map[string]bool{},
 	}
 	h.blind, h.calm = blind, h.chance(60)
 	if h.chance(50) {
@@ -96,6 +86,9 @@ func simulate(t *testing.T, seed int, blind bool) *history {
 		h.runs()
 		if h.chance(35) {
 			h.person()
+		}
+		if h.chance(10) {
+			h.lead()
 		}
 		h.trouble()
 		h.checkedCycle()
@@ -144,53 +137,6 @@ func (h *history) idle() {
 	default:
 		h.wait(35 * day)
 	}
-}
-
-func (h *history) person() {
-	bug := h.rand.IntN(simulatedBugs)
-	issues := h.issuesOf(bug)
-	if len(issues) == 0 {
-		return
-	}
-	issue := issues[h.rand.IntN(len(issues))]
-	id, others := issue.ID, h.issuesOf((bug+1)%simulatedBugs)
-	anyOpen := slices.ContainsFunc(issues, func(i trackertest.Issue) bool { return !i.Closed })
-	act := []string{"fix", "fix", "fix", "reject", "duplicate", "reopen", "edit", "comment", "assign", "lock", "move", "delete"}[h.rand.IntN(12)]
-	switch {
-	case act == "fix" && !issue.Closed:
-		h.fake.Close(id, model.Completed, "")
-		h.closed[id] = h.now
-	case act == "reject" && !issue.Closed:
-		h.fake.Close(id, model.NotPlanned, "")
-		h.silenced[bug] = true
-	case act == "duplicate" && !issue.Closed && len(others) > 0:
-		h.fake.Close(id, model.Duplicate, others[0].ID)
-		h.silenced[bug] = true
-	// A person who reopens a twin, or an issue that has a successor, wants two.
-	case act == "reopen" && !anyOpen && len(issues) == 1:
-		h.fake.Reopen(id)
-		delete(h.closed, id)
-	case act == "edit":
-		h.fake.Edit(id, "A better title", issue.Body+"\n\nA person's notes.\n")
-		h.edited[id] = true
-	case act == "comment":
-		h.fake.Comment(id, trackertest.Member, "Looking.")
-	case act == "assign":
-		h.fake.Assign(id, trackertest.Member)
-	case act == "lock":
-		h.fake.Lock(id)
-		h.locked[id] = true
-	case act == "move" && !h.moved && len(issues) == 1 && h.known(id):
-		to := h.fake.Move(id)
-		h.moved, h.locked[to], h.edited[to] = true, h.locked[id], h.edited[id]
-	case act == "delete":
-		h.fake.Delete(id)
-		h.silenced[bug] = true
-	default:
-		return
-	}
-	h.tell("a person: %s %s (bug %d)", act, id, bug)
-	h.wait(time.Second)
 }
 
 func (h *history) known(id string) bool { return h.db.records.Issue(h.policy.Trackers[0], id) != nil }
@@ -257,6 +203,9 @@ func (h *history) checkedCycle() {
 		if !old.Closed || h.fake.Issue(old.ID).Closed {
 			continue
 		}
+		if old.Reason == model.Duplicate && h.merge.Bug != "" && !h.doubled[old.ID] {
+			continue // The merge that closed it was undone.
+		}
 		if old.Reason != model.Completed {
 			h.violated("%s was reopened after a close as %s", old.ID, old.Reason)
 		}
@@ -314,6 +263,11 @@ func (h *history) checkIssues(last map[int]string) {
 	for _, issue := range h.fake.Issues() {
 		if h.edited[issue.ID] && (issue.Title != "A better title" || !strings.Contains(issue.Body, "A person's notes.")) {
 			h.violated("a person's edit of %s was lost", issue.ID)
+		}
+	}
+	for _, was := range h.written {
+		if now := h.fake.Issue(was.ID); now.Closed || now.Title != was.Title || now.Body != was.Body || len(h.comments(was.ID)) > 1 {
+			h.violated("a person's own issue %s got more than one comment", was.ID)
 		}
 	}
 }

@@ -131,11 +131,13 @@ func (s *Session) takeList(ctx context.Context, t *target, listed []model.Issue)
 	for _, issue := range s.issuesOf(t) {
 		known[issue.ID] = issue
 	}
-	var seen model.Change
+	var unseen []string
 	for _, issue := range listed {
 		old, ok := known[issue.ID]
 		var err error
 		switch {
+		case !ok && s.records.Issue(t.Name, issue.ID) != nil:
+			err = s.reclaim(ctx, t, issue.ID)
 		case !ok && issue.Reason != model.Duplicate:
 			_, err = s.store(ctx, t, issue, nil, fromList)
 		case !ok || differs(old, issue):
@@ -145,11 +147,16 @@ func (s *Session) takeList(ctx context.Context, t *target, listed []model.Issue)
 			return err
 		}
 		if !ok || !old.Listed || old.Strayed {
-			if now := s.records.Issue(t.Name, issue.ID); now != nil && (!now.Listed || now.Strayed) {
-				marked := *now
-				marked.Listed, marked.Strayed = true, false
-				seen.Issues = append(seen.Issues, marked)
-			}
+			unseen = append(unseen, issue.ID)
+		}
+	}
+	// Taking one issue may change another's record, so the marks come last.
+	var seen model.Change
+	for _, id := range unseen {
+		if now := s.records.Issue(t.Name, id); now != nil && now.ID == id && (!now.Listed || now.Strayed) {
+			marked := *now
+			marked.Listed, marked.Strayed = true, false
+			seen.Issues = append(seen.Issues, marked)
 		}
 	}
 	return s.commit(ctx, seen)
@@ -179,15 +186,12 @@ func (s *Session) checkList(ctx context.Context, t *target, listed []model.Issue
 		if err != nil {
 			return err
 		}
-		moved := now.ID != old.ID || now.Key != old.Key
-		if !now.Gone.IsZero() || shown[now.ID] {
+		if !now.Gone.IsZero() || now.Strayed || shown[now.ID] {
 			continue
 		}
-		if !moved {
-			lacking++
-		}
+		lacking++
 		// A person may have taken its label or marker off. Doubting every list from now on would stop all filing.
-		if moved || len(listed) > 0 && old.Listed && now.Version != old.Version || now.Unmarked {
+		if len(listed) > 0 && old.Listed && now.Version != old.Version || now.Unmarked {
 			now.Strayed = true
 			if err := s.commit(ctx, model.Change{Issues: []model.Tracked{now}}); err != nil {
 				return err

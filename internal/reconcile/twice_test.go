@@ -256,3 +256,37 @@ func TestTheCapOnNewIssuesHoldsAcrossRounds(t *testing.T) {
 		w.settled("create create")
 	})
 }
+
+func TestABackupFromBetweenAReopenAndItsCommentRepeatsNothing(t *testing.T) {
+	each(t, remote, func(t *testing.T, w *world) {
+		w.policy.CommentEvery = 0
+		id := w.file(0)
+		w.fake.Close(id, model.Completed, "")
+		w.add(0)
+		w.faults(trackertest.Faults{Writes: []trackertest.Fault{trackertest.None, trackertest.TooMany}, RetryAfter: time.Minute})
+		w.want("reopen")
+		backup := w.db.clone()
+		w.wait(time.Hour)
+		w.loseDatabase()
+		w.want("comment update")
+		w.db = backup
+		w.settled("")
+	})
+}
+
+func TestATwinWhoseCloseWentUnansweredHidesNoBug(t *testing.T) {
+	each(t, remote, func(_ *testing.T, w *world) {
+		w.faults(trackertest.Faults{Lag: true})
+		older := w.file(0)
+		w.loseDatabase()
+		w.want("create")
+		w.faults(trackertest.Faults{Writes: once(trackertest.LoseReply)})
+		w.cycle()
+		w.wait(time.Hour)
+		w.fake.Close(older, model.Completed, "")
+		w.cycle()
+		w.add(0)
+		w.settled("reopen comment update")
+		w.said(older, "Reopening")
+	})
+}

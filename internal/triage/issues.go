@@ -129,14 +129,23 @@ func successorsOf(b *bug, issue *model.Tracked) []*model.Tracked {
 	return slices.DeleteFunc(slices.Clone(b.own), func(next *model.Tracked) bool { return !issue.Is(next.Tracker, next.Marker.Follows) })
 }
 
-// lastReceiptIs reports whether the last thing that we said about the bug, answers to commands aside, was of one of these sorts.
-func lastReceiptIs(issue *model.Tracked, sorts ...string) bool {
+// lastReceipt is for the last thing that we said about the bug, answers to commands aside. It is zero if there is none.
+func lastReceipt(issue *model.Tracked) model.Receipt {
 	for _, r := range slices.Backward(issue.Receipts) {
-		if sort, _, _ := strings.Cut(r.Key, "-"); slices.Contains(plannedKeys, sort) {
-			return slices.Contains(sorts, sort)
+		if slices.Contains(plannedKeys, sortOf(r)) {
+			return r
 		}
 	}
-	return false
+	return model.Receipt{}
+}
+
+func lastReceiptIs(issue *model.Tracked, sorts ...string) bool {
+	return slices.Contains(sorts, sortOf(lastReceipt(issue)))
+}
+
+func sortOf(r model.Receipt) string {
+	sort, _, _ := strings.Cut(r.Key, "-")
+	return sort
 }
 
 // attempt returns the last attempt at a sort of write to an issue, or nil.

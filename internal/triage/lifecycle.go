@@ -91,10 +91,14 @@ func (p *Plan) tendOpen(b *bug) {
 	p.update(b, issue)
 }
 
-// explain makes the comment that a close or reopen still owes.
+// explain makes the comment that a close or reopen still owes, unless we have
+// said more of the bug since, as when the database is a backup from in between.
 func (p *Plan) explain(b *bug, issue *model.Tracked, t model.ActionType) bool {
 	a := p.attempt(t, issue)
-	return a != nil && a.Status == model.Done && a.Note != nil && p.comment(b, issue, a.Note, a.Reason)
+	if a == nil || a.Status != model.Done || a.Note == nil {
+		return false
+	}
+	return !lastReceipt(issue).At.After(a.Note.Receipt.At) && p.comment(b, issue, a.Note, a.Reason)
 }
 
 // announce tells of new runs, at most once in CommentEvery.
