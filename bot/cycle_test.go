@@ -184,6 +184,16 @@ func TestOneBuildCountsOnce(t *testing.T) {
 	s.cycle(live, 0)
 }
 
+func TestARunThatGainsAURLIsNoNews(t *testing.T) {
+	s := newSite(t, trackertest.New(t, trackertest.GitHub))
+	for _, run := range []string{"1", "2", "3"} {
+		s.put("logs/"+run+"/console.log", goTestLog("TestSync", ledger))
+	}
+	s.cycle(live, 3, "create")
+	s.put("logs/3/run.json", `{"url": "https://ci.example.com/3"}`)
+	s.cycle(live, 0)
+}
+
 func TestNewRulesFileNothingAgain(t *testing.T) {
 	for name, rules := range map[string]string{
 		"mask":       `rules: {mask: ['ledger \w+']}`,

@@ -245,7 +245,7 @@ func (s *scan) read(ctx context.Context, t Task) error {
 	}
 	reading := model.Reading{Source: s.config.Name, Entry: t.Entry.Name, Stamp: t.Entry.Stamp}
 	if !got.spared {
-		reading.Outcomes = s.reader.outcomes(ctx, got, s.config.Name, s.config.Name+":"+t.Entry.Name)
+		reading.Outcomes = s.reader.outcomes(ctx, got, s.config.Name, model.PathID(s.config.Name, t.Entry.Name))
 	}
 	// A log that has expired since the first reading must not wipe out what it showed.
 	if t.Again != nil && (got.lost || !slices.ContainsFunc(reading.Outcomes, func(o model.Outcome) bool { return !t.Again.spares(o.Run) })) {

@@ -92,7 +92,7 @@ func (r *reader) explain(ctx context.Context, c config.Source, source ci.Source,
 	if err != nil {
 		return model.Outcome{}, warnings, err
 	}
-	outcome := r.outcomes(ctx, h, c.Name, c.Name+":"+entries[0].Name)[0]
+	outcome := r.outcomes(ctx, h, c.Name, model.PathID(c.Name, entries[0].Name))[0]
 	if outcome.Run.Result == model.Aborted {
 		warnings = append(warnings, "the run was cancelled, so its log was not read")
 	}

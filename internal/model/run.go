@@ -51,6 +51,9 @@ type Run struct {
 	LogsRead bool `json:"logs_read"`
 }
 
+// PathID is the ID of a run that has no URL.
+func PathID(source, path string) string { return source + ":" + path }
+
 // An Occurrence is a failure at its place in a run.
 type Occurrence struct {
 	fingerprint.Failure

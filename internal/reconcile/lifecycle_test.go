@@ -51,6 +51,17 @@ func TestARunThatComesLateIsNews(t *testing.T) {
 	})
 }
 
+func TestALaterBuildInAReportedFolderIsNews(t *testing.T) {
+	each(t, all, func(_ *testing.T, w *world) {
+		w.fail(0, 2)
+		w.add(0, func(r *model.Run) { r.ID, r.Name = model.PathID(r.Source, "latest"), "latest" })
+		w.want("create")
+		w.wait(time.Hour)
+		w.add(0, func(r *model.Run) { r.Name = "latest" })
+		w.settled("comment update")
+	})
+}
+
 func TestMoreRunsThanAMarkerNames(t *testing.T) {
 	each(t, all, func(_ *testing.T, w *world) {
 		w.policy.CommentEvery = 0

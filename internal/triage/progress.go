@@ -65,21 +65,31 @@ func untold(hits []*hit, issue *model.Tracked) []*hit {
 	// database that had lost some runs. A few more make up for that.
 	const depth = 4
 	var floor time.Time
-	named := map[string]bool{}
-	cover := func(p model.Progress) {
+	named := map[string]time.Time{}
+	cover := func(p model.Progress, at time.Time) {
 		if p.Floor.After(floor) {
 			floor = p.Floor
 		}
 		for _, hash := range p.Runs {
-			named[hash] = true
+			named[hash] = at
 		}
 	}
-	cover(issue.Marker.Reported)
+	cover(issue.Marker.Reported, issue.Created)
 	told := announcements(issue)
 	for _, r := range told[max(0, len(told)-depth):] {
-		cover(r.Reported)
+		cover(r.Reported, r.At)
 	}
-	return without(hitsFrom(hits, floor), func(h *hit) bool { return named[h.run.hash] })
+	return without(hitsFrom(hits, floor), func(h *hit) bool { return h.run.namedIn(named) })
+}
+
+// namedIn takes when each hash was told of. A run may have gained its URL since,
+// but one that started later has only taken over the folder.
+func (r *run) namedIn(named map[string]time.Time) bool {
+	if _, ok := named[r.hash]; ok {
+		return true
+	}
+	at, ok := named[runHash(model.PathID(r.Source, r.Name))]
+	return ok && r.Started.Before(at.Add(time.Minute))
 }
 
 // shown changes when, and only when, the figures have a new hit to show. Time
