@@ -228,10 +228,10 @@ func (h *History) tallies(from, to time.Time) map[jobKey]tally {
 	return jobs
 }
 
-// tallyOn counts the runs, from one time to another, of the jobs that either map has.
-func (h *History) tallyOn(from, to time.Time, a, b map[jobKey]int) (t tally) {
+// tallyOn counts the runs, from one time to another, of the jobs that are wanted.
+func (h *History) tallyOn(from, to time.Time, wanted func(jobKey) bool) (t tally) {
 	for key, l := range h.lanes {
-		if a[key.jobKey]+b[key.jobKey] > 0 {
+		if wanted(key.jobKey) {
 			t.add(l.tally(from, to))
 		}
 	}

@@ -36,17 +36,16 @@ func anyOf(patterns ...string) *regexp.Regexp {
 var loopback = regexp.MustCompile(`(?i)localhost|127\.0\.0\.\d|\[::1\]`)
 
 // infraSort says which part of the infrastructure a message tells of, if any.
-func infraSort(message string) string {
-	for _, fault := range infraFaults {
-		if fault.words.MatchString(message) && !loopback.MatchString(message) {
-			return fault.sort
+func (p *Planner) infraSort(message string) string {
+	return p.infra.get(message, func() string {
+		for _, fault := range infraFaults {
+			if fault.words.MatchString(message) && !loopback.MatchString(message) {
+				return fault.sort
+			}
 		}
-	}
-	return ""
+		return ""
+	})
 }
 
 // infrastructure reports whether a bug's message tells of a fault of the network, a disk, a registry or the runner.
-func (p *Planner) infrastructure(b *bug) bool {
-	message := b.anchor.Example.Message
-	return p.infra.get(message, func() bool { return infraSort(message) != "" })
-}
+func (p *Planner) infrastructure(b *bug) bool { return p.infraSort(b.anchor.Example.Message) != "" }

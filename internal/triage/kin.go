@@ -13,7 +13,7 @@ var hostName = regexp.MustCompile(`\b[a-z][a-z0-9-]*(\.[a-z0-9-]+)+\.(com|net|or
 func (p *Planner) kinship(b *bug) []string {
 	message := b.anchor.Example.Message
 	return p.kin.get(message, func() (keys []string) {
-		if sort := infraSort(message); sort != "" {
+		if sort := p.infraSort(message); sort != "" {
 			keys = append(keys, sort)
 		}
 		if strings.Count(message, ".") > 1 {

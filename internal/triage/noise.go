@@ -27,9 +27,10 @@ func (p *Plan) discountNoise(b *bug) {
 	}
 	loose := without(b.seen, func(h *hit) bool { return strong(h.Kind) })
 	failedOn, passedOn := jobsOf(loose), jobsOf(b.inPassing)
+	prints := func(job jobKey) bool { return failedOn[job]+passedOn[job] > 0 }
 	var t tally
 	for job, runs := range p.jobs {
-		if failedOn[job]+passedOn[job] > 0 {
+		if prints(job) {
 			t.add(runs)
 		}
 	}
@@ -40,7 +41,7 @@ func (p *Plan) discountNoise(b *bug) {
 		since = loose[0].run.Started
 	}
 	if favoursFailure(inFailed, inPassing, t) {
-		if t = p.in.History.tallyOn(since, p.to(), failedOn, passedOn); favoursFailure(inFailed, inPassing, t) || inPassing < fewestPassing {
+		if t = p.in.History.tallyOn(since, p.to(), prints); favoursFailure(inFailed, inPassing, t) || inPassing < fewestPassing {
 			return
 		}
 	}
@@ -50,7 +51,7 @@ func (p *Plan) discountNoise(b *bug) {
 			// By the rule of three, the rate that a sample with no case in it can still hide.
 			return t.sampled > 0 && atLeast(failedOn[job], t.failed, 3/float64(t.sampled+3)) < exceptionChance
 		}
-		return passedOn[job] == 0 && shows(p.jobs[job]) && shows(p.in.History.tallyOn(since, p.to(), map[jobKey]int{job: 1}, nil))
+		return passedOn[job] == 0 && shows(p.jobs[job]) && shows(p.in.History.tallyOn(since, p.to(), func(j jobKey) bool { return j == job }))
 	}
 	b.causeOn = map[jobKey]bool{}
 	for job := range failedOn {

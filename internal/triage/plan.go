@@ -19,8 +19,8 @@ type Planner struct {
 
 	mu       sync.Mutex
 	grouping grouping
-	// infra holds which messages tell of the infrastructure, and kin what they may share with others.
-	infra  memo[string, bool]
+	// infra holds which part of the infrastructure a message tells of, and kin what it may share with others.
+	infra  memo[string, string]
 	kin    memo[string, []string]
 	titles memo[fingerprint.Failure, string]
 	signed memo[fingerprint.Failure, fingerprint.Signature]
