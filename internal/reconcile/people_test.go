@@ -52,6 +52,7 @@ func (h *history) person() {
 		h.follow(id, h.fake.MoveBack(id))
 	case act == "delete":
 		h.fake.Delete(id)
+		delete(h.edited, id) // After a lost database, a new file may take the name.
 		h.silenced[bug] = true
 	default:
 		return
