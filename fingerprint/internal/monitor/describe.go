@@ -74,6 +74,8 @@ func (e *Event) exit(notes pairs, tail string) []string {
 	// A process that was killed from outside had no say in what it printed last.
 	killed := code == 128+9 || code == 128+15 || notes.get("cause") == "OOMKilled"
 	switch {
+	case at >= 0 && found.Text == "":
+		// A line with a level and no words is shown, but says less than the code.
 	case fatal:
 		// The code adds nothing, and logging libraries have changed it between releases.
 		e.Message, e.Cause, e.Path = found.Message, found.Text, found.Path

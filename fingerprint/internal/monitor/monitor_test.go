@@ -52,6 +52,8 @@ var events = []struct {
 	}},
 	{"ns/shop pod/cart container/web", "exited with code 2", []string{
 		`E ns/shop pod/cart-0 container/web reason/ContainerExit code/2 cause/Error level=error msg="watch failed"\nlevel=info msg="reloaded"\n`,
+		`E ns/shop pod/cart-0 container/web reason/ContainerExit code/2 cause/Error ng\nF0304 09:10:11.000123       1 main.go:9]\n`,
+		`E ns/shop pod/cart-0 container/web reason/ContainerExit code/2 cause/Error ng\nE0304 09:10:11.000123       1 main.go:9]\n`,
 	}},
 	{"disruption/shop-api connection/new", "DisruptionBegan: stopped responding: EOF", []string{
 		"- 1s    E disruption/shop-api connection/new reason/DisruptionBegan disruption/shop-api connection/new stopped responding: EOF",
