@@ -254,6 +254,25 @@ func TestRedactScrubsTheDatabaseAndTheIssues(t *testing.T) {
 	})
 }
 
+func TestRedactLeavesNoPieceOfASecretInATitle(t *testing.T) {
+	eachSite(t, trackertest.Kinds, func(t *testing.T, s *site) {
+		s.fail(3, "TestLogin", "the vault refused walrusmarmalade-77 during unsealing")
+		s.cycle(live, 3, "create")
+		if title := s.fake.Issues()[0].Title; !strings.Contains(title, "walrusmarmalade during") {
+			t.Fatalf("the title %q has no piece of the secret", title)
+		}
+		s.extra = `rules: {redact: ['walrus\w+-\d+']}`
+		s.with(live, func(b *bot.Bot) {
+			_, err := b.Redact(t.Context())
+			s.check(err)
+		})
+		if s.leaks("walrus") {
+			t.Errorf("a piece is left in the database, or in %+v", s.fake.Issues())
+		}
+		s.cycle(live, 0)
+	})
+}
+
 func TestAFailingSourceOrTrackerSparesTheRest(t *testing.T) {
 	s := newSite(t, trackertest.New(t, trackertest.GitHub))
 	s.fail(3, "TestSync", ledger)
@@ -264,7 +283,7 @@ func TestAFailingSourceOrTrackerSparesTheRest(t *testing.T) {
 	s.check(err)
 	defer func() { s.check(b.Close()) }()
 	result, err := b.Cycle(t.Context())
-	if len(result.Actions) != 1 || !strings.Contains(fmt.Sprint(err), "source lost") || !strings.Contains(fmt.Sprint(err), "tracker github") {
+	if len(result.Actions) != 1 || !strings.Contains(fmt.Sprint(err), "source lost") || strings.Count(fmt.Sprint(err), "tracker github") != 1 {
 		t.Errorf("the cycle gave %+v and %v", result, err)
 	}
 }

@@ -1,12 +1,14 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
 
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/remnant"
 )
 
 const versionSetting = "fingerprints' version"
@@ -39,8 +41,13 @@ func resign(ctx context.Context, b *batch, f *fingerprint.Fingerprinter) error {
 		b.exec(ctx, `INSERT INTO signatures (id, example) SELECT signature, MIN(key) FROM texts GROUP BY signature`)
 	}
 	// The old pins stay: markers name them, and the rules may be changed back.
+	scrubbed := map[string]scrubbing{}
 	for _, bug := range bugs {
-		b.exec(ctx, `UPDATE bugs SET example = $2 WHERE id = $1`, bug.Bug, b.json(redacted(f, bug.Example)))
+		example := redacted(f, bug.Example)
+		if s := (scrubbing{titleSource(bug.Example), titleSource(example)}); s.before != s.after {
+			scrubbed[bug.Bug] = s
+		}
+		b.exec(ctx, `UPDATE bugs SET example = $2 WHERE id = $1`, bug.Bug, b.json(example))
 		for _, old := range bug.Signatures {
 			for _, signature := range became[old] {
 				b.exec(ctx, insertPin, signature, bug.Bug)
@@ -48,8 +55,18 @@ func resign(ctx context.Context, b *batch, f *fingerprint.Fingerprinter) error {
 		}
 	}
 	b.exec(ctx, upsertSetting, versionSetting, b.json(f.Version()))
-	return nil
+	if len(scrubbed) == 0 {
+		return nil
+	}
+	// Only now is the secret still known, of which a title may hold a piece.
+	return rewriteTitles(ctx, b, func(bug, title string) string {
+		return remnant.Remove(title, scrubbed[bug].before, scrubbed[bug].after)
+	})
 }
+
+type scrubbing struct{ before, after string }
+
+func titleSource(f fingerprint.Failure) string { return f.Subject + "\n" + f.Message + "\n" + f.Cause }
 
 // resignTexts returns what each signature with a changed text became.
 func resignTexts(ctx context.Context, b *batch, f *fingerprint.Fingerprinter) (map[string][]string, error) {
@@ -122,15 +139,22 @@ func (s *Store) Redact(ctx context.Context, f *fingerprint.Fingerprinter) error 
 	return nil
 }
 
-func redactRecords(ctx context.Context, b *batch, f *fingerprint.Fingerprinter) error {
-	if err := rewriteBodies(ctx, b, "journal", func(w *model.Write) { w.Title = f.Redact(w.Title) }); err != nil {
+func rewriteTitles(ctx context.Context, b *batch, edit func(bug, title string) string) error {
+	if err := rewriteBodies(ctx, b, "journal", func(w *model.Write) { w.Title = edit(w.Bug, w.Title) }); err != nil {
 		return err
 	}
-	if err := rewriteBodies(ctx, b, "issues", func(t *model.Tracked) { t.Title = f.Redact(t.Title) }); err != nil {
+	if err := rewriteBodies(ctx, b, "attempts", func(a *model.Attempt) { a.Title = edit(a.Bug, a.Title) }); err != nil {
+		return err
+	}
+	return rewriteBodies(ctx, b, "issues", func(t *model.Tracked) { t.Title = edit(cmp.Or(t.Marker, &model.Marker{}).Bug, t.Title) })
+}
+
+func redactRecords(ctx context.Context, b *batch, f *fingerprint.Fingerprinter) error {
+	if err := rewriteTitles(ctx, b, func(_, title string) string { return f.Redact(title) }); err != nil {
 		return err
 	}
 	return rewriteBodies(ctx, b, "attempts", func(a *model.Attempt) {
-		a.Title, a.Error = f.Redact(a.Title), f.Redact(a.Error)
+		a.Error = f.Redact(a.Error)
 		if a.Note == nil {
 			return
 		}

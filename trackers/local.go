@@ -272,11 +272,9 @@ func (l *local) setState(_ context.Context, a Action) (Issue, error) {
 
 func (l *local) scrub(_ context.Context, id string, redact func(string) string) (bool, error) {
 	_, changed, err := l.edit(id, func(f *localFile) error {
-		if f.issue.Marker != nil {
-			if title := l.format.ScrubTitle(f.issue.Title, redact); title != f.issue.Title {
-				f.front.set("title", title)
-			}
-			f.body = l.format.ScrubBody(f.body, f.block, redact)
+		title, body := scrubIssue(l.format, f.issue, f.body, f.block, redact)
+		if f.body = cmp.Or(body, f.body); title != "" {
+			f.front.set("title", title)
 		}
 		for i, p := range f.posts {
 			if p.receipt != nil {

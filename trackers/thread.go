@@ -189,11 +189,12 @@ func scrubIssue(f content.Format, issue Issue, body string, b content.Block, red
 	if issue.Marker == nil {
 		return "", ""
 	}
-	if clean := f.ScrubTitle(issue.Title, redact); clean != issue.Title {
-		newTitle = cmp.Or(clean, "Bug "+issue.Marker.Bug)
+	cleanTitle, cleanBody := f.ScrubIssue(issue.Title, body, b, redact)
+	if cleanTitle != issue.Title {
+		newTitle = cmp.Or(cleanTitle, "Bug "+issue.Marker.Bug)
 	}
-	if clean := f.ScrubBody(body, b, redact); clean != body {
-		newBody = clean
+	if cleanBody != body {
+		newBody = cleanBody
 	}
 	return newTitle, newBody
 }

@@ -4,21 +4,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dejabug/dejabug/internal/remnant"
 	"github.com/dejabug/dejabug/trackers/internal/markup"
 )
 
-// ScrubTitle passes a title through redact.
-func (f Format) ScrubTitle(title string, redact func(string) string) string {
+// ScrubIssue passes a title and the bot's block through redact.
+func (f Format) ScrubIssue(title, body string, b Block, redact func(string) string) (newTitle, newBody string) {
+	block := f.Scrub(body[b.start:b.end], redact)
 	plain := markup.Ungap(title)
-	if clean := redact(plain); clean != plain {
-		return markup.Cut(f.Title(clean), maxTitle)
+	if clean := remnant.Remove(redact(plain), markup.Ungap(body[b.start:b.end]), markup.Ungap(block)); clean != plain {
+		title = markup.Cut(f.Title(clean), maxTitle)
 	}
-	return title
-}
-
-// ScrubBody passes the bot's block through redact.
-func (f Format) ScrubBody(body string, b Block, redact func(string) string) string {
-	return body[:b.start] + f.Scrub(body[b.start:b.end], redact) + body[b.end:]
+	return title, body[:b.start] + block + body[b.end:]
 }
 
 // Scrub passes the bot's own text through redact, all but its tags. Redact
