@@ -43,7 +43,7 @@ the exit status is 1.`,
 			err = errors.Join(err, con.out.JSON(result))
 		} else {
 			con.printCycle(result, *dryRun)
-			if err == nil && result.NewRuns > 0 && len(result.Actions)+len(result.Held) == 0 {
+			if err == nil && !result.Paused && result.NewRuns > 0 && len(result.Actions)+len(result.Held) == 0 {
 				con.printWhyNothing(*path, *dryRun, asOf.Pinned())
 			}
 		}
