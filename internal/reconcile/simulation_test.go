@@ -54,6 +54,7 @@ func TestSimulation(t *testing.T) {
 	t.Parallel()
 	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			if h := simulate(t, seed, false); len(h.broken) > 0 {
 				t.Errorf("%s:\n%s\nafter:\n%s", h.fake.Kind(), strings.Join(h.broken, "\n"), strings.Join(h.story, "\n"))
 			}
