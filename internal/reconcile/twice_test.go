@@ -258,7 +258,7 @@ func TestTheCapOnNewIssuesHoldsAcrossRounds(t *testing.T) {
 }
 
 func TestABackupFromBetweenAReopenAndItsCommentRepeatsNothing(t *testing.T) {
-	each(t, remote, func(t *testing.T, w *world) {
+	each(t, remote, func(_ *testing.T, w *world) {
 		w.policy.CommentEvery = 0
 		id := w.file(0)
 		w.fake.Close(id, model.Completed, "")
