@@ -73,6 +73,17 @@ func TestAMoveFoundBeforeAWriteStopsNoFiling(t *testing.T) {
 	})
 }
 
+func TestAFileRenamedRightAfterItsFilingStaysOneIssue(t *testing.T) {
+	each(t, folder, func(t *testing.T, w *world) {
+		moved := w.fake.Move(w.file(0))
+		w.fake.Close(moved, model.NotPlanned, "")
+		w.want("")
+		if issues := w.db.records.Issues; len(issues) != 1 || issues[0].ID != moved || !issues[0].Closed {
+			t.Errorf("the database has %+v", issues)
+		}
+	})
+}
+
 func TestASuccessorTakesNoFormerName(t *testing.T) {
 	each(t, folder, func(t *testing.T, w *world) {
 		first := w.file(0)

@@ -175,8 +175,8 @@ func (s *Session) checkList(ctx context.Context, t *target, listed []model.Issue
 		shown[issue.ID] = true
 	}
 	missing := slices.DeleteFunc(s.issuesOf(t), func(i model.Tracked) bool {
-		// A new issue may be slow to reach the index, but that excuses no empty list.
-		due := i.Listed || len(listed) == 0 || s.Clock().Sub(i.Noticed) > overlap+s.Policy.Settle
+		// A new issue may be slow to reach an index, but that excuses no empty list, and a folder has none.
+		due := i.Listed || t.ListAll || len(listed) == 0 || s.Clock().Sub(i.Noticed) > overlap+s.Policy.Settle
 		inRange := i.Updated.IsZero() || i.Updated.After(since.Add(overlap/2))
 		return shown[i.ID] || i.Marker == nil || i.Strayed || !i.Gone.IsZero() || !due || !inRange
 	})
