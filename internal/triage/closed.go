@@ -15,16 +15,16 @@ func (p *Plan) tendClosed(b *bug) *filing {
 	var f *filing
 	switch {
 	case ours && p.explain(b, issue, model.Close):
-		b.set(Closed, "%s was closed on %s", issue.Key, date(issue.ClosedAt))
+		b.set(Closed, "its issue %s was closed on %s", issue.Key, date(issue.ClosedAt))
 	case ours && wronglyJoined(issue, b.parts[0]):
-		b.set(Closed, "%s was closed for a decision that has been undone", issue.Key)
+		b.set(Closed, "its issue %s was closed for a decision that has been undone", issue.Key)
 		p.write(b, issue, model.Action{Type: model.Reopen, Note: p.partedNote(b), Reason: b.reason})
 	case issue.Reason == model.NotPlanned:
-		b.set(Closed, "%s was closed as not planned, so dejabug stays silent", issue.Key)
+		b.set(Closed, "its issue %s was closed as not planned, so dejabug stays silent", issue.Key)
 	case issue.Reason == model.Duplicate:
-		b.set(Closed, "%s was closed as a duplicate, but no original could be found; link the bug to it", issue.Key)
+		b.set(Closed, "its issue %s was closed as a duplicate, but no original could be found; link the bug to it", issue.Key)
 	default:
-		b.set(Closed, "%s was closed as fixed on %s", issue.Key, date(issue.ClosedAt))
+		b.set(Closed, "its issue %s was closed as fixed on %s", issue.Key, date(issue.ClosedAt))
 		if b.muted == nil {
 			f = p.watchFix(b)
 		}

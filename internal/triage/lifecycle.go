@@ -59,7 +59,7 @@ func (b *bug) set(state State, format string, args ...any) {
 // tendGone asks what to do, since a deleted issue and a lost permission look alike.
 func (p *Plan) tendGone(b *bug) *filing {
 	if b.approved != nil && b.approved.At.After(b.issue.Gone) && len(b.all) > 0 {
-		return &filing{b, fmt.Sprintf("%s is gone, and %s asked for a new issue", b.issue.Key, b.approved.Author), b.issue}
+		return &filing{b, fmt.Sprintf("its issue %s is gone, and %s asked for a new issue", b.issue.Key, b.approved.Author), b.issue}
 	}
 	b.set(Gone, "its issue %s was deleted or is out of reach; file the bug again, link it to another issue, or mute it", b.issue.Key)
 	return nil
@@ -68,7 +68,7 @@ func (p *Plan) tendGone(b *bug) *filing {
 // tendAdopted comments once on a person's issue, and never does more to it.
 func (p *Plan) tendAdopted(b *bug) {
 	issue, hits := b.issue, b.hits
-	b.set(Filed, "%s, which a person wrote, stands for it; dejabug comments there once and changes nothing", issue.Key)
+	b.set(Filed, "the issue %s, which a person wrote, stands for it; dejabug comments there once and changes nothing", issue.Key)
 	if b.link == nil {
 		// Whoever closed ours as a duplicate knows already, so wait for news.
 		hits = b.news(hits, issue)
