@@ -24,7 +24,12 @@ func TestCreateAndReadBack(t *testing.T) {
 		a := create("b1")
 		a.Placement = trackers.Placement{Labels: []string{"storage"}, Assignees: []string{"owner"}}
 		made := r.apply(a)
-		if made.ID == "" || made.Key == "" || made.URL == "" || made.Created.Before(a.At) {
+		// A server dates an issue by its own clock, and a folder by the action's.
+		dated := time.Since(made.Created) <= time.Minute
+		if r.Kind() == trackertest.Local {
+			dated = made.Created.Equal(a.At)
+		}
+		if made.ID == "" || made.Key == "" || made.URL == "" || !dated {
 			r.Fatalf("a create gave %+v", made)
 		}
 		r.equal("writes", r.Writes(), 1)
