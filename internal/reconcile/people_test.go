@@ -95,11 +95,11 @@ func (h *history) lead() {
 		d := h.db.records.Decisions[merged]
 		d.UndoneBy, d.UndoneAt = "lead", h.now
 		h.db.records.Apply(model.Change{Decisions: []model.Decision{d}})
+		h.unmerged = true
 		h.tell("a lead: undoes the merge")
-	case n == 0 && h.merge.Bug == "" && seen(other):
-		h.merge = model.Decision{Type: model.Merge, Bug: h.id(bug), Other: h.id(other)}
-		h.decide(h.merge)
-		h.silenced[bug], h.silenced[other] = true, true
+	case n == 0 && !h.merged && seen(other):
+		h.decide(model.Decision{Type: model.Merge, Bug: h.id(bug), Other: h.id(other)})
+		h.merged, h.silenced[bug], h.silenced[other] = true, true, true
 		h.tell("a lead: merges bug %d into %d", bug, other)
 	case n == 1:
 		h.decide(model.Decision{Type: model.Mute, Bug: h.id(bug), Until: h.now.Add(day)})

@@ -39,8 +39,8 @@ type history struct {
 	moved bool
 	// silenced holds the bugs whose issue a person rejected, deleted, made a duplicate or wrote.
 	silenced map[int]bool
-	// merge is the last merge that a lead made.
-	merge model.Decision
+	// merged is set once a lead has merged two bugs, and unmerged once that was undone.
+	merged, unmerged bool
 	// closed holds when a person closed each issue as fixed, doubled which ones a person closed as duplicates,
 	// and edited which hold a person's text.
 	closed          map[string]time.Time
@@ -204,7 +204,7 @@ func (h *history) checkedCycle() {
 		if !old.Closed || h.fake.Issue(old.ID).Closed {
 			continue
 		}
-		if old.Reason == model.Duplicate && h.merge.Bug != "" && !h.doubled[old.ID] {
+		if old.Reason == model.Duplicate && h.unmerged && !h.doubled[old.ID] {
 			continue // The merge that closed it was undone.
 		}
 		if old.Reason != model.Completed {
