@@ -21,7 +21,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
@@ -149,8 +148,7 @@ func (s *Session) failed(ctx context.Context, t *target, err error) error {
 		s.Log.Warn("a rate limit puts off the tracker's work", "tracker", t.Name, "until", e.RetryAt.UTC().Format(time.RFC3339))
 	} else {
 		t.off, sync.Error = t.Name+" could not be used", s.Fingerprinter.Redact(err.Error())
-		name := "tracker " + t.Name + ": "
-		s.Errors = append(s.Errors, errors.New(name+strings.TrimPrefix(sync.Error, name)))
+		s.Errors = append(s.Errors, errors.New(sync.Error))
 	}
 	s.Syncs[t.Name] = sync
 	return errTracker

@@ -150,12 +150,19 @@ func TestALostDatabaseAndExpiredLogsWriteNothing(t *testing.T) {
 	})
 }
 
+// fileTwice loses the database while lists lag, and returns the ID of the older issue.
+func (w *world) fileTwice(bug int) string {
+	w.t.Helper()
+	w.faults(trackertest.Faults{Lag: true})
+	older := w.file(bug)
+	w.loseDatabase()
+	w.want("create")
+	return older
+}
+
 func TestTwinsAreHealed(t *testing.T) {
 	each(t, remote, func(t *testing.T, w *world) {
-		w.faults(trackertest.Faults{Lag: true})
-		older := w.file(0)
-		w.loseDatabase()
-		w.want("create")
+		older := w.fileTwice(0)
 		w.faults(trackertest.Faults{})
 		w.settled("close comment")
 		newer := w.fake.Issues()[1]
@@ -276,10 +283,7 @@ func TestABackupFromBetweenAReopenAndItsCommentRepeatsNothing(t *testing.T) {
 
 func TestATwinWhoseCloseWentUnansweredHidesNoBug(t *testing.T) {
 	each(t, remote, func(_ *testing.T, w *world) {
-		w.faults(trackertest.Faults{Lag: true})
-		older := w.file(0)
-		w.loseDatabase()
-		w.want("create")
+		older := w.fileTwice(0)
 		w.faults(trackertest.Faults{Writes: once(trackertest.LoseReply)})
 		w.cycle()
 		w.wait(time.Hour)
