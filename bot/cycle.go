@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reconcile"
@@ -134,7 +135,7 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 		return err
 	}
 	var held []triage.Verdict
-	held, result.MoreHeld = plan.Top(mostHeld, triage.Held, triage.Waiting, triage.Due)
+	held, result.MoreHeld = plan.Top(mostHeld, bugstate.Held, bugstate.Waiting, bugstate.Due)
 	for _, v := range held {
 		result.Held = append(result.Held, Held{v.ID, v.Title, v.Reason})
 	}

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/bot"
-	"github.com/dejabug/dejabug/internal/statetest"
-	"github.com/dejabug/dejabug/internal/trackertest"
+	"github.com/dejabug/dejabug/internal/testkit/statetest"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 	"github.com/dejabug/dejabug/state"
 )
 

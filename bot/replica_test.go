@@ -17,8 +17,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/statetest"
-	"github.com/dejabug/dejabug/internal/trackertest"
+	"github.com/dejabug/dejabug/internal/testkit/statetest"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 	"github.com/dejabug/dejabug/state"
 )
 

@@ -19,7 +19,7 @@ import (
 
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/statetest"
+	"github.com/dejabug/dejabug/internal/testkit/statetest"
 	"github.com/dejabug/dejabug/state"
 )
 

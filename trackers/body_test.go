@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/trackertest"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 	"github.com/dejabug/dejabug/trackers"
 )
 

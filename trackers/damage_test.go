@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/trackertest"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 	"github.com/dejabug/dejabug/trackers"
 )
 

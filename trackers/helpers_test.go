@@ -10,7 +10,7 @@ import (
 
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/trackertest"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 	"github.com/dejabug/dejabug/trackers"
 )
 

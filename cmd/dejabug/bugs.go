@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/config"
-	"github.com/dejabug/dejabug/internal/desk"
+	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/terminal"
-	"github.com/dejabug/dejabug/internal/triage"
 )
 
 // A bugDesk holds what the subcommands of bugs share.
@@ -48,7 +48,7 @@ key or address. Without --as-of, the clock is set as it was for the last cycle.`
 }
 
 // withView makes a subcommand's body of a function that takes the bugs as they stand.
-func (b *bugDesk) withView(body func(cmd *cobra.Command, v *desk.View, args []string) error) func(*cobra.Command, []string) error {
+func (b *bugDesk) withView(body func(cmd *cobra.Command, v *service.View, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
 		c, err := config.Load(*b.config)
 		if err != nil {
@@ -64,12 +64,12 @@ func (b *bugDesk) withView(body func(cmd *cobra.Command, v *desk.View, args []st
 			return err
 		}
 		defer func() { err = errors.Join(err, a.Close()) }()
-		v, err := desk.Look(cmd.Context(), a, *b.asOf)
+		v, err := service.Look(cmd.Context(), a, *b.asOf)
 		if err != nil {
 			return err
 		}
 		err = body(cmd, v, args)
-		if _, ok := errors.AsType[desk.MistakeError](err); ok {
+		if _, ok := errors.AsType[service.MistakeError](err); ok {
 			return usageError{err}
 		}
 		return err
@@ -85,26 +85,26 @@ func (b *bugDesk) listCommand() *cobra.Command {
 		Args: takes(0, 0),
 	}
 	var known []string
-	for _, state := range triage.States {
+	for _, state := range bugstate.All {
 		known = append(known, string(state))
 	}
 	names := cmd.Flags().StringSlice("state", nil, "list only bugs in these `states`: "+strings.Join(known, ", "))
 	all := cmd.Flags().Bool("all", false, fmt.Sprintf("list every bug, not only the first %d", mostRows))
-	cmd.RunE = b.withView(func(_ *cobra.Command, v *desk.View, _ []string) error {
-		var states []triage.State
+	cmd.RunE = b.withView(func(_ *cobra.Command, v *service.View, _ []string) error {
+		var states []bugstate.State
 		for _, name := range *names {
 			if !slices.Contains(known, name) {
 				return usagef("--state: %q is no state; use %s", name, strings.Join(known, ", "))
 			}
-			states = append(states, triage.State(name))
+			states = append(states, bugstate.State(name))
 		}
 		bugs := v.Verdicts(states...)
-		slices.SortStableFunc(bugs, func(x, y triage.Verdict) int {
-			return slices.Index(triage.States, x.State) - slices.Index(triage.States, y.State)
+		slices.SortStableFunc(bugs, func(x, y service.Verdict) int {
+			return slices.Index(bugstate.All, x.State) - slices.Index(bugstate.All, y.State)
 		})
 		if *b.asJSON {
 			return b.out.JSON(struct {
-				Bugs []triage.Verdict `json:"bugs"`
+				Bugs []service.Verdict `json:"bugs"`
 			}{orEmpty(bugs)})
 		}
 		b.printBugs(v, bugs, *all)
@@ -113,19 +113,19 @@ func (b *bugDesk) listCommand() *cobra.Command {
 	return cmd
 }
 
-func (b *bugDesk) printBugs(v *desk.View, bugs []triage.Verdict, all bool) {
+func (b *bugDesk) printBugs(v *service.View, bugs []service.Verdict, all bool) {
 	if !v.Pause.At.IsZero() {
 		b.warnf("%s paused all writes at %s", v.Pause.Author, moment(v.Pause.At))
 	}
 	for _, attempt := range v.Stuck() {
 		b.warnf("bug %s: a write (%s) to %s is %s. %s", attempt.Bug, attempt.Type, attempt.Tracker, attempt.Status, attempt.Error)
 	}
-	tally := map[triage.State]int{}
+	tally := map[bugstate.State]int{}
 	for _, bug := range bugs {
 		tally[bug.State]++
 	}
 	summary := []terminal.Span{terminal.Bold.Of(count(len(bugs), "bug")), terminal.Plain.Of(" as of " + moment(v.Now))}
-	for _, state := range triage.States {
+	for _, state := range bugstate.All {
 		if n := tally[state]; n > 0 {
 			summary = append(summary, terminal.Dim.Of(" · "), stateStyle(state).Of(fmt.Sprintf("%d %s", n, state)))
 		}
@@ -155,13 +155,13 @@ func (b *bugDesk) printBugs(v *desk.View, bugs []triage.Verdict, all bool) {
 	b.suggest("Look closer", "bugs show "+bugs[0].ID+configArgument(*b.config))
 }
 
-func stateStyle(state triage.State) terminal.Style {
+func stateStyle(state bugstate.State) terminal.Style {
 	switch state {
-	case triage.Waiting, triage.Gone, triage.Held, triage.Due:
+	case bugstate.Waiting, bugstate.Gone, bugstate.Held, bugstate.Due:
 		return terminal.Yellow
-	case triage.Filed:
+	case bugstate.Filed:
 		return terminal.Green
-	case triage.Below, triage.Folded:
+	case bugstate.Below, bugstate.Folded:
 		return terminal.Plain
 	default:
 		return terminal.Dim

@@ -13,10 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/internal/config"
-	"github.com/dejabug/dejabug/internal/desk"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/terminal"
-	"github.com/dejabug/dejabug/internal/triage"
 )
 
 // authorFlag adds --author, which names a person in the audit trail. Call the result for the name.
@@ -39,7 +38,7 @@ func (b *bugDesk) decisionCommands() []*cobra.Command {
 	split := b.decisionCommand(model.Split, &cobra.Command{
 		Use: "split [BUG] SIGNATURE", Short: "Make one of a bug's signatures a bug of its own", Args: takes(1, 2),
 		Example: "  dejabug bugs show 3f9a    # lists its signatures\n  dejabug bugs split 3f9a 77c0",
-	}, func(r *desk.Request) error {
+	}, func(r *service.Request) error {
 		r.Target = cmp.Or(r.Target, r.Bug)
 		return nil
 	})
@@ -48,7 +47,7 @@ func (b *bugDesk) decisionCommands() []*cobra.Command {
 	mute := b.decisionCommand(model.Mute, &cobra.Command{
 		Use: "mute BUG", Short: "Stop filing and commenting for a bug", Args: takes(1, 1),
 		Example: "  dejabug bugs mute 3f9a\n  dejabug bugs mute 3f9a --for 14d",
-	}, func(r *desk.Request) (err error) {
+	}, func(r *service.Request) (err error) {
 		r.Until, err = endOfMute(length, until, time.Now())
 		return err
 	})
@@ -64,7 +63,7 @@ func (b *bugDesk) decisionCommands() []*cobra.Command {
 	link := b.decisionCommand(model.Link, &cobra.Command{
 		Use: "link BUG ISSUE", Short: "Say that an existing issue is this bug's", Args: takes(2, 2),
 		Example: "  dejabug bugs link 3f9a 812\n  dejabug bugs link 3f9a CI-7 --tracker jira",
-	}, func(r *desk.Request) error {
+	}, func(r *service.Request) error {
 		r.Tracker = tracker
 		return nil
 	})
@@ -99,10 +98,10 @@ func endOfMute(length, until string, now time.Time) (end time.Time, err error) {
 }
 
 // decisionCommand gives cmd its body. complete, if not nil, adds what the flags say to the request.
-func (b *bugDesk) decisionCommand(kind model.DecisionType, cmd *cobra.Command, complete func(*desk.Request) error) *cobra.Command {
+func (b *bugDesk) decisionCommand(kind model.DecisionType, cmd *cobra.Command, complete func(*service.Request) error) *cobra.Command {
 	author := authorFlag(cmd)
-	cmd.RunE = b.withView(func(cmd *cobra.Command, v *desk.View, args []string) error {
-		r := desk.Request{Type: kind, Bug: args[0], Author: author()}
+	cmd.RunE = b.withView(func(cmd *cobra.Command, v *service.View, args []string) error {
+		r := service.Request{Type: kind, Bug: args[0], Author: author()}
 		if len(args) > 1 {
 			r.Target = args[1]
 		}
@@ -126,7 +125,7 @@ func (b *bugDesk) undoCommand() *cobra.Command {
 		Example: "  dejabug bugs log      # lists the numbers\n  dejabug bugs undo 7",
 	}
 	author := authorFlag(cmd)
-	cmd.RunE = b.withView(func(cmd *cobra.Command, v *desk.View, args []string) error {
+	cmd.RunE = b.withView(func(cmd *cobra.Command, v *service.View, args []string) error {
 		id, err := strconv.ParseInt(args[0], 10, 64)
 		if err != nil {
 			return usagef(`%q is not a decision's number; "dejabug bugs log" lists them`, args[0])
@@ -141,19 +140,19 @@ func (b *bugDesk) undoCommand() *cobra.Command {
 }
 
 // printDecision shows a decision that was just made or undone, and where that leaves its bug.
-func (b *bugDesk) printDecision(cmd *cobra.Command, before *desk.View, d model.Decision) error {
+func (b *bugDesk) printDecision(cmd *cobra.Command, before *service.View, d model.Decision) error {
 	v, err := before.Again(cmd.Context())
 	if err != nil {
 		return err
 	}
-	var bug *triage.Verdict
+	var bug *service.Verdict
 	if id, err := v.Find(d.Bug); err == nil { // an old decision's bug may be gone
 		bug = new(v.Verdict(id))
 	}
 	if *b.asJSON {
 		return b.out.JSON(struct {
-			Decision model.Decision  `json:"decision"`
-			Bug      *triage.Verdict `json:"bug,omitempty"`
+			Decision model.Decision   `json:"decision"`
+			Bug      *service.Verdict `json:"bug,omitempty"`
 		}{d, bug})
 	}
 	undone := !d.UndoneAt.IsZero()
@@ -196,7 +195,7 @@ func (b *bugDesk) logCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "log [BUG]", Short: "List who decided what, oldest first", Args: takes(0, 1),
 		Example: "  dejabug bugs log\n  dejabug bugs log 3f9a",
-		RunE: b.withView(func(cmd *cobra.Command, v *desk.View, args []string) error {
+		RunE: b.withView(func(cmd *cobra.Command, v *service.View, args []string) error {
 			decisions := v.Records.Decisions
 			if len(args) > 0 {
 				d, err := v.Detail(cmd.Context(), args[0])
@@ -239,7 +238,7 @@ func (b *bugDesk) exportCommand() *cobra.Command {
 hold without a database. It includes those that the config states already, so it
 replaces that section.`,
 		Example: "  dejabug bugs export > decisions.yaml",
-		RunE: b.withView(func(_ *cobra.Command, v *desk.View, _ []string) error {
+		RunE: b.withView(func(_ *cobra.Command, v *service.View, _ []string) error {
 			section := config.MarshalDecisions(v.Stated())
 			if *b.asJSON {
 				converted, err := yaml.YAMLToJSON(section)

@@ -9,17 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dejabug/dejabug/internal/desk"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/terminal"
-	"github.com/dejabug/dejabug/internal/triage"
 )
 
 // mostEvents is how much of a bug's history is shown to a person.
 const mostEvents = 15
 
 func (b *bugDesk) showCommand() *cobra.Command {
-	return b.detailCommand("show", "Show all that is known of a bug", func(d *desk.Detail) {
+	return b.detailCommand("show", "Show all that is known of a bug", func(d *service.Detail) {
 		b.printVerdict(d)
 		b.printEvidence(d.Report)
 		b.printHistory(d)
@@ -27,17 +27,17 @@ func (b *bugDesk) showCommand() *cobra.Command {
 }
 
 func (b *bugDesk) whyCommand() *cobra.Command {
-	return b.detailCommand("why", "Say why a bug was filed, or why not", func(d *desk.Detail) {
+	return b.detailCommand("why", "Say why a bug was filed, or why not", func(d *service.Detail) {
 		b.printVerdict(d)
 		b.printHistory(d)
 	})
 }
 
-func (b *bugDesk) detailCommand(name, short string, show func(*desk.Detail)) *cobra.Command {
+func (b *bugDesk) detailCommand(name, short string, show func(*service.Detail)) *cobra.Command {
 	return &cobra.Command{
 		Use: name + " BUG", Short: short, Args: takes(1, 1),
 		Example: fmt.Sprintf("  dejabug bugs %s 3f9a\n  dejabug bugs %[1]s CI-7", name),
-		RunE: b.withView(func(cmd *cobra.Command, v *desk.View, args []string) error {
+		RunE: b.withView(func(cmd *cobra.Command, v *service.View, args []string) error {
 			d, err := v.Detail(cmd.Context(), args[0])
 			if err != nil {
 				return err
@@ -56,12 +56,12 @@ func (b *bugDesk) heading(text string) {
 	b.out.Line(terminal.Bold.Of(text))
 }
 
-func (b *bugDesk) printStanding(v triage.Verdict) {
+func (b *bugDesk) printStanding(v service.Verdict) {
 	b.out.Wrap(terminal.Span{}, terminal.Plain.Of("bug "), terminal.Cyan.Of(v.ID), terminal.Dim.Of(" · "),
 		stateStyle(v.State).Of(string(v.State)), terminal.Dim.Of(" · "), terminal.Plain.Of(v.Reason))
 }
 
-func (b *bugDesk) printVerdict(d *desk.Detail) {
+func (b *bugDesk) printVerdict(d *service.Detail) {
 	r := d.Report
 	b.out.Wrap(terminal.Span{}, terminal.Bold.Of(d.Title))
 	if d.Issue != "" {
@@ -87,7 +87,7 @@ func (b *bugDesk) printVerdict(d *desk.Detail) {
 		facts = append(facts, fmt.Sprintf("Last good commit %.12s, first bad commit %.12s. %s", r.Onset.LastGood, r.Onset.FirstBad, r.Onset.CompareURL))
 	}
 	facts = append(facts, r.Owner)
-	if d.State == triage.Filed {
+	if d.State == bugstate.Filed {
 		facts = append(facts, r.Closing)
 	}
 	for _, fact := range facts {
@@ -140,7 +140,7 @@ func (b *bugDesk) printEvidence(r *model.Report) {
 	table("Related bugs", []terminal.Column{{Head: "BUG"}, {Head: "TITLE", Shrinks: true}, {Head: "WHY", Shrinks: true}}, related)
 }
 
-func (b *bugDesk) printHistory(d *desk.Detail) {
+func (b *bugDesk) printHistory(d *service.Detail) {
 	type event struct {
 		at   time.Time
 		text string

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/config"
-	"github.com/dejabug/dejabug/internal/desk"
+	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/weekly"
 )
 
@@ -35,7 +35,7 @@ It reads the database as the last cycle left it, and no source or tracker.`,
 			return err
 		}
 		defer func() { err = errors.Join(err, a.Close()) }()
-		view, err := desk.Look(cmd.Context(), a, *asOf)
+		view, err := service.Look(cmd.Context(), a, *asOf)
 		if err != nil {
 			return err
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/terminal"
-	"github.com/dejabug/dejabug/internal/triage"
 )
 
 func scanCommand(con *console) *cobra.Command {
@@ -44,7 +44,7 @@ each folder, at any depth, that holds a run.json or Prow's finished.json.`,
 		if err != nil {
 			return err
 		}
-		scanned := triage.Scan(f, outcomes)
+		scanned := service.Scan(f, outcomes)
 		if *asJSON {
 			return con.out.JSON(scanned)
 		}
@@ -66,7 +66,7 @@ func (con *console) readPaths(ctx context.Context, f *fingerprint.Fingerprinter,
 	return outcomes, err
 }
 
-func (con *console) printScan(scanned triage.Scanned, all bool) {
+func (con *console) printScan(scanned service.Scanned, all bool) {
 	summary := []terminal.Span{terminal.Bold.Of(count(len(scanned.Bugs), "bug") + " in " + count(scanned.Runs, "run"))}
 	if scanned.Passed > 0 {
 		summary = append(summary, terminal.Dim.Of(" · "), terminal.Green.Of(fmt.Sprintf("%d passed", scanned.Passed)))
@@ -100,6 +100,6 @@ func (con *console) printScan(scanned triage.Scanned, all bool) {
 }
 
 // bestPlace returns an occurrence that explain will show near the top.
-func bestPlace(bug triage.ScannedBug) triage.Place {
-	return slices.MinFunc(bug.Occurrences, func(a, b triage.Place) int { return cmp.Compare(a.Rank, b.Rank) })
+func bestPlace(bug service.ScannedBug) service.Place {
+	return slices.MinFunc(bug.Occurrences, func(a, b service.Place) int { return cmp.Compare(a.Rank, b.Rank) })
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/dejabug/dejabug/internal/terminal"
 )
 
-var update = flag.Bool("update", false, "add what is new to testdata/surface.list")
+var update = flag.Bool("update", false, "rewrite the golden files, and add what is new to testdata/surface.list")
 
 const module = "github.com/dejabug/dejabug"
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/dejabug/dejabug/bot"
-	"github.com/dejabug/dejabug/internal/trackertest"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 )
 
 // copyLogs returns a folder with the files that a glob matches, and skips the test if there are none.

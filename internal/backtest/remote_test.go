@@ -5,21 +5,21 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/backtest"
-	"github.com/dejabug/dejabug/internal/citest"
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/testkit/sourcetest"
 )
 
 func TestARemoteSourceIsReplayedWithASampleOfEachDay(t *testing.T) {
 	const runs, day = 120, 24 * time.Hour
 	start := time.Now().Add(-11 * day).Truncate(day)
-	for name, serve := range citest.Systems {
+	for name, serve := range sourcetest.Systems {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server := serve(t)
 			for n := 1; n <= runs; n++ {
 				at := start.Add(time.Duration(n) * 2 * time.Hour)
-				run := citest.Run{N: n, Result: model.Passed, Started: at, Finished: at.Add(10 * time.Minute), Log: "ok  \texample.com/shop\t0.1s\n"}
+				run := sourcetest.Run{N: n, Result: model.Passed, Started: at, Finished: at.Add(10 * time.Minute), Log: "ok  \texample.com/shop\t0.1s\n"}
 				if n%10 == 0 {
 					run.Result, run.Log = model.Failed, "--- FAIL: TestTill (0.01s)\n    shop_test.go:12: the drawer is still locked\nFAIL\n"
 				}

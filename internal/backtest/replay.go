@@ -7,6 +7,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/triage"
 )
@@ -109,7 +110,7 @@ func Replay(ctx context.Context, past *Past, planner *triage.Planner, schedule c
 	}
 	if r.plan != nil {
 		r.judgeRuns()
-		r.Held = r.plan.Verdicts(triage.Held, triage.Waiting)
+		r.Held = r.plan.Verdicts(bugstate.Held, bugstate.Waiting)
 	}
 	return &r.Result, nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/google/go-github/v60/github"
 
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/httpclient"
 	"github.com/dejabug/dejabug/internal/model"
 )
@@ -199,7 +200,7 @@ func (a *actions) listRepo(ctx context.Context, repo string, q Query) (l Listing
 }
 
 func (a *actions) wantsWorkflow(g actionsGroup) bool {
-	return MatchName(a.config.Workflows, g.Workflow, g.File)
+	return glob.MatchName(a.config.Workflows, g.Workflow, g.File)
 }
 
 func groupOf(repo string, run workflowRun) actionsGroup {
@@ -244,7 +245,7 @@ func (a *actions) Expand(ctx context.Context, group Entry) (Listing, error) {
 }
 
 func (a *actions) excludes(g actionsGroup) bool {
-	return !a.wantsWorkflow(g) || !MatchName(a.config.Branches, g.Branch)
+	return !a.wantsWorkflow(g) || !glob.MatchName(a.config.Branches, g.Branch)
 }
 
 // complete looks up what a workflow run leaves open: its workflow's name and its pull request.
@@ -337,7 +338,7 @@ func (a *actions) entries(ctx context.Context, g actionsGroup, jobs []*github.Wo
 		if job.GetRunAttempt() > 1 {
 			run.Name += fmt.Sprintf(" attempt %d", job.GetRunAttempt())
 		}
-		excluded := a.excludes(g) || !MatchName(a.config.Jobs, job.GetName(), run.Job)
+		excluded := a.excludes(g) || !glob.MatchName(a.config.Jobs, job.GetName(), run.Job)
 		if len(a.config.Repositories()) > 1 { // Job names repeat between repositories.
 			run.Job = g.Repo + ": " + run.Job
 		}

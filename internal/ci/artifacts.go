@@ -13,6 +13,8 @@ import (
 	"unicode"
 
 	"github.com/google/go-github/v60/github"
+
+	"github.com/dejabug/dejabug/internal/glob"
 )
 
 const (
@@ -47,7 +49,7 @@ func (a *actions) artifacts(ctx context.Context, g actionsGroup, jobs []*github.
 			return resp, err
 		}
 		for _, found := range reply.Artifacts {
-			if found.GetExpired() || !MatchName(globs, found.GetName(), strings.ToLower(found.GetName())) {
+			if found.GetExpired() || !glob.MatchName(globs, found.GetName(), strings.ToLower(found.GetName())) {
 				continue
 			}
 			if job, ok := uploader(found, jobs); ok {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
@@ -79,7 +80,7 @@ func (d *dir) add(l *Listing, run *node) {
 		switch {
 		case f != run && metadataIndex(name) >= 0:
 			ref.Metadata = append(ref.Metadata, []byte(f.path))
-		case !isBookkeeping(name) && matchPath(d.globs, name):
+		case !isBookkeeping(name) && glob.MatchPath(d.globs, name):
 			ref.Logs = append(ref.Logs, []byte(f.path))
 		default:
 			continue

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
@@ -222,7 +223,7 @@ func (g *gitlab) entry(ctx context.Context, p gitlabPipeline, job gitlabJob, sui
 	if len(suites) > 0 {
 		ref.Report = string(junit(suites))
 	}
-	excluded := !MatchName(g.config.Jobs, run.Job) || !MatchName(g.config.Branches, run.Branch)
+	excluded := !glob.MatchName(g.config.Jobs, run.Job) || !glob.MatchName(g.config.Branches, run.Branch)
 	return Entry{Name: fmt.Sprintf("job/%d", job.ID), Stamp: job.Status, Run: run, Excluded: excluded, Ref: pack(ref)}, nil
 }
 

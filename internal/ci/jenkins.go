@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
@@ -95,7 +96,7 @@ func guessJenkins(page *url.URL) (config.Source, bool) {
 }
 
 func (j *jenkins) List(ctx context.Context, q Query) (Listing, error) {
-	return listAll(ctx, 1, included(j.config.Jobs), func(ctx context.Context, glob string) (Listing, error) {
+	return listAll(ctx, 1, glob.Included(j.config.Jobs), func(ctx context.Context, glob string) (Listing, error) {
 		l, err := j.descend(ctx, jenkinsItem{}, strings.Split(strings.Trim(glob, "/"), "/"), q)
 		if errors.Is(err, ErrGone) {
 			return l, fmt.Errorf("job %s: %w; write a job in a folder as folder/job, and check that the user may read it", glob, err)
@@ -112,7 +113,7 @@ func (j *jenkins) List(ctx context.Context, q Query) (Listing, error) {
 func (j *jenkins) descend(ctx context.Context, it jenkinsItem, globs []string, q Query) (Listing, error) {
 	// The last folder on the way is always looked at, as only it can say that its jobs are branches.
 	if len(globs) > 0 {
-		if name, whole := literalPrefix(globs[0]); whole && (len(globs) > 1 || len(it.path) == 0) {
+		if name, whole := glob.LiteralPrefix(globs[0]); whole && (len(globs) > 1 || len(it.path) == 0) {
 			return j.descend(ctx, jenkinsReply{}.child(it, name), globs[1:], q)
 		}
 	} else if !j.wants(it) || len(it.path) > maxFolderDepth {
@@ -125,7 +126,7 @@ func (j *jenkins) descend(ctx context.Context, it jenkinsItem, globs []string, q
 	var reply jenkinsReply
 	_, err := j.json(ctx, j.address(it.address()+"/api/json", parameters("tree", tree)), &reply)
 	if len(globs) == 1 && (err == nil || errors.Is(err, ErrGone)) {
-		if name, whole := literalPrefix(globs[0]); whole {
+		if name, whole := glob.LiteralPrefix(globs[0]); whole {
 			return j.descend(ctx, reply.child(it, name), nil, q)
 		}
 	}
@@ -137,7 +138,7 @@ func (j *jenkins) descend(ctx context.Context, it jenkinsItem, globs []string, q
 	}
 	var children []jenkinsItem
 	for _, job := range reply.Jobs {
-		if len(globs) == 0 || MatchName(globs[:1], job.Name) {
+		if len(globs) == 0 || glob.MatchName(globs[:1], job.Name) {
 			children = append(children, reply.child(it, job.Name))
 		}
 	}
@@ -165,7 +166,7 @@ func (j *jenkins) wants(it jenkinsItem) bool {
 	for i, glob := range j.config.Jobs {
 		globs[i] = strings.Trim(glob, "/")
 	}
-	return MatchName(globs, names...)
+	return glob.MatchName(globs, names...)
 }
 
 // listBuilds pages back to the job's mark: the start of its oldest build that was still running, else of its newest.
@@ -229,7 +230,7 @@ func (j *jenkins) entry(it jenkinsItem, b jenkinsBuild) (Entry, bool) {
 		}
 		run.Name = run.Branch + " " + run.Name
 	}
-	excluded := !MatchName(j.config.Branches, run.Branch)
+	excluded := !glob.MatchName(j.config.Branches, run.Branch)
 	if m := jenkinsChange.FindStringSubmatch(run.Branch); m != nil {
 		run.Change, run.Branch = m[1], "" // The API does not say which branch a change targets.
 	}

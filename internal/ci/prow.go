@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
@@ -51,7 +52,7 @@ type prowRef struct {
 
 func openProw(c config.Source, o Options) (Source, error) {
 	p := &prow{config: c, files: c.Files}
-	if len(included(c.Files)) == 0 {
+	if len(glob.Included(c.Files)) == 0 {
 		p.files = slices.Concat(prowFiles, c.Files)
 	}
 	var err error
@@ -76,13 +77,13 @@ func (p *prow) List(ctx context.Context, q Query) (Listing, error) {
 	l, err := listAll(ctx, Concurrency(p.config), folders, func(ctx context.Context, folder string) (Listing, error) {
 		return p.listJob(ctx, folder, q)
 	})
-	for _, glob := range included(p.config.Jobs) {
+	for _, pattern := range glob.Included(p.config.Jobs) {
 		found := false
 		for folder := range l.Marks {
-			found = found || MatchName([]string{glob}, path.Base(folder))
+			found = found || glob.MatchName([]string{pattern}, path.Base(folder))
 		}
 		if !found && err == nil {
-			l.Warnings = append(l.Warnings, fmt.Sprintf("no job in the bucket matches %q; check jobs and bucket", glob))
+			l.Warnings = append(l.Warnings, fmt.Sprintf("no job in the bucket matches %q; check jobs and bucket", pattern))
 		}
 	}
 	return l, err
@@ -91,11 +92,11 @@ func (p *prow) List(ctx context.Context, q Query) (Listing, error) {
 // jobFolders returns the folders that may list the runs of the configured jobs.
 func (p *prow) jobFolders(ctx context.Context) ([]string, error) {
 	var folders []string
-	for _, glob := range included(p.config.Jobs) {
-		prefix, whole := literalPrefix(glob)
+	for _, pattern := range glob.Included(p.config.Jobs) {
+		prefix, whole := glob.LiteralPrefix(pattern)
 		for _, root := range prowRoots {
 			if whole {
-				folders = append(folders, root+glob+"/")
+				folders = append(folders, root+pattern+"/")
 				continue
 			}
 			found, err := listBucket(ctx, p.bucket, bucketQuery{prefix: root + prefix, shallow: true})
@@ -107,7 +108,7 @@ func (p *prow) jobFolders(ctx context.Context) ([]string, error) {
 	}
 	slices.Sort(folders)
 	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool {
-		return !strings.HasSuffix(folder, "/") || !MatchName(p.config.Jobs, path.Base(folder))
+		return !strings.HasSuffix(folder, "/") || !glob.MatchName(p.config.Jobs, path.Base(folder))
 	}), nil
 }
 
@@ -266,7 +267,7 @@ func (p *prow) Expand(ctx context.Context, group Entry) (Listing, error) {
 	}
 	if err == nil && len(p.config.Branches) > 0 {
 		_, err = p.describeMore(ctx, folder, &e.Run, "prowjob.json", "started.json") // Open gives the warnings.
-		e.Excluded = !MatchName(p.config.Branches, e.Run.Branch)
+		e.Excluded = !glob.MatchName(p.config.Branches, e.Run.Branch)
 	}
 	e.Ref = pack(prowRef{folder})
 	return Listing{Entries: []Entry{e}, Warnings: warnings}, err
@@ -302,7 +303,7 @@ func (p *prow) Open(ctx context.Context, e Entry) (Contents, error) {
 	// The run's own log comes before its steps'.
 	slices.SortStableFunc(names, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	for _, name := range names {
-		if within := strings.TrimPrefix(name, ref.Path+"/"); matchPath(p.files, within) && !isBookkeeping(within) && !strings.HasSuffix(name, "/") {
+		if within := strings.TrimPrefix(name, ref.Path+"/"); glob.MatchPath(p.files, within) && !isBookkeeping(within) && !strings.HasSuffix(name, "/") {
 			c.Files = append(c.Files, p.web.file(within, p.bucket.address(name)))
 		}
 	}
@@ -310,7 +311,7 @@ func (p *prow) Open(ctx context.Context, e Entry) (Contents, error) {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: only %d of %d files were read; narrow files", ref.Path, maxRunFiles, len(c.Files)))
 		c.Files = c.Files[:maxRunFiles]
 	}
-	if len(c.Files) == 0 && matchPath(p.files, "build-log.txt") {
+	if len(c.Files) == 0 && glob.MatchPath(p.files, "build-log.txt") {
 		// The controller may write finished.json before the pod uploads its log, or for a pod that never will.
 		c.Files = []File{p.web.file("build-log.txt", p.bucket.address(ref.Path+"/build-log.txt"))}
 		c.Late = time.Since(c.Run.Finished) < time.Hour
@@ -353,7 +354,7 @@ func (p *prow) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 	l, err := p.Expand(ctx, prowGroup(place.path))
 	for i := range l.Entries {
 		e := &l.Entries[i]
-		e.Excluded = e.Excluded || !MatchName(p.config.Jobs, e.Run.Job)
+		e.Excluded = e.Excluded || !glob.MatchName(p.config.Jobs, e.Run.Job)
 		if strings.HasPrefix(e.Name, "pr-logs/") && !strings.HasPrefix(e.Name, "pr-logs/pull/batch/") {
 			e.Name = prowPointers + e.Run.Job + "/" + e.Run.Name // as List names it
 		}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
@@ -67,7 +68,7 @@ func (s *search) List(ctx context.Context, q Query) (Listing, error) {
 		}
 		for _, m := range matches {
 			id, _ := Canonical(m.URL)
-			if id != "" && m.Filename != "bug" && m.Filename != "issue" && MatchName(s.config.Jobs, m.Name) {
+			if id != "" && m.Filename != "bug" && m.Filename != "issue" && glob.MatchName(s.config.Jobs, m.Name) {
 				byRun[id] = append(byRun[id], m)
 			}
 		}

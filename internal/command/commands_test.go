@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/trackertest"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 )
 
 // A way is one of the ways by which a command arrives.
@@ -189,14 +189,14 @@ func TestMuteAndUnmute(t *testing.T) {
 		k.once()
 		k.run("unit", "", "TestLease")
 		k.quiet()
-		if state := k.bug("TestLease").State; state != triage.Muted {
+		if state := k.bug("TestLease").State; state != bugstate.Muted {
 			k.Errorf("the bug is %s, want muted", state)
 		}
 		k.redeliveries = nil
 		k.says(k.ask(issue.ID, bug, "unmute"), "Unmuted bug", "It is filed as")
 		k.says(k.ask(issue.ID, bug, "unmute"), "is not muted")
 		k.once()
-		if state := k.bug("TestLease").State; state != triage.Filed {
+		if state := k.bug("TestLease").State; state != bugstate.Filed {
 			k.Errorf("the bug is %s, want filed", state)
 		}
 	})
@@ -261,7 +261,7 @@ func TestRestartBeforeTheAnswer(t *testing.T) {
 		k.pause(true)
 		k.send(member, issue.ID, bug, "mute")
 		k.quiet()
-		if state := k.bug("TestLease").State; state != triage.Muted {
+		if state := k.bug("TestLease").State; state != bugstate.Muted {
 			k.Errorf("the bug is %s, want muted", state)
 		}
 		k.pause(false)

@@ -9,10 +9,10 @@ import (
 
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/config"
-	"github.com/dejabug/dejabug/internal/desk"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reconcile"
+	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/triage"
 )
 
@@ -30,7 +30,7 @@ type Cycle struct {
 	Rescan func(ctx context.Context, what ingest.Rescan, received time.Time) (model.Scan, error)
 
 	// seen is nil until a view is needed, and again once it is out of date.
-	seen *desk.View
+	seen *service.View
 	// rights holds what the trackers said of each author.
 	rights map[author]right
 	// rescans counts those within the limit's period that read runs again.
@@ -45,13 +45,13 @@ type (
 	thread struct{ tracker, id string }
 )
 
-func (c *Cycle) view(ctx context.Context) (*desk.View, error) {
+func (c *Cycle) view(ctx context.Context) (*service.View, error) {
 	if c.seen != nil {
 		return c.seen, nil
 	}
 	history, now, err := c.Runs(ctx)
 	if err == nil {
-		c.seen, err = desk.Of(ctx, c.App, c.Tools, history, now)
+		c.seen, err = service.Of(ctx, c.App, c.Tools, history, now)
 	}
 	return c.seen, err
 }

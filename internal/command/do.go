@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/desk"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/trackers"
 )
 
-const errUnreachable = desk.MistakeError("the tracker cannot be asked about that issue now; give the command again later")
+const errUnreachable = service.MistakeError("the tracker cannot be asked about that issue now; give the command again later")
 
 // do carries out one line of a command. What only asks a question is left for the answer.
 func (c *Cycle) do(ctx context.Context, command *model.Command, line int, o order) (e model.Effect, err error) {
@@ -26,7 +26,7 @@ func (c *Cycle) do(ctx context.Context, command *model.Command, line int, o orde
 	case file, mute, unmute, dup, split, link:
 		e.Decision, err = c.decide(ctx, command, line, o)
 	}
-	if mistake, ok := errors.AsType[desk.MistakeError](err); ok {
+	if mistake, ok := errors.AsType[service.MistakeError](err); ok {
 		return model.Effect{Refusal: mistake.Error()}, nil
 	}
 	// A tracker's own words may name what the thread's readers should not see.
@@ -49,7 +49,7 @@ func (c *Cycle) rescan(ctx context.Context, command *model.Command, o order) (*m
 	targeted := what != ingest.Rescan{}
 	if targeted {
 		if c.rescans >= mostRescans {
-			return nil, desk.MistakeError(fmt.Sprintf("runs can be read again %d times in %s, by everyone together; try later", mostRescans, span(rescanPeriod)))
+			return nil, service.MistakeError(fmt.Sprintf("runs can be read again %d times in %s, by everyone together; try later", mostRescans, span(rescanPeriod)))
 		}
 		c.rescans++
 	}
@@ -67,7 +67,7 @@ func (c *Cycle) decide(ctx context.Context, command *model.Command, line int, o 
 	}
 	on := command.Comment
 	kind, _, _ := strings.Cut(command.Place, " ")
-	r := desk.Request{Type: model.DecisionType(o.verb), Target: o.target, Author: channelNames[kind] + " user " + on.Author, Origin: fmt.Sprintf("command %s %d", command.ID, line)}
+	r := service.Request{Type: model.DecisionType(o.verb), Target: o.target, Author: channelNames[kind] + " user " + on.Author, Origin: fmt.Sprintf("command %s %d", command.ID, line)}
 	// Having crashed after this line, the names in it may mean something else by now.
 	for _, earlier := range v.Records.Decisions {
 		if earlier.Origin == r.Origin {
@@ -115,12 +115,12 @@ func (c *Cycle) decide(ctx context.Context, command *model.Command, line int, o 
 var issueNumber = regexp.MustCompile(`^#?(\d{1,9})$`)
 
 // find returns the bug that an author means by a name, or by none.
-func (c *Cycle) find(v *desk.View, on model.Comment, name string) (string, error) {
+func (c *Cycle) find(v *service.View, on model.Comment, name string) (string, error) {
 	if name == "" {
 		if bug := v.BugOn(on.Tracker, on.Issue); bug != "" {
 			return bug, nil
 		}
-		return "", desk.MistakeError("this is not a bug's own issue, so name the bug after the command, by its id or its issue")
+		return "", service.MistakeError("this is not a bug's own issue, so name the bug after the command, by its id or its issue")
 	}
 	// "#12" is that of one repository, though another may have a bug in its own.
 	if m := issueNumber.FindStringSubmatch(name); m != nil {
@@ -128,7 +128,7 @@ func (c *Cycle) find(v *desk.View, on model.Comment, name string) (string, error
 			return bug, nil
 		}
 		if name != m[1] {
-			return "", desk.MistakeError(fmt.Sprintf("no bug has the issue %s", name))
+			return "", service.MistakeError(fmt.Sprintf("no bug has the issue %s", name))
 		}
 	}
 	if strings.Contains(name, "://") {
@@ -137,7 +137,7 @@ func (c *Cycle) find(v *desk.View, on model.Comment, name string) (string, error
 	}
 	bug, err := v.Find(name)
 	if err != nil {
-		return "", desk.MistakeError(err.Error())
+		return "", service.MistakeError(err.Error())
 	}
 	return bug, nil
 }

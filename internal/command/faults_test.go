@@ -12,10 +12,10 @@ import (
 
 	"github.com/dejabug/dejabug/bot"
 	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/statetest"
-	"github.com/dejabug/dejabug/internal/trackertest"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/testkit/statetest"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 )
 
 func eachTracker(t *testing.T, test func(*site)) {
@@ -200,7 +200,7 @@ func TestADryRunShowsAnswersAndSendsNone(t *testing.T) {
 	writes := s.tracker.Writes()
 	dry, err := s.try(bot.Options{DryRun: true})
 	s.must(err)
-	if s.tracker.Writes() != writes || len(s.slack.answers()) > 0 || s.bug("TestLease").State != triage.Filed {
+	if s.tracker.Writes() != writes || len(s.slack.answers()) > 0 || s.bug("TestLease").State != bugstate.Filed {
 		t.Error("a dry run changed something")
 	}
 	same := func(a, b model.Write) bool { return a.Type == b.Type && a.Reason == b.Reason }

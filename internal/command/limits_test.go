@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/command"
 	"github.com/dejabug/dejabug/internal/config"
-	"github.com/dejabug/dejabug/internal/trackertest"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 )
 
 func TestBadDeliveriesAreRefused(t *testing.T) {
@@ -108,7 +108,7 @@ func TestSeveralCommandsInAComment(t *testing.T) {
 	s.cycle()
 	answer := s.answer(issue.ID)
 	s.says(answer, "Muted bug", "not a command", "1000 bytes", "Unmuted bug", "A comment can give 10 commands")
-	if n := strings.Count(answer, "These are the commands"); n != 1 || s.bug("TestLease").State != triage.Filed {
+	if n := strings.Count(answer, "These are the commands"); n != 1 || s.bug("TestLease").State != bugstate.Filed {
 		t.Errorf("the help is shown %d times, and the bug is %s; want once, and filed", n, s.bug("TestLease").State)
 	}
 }

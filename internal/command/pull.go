@@ -9,10 +9,9 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/config"
-	"github.com/dejabug/dejabug/internal/desk"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reconcile"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/trackers"
 )
 
@@ -38,7 +37,7 @@ func tested(r *model.Run, repo string) bool {
 // A pullRound is one cycle's work on one repository's standing comments.
 type pullRound struct {
 	*Cycle
-	view    *desk.View
+	view    *service.View
 	tracker config.Tracker
 	ours    func(*model.Run) bool
 	marks   map[string]pullMark
@@ -147,7 +146,7 @@ func (r *pullRound) tend(ctx context.Context, change string) (done bool, err err
 	return r.Session.Answer(ctx, a)
 }
 
-func (r *pullRound) action(on *model.Tracked, pull triage.Pull) model.Action {
+func (r *pullRound) action(on *model.Tracked, pull service.Pull) model.Action {
 	// Unless the config has the bot quote logs on pull requests, a guest must not be able to make it.
 	note := pullNote(pull, on.Tracker, r.App.Config.Commands.PullRequests)
 	note.Receipt.Key = pullKey
@@ -161,7 +160,7 @@ func (r *pullRound) action(on *model.Tracked, pull triage.Pull) model.Action {
 }
 
 // pullDigest leaves out the rates, which move with every run of any pull request and are not worth an edit.
-func pullDigest(pull triage.Pull) string {
+func pullDigest(pull service.Pull) string {
 	var parts []string
 	for _, run := range pull.Failed {
 		parts = append(parts, run.ID)
@@ -176,7 +175,7 @@ func pullDigest(pull triage.Pull) string {
 }
 
 // pullNote tells a pull request's failures apart. Without quote, its only titles are those that the tracker shows already.
-func pullNote(pull triage.Pull, tracker string, quote bool) model.Note {
+func pullNote(pull service.Pull, tracker string, quote bool) model.Note {
 	const mostEach = 12
 	switch {
 	case pull.Jobs == 0:
@@ -185,7 +184,7 @@ func pullNote(pull triage.Pull, tracker string, quote bool) model.Note {
 		return say("The latest run of each job on this pull request passed.")
 	}
 	n := say(count(len(pull.Failed), "job"), " failed on this pull request, with ", count(len(pull.Known), "known bug"), " and ", count(len(pull.New), "new failure"), ".")
-	if len(pull.New)+len(pull.Unexplained) == 0 && !slices.ContainsFunc(pull.Known, func(f triage.PullFailure) bool { return f.Elsewhere == 0 }) {
+	if len(pull.New)+len(pull.Unexplained) == 0 && !slices.ContainsFunc(pull.Known, func(f service.PullFailure) bool { return f.Elsewhere == 0 }) {
 		n.Paragraphs[0] = append(n.Paragraphs[0], line(" All of it also fails without this pull request.")...)
 	}
 	list := func(size int, what string, item func(int) model.Line) {
@@ -208,7 +207,7 @@ func pullNote(pull triage.Pull, tracker string, quote bool) model.Note {
 	return n
 }
 
-func failureText(f triage.PullFailure, tracker string, quote bool) model.Line {
+func failureText(f service.PullFailure, tracker string, quote bool) model.Line {
 	l := line("bug ", code(f.Bug))
 	switch {
 	case quote:
@@ -223,7 +222,7 @@ func failureText(f triage.PullFailure, tracker string, quote bool) model.Line {
 	return line(l, ".")
 }
 
-func knownText(f triage.PullFailure) model.Line {
+func knownText(f service.PullFailure) model.Line {
 	figures := "It hit " + rate(f.Hits, f.Runs) + " lately."
 	if f.Elsewhere == 0 {
 		figures = "All of its runs on record are this pull request's."

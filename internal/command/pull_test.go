@@ -8,7 +8,7 @@ import (
 
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/trackertest"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 )
 
 // failingPull opens a pull request that hits a filed bug, an unfiled one, and one of its own.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/bot"
-	"github.com/dejabug/dejabug/internal/trackertest"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 )
 
 var serving = regexp.MustCompile(`serving.*(http://127\.0\.0\.1:\d+)`)

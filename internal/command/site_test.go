@@ -26,10 +26,9 @@ import (
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/command"
 	"github.com/dejabug/dejabug/internal/config"
-	"github.com/dejabug/dejabug/internal/desk"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/trackertest"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 )
 
 const (
@@ -192,17 +191,17 @@ func (s *site) with(use func(*app.App)) {
 	use(a)
 }
 
-func (s *site) view() (v *desk.View) {
+func (s *site) view() (v *service.View) {
 	s.Helper()
 	s.with(func(a *app.App) {
 		var err error
-		v, err = desk.Look(s.Context(), a, app.AsOf{})
+		v, err = service.Look(s.Context(), a, app.AsOf{})
 		s.must(err)
 	})
 	return v
 }
 
-func (s *site) bug(test string) triage.Verdict {
+func (s *site) bug(test string) service.Verdict {
 	s.Helper()
 	for _, v := range s.view().Verdicts() {
 		if strings.Contains(v.Title, test) {
@@ -210,7 +209,7 @@ func (s *site) bug(test string) triage.Verdict {
 		}
 	}
 	s.Fatalf("%s is no bug", test)
-	return triage.Verdict{}
+	return service.Verdict{}
 }
 
 func (s *site) pause(on bool) {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/desk"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 // word returns the comment that answers a command, from its effects and from where its bugs stand now.
@@ -56,7 +56,7 @@ func (c *Cycle) word(ctx context.Context, command *model.Command) (model.Action,
 }
 
 // wordEffect answers one line with at least a paragraph, and returns the bug that it is about, if any.
-func (c *Cycle) wordEffect(ctx context.Context, v *desk.View, command *model.Command, o order, e model.Effect) (n model.Note, bug string, err error) {
+func (c *Cycle) wordEffect(ctx context.Context, v *service.View, command *model.Command, o order, e model.Effect) (n model.Note, bug string, err error) {
 	switch {
 	case e.Refusal != "":
 		return say("Nothing was done: ", e.Refusal, "."), "", nil
@@ -68,7 +68,7 @@ func (c *Cycle) wordEffect(ctx context.Context, v *desk.View, command *model.Com
 		return helpNote(o.problem), "", nil
 	}
 	n, bug, err = c.wordWhy(ctx, v, command, o)
-	if mistake, ok := errors.AsType[desk.MistakeError](err); ok {
+	if mistake, ok := errors.AsType[service.MistakeError](err); ok {
 		return say(sentence(mistake.Error())), "", nil
 	}
 	return n, bug, err
@@ -88,7 +88,7 @@ func excessText() string {
 		mostPerAuthor, span(authorPeriod))
 }
 
-func (c *Cycle) wordScan(v *desk.View, o order, scan *model.Scan) model.Note {
+func (c *Cycle) wordScan(v *service.View, o order, scan *model.Scan) model.Note {
 	var said []string
 	switch window := c.Tools.Policy.Window; {
 	case !scan.Targeted:
@@ -115,7 +115,7 @@ func (c *Cycle) wordScan(v *desk.View, o order, scan *model.Scan) model.Note {
 	return n
 }
 
-func wordDecision(v *desk.View, d *model.Decision) model.Note {
+func wordDecision(v *service.View, d *model.Decision) model.Note {
 	bug := code(d.Bug)
 	switch d.Type {
 	case model.Mute:
@@ -134,14 +134,14 @@ func wordDecision(v *desk.View, d *model.Decision) model.Note {
 		return say("Linked bug ", bug, " to its new issue. ", closedTwin(v, d), standing(v, d.Bug))
 	case model.File:
 	}
-	if id, err := v.Find(d.Bug); err == nil && v.Verdict(id).State == triage.Filed {
+	if id, err := v.Find(d.Bug); err == nil && v.Verdict(id).State == bugstate.Filed {
 		return say("Bug ", bug, " is filed as ", issueLink(v.IssueOf(id)), ".")
 	}
 	return say("Bug ", bug, " is approved, but not filed yet. ", standing(v, d.Bug))
 }
 
 // closedTwin names the issue that a merge or link has had closed.
-func closedTwin(v *desk.View, d *model.Decision) model.Line {
+func closedTwin(v *service.View, d *model.Decision) model.Line {
 	for i, issue := range v.Records.Issues {
 		if issue.Marker != nil && issue.Marker.Bug == d.Bug && issue.Closed && issue.Reason == model.Duplicate {
 			return line(issueLink(&v.Records.Issues[i]), " is closed as a duplicate. ")
@@ -151,7 +151,7 @@ func closedTwin(v *desk.View, d *model.Decision) model.Line {
 }
 
 // standing gives the plan's reason for a bug's state, with a link where it names the issue.
-func standing(v *desk.View, name string) model.Line {
+func standing(v *service.View, name string) model.Line {
 	id, err := v.Find(name)
 	if err != nil {
 		return nil
@@ -168,7 +168,7 @@ func standing(v *desk.View, name string) model.Line {
 
 var pullAddress = regexp.MustCompile(`^https?://[^/]+/([^/]+/[^/]+)/pull/(\d+)(?:[/?#]|$)`)
 
-func (c *Cycle) wordWhy(ctx context.Context, v *desk.View, command *model.Command, o order) (model.Note, string, error) {
+func (c *Cycle) wordWhy(ctx context.Context, v *service.View, command *model.Command, o order) (model.Note, string, error) {
 	on := command.Comment
 	if t, _ := c.trackerOf(command); o.bug == "" && on.Change != "" {
 		return pullNote(v.Pull(runsOf(t.Repo), on.Change), on.Tracker, true), "", nil
@@ -187,7 +187,7 @@ func (c *Cycle) wordWhy(ctx context.Context, v *desk.View, command *model.Comman
 	return bugNote(d, standing(v, bug)), bug, nil
 }
 
-func bugNote(d *desk.Detail, standing model.Line) model.Note {
+func bugNote(d *service.Detail, standing model.Line) model.Note {
 	const mostRuns, mostVariants = 3, 10
 	r := d.Report
 	figures := []string{"It hit " + rate(r.Hits, r.Runs) + " since " + date(r.From) + "."}

@@ -16,18 +16,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dejabug/dejabug/internal/ci"
-	"github.com/dejabug/dejabug/internal/citest"
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/testkit/sourcetest"
 )
 
 var now = time.Now().UTC().Truncate(time.Second)
 
 // made returns a run that started some hours ago and took a minute.
-func made(n int, result model.Result, hours float64) citest.Run {
+func made(n int, result model.Result, hours float64) sourcetest.Run {
 	started := now.Add(-time.Duration(hours*3600) * time.Second)
-	run := citest.Run{N: n, Result: result, Started: started, Finished: started.Add(time.Minute), Log: failingLog}
+	run := sourcetest.Run{N: n, Result: result, Started: started, Finished: started.Add(time.Minute), Log: failingLog}
 	if result == model.Passed {
 		run.Log = passingLog
 	}
@@ -35,8 +35,8 @@ func made(n int, result model.Result, hours float64) citest.Run {
 }
 
 // history returns n runs over the last five days, of which 15% failed.
-func history(n int) []citest.Run {
-	runs := make([]citest.Run, n)
+func history(n int) []sourcetest.Run {
+	runs := make([]sourcetest.Run, n)
 	for i := range runs {
 		result := model.Passed
 		if i%20%7 == 0 {
@@ -50,12 +50,12 @@ func history(n int) []citest.Run {
 // A rig is a server with an ingester that reads it.
 type rig struct {
 	*testing.T
-	*citest.Server
+	*sourcetest.Server
 	in    *ingest.Ingester
 	store *memory
 }
 
-func newRig(t *testing.T, serve func(testing.TB) *citest.Server) rig {
+func newRig(t *testing.T, serve func(testing.TB) *sourcetest.Server) rig {
 	in, store := newIngester(t)
 	in.Timeout = 2 * time.Second
 	return rig{t, serve(t), in, store}
@@ -71,7 +71,7 @@ func (r rig) reads(want int) ingest.Summary {
 	return sum
 }
 
-func (r rig) outcome(run citest.Run) model.Outcome {
+func (r rig) outcome(run sourcetest.Run) model.Outcome {
 	r.Helper()
 	all := r.store.all()
 	i := slices.IndexFunc(all, func(o model.Outcome) bool { return o.Run.URL == r.Page(run) })
@@ -174,7 +174,7 @@ var serviceRules = map[string]func(rig){
 		if findings := ingest.Check(r.Context(), r.Config); len(findings) != 2 || !findings[1].OK || findings[1].Warning {
 			r.Errorf("Check = %+v, want runs and logs to be fine", findings)
 		}
-		if wrong := citest.SecretFile(r.T, "a-wrong-login"); r.Config.TokenFile != "" {
+		if wrong := sourcetest.SecretFile(r.T, "a-wrong-login"); r.Config.TokenFile != "" {
 			r.Config.TokenFile = wrong
 		} else {
 			r.Config.SecretKeyFile = wrong
@@ -196,7 +196,7 @@ var serviceRules = map[string]func(rig){
 		var queue []ingest.Task
 		enqueue := func(_ context.Context, tasks []ingest.Task) error {
 			data, err := json.Marshal(tasks)
-			if strings.Contains(string(data), citest.Token) {
+			if strings.Contains(string(data), sourcetest.Token) {
 				r.Errorf("a task holds the login: %s", data)
 			}
 			return errors.Join(err, json.Unmarshal(data, &queue))
@@ -219,7 +219,7 @@ var serviceRules = map[string]func(rig){
 // runRules hold for the sources that have whole runs.
 var runRules = map[string]func(rig){
 	"each run has its facts": func(r rig) {
-		runs := []citest.Run{made(1, model.Failed, 9), made(2, model.Passed, 8), made(3, model.Aborted, 7), made(4, model.Failed, 6)}
+		runs := []sourcetest.Run{made(1, model.Failed, 9), made(2, model.Passed, 8), made(3, model.Aborted, 7), made(4, model.Failed, 6)}
 		runs[3].Change = 4711
 		r.Put(runs...)
 		if sum := r.reads(4); len(sum.Warnings) > 0 {
@@ -228,7 +228,7 @@ var runRules = map[string]func(rig){
 		for i, run := range runs {
 			o := r.outcome(run)
 			want := o.Run
-			want.Result, want.Started, want.Finished, want.Commit, want.Branch, want.Change = run.Result, run.Started, run.Finished, citest.Commit, citest.Branch, ""
+			want.Result, want.Started, want.Finished, want.Commit, want.Branch, want.Change = run.Result, run.Started, run.Finished, sourcetest.Commit, sourcetest.Branch, ""
 			want.LogsRead, want.MatchOnly, want.Job = run.Result != model.Aborted, false, r.outcome(runs[0]).Run.Job
 			if run.Change != 0 {
 				if want.Change = "4711"; r.Config.Type == "jenkins" {
@@ -251,7 +251,7 @@ var runRules = map[string]func(rig){
 		if _, downloads := r.Spent(); len(downloads) != 20 || downloads[30] != 1 {
 			r.Errorf("fetched the logs %v, want the newest 20", downloads)
 		}
-		if o := r.outcome(flaky); o.Run.LogsRead || len(o.Failures) != 1 || !o.Failures[0].Flaky || o.Failures[0].Message != citest.Flake {
+		if o := r.outcome(flaky); o.Run.LogsRead || len(o.Failures) != 1 || !o.Failures[0].Flaky || o.Failures[0].Message != sourcetest.Flake {
 			r.Errorf("the flaky run = %+v, want its flake alone", o)
 		}
 		r.in.Now = func() time.Time { return now.Add(48 * time.Hour) }
@@ -276,13 +276,13 @@ var runRules = map[string]func(rig){
 		r.Put(made(1, model.Failed, 100), made(2, model.Failed, 5))
 		r.SetFault(func(w http.ResponseWriter, req *http.Request, log int) bool {
 			if log == 1 {
-				http.Redirect(w, req, "/broken?sig="+citest.Signature, http.StatusFound)
+				http.Redirect(w, req, "/broken?sig="+sourcetest.Signature, http.StatusFound)
 			} else if req.URL.Path == "/broken" {
 				w.WriteHeader(http.StatusInternalServerError)
 			}
 			return log == 1 || req.URL.Path == "/broken"
 		})
-		if sum := r.reads(1); sum.Failed != 1 || !warns(sum.Warnings, "500") || warns(sum.Warnings, citest.Signature) {
+		if sum := r.reads(1); sum.Failed != 1 || !warns(sum.Warnings, "500") || warns(sum.Warnings, sourcetest.Signature) {
 			r.Errorf("%+v, want one failure that names the status and no signature", sum)
 		}
 		r.SetFault(nil)
@@ -367,7 +367,7 @@ var runRules = map[string]func(rig){
 		r.Put(made(1, model.Failed, 100), made(2, model.Failed, 5))
 		r.Config.Branches = []string{"release-*"}
 		r.reads(0)
-		r.Config.Branches = []string{"release-*", citest.Branch}
+		r.Config.Branches = []string{"release-*", sourcetest.Branch}
 		r.reads(2)
 	},
 	"a page is explained as a scan reads it": func(r rig) {
@@ -382,7 +382,7 @@ var runRules = map[string]func(rig){
 }
 
 func TestConformance(t *testing.T) {
-	check := func(system string, serve func(testing.TB) *citest.Server, rules map[string]func(rig)) {
+	check := func(system string, serve func(testing.TB) *sourcetest.Server, rules map[string]func(rig)) {
 		for name, rule := range rules {
 			t.Run(system+"/"+name, func(t *testing.T) {
 				t.Parallel()
@@ -390,9 +390,9 @@ func TestConformance(t *testing.T) {
 			})
 		}
 	}
-	for system, serve := range citest.Systems {
+	for system, serve := range sourcetest.Systems {
 		check(system, serve, serviceRules)
 		check(system, serve, runRules)
 	}
-	check("ci-search", citest.Search, serviceRules)
+	check("ci-search", sourcetest.Search, serviceRules)
 }

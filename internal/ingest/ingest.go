@@ -22,6 +22,7 @@ import (
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/ci"
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
@@ -71,7 +72,7 @@ func (r Rescan) sweeps() bool { return r.Job != "" || !r.Since.IsZero() }
 
 // spares reports whether what is known of a run shows that r does not name it.
 func (r Rescan) spares(run model.Run) bool {
-	return r.Job != "" && !ci.MatchName([]string{r.Job}, run.Job) || !run.Started.IsZero() && run.Started.Before(r.Since)
+	return r.Job != "" && !glob.MatchName([]string{r.Job}, run.Job) || !run.Started.IsZero() && run.Started.Before(r.Since)
 }
 
 // A Task is one entry to read. It survives a trip through JSON, holds no

@@ -20,10 +20,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/citest"
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/testkit/sourcetest"
 	"github.com/dejabug/dejabug/state"
 )
 
@@ -82,7 +82,7 @@ func stored(t testing.TB, database string) (model.Facts, map[string]string) {
 }
 
 func TestKilledScanResumes(t *testing.T) {
-	for system, serve := range citest.Systems {
+	for system, serve := range sourcetest.Systems {
 		t.Run(system, func(t *testing.T) {
 			t.Parallel()
 			s := serve(t)
@@ -134,8 +134,8 @@ func BenchmarkFirstScan(b *testing.B) {
 	for i := range runs {
 		runs[i].Log = logs[runs[i].Result]
 	}
-	for system, serve := range map[string]func(testing.TB) *citest.Server{
-		"prow": citest.ProwLarge, "github-actions": citest.Actions, "gitlab": citest.GitLab, "jenkins": citest.Jenkins,
+	for system, serve := range map[string]func(testing.TB) *sourcetest.Server{
+		"prow": sourcetest.ProwLarge, "github-actions": sourcetest.Actions, "gitlab": sourcetest.GitLab, "jenkins": sourcetest.Jenkins,
 	} {
 		b.Run(system, func(b *testing.B) {
 			s := serve(b)

@@ -17,10 +17,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/citest"
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/testkit/sourcetest"
 )
 
 // answer makes the server give fixed replies for the paths that end in the keys.
@@ -53,13 +53,13 @@ func ago(hours int) string { return now.Add(time.Duration(-hours) * time.Hour).F
 // The figures in docs/sources.md are these. 1,200 runs pass every system's cap on a listing.
 func TestRequests(t *testing.T) {
 	for system, tt := range map[string]struct {
-		serve       func(testing.TB) *citest.Server
+		serve       func(testing.TB) *sourcetest.Server
 		first, idle int
 	}{
-		"prow":           {citest.ProwLarge, 3816, 5},
-		"github-actions": {citest.Actions, 2613, 13},
-		"gitlab":         {citest.GitLab, 2612, 2},
-		"jenkins":        {citest.Jenkins, 1415, 3},
+		"prow":           {sourcetest.ProwLarge, 3816, 5},
+		"github-actions": {sourcetest.Actions, 2613, 13},
+		"gitlab":         {sourcetest.GitLab, 2612, 2},
+		"jenkins":        {sourcetest.Jenkins, 1415, 3},
 	} {
 		t.Run(system, func(t *testing.T) {
 			t.Parallel()
@@ -77,7 +77,7 @@ func TestRequests(t *testing.T) {
 }
 
 func TestActionsRerunToGreen(t *testing.T) {
-	r := newRig(t, citest.Actions)
+	r := newRig(t, sourcetest.Actions)
 	run := made(1, model.Failed, 9)
 	r.Put(run)
 	job := func(id, attempt int, name, conclusion string, hours int) string {
@@ -103,7 +103,7 @@ func TestActionsRerunToGreen(t *testing.T) {
 }
 
 func TestActionsLogThatComesLate(t *testing.T) {
-	r := newRig(t, citest.Actions)
+	r := newRig(t, sourcetest.Actions)
 	run := made(1, model.Failed, 0.1)
 	r.Put(run)
 	r.failTimes(1, logOne, status(http.StatusNotFound))
@@ -116,7 +116,7 @@ func TestActionsLogThatComesLate(t *testing.T) {
 
 func TestActionsForkAndRunName(t *testing.T) {
 	for pulls, want := range map[string]string{`[{"number":12,"base":{"ref":"main"}}]`: "12", `[]`: "ann:topic"} {
-		r := newRig(t, citest.Actions)
+		r := newRig(t, sourcetest.Actions)
 		run := made(1, model.Failed, 9)
 		r.Put(run)
 		r.Config.Workflows = []string{"Tests"}
@@ -134,7 +134,7 @@ func TestActionsForkAndRunName(t *testing.T) {
 
 // One missing repository is an error, and the others are read all the same.
 func TestActionsRepositories(t *testing.T) {
-	r := newRig(t, citest.Actions)
+	r := newRig(t, sourcetest.Actions)
 	r.Put(made(1, model.Failed, 9))
 	r.Config.Repos = []string{"acme/absent"}
 	if _, err := r.in.Source(t.Context(), r.Config, ingest.Rescan{}); err == nil || !strings.Contains(err.Error(), "acme/absent") {
@@ -150,30 +150,30 @@ func TestLoginsByKey(t *testing.T) {
 	}
 	private := string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}))
 	t.Run("GitHub App", func(t *testing.T) {
-		r := newRig(t, citest.Actions)
+		r := newRig(t, sourcetest.Actions)
 		r.Put(made(1, model.Failed, 9))
-		r.Config.TokenFile, r.Config.App = "", &config.App{ID: 1, InstallationID: 2, PrivateKeyFile: citest.SecretFile(t, private)}
-		r.answer(map[string]string{"/app/installations/2/access_tokens": fmt.Sprintf(`{"token":%q,"expires_at":%q}`, citest.Token, ago(-1))})
+		r.Config.TokenFile, r.Config.App = "", &config.App{ID: 1, InstallationID: 2, PrivateKeyFile: sourcetest.SecretFile(t, private)}
+		r.answer(map[string]string{"/app/installations/2/access_tokens": fmt.Sprintf(`{"token":%q,"expires_at":%q}`, sourcetest.Token, ago(-1))})
 		r.reads(1)
 	})
 	t.Run("service account", func(t *testing.T) {
-		r := newRig(t, citest.ProwGCS)
+		r := newRig(t, sourcetest.ProwGCS)
 		r.Put(made(1, model.Failed, 9))
 		login := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 			if req.FormValue("assertion") != "" {
-				_, _ = fmt.Fprintf(w, `{"access_token":%q,"expires_in":3600}`, citest.Token)
+				_, _ = fmt.Fprintf(w, `{"access_token":%q,"expires_in":3600}`, sourcetest.Token)
 			}
 		}))
 		defer login.Close()
 		account, _ := json.Marshal(map[string]string{"client_email": "bot@example.com", "private_key": private, "token_uri": login.URL})
-		r.Config.TokenFile, r.Config.CredentialsFile = "", citest.SecretFile(t, string(account))
+		r.Config.TokenFile, r.Config.CredentialsFile = "", sourcetest.SecretFile(t, string(account))
 		r.reads(1)
 	})
 }
 
 func TestGitLabRetriesAndAllowedFailures(t *testing.T) {
 	for setting, allowed := range map[string]string{"": "aborted", "count": "failure"} {
-		r := newRig(t, citest.GitLab)
+		r := newRig(t, sourcetest.GitLab)
 		r.Put(made(1, model.Failed, 9))
 		r.Config.AllowedFailures = setting
 		r.answer(map[string]string{
@@ -193,7 +193,7 @@ func TestGitLabRetriesAndAllowedFailures(t *testing.T) {
 
 func TestJenkinsJobNames(t *testing.T) {
 	for jobs, want := range map[string]int{"team": 2, "team/*": 2, "team/e2e/main": 1, "team/e2e/PR-*": 1, "team !*/PR-*": 1, "team team/e2e": 2, "team/other*": 0} {
-		r := newRig(t, citest.Jenkins)
+		r := newRig(t, sourcetest.Jenkins)
 		change := made(2, model.Failed, 5)
 		change.Change = 7
 		r.Put(made(1, model.Failed, 9), change)
@@ -208,7 +208,7 @@ func TestJenkinsJobNames(t *testing.T) {
 // A test signs alike from JUnit and from the JSON that Jenkins and GitLab make of it.
 func TestReportsSignAlike(t *testing.T) {
 	var want string
-	for system, serve := range citest.Systems {
+	for system, serve := range sourcetest.Systems {
 		r := newRig(t, serve)
 		run := made(1, model.Passed, 9)
 		run.Flaky, r.Config.Sample = true, new(0)
@@ -222,7 +222,7 @@ func TestReportsSignAlike(t *testing.T) {
 }
 
 func TestOneRunThroughThreeSources(t *testing.T) {
-	r, search := newRig(t, citest.ProwGCS), citest.Search(t)
+	r, search := newRig(t, sourcetest.ProwGCS), sourcetest.Search(t)
 	run := made(1, model.Failed, 9)
 	r.Put(run)
 	search.Put(run)
@@ -239,7 +239,7 @@ func TestOneRunThroughThreeSources(t *testing.T) {
 }
 
 func TestOutageLeavesNoGap(t *testing.T) {
-	r := newRig(t, citest.ProwGCS)
+	r := newRig(t, sourcetest.ProwGCS)
 	r.Put(made(1, model.Failed, 9))
 	r.reads(1)
 	r.Put(made(2, model.Failed, -24))
@@ -254,7 +254,7 @@ func TestOutageLeavesNoGap(t *testing.T) {
 }
 
 func TestScanStopsWhenNothingWorks(t *testing.T) {
-	r := newRig(t, citest.Jenkins)
+	r := newRig(t, sourcetest.Jenkins)
 	for n := 1; n <= 60; n++ {
 		r.Put(made(n, model.Failed, 9))
 	}
@@ -273,9 +273,9 @@ func TestScanStopsWhenNothingWorks(t *testing.T) {
 }
 
 func TestURLWithoutConfig(t *testing.T) {
-	t.Setenv("GITHUB_TOKEN", citest.Token)
-	t.Setenv("GITLAB_TOKEN", citest.Token)
-	for _, serve := range []func(testing.TB) *citest.Server{citest.Actions, citest.GitLab, citest.Jenkins} {
+	t.Setenv("GITHUB_TOKEN", sourcetest.Token)
+	t.Setenv("GITLAB_TOKEN", sourcetest.Token)
+	for _, serve := range []func(testing.TB) *sourcetest.Server{sourcetest.Actions, sourcetest.GitLab, sourcetest.Jenkins} {
 		r := newRig(t, serve)
 		run := made(1, model.Failed, 9)
 		r.Put(run)

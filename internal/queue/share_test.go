@@ -8,22 +8,22 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/citest"
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/statetest"
+	"github.com/dejabug/dejabug/internal/testkit/sourcetest"
+	"github.com/dejabug/dejabug/internal/testkit/statetest"
 	"github.com/dejabug/dejabug/state"
 )
 
 // scans calls check on each database, with a scan of a server whose logs all get the given answer.
 func scans(t *testing.T, runs int, answer func(http.ResponseWriter), check func(*testing.T, func() (ingest.Summary, error))) {
 	statetest.Each(t, func(t *testing.T, where state.Config) {
-		server := citest.Jenkins(t)
+		server := sourcetest.Jenkins(t)
 		server.Config.Concurrency = 4
 		started := time.Now().Add(-time.Hour)
 		for n := 1; n <= runs; n++ {
-			server.Put(citest.Run{N: n, Result: model.Failed, Started: started, Finished: started})
+			server.Put(sourcetest.Run{N: n, Result: model.Failed, Started: started, Finished: started})
 		}
 		server.SetFault(func(w http.ResponseWriter, _ *http.Request, log int) bool {
 			if log != 0 {

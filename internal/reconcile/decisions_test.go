@@ -3,9 +3,9 @@ package reconcile_test
 import (
 	"testing"
 
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/trackertest"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 )
 
 func TestAMuteOutlivesTheDatabase(t *testing.T) {
@@ -16,7 +16,7 @@ func TestAMuteOutlivesTheDatabase(t *testing.T) {
 		w.loseDatabase()
 		w.fail(0, 2)
 		w.settled("")
-		w.stands(0, triage.Muted, "until")
+		w.stands(0, bugstate.Muted, "until")
 		w.wait(2 * day)
 		w.settled("comment update")
 	})
@@ -32,7 +32,7 @@ func TestAStaleDatabaseLearnsOfAnUnmute(t *testing.T) {
 		w.want("update")
 		w.db = backup
 		w.want("")
-		w.stands(0, triage.Filed, "")
+		w.stands(0, bugstate.Filed, "")
 	})
 }
 
@@ -85,8 +85,8 @@ func TestASplitOutlivesTheDatabase(t *testing.T) {
 		w.settled("update create")
 		w.loseDatabase()
 		w.want("")
-		w.stands(0, triage.Filed, "")
-		w.stands(1, triage.Filed, "")
+		w.stands(0, bugstate.Filed, "")
+		w.stands(1, bugstate.Filed, "")
 		if a, b := w.plan.Verdict(w.id(0)), w.plan.Verdict(w.id(1)); a.Issue == b.Issue {
 			t.Errorf("both bugs have the issue %s", a.Issue)
 		}

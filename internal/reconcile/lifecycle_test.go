@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/trackertest"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 )
 
 var (
@@ -143,7 +143,7 @@ func TestNotPlannedStaysSilent(t *testing.T) {
 		w.wait(60 * day)
 		w.fail(0, 5)
 		w.settled("")
-		w.stands(0, triage.Closed, "not planned")
+		w.stands(0, bugstate.Closed, "not planned")
 	})
 }
 
@@ -282,7 +282,7 @@ func TestLeavesAloneWhatAPersonWorksOn(t *testing.T) {
 				w.pass(10, 4*day)
 				act(w, id)
 				w.settled("")
-				w.stands(0, triage.Filed, "a person is working on it")
+				w.stands(0, bugstate.Filed, "a person is working on it")
 			})
 		})
 	}

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/trackertest"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 )
 
 var folder = []trackertest.Kind{trackertest.Local}
@@ -30,7 +30,7 @@ func TestADeletedIssueWaitsForAPerson(t *testing.T) {
 		w.fake.Delete(w.file(0))
 		w.fail(0, 3)
 		w.want("")
-		w.stands(0, triage.Gone, "file the bug again")
+		w.stands(0, bugstate.Gone, "file the bug again")
 		w.decide(model.Decision{Type: model.File, Bug: w.id(0)})
 		w.settled("create")
 	})

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/trackertest"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 )
 
 var acts = []string{"fix", "fix", "fix", "fix", "reject", "duplicate", "reopen", "edit", "comment", "assign", "lock", "move", "move", "move back", "delete"}

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/trackertest"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 )
 
 func once(f trackertest.Fault) []trackertest.Fault { return []trackertest.Fault{f} }
@@ -23,7 +23,7 @@ func TestAnAppliedWriteIsNeverRepeated(t *testing.T) {
 				w.want("")
 				w.wait(settle - time.Minute)
 				w.want("")
-				w.stands(0, triage.Held, "no answer")
+				w.stands(0, bugstate.Held, "no answer")
 				w.faults(trackertest.Faults{})
 				w.wait(time.Hour)
 				w.settled("")
@@ -87,7 +87,7 @@ func TestAnEmptyListFilesNothing(t *testing.T) {
 		w.add(0)
 		w.faults(trackertest.Faults{EmptyLists: true})
 		w.want("comment update")
-		w.stands(1, triage.Held, "lacks 1 of our issues")
+		w.stands(1, bugstate.Held, "lacks 1 of our issues")
 		w.wait(2 * day)
 		w.want("")
 		w.faults(trackertest.Faults{})
@@ -237,7 +237,7 @@ func TestTheCommentCapConcernsOneIssue(t *testing.T) {
 		if posts() != before {
 			t.Error("the refused comment was tried again")
 		}
-		w.stands(0, triage.Filed, "refused the last comment")
+		w.stands(0, bugstate.Filed, "refused the last comment")
 	})
 }
 
@@ -246,7 +246,7 @@ func TestARefusedCreateWaitsForItsFix(t *testing.T) {
 		w.faults(trackertest.Faults{RequiredField: "customfield_10042"})
 		w.fail(0, 3)
 		w.want("")
-		w.stands(0, triage.Held, "customfield_10042")
+		w.stands(0, bugstate.Held, "customfield_10042")
 		w.faults(trackertest.Faults{})
 		w.want("")
 		w.settings = "changed"

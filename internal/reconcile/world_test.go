@@ -12,9 +12,10 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reconcile"
-	"github.com/dejabug/dejabug/internal/trackertest"
+	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 	"github.com/dejabug/dejabug/internal/triage"
 	"github.com/dejabug/dejabug/trackers"
 )
@@ -257,14 +258,14 @@ func (w *world) said(id, text string) {
 	}
 }
 
-func (w *world) stands(bug int, state triage.State, reason string) {
+func (w *world) stands(bug int, state bugstate.State, reason string) {
 	w.t.Helper()
 	if v := w.plan.Verdict(w.id(bug)); v.State != state || !strings.Contains(v.Reason, reason) {
 		w.t.Fatalf("bug %d is %s: %s\nwant %s, with %q", bug, v.State, v.Reason, state, reason)
 	}
 }
 
-// decide stores a decision as the desk would, and returns a function that undoes it.
+// decide stores a decision as the service would, and returns a function that undoes it.
 func (w *world) decide(d model.Decision) (undo func()) {
 	d.Author, d.At = "lead", w.now
 	w.db.records.Apply(model.Change{Bugs: slices.Concat(w.plan.Fix(d.Bug), w.plan.Fix(d.Other)), Decisions: []model.Decision{d}})

@@ -7,9 +7,8 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/dejabug/dejabug/internal/desk"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 // someItems is how many runs or decisions a list holds unless a limit is given.
@@ -43,13 +42,13 @@ func (v *visit) apiBugs() error {
 		return err
 	}
 	rows := inStates(f.matching(v.shown.rows), f.States)
-	bugs := []*triage.Verdict{}
+	bugs := []*service.Verdict{}
 	for _, r := range window(rows, offset, limit) {
 		bugs = append(bugs, &r.Verdict)
 	}
 	return v.json(http.StatusOK, struct {
-		Bugs  []*triage.Verdict `json:"bugs"`
-		Total int               `json:"total"`
+		Bugs  []*service.Verdict `json:"bugs"`
+		Total int                `json:"total"`
 	}{bugs, len(rows)})
 }
 
@@ -122,7 +121,7 @@ func (v *visit) apiDecide() error {
 	if err != nil {
 		return unreadable(err)
 	}
-	r := desk.Request{Type: body.Type, Bug: body.Bug, Target: body.Target, Tracker: body.Tracker}
+	r := service.Request{Type: body.Type, Bug: body.Bug, Target: body.Target, Tracker: body.Tracker}
 	if r.Until, err = muteEnd(body.Type, body.For); err != nil {
 		return err
 	}

@@ -8,8 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 func TestAPIListsAndFiltersBugs(t *testing.T) {
@@ -34,7 +35,7 @@ func TestAPIListsAndFiltersBugs(t *testing.T) {
 		"q=" + filed.Signatures[0] + "+": {"Ledger"},
 		"offset=9":                       nil,
 	} {
-		if got := r.bugs(query); !slices.EqualFunc(got, want, func(v triage.Verdict, name string) bool { return strings.Contains(v.Title, name) }) {
+		if got := r.bugs(query); !slices.EqualFunc(got, want, func(v service.Verdict, name string) bool { return strings.Contains(v.Title, name) }) {
 			t.Errorf("%s gives %+v, want %q", query, got, want)
 		}
 	}
@@ -58,11 +59,11 @@ func TestAPIDecidesOnceAndUndoes(t *testing.T) {
 	if first.ID != again.ID || first.Until.Sub(first.At).Round(time.Hour) != 48*time.Hour {
 		t.Errorf("one mute of two days, sent twice, gives %+v and %+v", first, again)
 	}
-	r.wantState("quota", triage.Muted)
+	r.wantState("quota", bugstate.Muted)
 	undo := fmt.Sprintf("/api/v1/decisions/%d/undo", first.ID)
 	r.do(http.MethodPost, undo, "").has(http.StatusOK, `"undone_by":"local user"`)
 	r.do(http.MethodPost, undo, "").has(http.StatusUnprocessableEntity, "already")
-	r.wantState("quota", triage.Below)
+	r.wantState("quota", bugstate.Below)
 
 	for body, want := range map[string]string{`{"author": "ann"}`: "unknown field", mute + mute: "more than one", "type=mute": "cannot be read"} {
 		r.do(http.MethodPost, "/api/v1/decisions", body).has(http.StatusBadRequest, want)

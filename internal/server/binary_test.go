@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/bugstate"
 )
 
 // No input makes a cycle panic or stall on demand, and the product has no switch
@@ -129,7 +129,7 @@ func TestServeThroughTheBinary(t *testing.T) {
 		p.await("planted", 1)
 		p.await(ended, 2)
 		p.get("/").has(http.StatusOK, p.bug("ledger").Title)
-		p.wantState("ledger", triage.Filed)
+		p.wantState("ledger", bugstate.Filed)
 		p.get("/metrics").has(http.StatusOK, `dejabug_cycles_total{result="error"} 1`).lacks(`dejabug_cycles_total{result="ok"} 0`)
 
 		// Two ticks and three requests for a scan pass during one cycle.
@@ -144,7 +144,7 @@ func TestServeThroughTheBinary(t *testing.T) {
 		cycles := strings.Count(p.log(), ended)
 		s.check(os.Remove(stall))
 		p.await(ended, cycles+2)
-		p.wantState("quota", triage.Filed)
+		p.wantState("quota", bugstate.Filed)
 
 		s.put("stall", "")
 		p.await("probe: stalled", 2)
@@ -165,7 +165,7 @@ func TestServeThroughTheBinary(t *testing.T) {
 		p.await(ended, 1)
 		p.do(http.MethodPost, "/api/v1/decisions", fmt.Sprintf(`{"type": "file", "bug": %q}`, p.bug("quota").ID)).has(http.StatusCreated)
 		p.await(ended, 2)
-		p.wantState("quota", triage.Filed)
+		p.wantState("quota", bugstate.Filed)
 		p.terminate()
 	})
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/app"
-	"github.com/dejabug/dejabug/internal/desk"
+	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/state"
 )
 
@@ -78,7 +78,7 @@ func (b *board) look(ctx context.Context) error {
 	if s := b.latest.Load(); err != nil || s != nil && !s.behind(now) {
 		return err
 	}
-	view, err := desk.Look(ctx, b.app, b.asOf)
+	view, err := service.Look(ctx, b.app, b.asOf)
 	if err != nil {
 		return err
 	}

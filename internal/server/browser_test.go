@@ -22,7 +22,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/bugstate"
 )
 
 var screenshots = flag.String("screenshots", "", "save a picture of each page in this `folder`")
@@ -178,12 +178,12 @@ func TestBrowserReviewsMutesMergesAndUndoes(t *testing.T) {
 	// The fourth row is the last, so the fifth step stays on it.
 	b.act(chromedp.KeyEvent("jjjjj"))
 	b.load(chromedp.KeyEvent("m"))
-	b.wantState("greeting", triage.Muted)
+	b.wantState("greeting", bugstate.Muted)
 	if row := eval[string](b, `document.activeElement.id`); row != "title-"+seats.ID {
 		t.Errorf("after a mute the focus is on %q, want the nearest row", row)
 	}
 	b.load(chromedp.KeyEvent("a"))
-	b.wantState("quota", triage.Due)
+	b.wantState("quota", bugstate.Due)
 
 	// Keys that are typed into a field are text.
 	b.act(enterField("/"), chromedp.KeyEvent("stream"))
@@ -220,10 +220,10 @@ func TestBrowserNeedsNoScript(t *testing.T) {
 	b.act(click("#bug-"+seats.ID+" input"), click("#bug-"+stream.ID+" input"))
 	b.shows("#selected", "Selected") // the script would have counted them
 	b.load(click(".bulk [value=mute]"))
-	b.wantState("quota", triage.Muted)
-	b.wantState("greeting", triage.Muted)
+	b.wantState("quota", bugstate.Muted)
+	b.wantState("greeting", bugstate.Muted)
 	b.load(click(".notice button"))
-	b.wantState("quota", triage.Below)
+	b.wantState("quota", bugstate.Below)
 
 	b.visit("/bugs/" + stream.ID)
 	b.load(fill("[list=others]", seats.ID+kb.Enter))

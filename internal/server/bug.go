@@ -6,9 +6,8 @@ import (
 	"slices"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/desk"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 // How many of each thing a bug's page lists.
@@ -19,9 +18,9 @@ const (
 )
 
 type bugPage struct {
-	*desk.Detail
+	*service.Detail
 	Excerpt []piece
-	Heat    triage.Heat
+	Heat    service.Heat
 	Seen    []model.Sighting
 	Pager   pager
 	// Variants holds its signatures, the anchor first.
@@ -75,7 +74,7 @@ func (v *visit) bug() error {
 }
 
 // mergeTargets suggests the bugs that resemble this one, and then those with the highest impact.
-func (s *snapshot) mergeTargets(d *desk.Detail) []model.Relation {
+func (s *snapshot) mergeTargets(d *service.Detail) []model.Relation {
 	targets := slices.Concat(d.Report.Related, d.Report.Folded)
 	for _, r := range window(s.rows, 0, pageSize) {
 		if r.ID != d.ID && !slices.ContainsFunc(targets, func(t model.Relation) bool { return t.Bug == r.ID }) {

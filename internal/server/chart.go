@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 // leastPeak is the least count that fills a chart, so that one hit does not look like a flood.
@@ -39,7 +39,7 @@ type bar struct {
 	Tick         bool
 }
 
-func bars(heat triage.Heat) []bar {
+func bars(heat service.Heat) []bar {
 	list := make([]bar, len(heat.Days))
 	every := 1
 	if len(list) > 10 {
@@ -57,7 +57,7 @@ func bars(heat triage.Heat) []bar {
 // A heatRow is a job's days, ready to draw.
 type heatRow struct {
 	Job   string
-	Total triage.HeatCell
+	Total service.HeatCell
 	Cells []heatCell
 }
 
@@ -65,7 +65,7 @@ type heatRow struct {
 type heatCell struct{ Shade, Label string }
 
 // heatMap shades by the share of runs hit, or, where there is no denominator, against the busiest day.
-func heatMap(heat triage.Heat) []heatRow {
+func heatMap(heat service.Heat) []heatRow {
 	const shades = 4
 	rows := make([]heatRow, len(heat.Jobs))
 	for i, job := range heat.Jobs {

@@ -10,23 +10,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/config"
-	"github.com/dejabug/dejabug/internal/desk"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 // maxBulk bounds the decisions of one request. Their ids must fit in the notice's cookie.
 const maxBulk = 200
 
 // decide stores one decision in the visitor's name. Its caller asks for the cycle, once for all.
-func (v *visit) decide(r desk.Request) (model.Decision, error) {
+func (v *visit) decide(r service.Request) (model.Decision, error) {
 	r.Author, r.Target = v.who.Name, strings.TrimSpace(r.Target)
 	switch {
 	case r.Target == "" && r.Type == model.Link:
-		return model.Decision{}, desk.MistakeError("name the issue to link to")
+		return model.Decision{}, service.MistakeError("name the issue to link to")
 	case r.Target == "" && r.Type == model.Merge:
-		return model.Decision{}, desk.MistakeError("select two or more bugs, or name the one to merge into")
+		return model.Decision{}, service.MistakeError("select two or more bugs, or name the one to merge into")
 	}
 	d, err := v.shown.Decide(v.r.Context(), r)
 	if err == nil {
@@ -38,7 +38,7 @@ func (v *visit) decide(r desk.Request) (model.Decision, error) {
 func (v *visit) undo(id string) (model.Decision, error) {
 	n, err := strconv.ParseInt(id, 10, 64)
 	if err != nil {
-		return model.Decision{}, desk.MistakeError("a decision's id is a number")
+		return model.Decision{}, service.MistakeError("a decision's id is a number")
 	}
 	d, err := v.shown.Undo(v.r.Context(), n, v.who.Name)
 	if err == nil {
@@ -54,7 +54,7 @@ func muteEnd(kind model.DecisionType, length string) (time.Time, error) {
 	}
 	d, err := config.ParseDuration(length)
 	if err != nil || d == 0 {
-		return time.Time{}, desk.MistakeError("the length of a mute must be such as 12h or 14d")
+		return time.Time{}, service.MistakeError("the length of a mute must be such as 12h or 14d")
 	}
 	return time.Now().UTC().Add(d).Truncate(time.Second), nil
 }
@@ -68,8 +68,8 @@ func (v *visit) form() (url.Values, error) {
 }
 
 // requests reads a form as one request for each bug, or for each signature of a split.
-func (s *snapshot) requests(form url.Values) (requests []desk.Request, err error) {
-	r := desk.Request{Type: model.DecisionType(form.Get("type")), Target: form.Get("target"), Tracker: form.Get("tracker")}
+func (s *snapshot) requests(form url.Values) (requests []service.Request, err error) {
+	r := service.Request{Type: model.DecisionType(form.Get("type")), Target: form.Get("target"), Tracker: form.Get("tracker")}
 	if r.Until, err = muteEnd(r.Type, form.Get("for")); err != nil {
 		return nil, err
 	}
@@ -80,9 +80,9 @@ func (s *snapshot) requests(form url.Values) (requests []desk.Request, err error
 	picked = distinct(picked)
 	switch {
 	case len(picked) == 0:
-		return nil, desk.MistakeError("select a " + noun + " first")
+		return nil, service.MistakeError("select a " + noun + " first")
 	case len(picked) > maxBulk:
-		return nil, desk.MistakeError(fmt.Sprintf("select at most %s at a time", count(maxBulk, noun)))
+		return nil, service.MistakeError(fmt.Sprintf("select at most %s at a time", count(maxBulk, noun)))
 	case r.Type == model.Merge && len(picked) > 1:
 		r.Target = s.survivor(picked)
 		picked = slices.DeleteFunc(picked, func(id string) bool { return id == r.Target })
@@ -104,7 +104,7 @@ func distinct(names []string) []string { return slices.Compact(slices.Sorted(sli
 func (s *snapshot) survivor(ids []string) (best string) {
 	for _, r := range s.rows {
 		if slices.Contains(ids, r.ID) {
-			if r.State == triage.Filed {
+			if r.State == bugstate.Filed {
 				return r.ID
 			}
 			best = cmp.Or(best, r.ID)

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/bugstate"
 )
 
 const maxSearch = 300
@@ -31,7 +31,7 @@ var orders = []order{
 
 // A filter picks bugs, for the inbox and the API alike. The zero value picks all.
 type filter struct {
-	States []triage.State
+	States []bugstate.State
 	Search string
 	Job    string
 	Kind   fingerprint.Kind
@@ -41,13 +41,13 @@ type filter struct {
 func parseFilter(query url.Values) (filter, error) {
 	f := filter{Search: strings.TrimSpace(query.Get("q")), Job: query.Get("job"), Kind: fingerprint.Kind(query.Get("kind")), Sort: query.Get("sort")}
 	for _, name := range strings.FieldsFunc(strings.Join(query["state"], ","), func(r rune) bool { return r == ',' }) {
-		switch state := triage.State(name); {
+		switch state := bugstate.State(name); {
 		case name == "all":
-			f.States = append(f.States, triage.States...)
-		case slices.Contains(triage.States, state):
+			f.States = append(f.States, bugstate.All...)
+		case slices.Contains(bugstate.All, state):
 			f.States = append(f.States, state)
 		default:
-			return f, notOneOf("state", triage.States)
+			return f, notOneOf("state", bugstate.All)
 		}
 	}
 	var sorts []string
@@ -88,7 +88,7 @@ func (f filter) matching(rows []*row) []*row {
 }
 
 // inStates returns the rows in the given states, or with none given all rows.
-func inStates(rows []*row, states []triage.State) []*row {
+func inStates(rows []*row, states []bugstate.State) []*row {
 	if len(states) == 0 {
 		return rows
 	}

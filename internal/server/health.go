@@ -6,7 +6,7 @@ import (
 
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 // A checkup is the bot's health, as the page, the API and the metrics give it.
@@ -85,7 +85,7 @@ func (v *visit) redactedCheckup() (checkup, error) {
 
 type healthPage struct {
 	Checkup  checkup
-	Week     triage.Summary
+	Week     service.Summary
 	Schedule string
 	Runs     int
 }

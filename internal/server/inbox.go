@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/bugstate"
 )
 
 const pageSize = 50
@@ -20,7 +20,7 @@ type shelf struct {
 	Label string
 	// About says what is on it, and Empty why nothing may be.
 	About, Empty string
-	states       []triage.State
+	states       []bugstate.State
 	// front is how many of its bugs the inbox's front shows.
 	front int
 }
@@ -29,28 +29,28 @@ const everyOne = 1 << 30
 
 var shelves = []shelf{
 	{"Needs you", "These wait for approval, or their issue was deleted.",
-		"Nothing waits for you. With policy.approval set, each new issue does.", []triage.State{triage.Waiting, triage.Gone}, pageSize},
+		"Nothing waits for you. With policy.approval set, each new issue does.", []bugstate.State{bugstate.Waiting, bugstate.Gone}, pageSize},
 	{"Filed", "Each has an open issue, which dejabug keeps up to date.",
-		"No bug has an open issue. One is filed when it crosses the threshold.", []triage.State{triage.Filed}, everyOne},
+		"No bug has an open issue. One is filed when it crosses the threshold.", []bugstate.State{bugstate.Filed}, everyOne},
 	{"Held back", "Worth filing, but waiting for a cap, the tracker or the next cycle.",
-		"Nothing is held back: every bug that is worth filing has been filed.", []triage.State{triage.Held, triage.Due}, 10},
+		"Nothing is held back: every bug that is worth filing has been filed.", []bugstate.State{bugstate.Held, bugstate.Due}, 10},
 	{"Below threshold", "Not seen often enough to be filed yet.",
-		"No bug is on its way to the threshold.", []triage.State{triage.Below}, 10},
+		"No bug is on its way to the threshold.", []bugstate.State{bugstate.Below}, 10},
 	{"Folded", "These fail together with another bug, and share its issue.",
-		"No bug shares another's issue.", []triage.State{triage.Folded}, 0},
+		"No bug shares another's issue.", []bugstate.State{bugstate.Folded}, 0},
 	{"Muted", "Still counted, but never filed or commented on.",
-		"Nothing is muted. Mute a bug to keep it out of the tracker, for a while or for good.", []triage.State{triage.Muted}, 0},
+		"Nothing is muted. Mute a bug to keep it out of the tracker, for a while or for good.", []bugstate.State{bugstate.Muted}, 0},
 	{"Noise", "Passing runs print these too.",
-		"Nothing has been judged noise. That takes passing runs to compare with.", []triage.State{triage.Noise}, 0},
+		"Nothing has been judged noise. That takes passing runs to compare with.", []bugstate.State{bugstate.Noise}, 0},
 	{"Closed", "Their issues are closed. One that was fixed is reopened if it comes back.",
-		"No issue has been closed yet.", []triage.State{triage.Closed}, 0},
+		"No issue has been closed yet.", []bugstate.State{bugstate.Closed}, 0},
 	{"Quiet", "These stopped without ever being filed.",
-		"No bug has gone quiet.", []triage.State{triage.Quiet}, 0},
-	{"All", "Every bug on record.", "No bug is on record.", triage.States, 0},
+		"No bug has gone quiet.", []bugstate.State{bugstate.Quiet}, 0},
+	{"All", "Every bug on record.", "No bug is on record.", bugstate.All, 0},
 }
 
 func (s shelf) param() string {
-	if len(s.states) == len(triage.States) {
+	if len(s.states) == len(bugstate.All) {
 		return "all"
 	}
 	names := make([]string, len(s.states))

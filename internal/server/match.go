@@ -7,7 +7,7 @@ import (
 	"net/http"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 const shownMatches = 50
@@ -24,7 +24,7 @@ type matched struct {
 type match struct {
 	fingerprint.Failure
 	// Bug is nil for a failure that is new.
-	Bug *triage.Verdict `json:"bug"`
+	Bug *service.Verdict `json:"bug"`
 	// Marked is the excerpt, for the page.
 	Marked []piece `json:"-"`
 }

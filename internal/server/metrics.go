@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/bugstate"
 )
 
 // These gauges come from the database, so every replica reports them alike.
@@ -98,11 +98,11 @@ func (m *metrics) Collect(to chan<- prometheus.Metric) {
 			set(d, bit(c.Up), c.Name)
 		}
 	}
-	bugs := map[triage.State]int64{}
+	bugs := map[bugstate.State]int64{}
 	for _, r := range s.rows {
 		bugs[r.State]++
 	}
-	for _, state := range triage.States {
+	for _, state := range bugstate.All {
 		set(bugsByState, bugs[state], string(state))
 	}
 }

@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/statetest"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/testkit/statetest"
 	"github.com/dejabug/dejabug/state"
 )
 
@@ -111,18 +111,18 @@ func decideOnTwoReplicas(t *testing.T, s *site) {
 
 	a.submit("/decide", url.Values{"type": {"file"}, "bug": {filed, seats}}).has(http.StatusOK, "Approved 1 bug", "1 of 2 left unchanged", "already filed")
 	a.get("/").lacks("Approved 1 bug")
-	b.wantState("quota", triage.Due)
+	b.wantState("quota", bugstate.Due)
 	if writes := s.cycle(); len(writes) != 1 || writes[0].Type != model.Create || writes[0].Bug != seats {
 		t.Fatalf("after an approval the cycle wrote %+v", writes)
 	}
-	b.wantState("quota", triage.Filed)
+	b.wantState("quota", bugstate.Filed)
 
 	a.submit("/decide", url.Values{"type": {"merge"}, "bug": {stream, seats, seats}}).has(http.StatusOK, "Merged 1 bug")
 	if got := b.bug("greeting"); got.ID != seats || got.Runs != 3 {
 		t.Errorf("after the merge the bug is %+v", got)
 	}
 	b.submit("/undo", url.Values{"decision": {"2"}}).has(http.StatusOK, "Undid 1 decision")
-	a.wantState("greeting", triage.Below)
+	a.wantState("greeting", bugstate.Below)
 	if a.wakes.Load() != 2 || b.wakes.Load() != 1 {
 		t.Errorf("the replicas asked for %d and %d cycles, want 2 and 1", a.wakes.Load(), b.wakes.Load())
 	}
@@ -146,7 +146,7 @@ func TestALargeDatabaseIsReadInTheBackground(t *testing.T) {
 	s.extra = "policy: {threshold: 4}"
 	s.cycle()
 	r.submit("/decide", url.Values{"type": {"mute"}, "bug": {id}}).has(http.StatusOK)
-	if got := r.bug("quota"); got.State != triage.Muted || got.Runs != 2 {
+	if got := r.bug("quota"); got.State != bugstate.Muted || got.Runs != 2 {
 		t.Fatalf("got %+v, want the new decision on the old runs", got)
 	}
 
@@ -158,7 +158,7 @@ func TestALargeDatabaseIsReadInTheBackground(t *testing.T) {
 	}
 	stop()
 	following.Wait()
-	if got := r.bug("quota"); got.State != triage.Muted || got.Runs != 3 {
+	if got := r.bug("quota"); got.State != bugstate.Muted || got.Runs != 3 {
 		t.Errorf("got %+v, want the decision on the new runs", got)
 	}
 }

@@ -3,7 +3,7 @@
 //
 // Pages are rendered from a snapshot of all bugs that is kept in memory and
 // follows the database. They work without script, and load nothing from
-// outside. Like every user of package desk, the server writes to no tracker:
+// outside. Like every user of package service, the server writes to no tracker:
 // it stores a decision and asks for a cycle.
 package server
 

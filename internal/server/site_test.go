@@ -20,9 +20,10 @@ import (
 
 	"github.com/dejabug/dejabug/bot"
 	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/server"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 // Messages that are too unlike to be grouped.
@@ -226,15 +227,15 @@ func (a answer) into(value any) {
 	}
 }
 
-func (r *replica) bugs(query string) []triage.Verdict {
+func (r *replica) bugs(query string) []service.Verdict {
 	r.t.Helper()
-	var list struct{ Bugs []triage.Verdict }
+	var list struct{ Bugs []service.Verdict }
 	r.get("/api/v1/bugs?" + query).has(http.StatusOK).into(&list)
 	return list.Bugs
 }
 
 // bug returns the one bug that a search finds.
-func (r *replica) bug(words string) triage.Verdict {
+func (r *replica) bug(words string) service.Verdict {
 	r.t.Helper()
 	bugs := r.bugs(url.Values{"q": {words}}.Encode())
 	if len(bugs) != 1 {
@@ -243,7 +244,7 @@ func (r *replica) bug(words string) triage.Verdict {
 	return bugs[0]
 }
 
-func (r *replica) wantState(words string, want triage.State) {
+func (r *replica) wantState(words string, want bugstate.State) {
 	r.t.Helper()
 	if got := r.bug(words); got.State != want {
 		r.t.Fatalf("%q is %s (%s), want %s", words, got.State, got.Reason, want)

@@ -7,14 +7,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/desk"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/state"
 )
 
 // A snapshot is a view with what the pages would otherwise work out for each request. It never changes.
 type snapshot struct {
-	*desk.View
+	*service.View
 	revision state.Revision
 	// read is when its runs were read.
 	read time.Time
@@ -22,19 +21,19 @@ type snapshot struct {
 	// rows holds every bug, the highest impact first, and jobs every job that one hit.
 	rows []*row
 	jobs []string
-	week func() triage.Summary
+	week func() service.Summary
 	// warm does all that is put off until it is first needed, so that no request has to.
 	warm func()
 }
 
 // A row is a bug in a list.
 type row struct {
-	triage.Verdict
+	service.Verdict
 	// words is what a search looks through, in lower case.
 	words func() string
 }
 
-func newSnapshot(view *desk.View, revision state.Revision, read time.Time) *snapshot {
+func newSnapshot(view *service.View, revision state.Revision, read time.Time) *snapshot {
 	s := &snapshot{View: view, revision: revision, read: read, week: sync.OnceValue(view.Summary)}
 	jobs := map[string]bool{}
 	for _, verdict := range view.Verdicts() {
@@ -58,7 +57,7 @@ func newSnapshot(view *desk.View, revision state.Revision, read time.Time) *snap
 	return s
 }
 
-func searchable(view *desk.View, v *triage.Verdict) string {
+func searchable(view *service.View, v *service.Verdict) string {
 	words := slices.Concat([]string{v.Title, v.IssueKey, v.Issue}, view.Parts(v.ID), v.Jobs, v.Signatures)
 	for _, id := range v.Signatures {
 		known, _ := view.Signature(id)

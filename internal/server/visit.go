@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/dejabug/dejabug/internal/desk"
 	"github.com/dejabug/dejabug/internal/server/login"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 const loginPath = "/auth/login"
@@ -108,7 +108,7 @@ func (v *visit) explain(err error) refusal {
 	if r, ok := errors.AsType[refusal](err); ok {
 		return r
 	}
-	if mistake, ok := errors.AsType[desk.MistakeError](err); ok {
+	if mistake, ok := errors.AsType[service.MistakeError](err); ok {
 		return refusal{http.StatusUnprocessableEntity, string(mistake)}
 	}
 	if r, ok := errors.AsType[login.RefusedError](err); ok {

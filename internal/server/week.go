@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 type weekPage struct {
-	triage.Summary
+	service.Summary
 	// Created counts the issues filed this week.
 	Created int
 	History []event

@@ -10,14 +10,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/bugstate"
 )
 
-var stateNames = map[triage.State]string{
-	triage.Due: "Filing next", triage.Waiting: "Needs approval", triage.Held: "Held back", triage.Below: "Below threshold", triage.Gone: "Issue deleted",
+var stateNames = map[bugstate.State]string{
+	bugstate.Due: "Filing next", bugstate.Waiting: "Needs approval", bugstate.Held: "Held back", bugstate.Below: "Below threshold", bugstate.Gone: "Issue deleted",
 }
 
-func stateName(s triage.State) string { return cmp.Or(stateNames[s], sentenceCase(string(s))) }
+func stateName(s bugstate.State) string { return cmp.Or(stateNames[s], sentenceCase(string(s))) }
 
 var kindNames = map[fingerprint.Kind]string{
 	fingerprint.KindTest: "Test failure", fingerprint.KindBuild: "Build failure", fingerprint.KindEvent: "Cluster event",

@@ -12,27 +12,6 @@ import (
 	"github.com/dejabug/dejabug/internal/model"
 )
 
-// A State says where a bug stands.
-type State string
-
-// The states of a bug.
-const (
-	Filed   State = "filed"   // it has an open issue
-	Due     State = "due"     // the next cycle files it
-	Waiting State = "waiting" // it waits for approval
-	Held    State = "held"    // a cap or the tracker holds it back
-	Below   State = "below"   // it is below the threshold
-	Folded  State = "folded"  // it shares another bug's issue
-	Noise   State = "noise"   // passing runs print it too
-	Quiet   State = "quiet"   // it has stopped, and was never filed
-	Muted   State = "muted"
-	Closed  State = "closed"
-	Gone    State = "gone" // its issue was deleted, and a person must say what to do
-)
-
-// States lists the states, those that most want a person's eye first.
-var States = []State{Waiting, Gone, Held, Due, Filed, Below, Folded, Muted, Noise, Closed, Quiet}
-
 // A Verdict says where a bug stands, and why.
 type Verdict struct {
 	ID    string `json:"id"`

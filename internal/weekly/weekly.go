@@ -13,11 +13,11 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 // Markdown returns the summary as a document.
-func Markdown(s triage.Summary) string {
+func Markdown(s service.Summary) string {
 	var d document
 	d.paragraph("# CI failures, %s to %s", s.From.UTC().Format(time.DateOnly), s.To.UTC().Format(time.DateOnly))
 	if s.Failed == 0 {
@@ -28,13 +28,13 @@ func Markdown(s triage.Summary) string {
 			s.Runs, s.Failed, s.Explained, 100*s.Explained/s.Failed, s.Tracked)
 	}
 
-	state := func(b triage.WeekBug) string { return string(b.State) }
-	reason := func(b triage.WeekBug) string { return code(b.Reason) }
+	state := func(b service.WeekBug) string { return string(b.State) }
+	reason := func(b service.WeekBug) string { return code(b.Reason) }
 	d.bugs("Top", s.Top, "State", state)
 	d.bugs("New", s.New, "State", state)
 	d.more(s.MoreNew)
 	d.bugs("Rising", s.Rising, "State", state)
-	d.bugs("Fixed", s.Fixed, "Last hit", func(b triage.WeekBug) string { return minute(b.Latest) })
+	d.bugs("Fixed", s.Fixed, "Last hit", func(b service.WeekBug) string { return minute(b.Latest) })
 	d.bugs("Held back", s.Held, "Why", reason)
 
 	var rows [][]string
@@ -71,7 +71,7 @@ func (d *document) more(n int) {
 	}
 }
 
-func (d *document) bugs(heading string, bugs []triage.WeekBug, last string, cell func(triage.WeekBug) string) {
+func (d *document) bugs(heading string, bugs []service.WeekBug, last string, cell func(service.WeekBug) string) {
 	var rows [][]string
 	for _, b := range bugs {
 		rows = append(rows, []string{code(b.ID), code(b.Title), strconv.Itoa(b.ThisWeek), strconv.Itoa(b.LastWeek), link(b.IssueKey, b.Issue), cell(b)})

@@ -10,15 +10,16 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 func render(t *testing.T, text, address string) string {
 	t.Helper()
-	bugs := []triage.WeekBug{{Verdict: triage.Verdict{ID: "0123456789ab", Title: text, Reason: text, IssueKey: text, Issue: address, State: triage.Held}, ThisWeek: 7}}
-	source := Markdown(triage.Summary{
-		Runs: 900, Coverage: triage.Coverage{Failed: 300, Explained: 299}, Top: bugs, Held: bugs,
+	bugs := []service.WeekBug{{Verdict: service.Verdict{ID: "0123456789ab", Title: text, Reason: text, IssueKey: text, Issue: address, State: bugstate.Held}, ThisWeek: 7}}
+	source := Markdown(service.Summary{
+		Runs: 900, Coverage: service.Coverage{Failed: 300, Explained: 299}, Top: bugs, Held: bugs,
 		Unexplained: []model.Run{{Name: text, Job: text, URL: address}},
 	})
 	var out bytes.Buffer

@@ -1,4 +1,4 @@
-package desk_test
+package service_test
 
 import (
 	"errors"
@@ -11,10 +11,10 @@ import (
 
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/app"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/config"
-	"github.com/dejabug/dejabug/internal/desk"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 
 // An office has a database with two bugs: the ledger's, of two signatures, and the mailer's.
 type office struct {
-	*desk.View
+	*service.View
 	t         *testing.T
 	signature map[string]string
 }
@@ -49,7 +49,7 @@ func newOffice(t *testing.T, moreConfig string) *office {
 		run := model.Run{ID: fmt.Sprint(i), Source: "ci", Result: model.Failed, Started: time.Now().Add(-time.Hour)}
 		o.check(a.Store.Save(t.Context(), model.Reading{Source: "ci", Entry: run.ID, Outcomes: []model.Outcome{{Run: run, Failures: []model.Occurrence{{Failure: f, Rank: 1}}}}}))
 	}
-	o.View, err = desk.Look(t.Context(), a, app.AsOf{})
+	o.View, err = service.Look(t.Context(), a, app.AsOf{})
 	o.check(err)
 	return o
 }
@@ -68,7 +68,7 @@ func (o *office) lookAgain() {
 	o.check(err)
 }
 
-func (o *office) decide(r desk.Request) model.Decision {
+func (o *office) decide(r service.Request) model.Decision {
 	o.t.Helper()
 	r.Author = "lead"
 	d, err := o.Decide(o.t.Context(), r)
@@ -108,7 +108,7 @@ func (o *office) variant() string {
 
 func TestEachDecisionCanBeUndone(t *testing.T) {
 	o := newOffice(t, "")
-	for want, r := range map[string]desk.Request{
+	for want, r := range map[string]service.Request{
 		"3 muted, 1 below": {Type: model.Mute, Bug: o.signature[ledger][:6]},
 		"3 due, 1 due":     {Type: model.File, Bug: o.signature[mailer]},
 		"4 due":            {Type: model.Merge, Bug: o.signature[mailer], Target: o.signature[ledger]},
@@ -120,7 +120,7 @@ func TestEachDecisionCanBeUndone(t *testing.T) {
 	}
 	for range 2 {
 		o.want("3 due, 1 below")
-		d := o.decide(desk.Request{Type: model.Split, Target: o.variant()})
+		d := o.decide(service.Request{Type: model.Split, Target: o.variant()})
 		o.want("2 below, 1 below, 1 below")
 		o.undo(d)
 	}
@@ -129,22 +129,22 @@ func TestEachDecisionCanBeUndone(t *testing.T) {
 
 func TestAMergedBugsIDKeepsResolving(t *testing.T) {
 	o := newOffice(t, "")
-	d := o.decide(desk.Request{Type: model.Merge, Bug: o.signature[mailer], Target: o.signature[ledger]})
+	d := o.decide(service.Request{Type: model.Merge, Bug: o.signature[mailer], Target: o.signature[ledger]})
 	detail, err := o.Detail(t.Context(), d.Bug)
 	o.check(err)
 	if detail.ID != d.Other || len(detail.Decisions) != 1 || !strings.HasPrefix(detail.Report.Sample.Failure.Excerpt, "> "+ledger) {
 		t.Errorf("the detail is %+v, with the sample %+v", detail, detail.Report.Sample)
 	}
-	o.decide(desk.Request{Type: model.Split, Target: o.signature[mailer]})
+	o.decide(service.Request{Type: model.Split, Target: o.signature[mailer]})
 	o.want("3 due, 1 below")
 }
 
 func TestExportedDecisionsNeedNoDatabase(t *testing.T) {
 	o := newOffice(t, "")
 	variant := o.variant()
-	o.decide(desk.Request{Type: model.Split, Target: variant})
-	o.decide(desk.Request{Type: model.Merge, Bug: o.signature[mailer], Target: variant})
-	o.decide(desk.Request{Type: model.Mute, Bug: variant})
+	o.decide(service.Request{Type: model.Split, Target: variant})
+	o.decide(service.Request{Type: model.Merge, Bug: o.signature[mailer], Target: variant})
+	o.decide(service.Request{Type: model.Mute, Bug: variant})
 	fresh := newOffice(t, string(config.MarshalDecisions(o.Stated())))
 	describe := func(o *office) (all []string) {
 		for _, v := range o.Verdicts() {
@@ -152,14 +152,14 @@ func TestExportedDecisionsNeedNoDatabase(t *testing.T) {
 		}
 		return all
 	}
-	if got, want := fmt.Sprint(describe(fresh)), fmt.Sprint(describe(o)); got != want || len(o.Verdicts(triage.Muted)) != 1 {
+	if got, want := fmt.Sprint(describe(fresh)), fmt.Sprint(describe(o)); got != want || len(o.Verdicts(bugstate.Muted)) != 1 {
 		t.Errorf("from the config alone: %s\nwant: %s", got, want)
 	}
 }
 
 func TestOneOriginDecidesOnce(t *testing.T) {
 	o := newOffice(t, "")
-	r := desk.Request{Type: model.Merge, Bug: o.signature[mailer], Target: o.signature[ledger], Origin: "comment 7"}
+	r := service.Request{Type: model.Merge, Bug: o.signature[mailer], Target: o.signature[ledger], Origin: "comment 7"}
 	if first, second := o.decide(r), o.decide(r); first.ID != second.ID || len(o.Records.Decisions) != 1 {
 		t.Errorf("decisions: %+v", o.Records.Decisions)
 	}
@@ -168,7 +168,7 @@ func TestOneOriginDecidesOnce(t *testing.T) {
 func TestMistakesChangeNothing(t *testing.T) {
 	o := newOffice(t, "")
 	bug := o.signature[mailer]
-	for want, r := range map[string]desk.Request{
+	for want, r := range map[string]service.Request{
 		"no bug has":        {Type: model.Mute, Bug: "nonsense"},
 		"is not muted":      {Type: model.Unmute, Bug: bug},
 		"already":           {Type: model.Merge, Bug: o.signature[ledger], Target: o.signature[ledgerAgain]},
@@ -179,7 +179,7 @@ func TestMistakesChangeNothing(t *testing.T) {
 		"is not a decision": {Type: "burn", Bug: bug},
 	} {
 		_, err := o.Decide(t.Context(), r)
-		if _, ok := errors.AsType[desk.MistakeError](err); !ok || !strings.Contains(err.Error(), want) {
+		if _, ok := errors.AsType[service.MistakeError](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v gave %v, want a mistake with %q", r, err, want)
 		}
 	}

@@ -1,4 +1,5 @@
-package ci
+// Package glob matches names and paths against lists of globs, in which "!" excludes.
+package glob
 
 import (
 	"slices"
@@ -18,8 +19,8 @@ func MatchName(globs []string, names ...string) bool {
 	})
 }
 
-// matchPath reports whether globs choose a path. Only "**" matches slashes.
-func matchPath(globs []string, path string) bool {
+// MatchPath reports whether globs choose a path. Only "**" matches slashes.
+func MatchPath(globs []string, path string) bool {
 	return chosen(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
 }
 
@@ -36,15 +37,15 @@ func chosen(globs []string, match func(glob string) bool) bool {
 	return included || !named
 }
 
-// literalPrefix returns the part of glob before its first wildcard.
-func literalPrefix(glob string) (prefix string, whole bool) {
+// LiteralPrefix returns the part of glob before its first wildcard.
+func LiteralPrefix(glob string) (prefix string, whole bool) {
 	if i := strings.IndexAny(glob, `*?[{\`); i >= 0 {
 		return glob[:i], false
 	}
 	return glob, true
 }
 
-// included returns the globs that do not exclude.
-func included(globs []string) []string {
+// Included returns the globs that do not exclude.
+func Included(globs []string) []string {
 	return slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return strings.HasPrefix(glob, "!") })
 }

@@ -1,8 +1,8 @@
-// Package citest serves made-up runs as each CI system would, for tests.
+// Package sourcetest serves made-up runs as each CI system would, for tests.
 //
 // Every server listens on loopback, wants a login, and sends each log through a
 // second host, by an address that works once and must get no credential.
-package citest
+package sourcetest
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package desk
+package service
 
 import (
 	"cmp"
@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/triage"
 	"github.com/dejabug/dejabug/trackers"
 )
 
@@ -56,7 +56,7 @@ func (v *View) Decide(ctx context.Context, r Request) (model.Decision, error) {
 	switch r.Type {
 	case model.Mute:
 	case model.Unmute:
-		if v.Verdict(d.Bug).State != triage.Muted {
+		if v.Verdict(d.Bug).State != bugstate.Muted {
 			err = mistake("bug %s is not muted", d.Bug)
 		}
 	case model.File:

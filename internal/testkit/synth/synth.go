@@ -15,7 +15,8 @@ import (
 
 const day = 24 * time.Hour
 
-var epoch = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
+// Start is when every invented history begins.
+var Start = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
 
 // A Size says how much history to invent.
 type Size struct{ Jobs, Days, Runs int }
@@ -155,7 +156,7 @@ func (w *World) schedule() {
 			}
 			change := ""
 			if w.chance(j.changes) {
-				change = fmt.Sprint(4000 + int(at.Sub(epoch)/time.Hour)*2 + w.rng.IntN(30))
+				change = fmt.Sprint(4000 + int(at.Sub(Start)/time.Hour)*2 + w.rng.IntN(30))
 			}
 			w.addRun(j, at, change)
 			n--
@@ -207,11 +208,11 @@ func (w *World) hours(low, high float64) time.Duration {
 	return time.Duration(w.between(low, high) * float64(time.Hour))
 }
 
-func (w *World) end() time.Time { return epoch.Add(time.Duration(w.size.Days) * day) }
+func (w *World) end() time.Time { return Start.Add(time.Duration(w.size.Days) * day) }
 
 // moment returns a time at least margin from either end of the history.
 func (w *World) moment(margin time.Duration) time.Time {
-	return epoch.Add(margin + time.Duration(w.rng.Int64N(int64(w.end().Sub(epoch)-2*margin))))
+	return Start.Add(margin + time.Duration(w.rng.Int64N(int64(w.end().Sub(Start)-2*margin))))
 }
 
 func pick[T any](w *World, from []T) T { return from[w.rng.IntN(len(from))] }

@@ -1,8 +1,8 @@
-// Package desk is where people look at bugs and decide about them. The command
+// Package service is where people look at bugs and decide about them. The command
 // line, the slash commands and the triage page all go through it.
 //
 // It takes no lease and writes to no tracker: a decision is stored, and the next cycle acts on it.
-package desk
+package service
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package citest
+package sourcetest
 
 import (
 	"archive/zip"

@@ -14,7 +14,7 @@ func (w *World) plant() {
 			plant(i)
 		}
 	}
-	times(8, func(int) { w.flake("flake", epoch, w.end()) })
+	times(8, func(int) { w.flake("flake", Start, w.end()) })
 	times(14, func(int) {
 		from := w.moment(0)
 		w.flake("flake, fixed", from, from.Add(w.hours(48, 200)))
@@ -24,11 +24,11 @@ func (w *World) plant() {
 	first := w.rng.IntN(len(outages))
 	times(len(outages), func(i int) { w.outage(outages[(first+i)%len(outages)], i) })
 	times(120, w.brokenChange)
-	w.add(&Cause{Class: OneOff, Shape: "one-offs", From: epoch, To: w.end(), jobs: w.jobs, rate: 0.012, faults: func(j *job) []fault {
+	w.add(&Cause{Class: OneOff, Shape: "one-offs", From: Start, To: w.end(), jobs: w.jobs, rate: 0.012, faults: func(j *job) []fault {
 		return []fault{{test: pick(w, j.tests), message: w.message(), cause: &Cause{Class: OneOff, Shape: "one-off"}}}
 	}})
 	for i, rate := range []float64{0.95, 0.6, 0.3, 0.1, 0.03, 0.01, 0.5, 0.2} {
-		c := &Cause{Class: Noise, Shape: fmt.Sprintf("noise in %g of runs", rate), From: epoch, To: w.end(), rate: rate}
+		c := &Cause{Class: Noise, Shape: fmt.Sprintf("noise in %g of runs", rate), From: Start, To: w.end(), rate: rate}
 		c.jobs, c.faults = some(w, w.jobs, 2+w.rng.IntN(len(w.jobs))), always(fault{form: looseError, message: noises[i]})
 		if i >= 6 {
 			c.From = w.moment(day)

@@ -26,7 +26,7 @@ var specs = map[Kind]func() (*spec, error){
 
 func loadSpec(name string) (*spec, error) {
 	_, here, _, _ := runtime.Caller(0)
-	data, err := os.ReadFile(filepath.Join(filepath.Dir(here), "../../../shared/specs", name))
+	data, err := os.ReadFile(filepath.Join(filepath.Dir(here), "../../../../shared/specs", name))
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,7 @@
 // Score invents a month of CI for each seed, backtests it, and says how the
 // issues compare with what was planted.
 //
-//	go run ./internal/synth/score [-v] [-plain=false] [-crowded] [-keep DIR] SEED...
+//	go run ./internal/testkit/synth/score [-v] [-plain=false] [-crowded] [-keep DIR] SEED...
 package main
 
 import (
@@ -15,7 +15,7 @@ import (
 	"runtime/debug"
 	"strconv"
 
-	"github.com/dejabug/dejabug/internal/synth"
+	"github.com/dejabug/dejabug/internal/testkit/synth"
 )
 
 func main() {

@@ -1,0 +1,25 @@
+// Package timeparse reads times in the many ways in which people and services write ISO 8601.
+package timeparse
+
+import (
+	"strings"
+	"time"
+)
+
+// Lenient reads a date, with or without a time of day and a zone, and returns
+// it in UTC. No zone means UTC.
+func Lenient(text string) (time.Time, bool) {
+	text = strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(text)), " UTC")
+	text = strings.ReplaceAll(strings.Replace(text, " ", "T", 1), " ", "")
+	for _, clock := range []string{"T15:04:05", "T15:04", ""} {
+		for _, zone := range []string{"Z07:00", "Z0700", "Z07", ""} {
+			if t, err := time.Parse("2006-1-2"+clock+zone, text); err == nil {
+				return t.UTC(), true
+			}
+		}
+	}
+	return time.Time{}, false
+}
+
+// Plausible reports whether t can be a run's time, and not that of a clock that was never set.
+func Plausible(t time.Time) bool { return t.Year() > 1970 && t.Year() < 2200 }
