@@ -6,13 +6,6 @@ import (
 	"github.com/dejabug/dejabug/internal/httpclient"
 )
 
-// The types of tracker.
-const (
-	GitHub = "github"
-	Jira   = "jira"
-	Local  = "local"
-)
-
 // An App is a GitHub App's installation.
 type App = httpclient.App
 
@@ -37,7 +30,7 @@ type Config struct {
 	App *App
 	// CAFile holds certificates to trust beside the system's.
 	CAFile string
-	// Proxy overrides HTTPS_PROXY and its kin.
+	// Proxy overrides HTTPS_PROXY and the related variables.
 	Proxy string
 	// Timeout bounds each wait for the server. Zero means 30 seconds.
 	Timeout time.Duration

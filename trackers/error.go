@@ -1,13 +1,12 @@
 package trackers
 
 import (
-	"context"
 	"encoding/base64"
-	"errors"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/dejabug/dejabug/trackers/internal/backend"
 	"github.com/dejabug/dejabug/trackers/internal/markup"
 )
 
@@ -18,23 +17,23 @@ type Outcome string
 const (
 	// Unknown follows a timeout, a 5xx or a reply that cannot be read. Look for
 	// the write's marker before sending it again.
-	Unknown Outcome = "unknown"
+	Unknown = Outcome(backend.Unknown)
 	// Throttled means that a rate limit holds until RetryAt.
-	Throttled Outcome = "throttled"
+	Throttled = Outcome(backend.Throttled)
 	// Unavailable means that the whole tracker cannot be used for now.
-	Unavailable Outcome = "unavailable"
+	Unavailable = Outcome(backend.Unavailable)
 	// Refused concerns this issue only, and a person can put it right.
-	Refused Outcome = "refused"
+	Refused = Outcome(backend.Refused)
 	// Exhausted means that the issue will never take another comment.
-	Exhausted Outcome = "exhausted"
+	Exhausted = Outcome(backend.Exhausted)
 )
 
 var (
 	// ErrGone matches the error, a refusal, for an issue that was deleted or is
 	// out of reach although the login works.
-	ErrGone = errors.New("the issue was deleted or is out of reach")
+	ErrGone = backend.ErrGone
 	// ErrSignature is the error for a webhook that is unsigned or wrongly signed.
-	ErrSignature = errors.New("the webhook's signature is missing or wrong")
+	ErrSignature = backend.ErrSignature
 )
 
 // An Error is a call that failed. Its text holds none of the config's secrets.
@@ -46,12 +45,6 @@ type Error struct {
 	// Message says what was tried and why it failed, and Fix what a person can do, if anything.
 	Message, Fix string
 
-	// status is the reply's HTTP status, or 0.
-	status int
-	// fields names the fields that the reply finds fault with.
-	fields []string
-	// explained is set if the reply gives a reason in the API's own form, as no gateway's does.
-	explained bool
 	// cause is only ever a sentinel, since other errors could print a secret.
 	cause error
 }
@@ -66,47 +59,14 @@ func (e *Error) Error() string {
 // Unwrap returns ErrGone or a context's error, if that is the cause.
 func (e *Error) Unwrap() error { return e.cause }
 
-func refuse(message, fix string) *Error {
-	return &Error{Outcome: Refused, Message: message, Fix: fix}
-}
-
-func gone() *Error {
-	return &Error{Outcome: Refused, Message: ErrGone.Error(), cause: ErrGone}
-}
-
-func notOurs() *Error {
-	return refuse("the issue does not carry the bot's marker, so the bot leaves its text alone", "")
-}
-
-// tooNew is the error for a marker that a later release wrote. It stops the whole
-// tracker, because to pass over the marker would repeat what it stands for.
-func tooNew(key string, err error) *Error {
-	return &Error{
-		Outcome: Unavailable,
-		Message: key + " cannot be read: " + err.Error(),
-		Fix:     `upgrade dejabug; or, if an edit changed the marker, make it start with "dejabug v1" again`,
-	}
-}
-
-// asError takes an error without an outcome for one that came before any write.
-func asError(err error) *Error {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return e
-	}
-	e := &Error{Outcome: Unavailable, Message: err.Error()}
-	for _, sentinel := range []error{context.Canceled, context.DeadlineExceeded} {
-		if errors.Is(err, sentinel) {
-			e.cause = sentinel
-		}
-	}
-	return e
-}
-
+// failed converts a backend's error, says what was tried, and removes secrets.
 func (t *Tracker) failed(what string, err error) *Error {
-	e := *asError(err)
-	e.Message = t.config.safe("tracker " + t.config.Name + ": " + what + ": " + e.Message)
-	e.Fix = t.config.safe(e.Fix)
-	return &e
+	e := backend.AsError(err)
+	return &Error{
+		Outcome: Outcome(e.Outcome), RetryAt: e.RetryAt, cause: e.Cause,
+		Message: t.config.safe("tracker " + t.config.Name + ": " + what + ": " + e.Message),
+		Fix:     t.config.safe(e.Fix),
+	}
 }
 
 // safe makes text that a server may have written fit to print.
@@ -122,25 +82,10 @@ func (c Config) safe(text string) string {
 		}
 	}
 	for _, secret := range secrets {
-		// A stand-in of a letter or two would only garble every word that has them.
+		// A dummy secret of a letter or two would only garble every word that has them.
 		if len(secret) > 3 {
 			text = strings.ReplaceAll(text, secret, "[REDACTED]")
 		}
 	}
 	return markup.Cut(markup.OneLine(text), maxLength)
-}
-
-func passed(what, detail string) Finding { return Finding{What: what, OK: true, Detail: detail} }
-
-func warning(what, detail, fix string) Finding {
-	return Finding{What: what, OK: true, Warning: true, Detail: detail, Fix: fix}
-}
-
-// failure reports err, with fix unless err knows better.
-func failure(what string, err error, fix string) Finding {
-	e := asError(err)
-	if e.Fix != "" {
-		fix = e.Fix
-	}
-	return Finding{What: what, Detail: e.Message, Fix: fix}
 }

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers/internal/backend"
 	"github.com/dejabug/dejabug/trackers/internal/content"
 )
 
@@ -72,38 +73,12 @@ type (
 	Relation = model.Relation
 )
 
-const (
-	// botLabel goes on each of our issues. Strangers cannot set it.
-	botLabel = "dejabug"
-	// maxCandidates bounds the open issues that are read for adoption.
-	maxCandidates = 1000
-)
-
-// A backend is one type of tracker.
-type backend interface {
-	list(ctx context.Context, since time.Time) ([]Issue, error)
-	get(ctx context.Context, ref string) (Issue, error)
-	candidates(ctx context.Context) ([]Issue, error)
-	comments(ctx context.Context, since time.Time) ([]Comment, error)
-	mayCommand(ctx context.Context, author string) (bool, error)
-	webhook(header http.Header, body []byte, secret string) (Comment, bool, error)
-	check(ctx context.Context) []Finding
-
-	create(ctx context.Context, a Action) (Issue, error)
-	update(ctx context.Context, a Action) (Issue, error)
-	comment(ctx context.Context, a Action) (Issue, error)
-	editComment(ctx context.Context, a Action) (Issue, error)
-	// setState reopens or closes.
-	setState(ctx context.Context, a Action) (Issue, error)
-	scrub(ctx context.Context, id string, redact func(string) string) (bool, error)
-}
-
 // A Tracker is an open tracker. It is safe for concurrent use, but writes to
 // one issue must take turns. Except for [ErrSignature] and a webhook that
 // cannot be read, each error of its methods is an [*Error].
 type Tracker struct {
 	config  Config
-	backend backend
+	backend backend.Backend
 }
 
 // Open returns the tracker that c describes. It makes no request and no file.
@@ -115,26 +90,6 @@ func Open(c Config) (*Tracker, error) {
 		return nil, fmt.Errorf("tracker %s: %w", c.Name, err)
 	}
 	return &Tracker{config: c, backend: b}, nil
-}
-
-func newBackend(c Config) (backend, error) {
-	f := content.Format{Instance: c.Instance, LinksOnly: c.LinksOnly}
-	var err error
-	if f.TitleTemplate, err = content.ParseTemplate(c.TitleTemplate); err != nil {
-		return nil, fmt.Errorf("title_template: %w", err)
-	}
-	if f.BodyTemplate, err = content.ParseTemplate(c.BodyTemplate); err != nil {
-		return nil, fmt.Errorf("body_template: %w", err)
-	}
-	switch c.Type {
-	case GitHub:
-		return newGitHub(c, f)
-	case Jira:
-		return newJira(c, f)
-	case Local:
-		return newLocal(c, f)
-	}
-	return nil, fmt.Errorf("%q is no type of tracker; use github, jira or local", c.Type)
 }
 
 // CheckTemplate reports what is wrong with a title or body template.
@@ -155,7 +110,7 @@ func (t *Tracker) Name() string { return t.config.Name }
 // on it names the bug. It then has a Marker with no signatures, and none in
 // [Tracker.Get].
 func (t *Tracker) List(ctx context.Context, since time.Time) ([]Issue, error) {
-	issues, err := t.backend.list(ctx, since)
+	issues, err := t.backend.List(ctx, since)
 	if err != nil {
 		return nil, t.failed("list issues", err)
 	}
@@ -167,7 +122,7 @@ func (t *Tracker) List(ctx context.Context, since time.Time) ([]Issue, error) {
 // The error matches [ErrGone] if the login works but the issue is not to be had.
 // The address in ref is only parsed, never fetched.
 func (t *Tracker) Get(ctx context.Context, ref string) (Issue, error) {
-	issue, err := t.backend.get(ctx, ref)
+	issue, err := t.backend.Get(ctx, ref)
 	if err != nil {
 		return Issue{}, t.failed("read "+ref, err)
 	}
@@ -178,7 +133,7 @@ func (t *Tracker) Get(ctx context.Context, ref string) (Issue, error) {
 // carry no marker, with their Quotes. In GitHub and Jira it reads only the 1,000
 // open entries that changed last.
 func (t *Tracker) Candidates(ctx context.Context) ([]Issue, error) {
-	issues, err := t.backend.candidates(ctx)
+	issues, err := t.backend.Candidates(ctx)
 	if err != nil {
 		return nil, t.failed("list people's issues", err)
 	}
@@ -217,24 +172,24 @@ func (t *Tracker) apply(ctx context.Context, a Action) (Issue, error) {
 	switch {
 	case a.Type == model.Create && a.Marker != nil:
 		a.Report = cmp.Or(a.Report, &Report{Title: a.Title})
-		return t.backend.create(ctx, a)
+		return t.backend.Create(ctx, a)
 	case a.Issue == "":
 	case a.Type == model.AddComment && a.Note != nil:
-		return t.backend.comment(ctx, a)
+		return t.backend.Comment(ctx, a)
 	case a.Type == model.Update && a.Note != nil && a.Report == nil:
-		return t.backend.editComment(ctx, a)
+		return t.backend.EditComment(ctx, a)
 	case a.Type == model.Update && (a.Marker != nil || a.Report != nil):
-		return t.backend.update(ctx, a)
+		return t.backend.Update(ctx, a)
 	case a.Type == model.Reopen || a.Type == model.Close:
-		return t.backend.setState(ctx, a)
+		return t.backend.SetState(ctx, a)
 	}
-	return Issue{}, refuse("the action lacks its issue, marker or note", "")
+	return Issue{}, backend.Refuse("the action lacks its issue, marker or note", "")
 }
 
 // Scrub passes the bot's own text on an issue through redact: its comments,
 // and the title and block if it filed the issue. It is safe to repeat.
 func (t *Tracker) Scrub(ctx context.Context, id string, redact func(string) string) (changed bool, err error) {
-	if changed, err = t.backend.scrub(ctx, id, redact); err != nil {
+	if changed, err = t.backend.Scrub(ctx, id, redact); err != nil {
 		return changed, t.failed("redact "+id, err)
 	}
 	return changed, nil
@@ -244,7 +199,7 @@ func (t *Tracker) Scrub(ctx context.Context, id string, redact func(string) stri
 // the given time on any issue or pull request, and in which a line outside
 // quotes and code starts with "/dejabug". A local tracker has none.
 func (t *Tracker) Comments(ctx context.Context, since time.Time) ([]Comment, error) {
-	comments, err := t.backend.comments(ctx, since.Truncate(time.Second))
+	comments, err := t.backend.Comments(ctx, since.Truncate(time.Second))
 	if err != nil {
 		return nil, t.failed("list comments", err)
 	}
@@ -254,7 +209,7 @@ func (t *Tracker) Comments(ctx context.Context, since time.Time) ([]Comment, err
 // MayCommand reports whether a comment's author may give commands: in GitHub
 // with the triage role or more, in Jira if listed in Commanders.
 func (t *Tracker) MayCommand(ctx context.Context, author string) (bool, error) {
-	may, err := t.backend.mayCommand(ctx, author)
+	may, err := t.backend.MayCommand(ctx, author)
 	if err != nil {
 		return false, t.failed("look up the rights of "+author, err)
 	}
@@ -265,12 +220,12 @@ func (t *Tracker) MayCommand(ctx context.Context, author string) (bool, error) {
 // would, if the event is a new one in this repository or project. It makes no
 // request. An empty secret refuses every delivery.
 func (t *Tracker) Webhook(header http.Header, body []byte, secret string) (Comment, bool, error) {
-	return t.backend.webhook(header, body, secret)
+	return t.backend.Webhook(header, body, secret)
 }
 
 // Check tries the tracker without changing it.
 func (t *Tracker) Check(ctx context.Context) []Finding {
-	findings := t.backend.check(ctx)
+	findings := t.backend.Check(ctx)
 	for i := range findings {
 		findings[i].Detail = t.config.safe(findings[i].Detail)
 	}

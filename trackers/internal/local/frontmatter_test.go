@@ -1,10 +1,13 @@
-package trackers
+package local
 
 import (
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/dejabug/dejabug/trackers/internal/backend"
+	"github.com/dejabug/dejabug/trackers/internal/content"
 )
 
 func TestFrontMatterLists(t *testing.T) {
@@ -26,27 +29,27 @@ func TestFrontMatterLists(t *testing.T) {
 func FuzzLocalFile(f *testing.F) {
 	f.Add("---\ntitle: a: b\nstate: closed\nassignees:\n- ana\n---\n<!-- dejabug v1 issue instance=default bug=b -->\n## Comment\nx", "it's \"#1\"")
 	f.Add("\xff\xfe-\x00", "null")
-	tracker, err := Open(Config{Type: Local, Path: "issues"})
+	b, err := New(backend.Options{Format: content.Format{Instance: "default"}}, "issues")
 	if err != nil {
 		f.Fatal(err)
 	}
-	l := tracker.backend.(*local)
+	l := b.(*tracker)
 	f.Fuzz(func(t *testing.T, text, title string) {
-		file, err := l.parse("a.md", []byte(text), time.Unix(1e9, 0))
+		parsed, err := l.parse("a.md", []byte(text), time.Unix(1e9, 0))
 		if err != nil {
 			return
 		}
-		file.keepTimes()
-		file.front.set("title", title)
-		file.front.set("reason", "")
-		names := merged([]string{title, "b.md"})
+		parsed.keepTimes()
+		parsed.front.set("title", title)
+		parsed.front.set("reason", "")
+		names := backend.Union([]string{title, "b.md"})
 		var alone frontMatter
 		if alone.setList("formerly", names); !slices.Equal(alone.list("formerly"), names) {
 			t.Errorf("wrote %q, read %q", names, alone.list("formerly"))
 		}
-		front, _, err := splitFrontMatter(file.front.String())
-		if err != nil || !slices.Equal(front, file.front) || front.get("title") != title || front.get("reason") != "" {
-			t.Errorf("wrote %q, read %q (%v)", file.front, front, err)
+		front, _, err := splitFrontMatter(parsed.front.String())
+		if err != nil || !slices.Equal(front, parsed.front) || front.get("title") != title || front.get("reason") != "" {
+			t.Errorf("wrote %q, read %q (%v)", parsed.front, front, err)
 		}
 	})
 }

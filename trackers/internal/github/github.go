@@ -1,4 +1,5 @@
-package trackers
+// Package github is the backend for GitHub Issues.
+package github
 
 import (
 	"cmp"
@@ -15,55 +16,69 @@ import (
 	gh "github.com/google/go-github/v60/github"
 
 	"github.com/dejabug/dejabug/internal/httpclient"
-	"github.com/dejabug/dejabug/trackers/internal/content"
+	"github.com/dejabug/dejabug/trackers/internal/backend"
 	"github.com/dejabug/dejabug/trackers/internal/markup"
+	"github.com/dejabug/dejabug/trackers/internal/remote"
 )
 
-const gitHubBodyLimit = 65536
+const maxBody = 65536
 
-// gitHub talks to one repository. An issue's ID is its number, or
+// Options describes a repository.
+type Options struct {
+	remote.Options
+
+	// Repo is "owner/name".
+	Repo      string
+	IssueType string
+}
+
+// tracker talks to one repository. An issue's ID is its number, or
 // "owner/name#number" once it has been transferred to another.
-type gitHub struct {
-	remote
+type tracker struct {
+	Options
+	remote.Conn
+	remote.Editor[*ticket]
 
 	client *gh.Client
 	// login is the bot's account, empty if it cannot be learnt.
-	login memo[string]
+	login remote.Memo[string]
 	// filers holds the accounts that have filed our issues.
-	filers memo[[]string]
+	filers remote.Memo[[]string]
 }
 
 var repoName = regexp.MustCompile(`^[\w-][\w.-]*/[\w.-]*[\w-]$`)
 
-func newGitHub(c Config, f content.Format) (*gitHub, error) {
-	if !repoName.MatchString(c.Repo) {
-		return nil, fmt.Errorf("the repository %q is not of the form owner/name", c.Repo)
+// New returns the backend. It makes no request.
+func New(o Options) (backend.Backend, error) {
+	if !repoName.MatchString(o.Repo) {
+		return nil, fmt.Errorf("the repository %q is not of the form owner/name", o.Repo)
 	}
-	c.URL = cmp.Or(c.URL, "https://api.github.com")
-	f.Dialect, f.Limit = markup.Markdown{}, gitHubBodyLimit
-	r, err := newRemote(c, f)
+	o.BaseURL = cmp.Or(o.BaseURL, "https://api.github.com")
+	o.Format.Dialect, o.Format.Limit, o.Format.Commands = markup.Markdown{}, maxBody, true
+	conn, err := remote.NewConn(o.Options)
 	if err != nil {
 		return nil, err
 	}
-	client := gh.NewClient(r.http)
-	client.BaseURL, client.UserAgent = r.base, "dejabug"
-	return &gitHub{remote: r, client: client}, nil
+	g := &tracker{Options: o, Conn: conn, client: gh.NewClient(conn.HTTP)}
+	g.client.BaseURL, g.client.UserAgent = conn.Base, "dejabug"
+	g.Editor = remote.NewEditor(g, o.Format)
+	return g, nil
 }
 
 // read gets path, which is relative to the API root, into reply.
-func (g *gitHub) read(ctx context.Context, path string, reply any) (*gh.Response, error) {
+func (g *tracker) read(ctx context.Context, path string, reply any) (*gh.Response, error) {
 	return g.call(ctx, false, http.MethodGet, path, nil, reply)
 }
 
-func (g *gitHub) write(ctx context.Context, method, path string, body, reply any) error {
-	if err := g.pacer.Wait(ctx); err != nil {
+func (g *tracker) write(ctx context.Context, method, path string, body, reply any) error {
+	if err := g.Pacer.Wait(ctx); err != nil {
 		return err
 	}
 	_, err := g.call(ctx, true, method, path, body, reply)
 	return err
 }
 
-func (g *gitHub) call(ctx context.Context, write bool, method, path string, body, reply any) (*gh.Response, error) {
+func (g *tracker) call(ctx context.Context, write bool, method, path string, body, reply any) (*gh.Response, error) {
 	req, err := g.client.NewRequest(method, path, body)
 	if err != nil {
 		return nil, err
@@ -73,14 +88,14 @@ func (g *gitHub) call(ctx context.Context, write bool, method, path string, body
 	case err == nil:
 		return resp, nil
 	case resp == nil || resp.Response == nil || resp.StatusCode < http.StatusMultipleChoices:
-		return nil, interrupted(write, err)
+		return nil, remote.Interrupted(write, err)
 	}
-	return nil, gitHubError(write, resp, err)
+	return nil, replyError(write, resp, err)
 }
 
-// gitHubError judges by status, headers and words, since the client's own error
+// replyError judges by status, headers and words, since the client's own error
 // types miss every 429 and some secondary limits.
-func gitHubError(write bool, resp *gh.Response, err error) *Error {
+func replyError(write bool, resp *gh.Response, err error) *backend.Error {
 	var message string
 	var fields []string
 	spent := resp.Header.Get("X-Ratelimit-Remaining") == "0"
@@ -96,8 +111,8 @@ func gitHubError(write bool, resp *gh.Response, err error) *Error {
 	} else if secondary, ok := errors.AsType[*gh.AbuseRateLimitError](err); ok {
 		message, limited = secondary.Message, true
 	}
-	e := rejected(write, resp.Response, message)
-	e.fields = fields
+	e := remote.Rejected(write, resp.Response, message)
+	e.Fields = fields
 	says := func(words string) bool { return strings.Contains(strings.ToLower(message), words) }
 	limited = limited || says("rate limit") || says("abuse") || says("temporarily blocked")
 	switch status := resp.StatusCode; {
@@ -107,12 +122,12 @@ func gitHubError(write bool, resp *gh.Response, err error) *Error {
 		if !asked && spent && !resp.Rate.Reset.IsZero() {
 			retryAt = httpclient.Bound(resp.Rate.Reset.Time, now)
 		}
-		e.Outcome, e.RetryAt = Throttled, cmp.Or(retryAt, now.Add(defaultWait))
-	case e.Outcome == Throttled || e.Outcome == Unknown:
+		e.Outcome, e.RetryAt = backend.Throttled, cmp.Or(retryAt, now.Add(remote.DefaultWait))
+	case e.Outcome == backend.Throttled || e.Outcome == backend.Unknown:
 	case status == http.StatusUnauthorized:
 		e.Fix = "the token is wrong or has expired: replace it"
 	case write && says("commenting is disabled"):
-		e.Outcome, e.Fix = Exhausted, "close the issue and lock it, so that the next hit gets a new one"
+		e.Outcome, e.Fix = backend.Exhausted, "close the issue and lock it, so that the next hit gets a new one"
 	case says("locked"):
 		e.Fix = "unlock the issue, or give the bot write access"
 	case says("archived"):
@@ -127,14 +142,14 @@ func gitHubError(write bool, resp *gh.Response, err error) *Error {
 
 var nextLink = regexp.MustCompile(`<([^>]+)>\s*;\s*rel="?next\b`)
 
-// gitHubPages gets a list, or as many whole pages as reach limit if that is not
+// listPages gets a list, or as many whole pages as reach limit if that is not
 // 0. It follows each link as given: the cursor in it is unknown to the client.
-func gitHubPages[T any](ctx context.Context, g *gitHub, path string, query url.Values, limit int) ([]*T, error) {
-	query.Set("per_page", strconv.Itoa(pageSize))
+func listPages[T any](ctx context.Context, g *tracker, path string, query url.Values, limit int) ([]*T, error) {
+	query.Set("per_page", strconv.Itoa(remote.PageSize))
 	next := path + "?" + query.Encode()
 	var all []*T
 	seen := map[string]bool{}
-	for !seen[next] && len(seen) < maxPages {
+	for !seen[next] && len(seen) < remote.MaxPages {
 		seen[next] = true
 		var page []*T
 		resp, err := g.read(ctx, next, &page)
@@ -142,7 +157,7 @@ func gitHubPages[T any](ctx context.Context, g *gitHub, path string, query url.V
 			return nil, err
 		}
 		if page == nil {
-			return nil, garbled(false)
+			return nil, remote.Malformed(false)
 		}
 		all = append(all, page...)
 		link := nextLink.FindStringSubmatch(strings.Join(resp.Header.Values("Link"), ","))
@@ -150,23 +165,23 @@ func gitHubPages[T any](ctx context.Context, g *gitHub, path string, query url.V
 			return all, nil
 		}
 		target, err := resp.Request.URL.Parse(link[1])
-		if err != nil || !httpclient.SameOrigin(target, g.base) {
-			return nil, &Error{Outcome: Unavailable, Message: "the list goes on at another host", Fix: "set url to the address that the server gives itself"}
+		if err != nil || !httpclient.SameOrigin(target, g.Base) {
+			return nil, &backend.Error{Outcome: backend.Unavailable, Message: "the list goes on at another host", Fix: "set url to the address that the server gives itself"}
 		}
 		next = target.String()
 	}
 	return nil, errors.New("the list does not end")
 }
 
-// A gitHubRef is where an issue or pull request is.
-type gitHubRef struct {
+// A issueRef is where an issue or pull request is.
+type issueRef struct {
 	repo   string
 	number int
 }
 
-func (r gitHubRef) path() string { return fmt.Sprintf("repos/%s/issues/%d", r.repo, r.number) }
+func (r issueRef) path() string { return fmt.Sprintf("repos/%s/issues/%d", r.repo, r.number) }
 
-func (g *gitHub) id(r gitHubRef) string {
+func (g *tracker) id(r issueRef) string {
 	if strings.EqualFold(r.repo, g.Repo) {
 		return strconv.Itoa(r.number)
 	}
@@ -180,12 +195,12 @@ var (
 
 // parseRef reads a number or an address. It returns the address's host if that
 // is not known to be this GitHub's.
-func (g *gitHub) parseRef(ref string) (r gitHubRef, otherHost string, ok bool) {
+func (g *tracker) parseRef(ref string) (r issueRef, otherHost string, ok bool) {
 	ref = strings.TrimSpace(ref)
 	m := shortRef.FindStringSubmatch(ref)
 	if u, err := url.Parse(ref); err == nil && u.Host != "" {
 		m = pathRef.FindStringSubmatch(u.Path)
-		if host := strings.ToLower(g.base.Host); !hasFold([]string{host, strings.TrimPrefix(host, "api.")}, u.Host) {
+		if host := strings.ToLower(g.Base.Host); !backend.HasFold([]string{host, strings.TrimPrefix(host, "api.")}, u.Host) {
 			otherHost = u.Host
 		}
 	}
@@ -193,17 +208,17 @@ func (g *gitHub) parseRef(ref string) (r gitHubRef, otherHost string, ok bool) {
 		return r, "", false
 	}
 	number, _ := strconv.Atoi(m[2])
-	r = gitHubRef{repo: cmp.Or(m[1], g.Repo), number: number}
+	r = issueRef{repo: cmp.Or(m[1], g.Repo), number: number}
 	return r, otherHost, repoName.MatchString(r.repo)
 }
 
 // graphQL sends a query. Its address is known only beside the two usual API roots.
-func (g *gitHub) graphQL(ctx context.Context, query string, reply any) error {
+func (g *tracker) graphQL(ctx context.Context, query string, reply any) error {
 	var path string
 	switch {
-	case strings.HasSuffix(g.base.Path, "/api/v3/"):
+	case strings.HasSuffix(g.Base.Path, "/api/v3/"):
 		path = "../graphql"
-	case strings.HasPrefix(g.base.Host, "api."):
+	case strings.HasPrefix(g.Base.Host, "api."):
 		path = "graphql"
 	default:
 		return errors.ErrUnsupported

@@ -1,4 +1,4 @@
-package trackers
+package local
 
 import (
 	"cmp"
@@ -16,38 +16,40 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/timeparse"
+	"github.com/dejabug/dejabug/trackers/internal/backend"
 	"github.com/dejabug/dejabug/trackers/internal/content"
 )
 
 const (
-	// maxLocalFile is the largest file that is read, and fullLocalFile the size
+	// maxFile is the largest file that is read, and fullFile the size
 	// from which one takes no more comments.
-	maxLocalFile  = 16 << 20
-	fullLocalFile = 4 << 20
+	maxFile  = 16 << 20
+	fullFile = 4 << 20
 )
 
 var commentHeading = regexp.MustCompile(`(?i)^##[ \t]+Comment(?:[ \t]+(.*))?$`)
 
-// A localFile is one issue on disk, with "\n" line ends.
-type localFile struct {
+// A file is one issue on disk, with "\n" line ends.
+type file struct {
 	front frontMatter
 	body  string
 	// posts holds the comments. The id of each is its heading.
-	posts []post
+	posts []backend.Post
 
-	issue Issue
+	issue model.Issue
 	block content.Block
 	crlf  bool
 	mode  fs.FileMode
 	// damage is the answer to each write while the front matter makes no sense.
-	damage *Error
+	damage *backend.Error
 }
 
-func (f *localFile) String() string {
+func (f *file) String() string {
 	var b strings.Builder
 	b.WriteString(f.front.String() + f.body)
 	for _, p := range f.posts {
-		b.WriteString(p.id + p.text)
+		b.WriteString(p.ID + p.Text)
 	}
 	if f.crlf {
 		return strings.ReplaceAll(b.String(), "\n", "\r\n")
@@ -56,7 +58,7 @@ func (f *localFile) String() string {
 }
 
 // read loads the named file. Its error matches fs.ErrNotExist if there is none.
-func (l *local) read(name string) (*localFile, error) {
+func (l *tracker) read(name string) (*file, error) {
 	path := filepath.Join(l.Path, name)
 	info, err := os.Stat(path)
 	switch {
@@ -64,8 +66,8 @@ func (l *local) read(name string) (*localFile, error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, fs.ErrNotExist
-	case info.Size() > maxLocalFile:
-		return nil, &Error{Outcome: Unavailable, Message: path + " is larger than 16 MiB", Fix: "shorten it, or move it out of the folder"}
+	case info.Size() > maxFile:
+		return nil, &backend.Error{Outcome: backend.Unavailable, Message: path + " is larger than 16 MiB", Fix: "shorten it, or move it out of the folder"}
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -91,28 +93,28 @@ func (l *local) read(name string) (*localFile, error) {
 }
 
 // wasCalled reports whether the file had this name before a person renamed it.
-func (f *localFile) wasCalled(name string) bool {
+func (f *file) wasCalled(name string) bool {
 	return slices.Contains(f.front.list("formerly"), name)
 }
 
-func (l *local) parse(name string, data []byte, modified time.Time) (*localFile, error) {
+func (l *tracker) parse(name string, data []byte, modified time.Time) (*file, error) {
 	path := filepath.Join(l.Path, name)
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, fmt.Errorf("decode %s: %w", path, err)
 	}
 	text := strings.ReplaceAll(string(data), "\r\n", "\n")
-	f := &localFile{crlf: len(text) < len(data)}
+	f := &file{crlf: len(text) < len(data)}
 	text = strings.ReplaceAll(text, "\r", "\n")
 	var rest string
 	var damage error
 	f.front, rest, damage = splitFrontMatter(text)
 	l.splitComments(f, rest, modified)
 
-	f.issue = Issue{Tracker: l.Name, ID: name, Key: name, URL: path, Updated: modified, Version: version(text)}
-	block, ours, err := l.format.Find(f.body)
+	f.issue = model.Issue{Tracker: l.Name, ID: name, Key: name, URL: path, Updated: modified, Version: backend.Version(text)}
+	block, ours, err := l.Format.Find(f.body)
 	if ours || err != nil {
-		if err := mend(&block, path, l.format.Spare(f.body), err); err != nil {
+		if err := backend.RepairBlock(&block, path, l.Format.Spare(f.body), err); err != nil {
 			return nil, err
 		}
 	}
@@ -121,24 +123,24 @@ func (l *local) parse(name string, data []byte, modified time.Time) (*localFile,
 	if ours && damage != nil {
 		// As an open issue that a person has taken, it is neither filed again nor closed.
 		f.issue.Closed, f.issue.ClosedAt, f.issue.Reason, f.issue.InProgress = false, time.Time{}, "", true
-		f.damage = refuse(path+" is left as it is, since "+damage.Error(), "correct the file")
+		f.damage = backend.Refuse(path+" is left as it is, since "+damage.Error(), "correct the file")
 	}
 	if ours {
-		addBlock(&f.issue, block)
+		f.issue.Marker, f.issue.Anchor = &block.Marker, block.Anchor
 	}
 	// Whoever can write a file here could as well edit the config.
-	if err := readReceipts(l.format, path, f.posts, func(post) (bool, error) { return true, nil }); err != nil {
+	if err := backend.ReadReceipts(l.Format, path, f.posts, func(backend.Post) (bool, error) { return true, nil }); err != nil {
 		return nil, err
 	}
 	return f, nil
 }
 
-func (l *local) splitComments(f *localFile, text string, modified time.Time) {
+func (l *tracker) splitComments(f *file, text string, modified time.Time) {
 	end := len(text)
-	for _, line := range slices.Backward(l.format.Parse(text).Lines) {
+	for _, line := range slices.Backward(l.Format.Parse(text).Lines) {
 		if m := commentHeading.FindStringSubmatch(line.Text); m != nil {
-			created, _ := parseTime(m[1])
-			f.posts = append(f.posts, post{id: line.Text, text: text[line.End:end], created: cmp.Or(created, modified)})
+			created, _ := timeparse.Lenient(m[1])
+			f.posts = append(f.posts, backend.Post{ID: line.Text, Text: text[line.End:end], Created: cmp.Or(created, modified)})
 			end = line.Start
 		}
 	}
@@ -149,7 +151,7 @@ func (l *local) splitComments(f *localFile, text string, modified time.Time) {
 var firstHeading = regexp.MustCompile(`(?m)^#[ \t]+(.+)`)
 
 // readFrontMatter fills in the issue as far as it can, and says what it could not read.
-func (f *localFile) readFrontMatter() error {
+func (f *file) readFrontMatter() error {
 	issue, front := &f.issue, f.front
 	if issue.Title = front.get("title"); issue.Title == "" {
 		issue.Title = strings.TrimSuffix(issue.ID, filepath.Ext(issue.ID))
@@ -157,10 +159,10 @@ func (f *localFile) readFrontMatter() error {
 			issue.Title = m[1]
 		}
 	}
-	created, _ := parseTime(front.get("created"))
+	created, _ := timeparse.Lenient(front.get("created"))
 	issue.Created = cmp.Or(created, issue.Updated)
 	issue.Locked = slices.Contains([]string{"true", "yes"}, word(front.get("locked")))
-	issue.InProgress = taken(append(front.list("assignees"), front.list("assignee")...), f.block.Assigned)
+	issue.InProgress = backend.Claimed(append(front.list("assignees"), front.list("assignee")...), f.block.Assigned)
 
 	switch state := front.get("state"); word(state) {
 	case "open", "reopened":
@@ -190,15 +192,15 @@ func (f *localFile) readFrontMatter() error {
 	return err
 }
 
-func (f *localFile) filedByBot() bool { return f.front.get("filed_as") != "" }
+func (f *file) filedByBot() bool { return f.front.get("filed_as") != "" }
 
 // reopenedByHand reports whether the file is open but still says how it was closed.
-func (f *localFile) reopenedByHand() bool {
+func (f *file) reopenedByHand() bool {
 	return !f.issue.Closed && (f.front.get("closed_at") != "" || f.front.get("reason") != "")
 }
 
 // keepTimes writes down what only the file's time tells, since a write resets that.
-func (f *localFile) keepTimes() {
+func (f *file) keepTimes() {
 	if f.issue.Closed && f.front.get("closed_at") == "" {
 		f.front.setTime("closed_at", f.issue.ClosedAt)
 	}
@@ -207,13 +209,13 @@ func (f *localFile) keepTimes() {
 		f.clearClose()
 	}
 	for i, p := range f.posts {
-		if strings.EqualFold(strings.Join(strings.Fields(p.id), " "), "## Comment") {
-			f.posts[i].id = heading(p.created)
+		if strings.EqualFold(strings.Join(strings.Fields(p.ID), " "), "## Comment") {
+			f.posts[i].ID = heading(p.Created)
 		}
 	}
 }
 
-func (f *localFile) clearClose() {
+func (f *file) clearClose() {
 	for _, key := range []string{"reason", "closed_at", "duplicate_of"} {
 		f.front.set(key, "")
 	}
@@ -223,7 +225,7 @@ func heading(t time.Time) string { return "## Comment " + t.UTC().Format(time.RF
 
 // stage writes f under a hidden name in the folder, from where it can take its
 // place in one step.
-func (l *local) stage(f *localFile) (string, error) {
+func (l *tracker) stage(f *file) (string, error) {
 	tmp, err := os.CreateTemp(l.Path, ".dejabug-*.tmp")
 	if err != nil {
 		return "", err
@@ -236,39 +238,39 @@ func (l *local) stage(f *localFile) (string, error) {
 }
 
 // save replaces f's file, and returns the issue as it then is.
-func (l *local) save(f *localFile) (Issue, error) {
+func (l *tracker) save(f *file) (model.Issue, error) {
 	if f.issue.Marker != nil {
 		f.front.set("filed_as", f.issue.ID)
 	}
 	tmp, err := l.stage(f)
 	if err != nil {
-		return Issue{}, err
+		return model.Issue{}, err
 	}
 	if err := os.Rename(tmp, f.issue.URL); err != nil {
-		return Issue{}, errors.Join(err, os.Remove(tmp))
+		return model.Issue{}, errors.Join(err, os.Remove(tmp))
 	}
 	return l.reread(f.issue.ID)
 }
 
 // saveNew writes f under the first free name that starts with stem, but not as the file that it follows.
-func (l *local) saveNew(f *localFile, stem, follows string) (Issue, error) {
+func (l *tracker) saveNew(f *file, stem, follows string) (model.Issue, error) {
 	if err := os.MkdirAll(l.Path, 0o755); err != nil {
-		return Issue{}, err
+		return model.Issue{}, err
 	}
 	files, err := l.readAll()
 	if err != nil {
-		return Issue{}, err
+		return model.Issue{}, err
 	}
 	name := stem + ".md"
 	for n := 2; ; n++ {
-		former := name == follows || slices.ContainsFunc(files, func(other *localFile) bool { return other.wasCalled(name) })
+		former := name == follows || slices.ContainsFunc(files, func(other *file) bool { return other.wasCalled(name) })
 		path := filepath.Join(l.Path, name)
 		if _, err := os.Lstat(path); err != nil && !former {
 			f.front.set("filed_as", name)
 			if err := l.claim(f, path); err == nil {
 				return l.reread(name)
 			} else if !errors.Is(err, fs.ErrExist) {
-				return Issue{}, err
+				return model.Issue{}, err
 			}
 		}
 		name = fmt.Sprintf("%s-%d.md", stem, n)
@@ -276,7 +278,7 @@ func (l *local) saveNew(f *localFile, stem, follows string) (Issue, error) {
 }
 
 // claim puts f at path unless something is there.
-func (l *local) claim(f *localFile, path string) error {
+func (l *tracker) claim(f *file, path string) error {
 	tmp, err := l.stage(f)
 	if err != nil {
 		return err
@@ -289,10 +291,10 @@ func (l *local) claim(f *localFile, path string) error {
 	return os.Rename(tmp, path)
 }
 
-func (l *local) reread(name string) (Issue, error) {
+func (l *tracker) reread(name string) (model.Issue, error) {
 	f, err := l.read(name)
 	if err != nil {
-		return Issue{}, &Error{Outcome: Unknown, Message: "read the file back: " + err.Error()}
+		return model.Issue{}, &backend.Error{Outcome: backend.Unknown, Message: "read the file back: " + err.Error()}
 	}
 	return l.detailed(f), nil
 }

@@ -1,4 +1,4 @@
-package trackers
+package jira
 
 import (
 	"context"
@@ -11,23 +11,24 @@ import (
 	gojira "github.com/andygrunwald/go-jira"
 
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers/internal/backend"
 )
 
-type jiraTransition struct {
+type transition struct {
 	ID     string
 	To     gojira.Status
-	Fields map[string]jiraField
+	Fields map[string]screenField
 }
 
 // pickTransition returns the request that closes an issue for a reason, or that
 // reopens it if there is none. Names differ by project, so the category of the
 // status that a transition leads to decides.
-func (j *jira) pickTransition(ctx context.Context, id string, reason CloseReason) (jiraEdit, error) {
-	var reply struct{ Transitions []jiraTransition }
+func (j *tracker) pickTransition(ctx context.Context, id string, reason model.CloseReason) (editRequest, error) {
+	var reply struct{ Transitions []transition }
 	if err := j.read(ctx, j.issuePath(id)+"/transitions", url.Values{"expand": {"transitions.fields"}}, &reply); err != nil {
-		return jiraEdit{}, err
+		return editRequest{}, err
 	}
-	var best jiraEdit
+	var best editRequest
 	var bestFit int
 	var missing []string
 	for _, t := range reply.Transitions {
@@ -38,7 +39,7 @@ func (j *jira) pickTransition(ctx context.Context, id string, reason CloseReason
 		if fields, lacks := j.fill(t, reason); lacks != nil {
 			missing = lacks
 		} else {
-			best, bestFit = jiraEdit{Transition: &jiraName{ID: t.ID}, Fields: fields}, fit
+			best, bestFit = editRequest{Transition: &nameRef{ID: t.ID}, Fields: fields}, fit
 		}
 	}
 	goal := "Done"
@@ -49,14 +50,14 @@ func (j *jira) pickTransition(ctx context.Context, id string, reason CloseReason
 	case bestFit > 0:
 		return best, nil
 	case missing != nil:
-		return best, refuse("the transition to "+goal+" requires "+strings.Join(missing, " and "), "give that a value under fields, or make it optional")
+		return best, backend.Refuse("the transition to "+goal+" requires "+strings.Join(missing, " and "), "give that a value under fields, or make it optional")
 	}
-	return best, refuse("the workflow offers the bot no fitting transition to a status of the category "+goal,
+	return best, backend.Refuse("the workflow offers the bot no fitting transition to a status of the category "+goal,
 		`add one, and give the bot the permission "Transition issues"`)
 }
 
 // fit is 0 for a transition that will not do, and higher for a better one.
-func (t jiraTransition) fit(reason CloseReason) int {
+func (t transition) fit(reason model.CloseReason) int {
 	category := t.To.StatusCategory.Key
 	switch {
 	case reason == "" && category == gojira.StatusCategoryToDo:
@@ -75,12 +76,12 @@ func (t jiraTransition) fit(reason CloseReason) int {
 }
 
 // fill returns values for a transition's screen, and names the required fields that have none.
-func (j *jira) fill(t jiraTransition, reason CloseReason) (fields map[string]any, missing []string) {
+func (j *tracker) fill(t transition, reason model.CloseReason) (fields map[string]any, missing []string) {
 	fields = map[string]any{}
 	for _, id := range slices.Sorted(maps.Keys(t.Fields)) {
 		field := t.Fields[id]
 		if name := resolutionFor(field, reason); id == "resolution" && name != "" {
-			fields[id] = jiraName{Name: name}
+			fields[id] = nameRef{Name: name}
 			continue
 		}
 		if !field.Required || field.HasDefaultValue || id == "summary" || id == "issuetype" {
@@ -97,7 +98,7 @@ func (j *jira) fill(t jiraTransition, reason CloseReason) (fields map[string]any
 
 // resolutionFor picks the allowed resolution that will be read back as reason,
 // or else one that says no more than that the issue is done.
-func resolutionFor(field jiraField, reason CloseReason) string {
+func resolutionFor(field screenField, reason model.CloseReason) string {
 	if reason == "" {
 		return ""
 	}
@@ -107,7 +108,7 @@ func resolutionFor(field jiraField, reason CloseReason) string {
 		switch named := reasonNamed(v.Name); {
 		case named == reason && reason != model.Completed:
 			fit = 3
-		case hasFold([]string{"Done", "Fixed"}, v.Name):
+		case backend.HasFold([]string{"Done", "Fixed"}, v.Name):
 			fit = 2
 		case named == model.Completed:
 			fit = 1

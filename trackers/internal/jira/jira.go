@@ -1,4 +1,5 @@
-package trackers
+// Package jira is the backend for Jira Cloud and Data Center.
+package jira
 
 import (
 	"cmp"
@@ -20,54 +21,74 @@ import (
 	gojira "github.com/andygrunwald/go-jira"
 
 	"github.com/dejabug/dejabug/internal/httpclient"
-	"github.com/dejabug/dejabug/trackers/internal/content"
+	"github.com/dejabug/dejabug/internal/timeparse"
+	"github.com/dejabug/dejabug/trackers/internal/backend"
 	"github.com/dejabug/dejabug/trackers/internal/markup"
+	"github.com/dejabug/dejabug/trackers/internal/remote"
 )
 
 const (
-	jiraBodyLimit = 32767
-	// jiraAPI is the version that both Cloud and Data Center serve.
-	jiraAPI = "rest/api/2/"
+	maxBody = 32767
+	// apiRoot is the version that both Cloud and Data Center serve.
+	apiRoot = "rest/api/2/"
 )
 
-// jira talks to one project. An issue's ID is its numeric id, which a move keeps.
-type jira struct {
-	remote
+// Options describes a project.
+type Options struct {
+	remote.Options
+
+	// Project is the project's key.
+	Project string
+	// IssueType, Component, Priority and Fields go on each new issue. Fields maps a field's id to its value in JSON.
+	IssueType, Component, Priority string
+	Fields                         map[string]string
+	// Commanders lists the accounts that may give commands.
+	Commanders []string
+}
+
+// tracker talks to one project. An issue's ID is its numeric id, which a move keeps.
+type tracker struct {
+	Options
+	remote.Conn
+	remote.Editor[*ticket]
 
 	client *gojira.Client
-	login  memo[*gojira.User]
+	login  remote.Memo[*gojira.User]
 	// site is the address that people open, with a final slash.
-	site memo[string]
+	site remote.Memo[string]
 	// filers holds the accounts that have filed our issues.
-	filers memo[[]string]
+	filers remote.Memo[[]string]
 	// form describes the create screen.
-	form memo[map[string]jiraField]
+	form remote.Memo[map[string]screenField]
 	// keys maps the ids seen so far to their keys.
 	keys sync.Map
 }
 
 var projectKey = regexp.MustCompile(`^[A-Za-z]\w*$`)
 
-func newJira(c Config, f content.Format) (*jira, error) {
-	if !projectKey.MatchString(c.Project) {
-		return nil, fmt.Errorf("%q is not a Jira project's key", c.Project)
+// New returns the backend. It makes no request.
+func New(o Options) (backend.Backend, error) {
+	if !projectKey.MatchString(o.Project) {
+		return nil, fmt.Errorf("%q is not a Jira project's key", o.Project)
 	}
-	for id, value := range c.Fields {
+	for id, value := range o.Fields {
 		if !json.Valid([]byte(value)) {
 			return nil, fmt.Errorf("the value of field %s is not JSON", id)
 		}
 	}
-	c.Project, c.IssueType = strings.ToUpper(c.Project), cmp.Or(c.IssueType, "Bug")
-	f.Dialect, f.Limit, f.MarkerLast = markup.Wiki{}, jiraBodyLimit, true
-	r, err := newRemote(c, f)
+	o.Project, o.IssueType = strings.ToUpper(o.Project), cmp.Or(o.IssueType, "Bug")
+	o.Format.Dialect, o.Format.Limit, o.Format.Commands, o.Format.MarkerLast = markup.Wiki{}, maxBody, true, true
+	conn, err := remote.NewConn(o.Options)
 	if err != nil {
 		return nil, err
 	}
-	client, err := gojira.NewClient(r.http, r.base.String())
-	return &jira{remote: r, client: client}, err
+	j := &tracker{Options: o, Conn: conn}
+	j.Editor = remote.NewEditor(j, o.Format)
+	j.client, err = gojira.NewClient(conn.HTTP, conn.Base.String())
+	return j, err
 }
 
-func (j *jira) read(ctx context.Context, path string, query url.Values, reply any) error {
+func (j *tracker) read(ctx context.Context, path string, query url.Values, reply any) error {
 	if len(query) > 0 {
 		path += "?" + query.Encode()
 	}
@@ -75,11 +96,11 @@ func (j *jira) read(ctx context.Context, path string, query url.Values, reply an
 }
 
 // write proves the login first: Jira would take a write with a bad token as an anonymous one.
-func (j *jira) write(ctx context.Context, method, path string, body, reply any) error {
+func (j *tracker) write(ctx context.Context, method, path string, body, reply any) error {
 	if _, err := j.me(ctx); err != nil {
 		return err
 	}
-	if err := j.pacer.Wait(ctx); err != nil {
+	if err := j.Pacer.Wait(ctx); err != nil {
 		return err
 	}
 	return j.call(ctx, method, path, body, reply)
@@ -87,16 +108,16 @@ func (j *jira) write(ctx context.Context, method, path string, body, reply any) 
 
 // call goes past the client's services, which lose Jira's reasons, leave bodies
 // open, and fail a whole issue over the form of one time.
-func (j *jira) call(ctx context.Context, method, path string, body, reply any) error {
+func (j *tracker) call(ctx context.Context, method, path string, body, reply any) error {
 	write := method != http.MethodGet
-	req, err := j.client.NewRequestWithContext(ctx, method, jiraAPI+path, body)
+	req, err := j.client.NewRequestWithContext(ctx, method, apiRoot+path, body)
 	if err != nil {
 		return err
 	}
 	req.Header.Set("Accept", "application/json")
 	resp, err := j.client.Do(req, nil)
 	if resp == nil {
-		return interrupted(write, err)
+		return remote.Interrupted(write, err)
 	}
 	data, readErr := io.ReadAll(resp.Body)
 	_ = resp.Body.Close()
@@ -105,24 +126,24 @@ func (j *jira) call(ctx context.Context, method, path string, body, reply any) e
 	case resp.StatusCode == http.StatusUnauthorized, anonymous && (!write || resp.StatusCode/100 == 4):
 		return j.badLogin()
 	case err != nil:
-		return jiraError(write, resp.Response, data)
+		return replyError(write, resp.Response, data)
 	case readErr != nil:
-		return interrupted(write, readErr)
+		return remote.Interrupted(write, readErr)
 	case reply != nil && json.Unmarshal(data, reply) != nil, reply == nil && len(data) > 0 && !json.Valid(data):
-		return garbled(write)
+		return remote.Malformed(write)
 	}
 	return nil
 }
 
-func (j *jira) badLogin() *Error {
+func (j *tracker) badLogin() *backend.Error {
 	fix := "replace the personal access token; on Jira Cloud, also set user to the account's e-mail address"
-	if j.User != "" {
+	if j.Credential.User != "" {
 		fix = "replace the API token, which expires within a year, and check user; a scoped token needs url: https://api.atlassian.com/ex/jira/CLOUD_ID"
 	}
-	return &Error{Outcome: Unavailable, status: http.StatusUnauthorized, Message: "Jira does not accept the login", Fix: fix}
+	return &backend.Error{Outcome: backend.Unavailable, Status: http.StatusUnauthorized, Message: "Jira does not accept the login", Fix: fix}
 }
 
-func jiraError(write bool, resp *http.Response, data []byte) *Error {
+func replyError(write bool, resp *http.Response, data []byte) *backend.Error {
 	var reply gojira.Error
 	_ = json.Unmarshal(data, &reply) // a gateway's page adds nothing to the status
 	reasons := reply.ErrorMessages
@@ -130,16 +151,16 @@ func jiraError(write bool, resp *http.Response, data []byte) *Error {
 	for _, field := range fields {
 		reasons = append(reasons, field+": "+reply.Errors[field])
 	}
-	e := rejected(write, resp, strings.Join(reasons, " "))
-	e.fields = fields
+	e := remote.Rejected(write, resp, strings.Join(reasons, " "))
+	e.Fields = fields
 	switch status := resp.StatusCode; {
-	case e.Outcome == Throttled:
-		if reset, ok := parseTime(resp.Header.Get("X-Ratelimit-Reset")); ok && resp.Header.Get("Retry-After") == "" {
+	case e.Outcome == backend.Throttled:
+		if reset, ok := timeparse.Lenient(resp.Header.Get("X-Ratelimit-Reset")); ok && resp.Header.Get("Retry-After") == "" {
 			e.RetryAt = httpclient.Bound(reset, time.Now())
 		}
-	case e.Outcome != Refused || e.Fix != "":
+	case e.Outcome != backend.Refused || e.Fix != "":
 	case status == http.StatusRequestEntityTooLarge && strings.HasSuffix(resp.Request.URL.Path, "/comment"):
-		e.Outcome, e.Fix = Exhausted, "delete old comments"
+		e.Outcome, e.Fix = backend.Exhausted, "delete old comments"
 	case status == http.StatusConflict:
 		e.Fix = "someone was editing the issue, so a later try should pass"
 	case len(fields) > 0:
@@ -151,9 +172,11 @@ func jiraError(write bool, resp *http.Response, data []byte) *Error {
 }
 
 // me proves the login. With a bad token, a search would pass and find nothing.
-func (j *jira) me(ctx context.Context) (*gojira.User, error) { return j.login.get(ctx, j.proveLogin) }
+func (j *tracker) me(ctx context.Context) (*gojira.User, error) {
+	return j.login.Get(ctx, j.verifyLogin)
+}
 
-func (j *jira) proveLogin(ctx context.Context) (*gojira.User, error) {
+func (j *tracker) verifyLogin(ctx context.Context) (*gojira.User, error) {
 	var user gojira.User
 	if err := j.read(ctx, "myself", nil, &user); err != nil {
 		return nil, err
@@ -172,35 +195,35 @@ func account(u *gojira.User) string {
 	return cmp.Or(u.AccountID, u.Name, u.Key)
 }
 
-func (j *jira) isMe(ctx context.Context, who string) (bool, error) {
+func (j *tracker) isMe(ctx context.Context, who string) (bool, error) {
 	me, err := j.me(ctx)
-	return err == nil && hasFold(merged(j.FormerLogins, []string{me.AccountID, me.Name, me.Key}), who), err
+	return err == nil && backend.HasFold(backend.Union(j.FormerLogins, []string{me.AccountID, me.Name, me.Key}), who), err
 }
 
 // issuePath names an issue by its key if that is known. Jira takes either, but
 // only the key tells a gateway's rules, or a reader of its log, the project.
-func (j *jira) issuePath(id string) string {
+func (j *tracker) issuePath(id string) string {
 	known, _ := j.keys.Load(id)
 	key, _ := known.(string)
 	return "issue/" + url.PathEscape(cmp.Or(key, id))
 }
 
 // browse returns the address of an issue's page.
-func (j *jira) browse(ctx context.Context, key string) string {
-	site, _ := j.site.get(ctx, func(ctx context.Context) (string, error) {
+func (j *tracker) browse(ctx context.Context, key string) string {
+	site, _ := j.site.Get(ctx, func(ctx context.Context) (string, error) {
 		// Scoped tokens go through a gateway that has no pages.
 		var info struct{ BaseURL string }
-		if strings.HasPrefix(j.base.Path, "/ex/jira/") && j.read(ctx, "serverInfo", nil, &info) == nil && info.BaseURL != "" {
+		if strings.HasPrefix(j.Base.Path, "/ex/jira/") && j.read(ctx, "serverInfo", nil, &info) == nil && info.BaseURL != "" {
 			return strings.TrimRight(info.BaseURL, "/") + "/", nil
 		}
-		return j.base.String(), nil
+		return j.Base.String(), nil
 	})
 	return site + "browse/" + key
 }
 
 // jql restricts a search to the project, and to what has changed since a time.
 // That is given as an age, since Jira reads a date in the account's time zone.
-func (j *jira) jql(since time.Time, clause string) string {
+func (j *tracker) jql(since time.Time, clause string) string {
 	jql := "project = " + strconv.Quote(j.Project)
 	if clause != "" {
 		jql += " AND " + clause
@@ -213,29 +236,29 @@ func (j *jira) jql(since time.Time, clause string) string {
 
 // search returns all that a query finds, or as many whole pages as reach limit
 // if that is not 0. Cloud has only the new endpoint, and Data Center only the old.
-func (j *jira) search(ctx context.Context, jql, fields string, limit int) ([]jiraIssue, error) {
+func (j *tracker) search(ctx context.Context, jql, fields string, limit int) ([]rawIssue, error) {
 	if _, err := j.me(ctx); err != nil {
 		return nil, err
 	}
 	likely, other := "search", "search/jql"
-	if j.User != "" || strings.HasPrefix(j.base.Path, "/ex/jira/") {
+	if j.Credential.User != "" || strings.HasPrefix(j.Base.Path, "/ex/jira/") {
 		likely, other = other, likely
 	}
 	issues, err := j.searchAt(ctx, likely, jql, fields, limit)
-	if unserved := []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone}; hasStatus(err, unserved...) {
-		if issues, second := j.searchAt(ctx, other, jql, fields, limit); !hasStatus(second, unserved...) {
+	if unserved := []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone}; remote.HasStatus(err, unserved...) {
+		if issues, second := j.searchAt(ctx, other, jql, fields, limit); !remote.HasStatus(second, unserved...) {
 			return issues, second
 		}
 	}
 	return issues, err
 }
 
-func (j *jira) searchAt(ctx context.Context, path, jql, fields string, limit int) ([]jiraIssue, error) {
-	query := url.Values{"jql": {jql}, "fields": {fields}, "maxResults": {strconv.Itoa(pageSize)}}
-	var all []jiraIssue
-	for range maxPages {
+func (j *tracker) searchAt(ctx context.Context, path, jql, fields string, limit int) ([]rawIssue, error) {
+	query := url.Values{"jql": {jql}, "fields": {fields}, "maxResults": {strconv.Itoa(remote.PageSize)}}
+	var all []rawIssue
+	for range remote.MaxPages {
 		var page struct {
-			Issues        []jiraIssue
+			Issues        []rawIssue
 			Total         int
 			IsLast        *bool
 			NextPageToken string
@@ -247,8 +270,8 @@ func (j *jira) searchAt(ctx context.Context, path, jql, fields string, limit int
 		if len(page.ErrorMessages) > 0 {
 			return nil, errors.New("the search failed: " + strings.Join(page.ErrorMessages, " "))
 		}
-		if page.Issues == nil || slices.ContainsFunc(page.Issues, func(i jiraIssue) bool { return i.ID == "" || i.Fields == nil }) {
-			return nil, garbled(false)
+		if page.Issues == nil || slices.ContainsFunc(page.Issues, func(i rawIssue) bool { return i.ID == "" || i.Fields == nil }) {
+			return nil, remote.Malformed(false)
 		}
 		all = append(all, page.Issues...)
 		for _, issue := range page.Issues {

@@ -1,4 +1,4 @@
-package trackers
+package local
 
 import (
 	"errors"
@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dejabug/dejabug/internal/timeparse"
+	"github.com/dejabug/dejabug/trackers/internal/backend"
 )
 
 // frontMatter is the lines between the dashes at the top of a local issue. It is
@@ -103,31 +106,17 @@ func (f frontMatter) list(key string) []string {
 	for i, item := range items {
 		items[i] = scalar(item)
 	}
-	return merged(items)
+	return backend.Union(items)
 }
 
 // time returns the zero time if the key is absent or empty.
 func (f frontMatter) time(key string) (time.Time, error) {
 	value := f.get(key)
-	t, ok := parseTime(value)
+	t, ok := timeparse.Lenient(value)
 	if !ok && value != "" {
 		return t, fmt.Errorf("%s is %q; write it like 2026-01-02T15:04:05Z", key, value)
 	}
 	return t, nil
-}
-
-// parseTime reads the ways in which people and Jira write a time. No zone means UTC.
-func parseTime(s string) (time.Time, bool) {
-	s = strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(s)), " UTC")
-	s = strings.ReplaceAll(strings.Replace(s, " ", "T", 1), " ", "")
-	for _, clock := range []string{"T15:04:05", "T15:04", ""} {
-		for _, zone := range []string{"Z07:00", "Z0700", ""} {
-			if t, err := time.Parse("2006-1-2"+clock+zone, s); err == nil {
-				return t.UTC(), true
-			}
-		}
-	}
-	return time.Time{}, false
 }
 
 // set gives key one value, in its old place if it had one. No value removes the key.

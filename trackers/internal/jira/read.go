@@ -1,4 +1,4 @@
-package trackers
+package jira
 
 import (
 	"cmp"
@@ -16,78 +16,79 @@ import (
 	gojira "github.com/andygrunwald/go-jira"
 
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/trackers/internal/content"
+	"github.com/dejabug/dejabug/internal/timeparse"
+	"github.com/dejabug/dejabug/trackers/internal/backend"
 	"github.com/dejabug/dejabug/trackers/internal/marker"
+	"github.com/dejabug/dejabug/trackers/internal/remote"
 )
 
-const jiraFields = "summary,description,labels,status,resolution,resolutiondate,statuscategorychangedate," +
+const issueFields = "summary,description,labels,status,resolution,resolutiondate,statuscategorychangedate," +
 	"created,updated,creator,reporter,assignee,issuelinks"
 
-// A jiraTime takes any of the forms in which Jira writes a time.
-type jiraTime struct{ time.Time }
+// A timestamp takes any of the forms in which Jira writes a time.
+type timestamp struct{ time.Time }
 
-func (t *jiraTime) UnmarshalJSON(data []byte) error {
+func (t *timestamp) UnmarshalJSON(data []byte) error {
 	var text string
 	err := json.Unmarshal(data, &text)
-	t.Time, _ = parseTime(text)
+	t.Time, _ = timeparse.Lenient(text)
 	return err
 }
 
-type jiraIssue struct {
+type rawIssue struct {
 	ID, Key string
 	Fields  *struct {
 		Summary, Description                     string
 		Labels                                   []string
 		Status                                   gojira.Status
 		Resolution                               gojira.Resolution
-		Created, Updated                         jiraTime
-		ResolutionDate, StatusCategoryChangeDate jiraTime
+		Created, Updated                         timestamp
+		ResolutionDate, StatusCategoryChangeDate timestamp
 		Creator, Reporter, Assignee              *gojira.User
 		IssueLinks                               []struct {
 			Type         gojira.IssueLinkType
 			OutwardIssue *struct{ ID, Key string }
 		}
-		Comment *jiraComments
+		Comment *commentPage
 	}
 	Changelog struct {
 		Histories []struct {
 			Author  *gojira.User
-			Created jiraTime
+			Created timestamp
 			Items   []struct{ Field string }
 		}
 	}
 }
 
-func (i jiraIssue) author() *gojira.User { return cmp.Or(i.Fields.Creator, i.Fields.Reporter) }
+func (i rawIssue) author() *gojira.User { return cmp.Or(i.Fields.Creator, i.Fields.Reporter) }
 
-type jiraComments struct {
-	Comments []jiraComment
+type commentPage struct {
+	Comments []rawComment
 	Total    int
 }
 
-type jiraComment struct {
+type rawComment struct {
 	ID, Body string
 	Author   *gojira.User
-	Created  jiraTime
+	Created  timestamp
 }
 
-func (c jiraComment) post() post {
-	return post{id: c.ID, author: account(c.Author), text: c.Body, created: c.Created.Time, robot: c.Author != nil && c.Author.AccountType == "app"}
+func (c rawComment) asPost() backend.Post {
+	return backend.Post{ID: c.ID, Author: account(c.Author), Text: c.Body, Created: c.Created.Time, Bot: c.Author != nil && c.Author.AccountType == "app"}
 }
 
-// A jiraTicket is an issue as Jira sent it, and as we understand it.
-type jiraTicket struct {
-	Issue
+// A ticket is an issue as Jira sent it, and as we understand it.
+type ticket struct {
+	remote.Entry
 
-	raw   jiraIssue
-	block content.Block
+	raw rawIssue
 }
 
 var notPlanned = regexp.MustCompile(`(?i)won.?t|will not|not.?(planned|a.?(bug|problem))|declin|reject|invalid|obsolete|cancel|abandon|as.?(designed|intended)|by.?design|out.?of.?scope`)
 
 // reasonNamed reads a resolution's name, which is each site's own. One that says
 // nothing else counts as fixed, so that a new hit is not passed over.
-func reasonNamed(name string) CloseReason {
+func reasonNamed(name string) model.CloseReason {
 	switch {
 	case strings.Contains(strings.ToLower(name), "dupli"):
 		return model.Duplicate
@@ -97,10 +98,10 @@ func reasonNamed(name string) CloseReason {
 	return model.Completed
 }
 
-func (j *jira) describe(ctx context.Context, raw jiraIssue) Issue {
+func (j *tracker) describe(ctx context.Context, raw rawIssue) model.Issue {
 	f := raw.Fields
 	category := f.Status.StatusCategory.Key
-	issue := Issue{
+	issue := model.Issue{
 		Tracker: j.Name, ID: raw.ID, Key: raw.Key, URL: j.browse(ctx, raw.Key), Title: f.Summary,
 		Created: f.Created.Time, Updated: f.Updated.Time,
 		Closed:     category == gojira.StatusCategoryComplete,
@@ -108,7 +109,7 @@ func (j *jira) describe(ctx context.Context, raw jiraIssue) Issue {
 	}
 	// A reopened issue may keep its resolution, so that counts only when done.
 	if issue.Closed {
-		issue.ClosedAt = cmp.Or(later(f.ResolutionDate.Time, f.StatusCategoryChangeDate.Time), issue.Updated)
+		issue.ClosedAt = cmp.Or(backend.Later(f.ResolutionDate.Time, f.StatusCategoryChangeDate.Time), issue.Updated)
 		// Some workflows have a status for each reason, and one resolution for all.
 		if issue.Reason = reasonNamed(f.Resolution.Name); issue.Reason == model.Completed {
 			issue.Reason = reasonNamed(f.Status.Name)
@@ -119,56 +120,55 @@ func (j *jira) describe(ctx context.Context, raw jiraIssue) Issue {
 			}
 		}
 	}
-	issue.Version = version(issue.Updated.String(), raw.Key, f.Status.Name, f.Resolution.Name, issue.DuplicateOf, account(f.Assignee), f.Summary, f.Description)
+	issue.Version = backend.Version(issue.Updated.String(), raw.Key, f.Status.Name, f.Resolution.Name, issue.DuplicateOf, account(f.Assignee), f.Summary, f.Description)
 	return issue
 }
 
-func (j *jira) understand(ctx context.Context, raw jiraIssue) (jiraTicket, error) {
-	t := jiraTicket{Issue: j.describe(ctx, raw), raw: raw}
-	block, found, damage := j.format.Find(raw.Fields.Description)
+func (j *tracker) newTicket(ctx context.Context, raw rawIssue) (*ticket, error) {
+	t := &ticket{Entry: remote.Entry{Issue: j.describe(ctx, raw), Body: raw.Fields.Description}, raw: raw}
+	block, found, damage := j.Format.Find(raw.Fields.Description)
 	if !found && damage == nil {
 		return t, nil
 	}
-	if !hasFold(raw.Fields.Labels, botLabel) {
+	if !backend.HasFold(raw.Fields.Labels, backend.Label) {
 		if mine, err := j.isMe(ctx, account(raw.author())); !mine {
 			return t, err
 		}
 	}
-	if err := mend(&block, raw.Key, j.spare(raw), damage); err != nil {
+	if err := backend.RepairBlock(&block, raw.Key, j.spare(raw), damage); err != nil {
 		return t, err
 	}
-	t.block = block
-	addBlock(&t.Issue, block)
+	t.Block, t.Marker, t.Anchor = block, &block.Marker, block.Anchor
 	t.InProgress = raw.Fields.Status.StatusCategory.Key == gojira.StatusCategoryInProgress ||
-		taken(merged([]string{account(raw.Fields.Assignee)}), block.Assigned)
+		backend.Claimed(backend.Union([]string{account(raw.Fields.Assignee)}), block.Assigned)
 	return t, nil
 }
 
 // spare returns the bug that an issue's labels name, or "".
-func (j *jira) spare(raw jiraIssue) string {
+func (j *tracker) spare(raw rawIssue) string {
 	for _, label := range raw.Fields.Labels {
-		if bug := marker.ParseSpare(j.Instance, label); bug != "" {
+		if bug := marker.ParseSpare(j.Format.Instance, label); bug != "" {
 			return bug
 		}
 	}
 	return ""
 }
 
-// ours finds the issues that are ours among those that a clause gives.
-func (j *jira) ours(ctx context.Context, since time.Time, clause string) ([]jiraTicket, error) {
-	raws, err := j.search(ctx, j.jql(since, clause)+" ORDER BY created ASC", jiraFields, 0)
+// listOurs finds the issues that are ours among those that a clause gives.
+func (j *tracker) listOurs(ctx context.Context, since time.Time, clause string) ([]*ticket, error) {
+	raws, err := j.search(ctx, j.jql(since, clause)+" ORDER BY created ASC", issueFields, 0)
 	if err != nil {
 		return nil, err
 	}
-	var tickets []jiraTicket
+	var tickets []*ticket
 	for _, raw := range raws {
-		t, err := j.understand(ctx, raw)
+		t, err := j.newTicket(ctx, raw)
 		if err != nil {
 			return nil, err
 		}
 		// A person's clone has our labels too.
-		if mine, _ := j.isMe(ctx, account(raw.author())); mine && t.Marker == nil && !j.format.Marked(raw.Fields.Description) {
-			t.Marker = standIn(j.spare(raw), t.Issue)
+		if mine, _ := j.isMe(ctx, account(raw.author())); mine && t.Marker == nil && !j.Format.Marked(raw.Fields.Description) {
+			t.Marker = backend.FallbackMarker(j.spare(raw), t.Issue)
 		}
 		if t.Marker != nil {
 			tickets = append(tickets, t)
@@ -177,9 +177,9 @@ func (j *jira) ours(ctx context.Context, since time.Time, clause string) ([]jira
 	return tickets, nil
 }
 
-const labelClause = `labels = "` + botLabel + `"`
+const labelClause = `labels = "` + backend.Label + `"`
 
-func (j *jira) list(ctx context.Context, since time.Time) ([]Issue, error) {
+func (j *tracker) List(ctx context.Context, since time.Time) ([]model.Issue, error) {
 	// A large project's whole history is too much to read, so ask by label and
 	// by author: either may have changed.
 	clauses := []string{""}
@@ -189,13 +189,13 @@ func (j *jira) list(ctx context.Context, since time.Time) ([]Issue, error) {
 			clauses = append(clauses, "creator = "+strconv.Quote(login))
 		}
 	}
-	var issues []Issue
+	var issues []model.Issue
 	seen := map[string]bool{}
 	for _, clause := range clauses {
-		found, err := j.ours(ctx, since, clause)
-		if clause != "" && hasStatus(err, http.StatusBadRequest) {
+		found, err := j.listOurs(ctx, since, clause)
+		if clause != "" && remote.HasStatus(err, http.StatusBadRequest) {
 			// The field cannot be searched, or the former account is gone.
-			found, err = j.ours(ctx, since, "")
+			found, err = j.listOurs(ctx, since, "")
 		}
 		if err != nil {
 			return nil, err
@@ -209,35 +209,35 @@ func (j *jira) list(ctx context.Context, since time.Time) ([]Issue, error) {
 	return issues, nil
 }
 
-func (j *jira) candidates(ctx context.Context) ([]Issue, error) {
+func (j *tracker) Candidates(ctx context.Context) ([]model.Issue, error) {
 	const order = " ORDER BY updated DESC"
-	raws, err := j.search(ctx, j.jql(time.Time{}, "statusCategory != Done")+order, jiraFields, maxCandidates)
-	if hasStatus(err, http.StatusBadRequest) {
+	raws, err := j.search(ctx, j.jql(time.Time{}, "statusCategory != Done")+order, issueFields, remote.MaxCandidates)
+	if remote.HasStatus(err, http.StatusBadRequest) {
 		// The category goes by another name here.
-		raws, err = j.search(ctx, j.jql(time.Time{}, "")+order, jiraFields, maxCandidates)
+		raws, err = j.search(ctx, j.jql(time.Time{}, "")+order, issueFields, remote.MaxCandidates)
 	}
-	var issues []Issue
+	var issues []model.Issue
 	for _, raw := range raws {
 		// Whoever can create an issue is a member, but for a service desk's customers.
 		customer := raw.author() != nil && raw.author().AccountType == "customer"
-		if issue := j.describe(ctx, raw); !issue.Closed && !customer && !j.format.Marked(raw.Fields.Description) {
-			issue.Quotes = j.format.Quotes(raw.Fields.Description)
+		if issue := j.describe(ctx, raw); !issue.Closed && !customer && !j.Format.Marked(raw.Fields.Description) {
+			issue.Quotes = j.Format.Quotes(raw.Fields.Description)
 			issues = append(issues, issue)
 		}
 	}
 	return issues, err
 }
 
-var jiraRef = regexp.MustCompile(`^(\d+|[A-Za-z]\w*-\d+)$`)
+var issueRef = regexp.MustCompile(`^(\d+|[A-Za-z]\w*-\d+)$`)
 
 // parseRef returns the id or key that ref holds, or "".
-func (j *jira) parseRef(ctx context.Context, ref string) string {
+func (j *tracker) parseRef(ctx context.Context, ref string) string {
 	// Jira's editor turns a pasted address into [address|address|smart-link].
 	ref = strings.Trim(strings.TrimSpace(ref), "[]")
 	ref, _, _ = strings.Cut(ref, "|")
 	if u, err := url.Parse(ref); err == nil && u.Host != "" {
 		site, err := url.Parse(j.browse(ctx, ""))
-		if err != nil || !hasFold([]string{j.base.Host, site.Host}, u.Host) {
+		if err != nil || !backend.HasFold([]string{j.Base.Host, site.Host}, u.Host) {
 			return ""
 		}
 		path := strings.TrimRight(u.Path, "/")
@@ -245,45 +245,45 @@ func (j *jira) parseRef(ctx context.Context, ref string) string {
 	} else if number, ok := strings.CutPrefix(ref, "#"); ok {
 		ref = j.Project + "-" + number
 	}
-	return strings.ToUpper(jiraRef.FindString(ref))
+	return strings.ToUpper(issueRef.FindString(ref))
 }
 
-func (j *jira) fetch(ctx context.Context, ref string) (jiraTicket, error) {
+func (j *tracker) Fetch(ctx context.Context, ref string) (*ticket, error) {
 	id := j.parseRef(ctx, ref)
 	if id == "" {
-		return jiraTicket{}, foreign()
+		return nil, remote.UnknownRef()
 	}
 	if _, err := j.me(ctx); err != nil {
-		return jiraTicket{}, err
+		return nil, err
 	}
-	var raw jiraIssue
-	err := j.read(ctx, j.issuePath(id), url.Values{"fields": {jiraFields}, "expand": {"changelog"}}, &raw)
+	var raw rawIssue
+	err := j.read(ctx, j.issuePath(id), url.Values{"fields": {issueFields}, "expand": {"changelog"}}, &raw)
 	switch {
-	case absent(err, http.StatusNotFound, http.StatusForbidden):
+	case remote.Absent(err, http.StatusNotFound, http.StatusForbidden):
 		// A token that expired a moment ago gets the same answer.
-		if _, err := j.proveLogin(ctx); err != nil {
-			return jiraTicket{}, err
+		if _, err := j.verifyLogin(ctx); err != nil {
+			return nil, err
 		}
-		return jiraTicket{}, gone()
+		return nil, backend.Gone()
 	case err != nil:
-		return jiraTicket{}, err
+		return nil, err
 	case raw.ID == "" || raw.Fields == nil:
-		return jiraTicket{}, garbled(false)
+		return nil, remote.Malformed(false)
 	}
 	j.keys.Store(raw.ID, raw.Key)
-	return j.understand(ctx, raw)
+	return j.newTicket(ctx, raw)
 }
 
-func (j *jira) allComments(ctx context.Context, id string) ([]jiraComment, error) {
-	var all []jiraComment
-	for range maxPages {
-		var page jiraComments
-		query := url.Values{"startAt": {strconv.Itoa(len(all))}, "maxResults": {strconv.Itoa(pageSize)}}
+func (j *tracker) allComments(ctx context.Context, id string) ([]rawComment, error) {
+	var all []rawComment
+	for range remote.MaxPages {
+		var page commentPage
+		query := url.Values{"startAt": {strconv.Itoa(len(all))}, "maxResults": {strconv.Itoa(remote.PageSize)}}
 		if err := j.read(ctx, j.issuePath(id)+"/comment", query, &page); err != nil {
 			return nil, err
 		}
 		if page.Comments == nil {
-			return nil, garbled(false)
+			return nil, remote.Malformed(false)
 		}
 		if all = append(all, page.Comments...); len(all) >= page.Total {
 			return all, nil
@@ -295,57 +295,53 @@ func (j *jira) allComments(ctx context.Context, id string) ([]jiraComment, error
 	return nil, errors.New("the comments broke off before their last page")
 }
 
-func (j *jira) thread(ctx context.Context, t jiraTicket) ([]post, error) {
+func (j *tracker) Posts(ctx context.Context, t *ticket) ([]backend.Post, error) {
 	raws, err := j.allComments(ctx, t.ID)
 	if err != nil {
 		return nil, err
 	}
-	posts := make([]post, len(raws))
+	posts := make([]backend.Post, len(raws))
 	for i, raw := range raws {
-		posts[i] = raw.post()
+		posts[i] = raw.asPost()
 	}
-	return posts, readReceipts(j.format, t.Key, posts, func(p post) (bool, error) {
-		if t.Marker != nil && p.author == account(t.raw.author()) {
+	return posts, backend.ReadReceipts(j.Format, t.Key, posts, func(p backend.Post) (bool, error) {
+		if t.Marker != nil && p.Author == account(t.raw.author()) {
 			return true, nil
 		}
-		if mine, err := j.isMe(ctx, p.author); mine || err != nil {
+		if mine, err := j.isMe(ctx, p.Author); mine || err != nil {
 			return mine, err
 		}
-		filers, err := j.filers.get(ctx, j.listFilers)
-		return hasFold(filers, p.author), err
+		filers, err := j.filers.Get(ctx, j.listFilers)
+		return backend.HasFold(filers, p.Author), err
 	})
 }
 
-func (j *jira) listFilers(ctx context.Context) ([]string, error) {
-	found, err := j.ours(ctx, time.Time{}, labelClause)
+func (j *tracker) listFilers(ctx context.Context) ([]string, error) {
+	found, err := j.listOurs(ctx, time.Time{}, labelClause)
 	var accounts []string
 	for _, t := range found {
 		accounts = append(accounts, account(t.raw.author()))
 	}
-	return merged(accounts), err
+	return backend.Union(accounts), err
 }
 
-func (j *jira) get(ctx context.Context, ref string) (Issue, error) {
-	t, err := j.fetch(ctx, ref)
+func (j *tracker) Get(ctx context.Context, ref string) (model.Issue, error) {
+	t, posts, err := j.Thread(ctx, ref)
 	if err != nil {
-		return Issue{}, err
+		return model.Issue{}, err
 	}
-	posts, err := j.thread(ctx, t)
-	if err != nil {
-		return Issue{}, err
-	}
-	addPosts(j.format, &t.Issue, posts)
+	backend.AddPosts(j.Format, &t.Issue, posts)
 	if t.Marker == nil {
-		t.Quotes = j.format.Quotes(t.raw.Fields.Description)
+		t.Quotes = j.Format.Quotes(t.Body)
 	}
 	var moved time.Time
 	for _, change := range t.raw.Changelog.Histories {
 		if !slices.Contains(change.Items, struct{ Field string }{"status"}) {
 			continue
 		}
-		moved = later(moved, change.Created.Time)
+		moved = backend.Later(moved, change.Created.Time)
 		if mine, _ := j.isMe(ctx, account(change.Author)); !mine && !t.Closed {
-			t.Touched = later(t.Touched, change.Created.Time)
+			t.Touched = backend.Later(t.Touched, change.Created.Time)
 		}
 	}
 	// Data Center dates only the resolution, which may be absent or left from an earlier close.

@@ -1,4 +1,4 @@
-package trackers
+package github
 
 import (
 	"context"
@@ -7,29 +7,32 @@ import (
 	"strings"
 
 	gh "github.com/google/go-github/v60/github"
+
+	"github.com/dejabug/dejabug/trackers/internal/backend"
+	"github.com/dejabug/dejabug/trackers/internal/remote"
 )
 
 const (
-	robotSuffix = "[bot]"
+	botSuffix = "[bot]"
 	// workflowLogin is the author of what a workflow's own token writes.
-	workflowLogin = "github-actions" + robotSuffix
+	workflowLogin = "github-actions" + botSuffix
 	// maxLookups bounds the accounts whose role is looked up for one list.
 	maxLookups = 50
 )
 
 // me returns the bot's login, or "" if the server will not say.
-func (g *gitHub) me(ctx context.Context) (string, error) { return g.login.get(ctx, g.askLogin) }
+func (g *tracker) me(ctx context.Context) (string, error) { return g.login.Get(ctx, g.askLogin) }
 
-func (g *gitHub) askLogin(ctx context.Context) (string, error) {
+func (g *tracker) askLogin(ctx context.Context) (string, error) {
 	unanswered := []int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}
 	var user gh.User
-	if _, err := g.read(ctx, "user", &user); !hasStatus(err, unanswered...) {
+	if _, err := g.read(ctx, "user", &user); !remote.HasStatus(err, unanswered...) {
 		return user.GetLogin(), err
 	}
 	// That is the answer to an installation's token, be it an App's or a workflow's.
 	var name string
 	var err error
-	if g.App != nil {
+	if g.Credential.App != nil {
 		var app gh.App
 		_, err = g.read(ctx, "app", &app)
 		name = app.GetSlug()
@@ -38,65 +41,65 @@ func (g *gitHub) askLogin(ctx context.Context) (string, error) {
 			Data struct{ Viewer struct{ Login string } }
 		}
 		err = g.graphQL(ctx, "query { viewer { login } }", &reply)
-		name = strings.TrimSuffix(reply.Data.Viewer.Login, robotSuffix)
+		name = strings.TrimSuffix(reply.Data.Viewer.Login, botSuffix)
 	}
 	if name == "" {
-		return "", optional(err)
+		return "", remote.IgnoreUnlessThrottled(err)
 	}
-	return name + robotSuffix, nil
+	return name + botSuffix, nil
 }
 
 // isMe reports whether an account is, or was, the bot's. Other Apps are not
 // trusted, since some repeat what strangers write.
-func (g *gitHub) isMe(ctx context.Context, login string, robot bool) (bool, error) {
-	if hasFold(g.FormerLogins, login) {
+func (g *tracker) isMe(ctx context.Context, login string, bot bool) (bool, error) {
+	if backend.HasFold(g.FormerLogins, login) {
 		return true, nil
 	}
 	me, err := g.me(ctx)
 	switch {
 	case err != nil || login == "":
 		return false, err
-	case strings.EqualFold(me, login), me == "" && g.App == nil && login == workflowLogin:
+	case strings.EqualFold(me, login), me == "" && g.Credential.App == nil && login == workflowLogin:
 		return true, nil
-	case !robot:
+	case !bot:
 		return false, nil
 	}
-	filers, err := g.filers.get(ctx, g.listFilers)
+	filers, err := g.filers.Get(ctx, g.listFilers)
 	// With no name to go by, to trust no App would be to lose sight of our own writes.
-	return err == nil && (hasFold(filers, login) || me == "" && filers == nil), err
+	return err == nil && (backend.HasFold(filers, login) || me == "" && filers == nil), err
 }
 
 // listFilers returns the authors of the issues that have our label and our marker.
-func (g *gitHub) listFilers(ctx context.Context) ([]string, error) {
-	raws, err := g.listRaw(ctx, url.Values{"labels": {botLabel}})
+func (g *tracker) listFilers(ctx context.Context) ([]string, error) {
+	raws, err := g.listRaw(ctx, url.Values{"labels": {backend.Label}})
 	var logins []string
 	for _, raw := range raws {
-		if _, found, _ := g.format.Find(raw.GetBody()); found && labelled(raw) && !raw.IsPullRequest() {
+		if _, found, _ := g.Format.Find(raw.GetBody()); found && labelled(raw) && !raw.IsPullRequest() {
 			logins = append(logins, raw.User.GetLogin())
 		}
 	}
-	return merged(logins), err
+	return backend.Union(logins), err
 }
 
-// A roster holds the accounts that were looked up, and whether each is a member.
-type roster map[string]bool
+// A memberCache holds the accounts that were looked up, and whether each is a member.
+type memberCache map[string]bool
 
 // isMember reports whether an author belongs to the project. To most tokens, a
 // private member of the organization shows as a mere contributor.
-func (g *gitHub) isMember(ctx context.Context, known roster, login, association string) (bool, error) {
+func (g *tracker) isMember(ctx context.Context, known memberCache, login, association string) (bool, error) {
 	switch association {
 	case "OWNER", "MEMBER", "COLLABORATOR":
 		return true, nil
 	case "CONTRIBUTOR", "":
 		if _, ok := known[login]; !ok && len(known) < maxLookups {
-			may, err := g.mayCommand(ctx, login)
+			may, err := g.MayCommand(ctx, login)
 			known[login] = may
-			return may, optional(err)
+			return may, remote.IgnoreUnlessThrottled(err)
 		}
 	}
 	return known[login], nil
 }
 
-func isRobot(u *gh.User) bool {
-	return u.GetType() == "Bot" || strings.HasSuffix(u.GetLogin(), robotSuffix)
+func isBot(u *gh.User) bool {
+	return u.GetType() == "Bot" || strings.HasSuffix(u.GetLogin(), botSuffix)
 }

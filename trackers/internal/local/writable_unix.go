@@ -1,6 +1,6 @@
 //go:build unix
 
-package trackers
+package local
 
 import "golang.org/x/sys/unix"
 

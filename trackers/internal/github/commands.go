@@ -1,4 +1,4 @@
-package trackers
+package github
 
 import (
 	"cmp"
@@ -13,15 +13,19 @@ import (
 	"time"
 
 	gh "github.com/google/go-github/v60/github"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers/internal/backend"
+	"github.com/dejabug/dejabug/trackers/internal/remote"
 )
 
 // command returns raw if a person gives a command in it.
-func (g *gitHub) command(raw *gh.IssueComment, number int, onPull bool) (Comment, bool) {
-	text, ok := g.format.Command(raw.GetBody())
-	if !ok || isRobot(raw.GetUser()) || number == 0 {
-		return Comment{}, false
+func (g *tracker) command(raw *gh.IssueComment, number int, onPull bool) (model.Comment, bool) {
+	text, ok := g.Format.Command(raw.GetBody())
+	if !ok || isBot(raw.GetUser()) || number == 0 {
+		return model.Comment{}, false
 	}
-	c := Comment{
+	c := model.Comment{
 		Tracker: g.Name, ID: strconv.FormatInt(raw.GetID(), 10), Issue: strconv.Itoa(number),
 		Author: raw.GetUser().GetLogin(), Created: raw.GetCreatedAt().UTC(), Text: text,
 	}
@@ -31,13 +35,13 @@ func (g *gitHub) command(raw *gh.IssueComment, number int, onPull bool) (Comment
 	return c, true
 }
 
-func (g *gitHub) comments(ctx context.Context, since time.Time) ([]Comment, error) {
+func (g *tracker) Comments(ctx context.Context, since time.Time) ([]model.Comment, error) {
 	query := url.Values{}
 	if !since.IsZero() {
 		query.Set("since", since.UTC().Format(time.RFC3339))
 	}
-	raws, err := gitHubPages[gh.IssueComment](ctx, g, "repos/"+g.Repo+"/issues/comments", query, 0)
-	var comments []Comment
+	raws, err := listPages[gh.IssueComment](ctx, g, "repos/"+g.Repo+"/issues/comments", query, 0)
+	var comments []model.Comment
 	for _, raw := range raws {
 		at, _, _ := g.parseRef(cmp.Or(raw.GetIssueURL(), raw.GetHTMLURL()))
 		onPull := strings.Contains(raw.GetHTMLURL(), fmt.Sprintf("/pull/%d#", at.number))
@@ -46,11 +50,11 @@ func (g *gitHub) comments(ctx context.Context, since time.Time) ([]Comment, erro
 			comments = append(comments, c)
 		}
 	}
-	slices.SortStableFunc(comments, func(a, b Comment) int { return a.Created.Compare(b.Created) })
+	slices.SortStableFunc(comments, func(a, b model.Comment) int { return a.Created.Compare(b.Created) })
 	return comments, err
 }
 
-func (g *gitHub) mayCommand(ctx context.Context, author string) (bool, error) {
+func (g *tracker) MayCommand(ctx context.Context, author string) (bool, error) {
 	if author == "" {
 		return false, nil
 	}
@@ -61,23 +65,23 @@ func (g *gitHub) mayCommand(ctx context.Context, author string) (bool, error) {
 		User       gh.User `json:"user"`
 	}
 	_, err := g.read(ctx, "repos/"+g.Repo+"/collaborators/"+url.PathEscape(author)+"/permission", &reply)
-	if hasStatus(err, http.StatusNotFound) {
+	if remote.HasStatus(err, http.StatusNotFound) {
 		return false, nil
 	}
-	if hasStatus(err, http.StatusForbidden) {
-		asError(err).Fix = `give the bot's account write access, or its App the permission "Metadata: read"`
+	if remote.HasStatus(err, http.StatusForbidden) {
+		backend.AsError(err).Fix = `give the bot's account write access, or its App the permission "Metadata: read"`
 	}
 	roles := []string{"triage", "write", "maintain", "admin"}
 	// A custom role has a name of its own, and shows what it is built on elsewhere.
-	return hasFold(roles, reply.RoleName) || hasFold(roles, reply.Permission) || reply.User.Permissions["triage"], err
+	return backend.HasFold(roles, reply.RoleName) || backend.HasFold(roles, reply.Permission) || reply.User.Permissions["triage"], err
 }
 
-func (g *gitHub) webhook(header http.Header, body []byte, secret string) (Comment, bool, error) {
-	if err := verify(header.Get(gh.SHA256SignatureHeader), body, secret); err != nil {
-		return Comment{}, false, err
+func (g *tracker) Webhook(header http.Header, body []byte, secret string) (model.Comment, bool, error) {
+	if err := remote.VerifySignature(header.Get(gh.SHA256SignatureHeader), body, secret); err != nil {
+		return model.Comment{}, false, err
 	}
 	if header.Get(gh.EventTypeHeader) != "issue_comment" {
-		return Comment{}, false, nil
+		return model.Comment{}, false, nil
 	}
 	// A form is what GitHub sends unless the hook's owner chose JSON.
 	if form, ok := strings.CutPrefix(string(body), "payload="); ok {
@@ -87,10 +91,10 @@ func (g *gitHub) webhook(header http.Header, body []byte, secret string) (Commen
 	}
 	var event gh.IssueCommentEvent
 	if err := json.Unmarshal(body, &event); err != nil {
-		return Comment{}, false, fmt.Errorf("read the webhook: %w", err)
+		return model.Comment{}, false, fmt.Errorf("read the webhook: %w", err)
 	}
 	if event.GetAction() != "created" || !strings.EqualFold(event.Repo.GetFullName(), g.Repo) || event.Issue == nil {
-		return Comment{}, false, nil
+		return model.Comment{}, false, nil
 	}
 	c, ok := g.command(event.Comment, event.Issue.GetNumber(), event.Issue.IsPullRequest())
 	return c, ok, nil

@@ -1,0 +1,44 @@
+// Package backend defines what a type of tracker must implement, and holds the
+// handling of markers, comments and errors that is the same in all of them.
+package backend
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers/internal/content"
+)
+
+// Label goes on each of our issues. Strangers cannot set it.
+const Label = "dejabug"
+
+// Options holds the settings that every backend has.
+type Options struct {
+	// Name is copied into each Issue and Comment.
+	Name string
+	// Format lacks its dialect and limit, which the backend sets.
+	Format content.Format
+	// Labels and Assignees go on each new issue.
+	Labels, Assignees []string
+}
+
+// A Backend is one type of tracker. The methods of trackers.Tracker document what each must do.
+type Backend interface {
+	List(ctx context.Context, since time.Time) ([]model.Issue, error)
+	Get(ctx context.Context, ref string) (model.Issue, error)
+	Candidates(ctx context.Context) ([]model.Issue, error)
+	Comments(ctx context.Context, since time.Time) ([]model.Comment, error)
+	MayCommand(ctx context.Context, author string) (bool, error)
+	Webhook(header http.Header, body []byte, secret string) (model.Comment, bool, error)
+	Check(ctx context.Context) []model.Finding
+
+	Create(ctx context.Context, a model.Action) (model.Issue, error)
+	Update(ctx context.Context, a model.Action) (model.Issue, error)
+	Comment(ctx context.Context, a model.Action) (model.Issue, error)
+	EditComment(ctx context.Context, a model.Action) (model.Issue, error)
+	// SetState reopens or closes.
+	SetState(ctx context.Context, a model.Action) (model.Issue, error)
+	Scrub(ctx context.Context, id string, redact func(string) string) (bool, error)
+}

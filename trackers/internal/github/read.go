@@ -1,0 +1,415 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v60/github"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers/internal/backend"
+	"github.com/dejabug/dejabug/trackers/internal/remote"
+)
+
+// A ticket is an issue as GitHub sent it, and as we understand it.
+type ticket struct {
+	remote.Entry
+
+	at  issueRef
+	raw *gh.Issue
+}
+
+func labelled(raw *gh.Issue) bool {
+	return slices.ContainsFunc(raw.Labels, func(l *gh.Label) bool { return strings.EqualFold(l.GetName(), backend.Label) })
+}
+
+// describe returns all of an issue but what its marker tells.
+func (g *tracker) describe(at issueRef, raw *gh.Issue) model.Issue {
+	issue := model.Issue{
+		Tracker: g.Name, ID: g.id(at), Key: g.id(at), URL: raw.GetHTMLURL(), Title: raw.GetTitle(),
+		Created: raw.GetCreatedAt().UTC(), Updated: raw.GetUpdatedAt().UTC(),
+		Closed: raw.GetState() == "closed", Locked: raw.GetLocked(),
+		InProgress: len(assigneesOf(raw)) > 0,
+	}
+	if !strings.Contains(issue.Key, "#") {
+		issue.Key = "#" + issue.Key
+	}
+	if issue.Closed {
+		issue.ClosedAt = cmp.Or(raw.GetClosedAt().UTC(), issue.Updated)
+		if issue.Reason = model.CloseReason(raw.GetStateReason()); issue.Reason != model.NotPlanned && issue.Reason != model.Duplicate {
+			issue.Reason = model.Completed
+		}
+	}
+	issue.Version = backend.Version(append(assigneesOf(raw), issue.Updated.String(), issue.ClosedAt.String(), raw.GetState(), raw.GetStateReason(),
+		strconv.FormatBool(issue.Locked), strconv.Itoa(raw.GetComments()), issue.Title, raw.GetBody())...)
+	return issue
+}
+
+func assigneesOf(raw *gh.Issue) []string {
+	logins := []string{raw.GetAssignee().GetLogin()}
+	for _, user := range raw.Assignees {
+		logins = append(logins, user.GetLogin())
+	}
+	return backend.Union(logins)
+}
+
+func (g *tracker) newTicket(ctx context.Context, at issueRef, raw *gh.Issue) (*ticket, error) {
+	if raw.GetNumber() == 0 {
+		return nil, remote.Malformed(false)
+	}
+	i := &ticket{Entry: remote.Entry{Issue: g.describe(at, raw), Body: raw.GetBody()}, at: at, raw: raw}
+	block, found, damage := g.Format.Find(raw.GetBody())
+	if (!found && damage == nil) || raw.IsPullRequest() {
+		return i, nil
+	}
+	if !labelled(raw) {
+		if mine, err := g.isMe(ctx, raw.User.GetLogin(), isBot(raw.User)); !mine {
+			return i, err
+		}
+	}
+	if err := backend.RepairBlock(&block, i.Key, g.Format.Spare(raw.GetBody()), damage); err != nil {
+		return i, err
+	}
+	i.Block, i.Marker, i.Anchor = block, &block.Marker, block.Anchor
+	i.InProgress = backend.Claimed(assigneesOf(raw), block.Assigned)
+	return i, nil
+}
+
+// listRaw lists the oldest first, so that an issue opened meanwhile shifts no page.
+func (g *tracker) listRaw(ctx context.Context, filter url.Values) ([]*gh.Issue, error) {
+	filter.Set("state", "all")
+	filter.Set("sort", "created")
+	filter.Set("direction", "asc")
+	return listPages[gh.Issue](ctx, g, "repos/"+g.Repo+"/issues", filter, 0)
+}
+
+// listOurs lists the issues that are ours among those that a filter gives.
+func (g *tracker) listOurs(ctx context.Context, filter url.Values) ([]*ticket, error) {
+	raws, err := g.listRaw(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	var issues []*ticket
+	for _, raw := range raws {
+		i, err := g.newTicket(ctx, issueRef{g.Repo, raw.GetNumber()}, raw)
+		if err == nil && i.Marker == nil && labelled(raw) && !raw.IsPullRequest() && !g.Format.Marked(raw.GetBody()) {
+			i.Marker, err = g.recoverMarker(ctx, i)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if i.Marker != nil {
+			issues = append(issues, i)
+		}
+	}
+	return issues, nil
+}
+
+// recoverMarker looks for the bug of a labelled issue that has no marker: in what is
+// left of the block, or else in the comments of the account that filed it.
+func (g *tracker) recoverMarker(ctx context.Context, i *ticket) (*model.Marker, error) {
+	if bug := g.Format.Spare(i.Body); bug != "" {
+		return backend.FallbackMarker(bug, i.Issue), nil
+	}
+	posts, err := g.Posts(ctx, i)
+	if remote.HasStatus(err, http.StatusNotFound, http.StatusGone) {
+		err = nil // deleted since it was listed
+	}
+	return backend.FallbackMarker(backend.FirstBug(posts, i.raw.User.GetLogin()), i.Issue), err
+}
+
+func (g *tracker) List(ctx context.Context, since time.Time) ([]model.Issue, error) {
+	var found []*ticket
+	var err error
+	if since.IsZero() {
+		found, err = g.listAll(ctx)
+	} else {
+		found, err = g.listOurs(ctx, url.Values{"since": {since.UTC().Format(time.RFC3339)}})
+	}
+	slices.SortStableFunc(found, func(a, b *ticket) int { return a.at.number - b.at.number })
+	var issues []model.Issue
+	for _, i := range slices.CompactFunc(found, func(a, b *ticket) bool { return a.at == b.at }) {
+		issues = append(issues, i.Issue)
+	}
+	return issues, err
+}
+
+// listAll asks by label and by author, since either may have changed and a
+// large repository's whole history would spend the rate limit.
+func (g *tracker) listAll(ctx context.Context) ([]*ticket, error) {
+	found, err := g.listOurs(ctx, url.Values{"labels": {backend.Label}})
+	if err != nil {
+		return nil, err
+	}
+	me, err := g.me(ctx)
+	if err := remote.IgnoreUnlessThrottled(err); err != nil {
+		return nil, err
+	}
+	logins := backend.Union([]string{me})
+	for _, i := range found {
+		if isBot(i.raw.User) {
+			logins = backend.Union(logins, []string{i.raw.User.GetLogin()})
+		}
+	}
+	if logins == nil {
+		return g.listOurs(ctx, url.Values{})
+	}
+	if me == "" && g.Credential.App == nil {
+		logins = backend.Union(logins, []string{workflowLogin})
+	}
+	for _, login := range backend.Union(logins, g.FormerLogins) {
+		more, err := g.listOurs(ctx, url.Values{"creator": {login}})
+		// A former account may have been deleted.
+		if err != nil && (login == me || !remote.HasStatus(err, http.StatusUnprocessableEntity)) {
+			return nil, err
+		}
+		found = append(found, more...)
+	}
+	return found, nil
+}
+
+func (g *tracker) Candidates(ctx context.Context) ([]model.Issue, error) {
+	query := url.Values{"state": {"open"}, "sort": {"updated"}, "direction": {"desc"}}
+	raws, err := listPages[gh.Issue](ctx, g, "repos/"+g.Repo+"/issues", query, remote.MaxCandidates)
+	var issues []model.Issue
+	known := memberCache{}
+	for _, raw := range raws {
+		if raw.GetState() != "open" || raw.IsPullRequest() || g.Format.Marked(raw.GetBody()) {
+			continue
+		}
+		issue := g.describe(issueRef{g.Repo, raw.GetNumber()}, raw)
+		association := raw.GetAuthorAssociation()
+		if issue.Quotes = g.Format.Quotes(raw.GetBody()); issue.Quotes == nil && association == "CONTRIBUTOR" {
+			continue // not worth a look-up
+		}
+		switch member, err := g.isMember(ctx, known, raw.User.GetLogin(), association); {
+		case err != nil:
+			return nil, err
+		case member:
+			issues = append(issues, issue)
+		}
+	}
+	return issues, err
+}
+
+// Fetch reads the issue itself, wherever it now is.
+func (g *tracker) Fetch(ctx context.Context, ref string) (*ticket, error) {
+	at, otherHost, ok := g.parseRef(ref)
+	if !ok || (otherHost != "" && at.repo != g.Repo) {
+		return nil, remote.UnknownRef()
+	}
+	var raw gh.Issue
+	resp, err := g.read(ctx, at.path(), &raw)
+	if remote.HasStatus(err, http.StatusGone) || remote.Absent(err, http.StatusNotFound) || (at.repo != g.Repo && remote.Absent(err, http.StatusForbidden)) {
+		return nil, g.goneIfLoggedIn(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Behind a gateway, only the issue knows the host that people see.
+	if _, webHost, _ := g.parseRef(raw.GetHTMLURL()); otherHost != "" && otherHost != webHost {
+		return nil, remote.UnknownRef()
+	}
+	if resp.Request.Response != nil {
+		if at, err = g.resolveRedirect(ctx, at, &raw); err != nil {
+			return nil, err
+		}
+	}
+	return g.newTicket(ctx, at, &raw)
+}
+
+// goneIfLoggedIn tells a missing issue from a token that sees nothing.
+func (g *tracker) goneIfLoggedIn(ctx context.Context) error {
+	var page []*gh.Issue
+	if _, err := g.read(ctx, "repos/"+g.Repo+"/issues?per_page=1", &page); err != nil {
+		return err
+	}
+	return backend.Gone()
+}
+
+// resolveRedirect tells, after a redirect, a transfer from a renamed repository.
+func (g *tracker) resolveRedirect(ctx context.Context, old issueRef, raw *gh.Issue) (issueRef, error) {
+	at, _, ok := g.parseRef(raw.GetHTMLURL())
+	if !ok {
+		at, _, ok = g.parseRef(raw.GetURL())
+	}
+	if !ok {
+		return old, remote.Malformed(false)
+	}
+	if at.number != old.number || old.repo != g.Repo {
+		return at, nil
+	}
+	var home gh.Repository
+	if _, err := g.read(ctx, "repos/"+g.Repo, &home); err != nil && !remote.HasStatus(err, http.StatusNotFound) {
+		return old, err
+	}
+	if strings.EqualFold(home.GetFullName(), at.repo) {
+		return old, nil
+	}
+	return at, nil
+}
+
+// Posts reads an issue's comments.
+func (g *tracker) Posts(ctx context.Context, i *ticket) ([]backend.Post, error) {
+	raws, err := listPages[gh.IssueComment](ctx, g, i.at.path()+"/comments", url.Values{}, 0)
+	if err != nil {
+		return nil, err
+	}
+	posts := make([]backend.Post, len(raws))
+	for n, raw := range raws {
+		posts[n] = backend.Post{
+			ID: strconv.FormatInt(raw.GetID(), 10), Author: raw.GetUser().GetLogin(), Text: raw.GetBody(),
+			Created: raw.GetCreatedAt().UTC(), Bot: isBot(raw.GetUser()), Association: raw.GetAuthorAssociation(),
+		}
+	}
+	return posts, backend.ReadReceipts(g.Format, i.Key, posts, func(p backend.Post) (bool, error) {
+		if i.Marker != nil && p.Author == i.raw.User.GetLogin() {
+			return true, nil
+		}
+		if mine, err := g.isMe(ctx, p.Author, p.Bot); mine || err != nil {
+			return mine, err
+		}
+		filers, err := g.filers.Get(ctx, g.listFilers)
+		return backend.HasFold(filers, p.Author), err
+	})
+}
+
+func (g *tracker) Get(ctx context.Context, ref string) (model.Issue, error) {
+	i, posts, err := g.Thread(ctx, ref)
+	if err != nil {
+		return model.Issue{}, err
+	}
+	backend.AddPosts(g.Format, &i.Issue, posts)
+	if i.Marker == nil {
+		i.Quotes = g.Format.Quotes(i.Body)
+	}
+	if !i.Closed && i.raw.GetStateReason() != "reopened" {
+		return i.Issue, nil
+	}
+	reopened, err := g.readTimeline(ctx, i)
+	if err != nil {
+		return model.Issue{}, err
+	}
+	if i.Closed && i.DuplicateOf == "" {
+		if i.DuplicateOf, err = g.original(ctx, i, posts, reopened); err != nil {
+			return model.Issue{}, err
+		}
+	}
+	if i.DuplicateOf != "" {
+		i.Reason = model.Duplicate
+	}
+	return i.Issue, nil
+}
+
+// A timelineEvent is an entry of a timeline.
+type timelineEvent struct {
+	Event     string       `json:"event"`
+	Actor     *gh.User     `json:"actor"`
+	CommitID  string       `json:"commit_id"`
+	CreatedAt gh.Timestamp `json:"created_at"`
+	// Canonical is the original of a duplicate. Not every server sends it.
+	Canonical *gh.Issue `json:"canonical"`
+}
+
+// readTimeline adds what only the timeline tells, and returns when the issue was last reopened.
+func (g *tracker) readTimeline(ctx context.Context, i *ticket) (reopened time.Time, err error) {
+	events, err := listPages[timelineEvent](ctx, g, i.at.path()+"/timeline", url.Values{}, 0)
+	// A server may have no timeline. But an outage must not hide a fix's commit or a person's reopen.
+	if remote.HasStatus(err, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout) {
+		return reopened, err
+	}
+	if err != nil {
+		return reopened, remote.IgnoreUnlessThrottled(err)
+	}
+	var commit, original string
+	for _, e := range events {
+		switch e = cmp.Or(e, &timelineEvent{}); e.Event {
+		case "closed":
+			commit = e.CommitID
+		case "marked_as_duplicate":
+			if at, _, ok := g.parseRef(e.Canonical.GetHTMLURL()); ok && at != i.at {
+				original = g.id(at)
+			}
+		case "unmarked_as_duplicate":
+			original = ""
+		case "reopened":
+			reopened, original = e.CreatedAt.UTC(), ""
+			mine, err := g.isMe(ctx, e.Actor.GetLogin(), false)
+			if err := remote.IgnoreUnlessThrottled(err); err != nil {
+				return reopened, err
+			}
+			if !mine && !isBot(e.Actor) {
+				i.Touched = backend.Later(i.Touched, reopened)
+			}
+		}
+	}
+	if i.Closed {
+		i.FixCommit, i.DuplicateOf = commit, original
+	}
+	return reopened, nil
+}
+
+var duplicateOf = regexp.MustCompile(`(?im)^(?:[\w ]*? as (?:an? )?)?duplicate of:? +[\[<]?(https?://[^\s>)\]]*\d|[\w./-]*#\d+)`)
+
+// original finds the issue of which a closed one is a duplicate, or returns "".
+func (g *tracker) original(ctx context.Context, i *ticket, posts []backend.Post, reopened time.Time) (string, error) {
+	if i.Reason == model.Duplicate {
+		if id, err := g.queryOriginal(ctx, i.at); id != "" || remote.IgnoreUnlessThrottled(err) != nil {
+			return id, err
+		}
+	}
+	known := memberCache{}
+	for _, p := range slices.Backward(posts) {
+		m := duplicateOf.FindStringSubmatch(g.Format.Prose(p.Text))
+		if m == nil || p.Created.Before(reopened) {
+			continue
+		}
+		// Where the server says nothing of the author, the close itself must vouch for the comment.
+		if p.Receipt == nil && p.Author != i.raw.ClosedBy.GetLogin() && (p.Association != "" || i.Reason != model.Duplicate) {
+			member, err := g.isMember(ctx, known, p.Author, p.Association)
+			if err != nil {
+				return "", err
+			}
+			if !member {
+				continue
+			}
+		}
+		ref := m[1]
+		if ref[0] == '#' {
+			ref = i.at.repo + ref
+		}
+		_, webHost, _ := g.parseRef(i.URL)
+		if at, host, ok := g.parseRef(ref); ok && at != i.at && (host == "" || host == webHost) {
+			return g.id(at), nil
+		}
+	}
+	return "", nil
+}
+
+// queryOriginal asks GraphQL, which alone knows what "Close as duplicate" named.
+func (g *tracker) queryOriginal(ctx context.Context, at issueRef) (string, error) {
+	owner, name, _ := strings.Cut(at.repo, "/")
+	query := "query { repository(owner: " + strconv.Quote(owner) + ", name: " + strconv.Quote(name) +
+		") { issue(number: " + strconv.Itoa(at.number) + ") { duplicateOf { url } } } }"
+	var reply struct {
+		Data struct {
+			Repository struct {
+				Issue struct{ DuplicateOf struct{ URL string } }
+			}
+		}
+	}
+	if err := g.graphQL(ctx, query, &reply); err != nil {
+		return "", err
+	}
+	if original, _, ok := g.parseRef(reply.Data.Repository.Issue.DuplicateOf.URL); ok {
+		return g.id(original), nil
+	}
+	return "", nil
+}

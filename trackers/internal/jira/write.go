@@ -1,0 +1,282 @@
+package jira
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	gojira "github.com/andygrunwald/go-jira"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/trackers/internal/backend"
+	"github.com/dejabug/dejabug/trackers/internal/marker"
+	"github.com/dejabug/dejabug/trackers/internal/markup"
+	"github.com/dejabug/dejabug/trackers/internal/remote"
+)
+
+const maxLabel = 255
+
+// A nameRef points to something by one of its names.
+type nameRef struct {
+	ID        string `json:"id,omitempty"`
+	Key       string `json:"key,omitempty"`
+	Name      string `json:"name,omitempty"`
+	AccountID string `json:"accountId,omitempty"`
+}
+
+// A editRequest is the body of a create, edit or transition. Each site has fields of its own.
+type editRequest struct {
+	Fields     map[string]any `json:"fields,omitempty"`
+	Transition *nameRef       `json:"transition,omitempty"`
+}
+
+// A screenField describes a field on a screen.
+type screenField struct {
+	FieldID, Key, Name        string
+	Required, HasDefaultValue bool
+	AllowedValues             []struct{ ID, Name, Value string }
+}
+
+// newFields returns the fields of a new issue, but for its text.
+func (j *tracker) newFields(ctx context.Context, p model.Placement) (fields map[string]any, assigned []string, err error) {
+	me, err := j.me(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	var labels []string
+	for _, label := range backend.Union([]string{backend.Label}, j.Labels, p.Labels) {
+		labels = append(labels, markup.Cut(strings.Join(strings.Fields(label), "-"), maxLabel))
+	}
+	fields = map[string]any{"project": nameRef{Key: j.Project}, "issuetype": nameRef{Name: j.IssueType}, "labels": labels}
+	for id, value := range j.Fields {
+		fields[id] = json.RawMessage(value)
+	}
+	if component := cmp.Or(p.Component, j.Component); component != "" {
+		fields["components"] = []nameRef{{Name: component}}
+	}
+	if j.Priority != "" {
+		fields["priority"] = nameRef{Name: j.Priority}
+	}
+	for _, who := range backend.Union(p.Assignees, j.Assignees) {
+		// A code owner's handle is no Jira account, and would fail the whole create.
+		if strings.HasPrefix(who, "@") {
+			continue
+		}
+		fields["assignee"] = nameRef{Name: who}
+		if me.AccountID != "" {
+			fields["assignee"] = nameRef{AccountID: who}
+		}
+		return fields, []string{who}, nil
+	}
+	return fields, nil, nil
+}
+
+func (j *tracker) Create(ctx context.Context, a model.Action) (model.Issue, error) {
+	a.Placement.Labels = backend.Union(a.Placement.Labels, []string{marker.FormatSpare(j.Format.Instance, a.Marker.Bug)})
+	fields, assigned, err := j.newFields(ctx, a.Placement)
+	if err != nil {
+		return model.Issue{}, err
+	}
+	// Labels are often off the screen, and Jira then refuses the whole issue. The
+	// bot finds its issues by their creator as well.
+	form, err := j.form.Get(ctx, j.readForm)
+	if err := remote.IgnoreUnlessThrottled(err); err != nil {
+		return model.Issue{}, err
+	}
+	if offScreen(form, "labels") {
+		delete(fields, "labels")
+	}
+	// The screen does not tell all. Rather than lose the issue, do without what it can spare.
+	for {
+		issue, err := j.file(ctx, a, fields, assigned)
+		before := len(fields)
+		if remote.RejectsField(err, "labels") {
+			delete(fields, "labels")
+		}
+		if remote.RejectsField(err, "assignee") {
+			delete(fields, "assignee")
+			assigned = nil
+		}
+		if len(fields) == before {
+			return issue, err
+		}
+	}
+}
+
+func (j *tracker) file(ctx context.Context, a model.Action, fields map[string]any, assigned []string) (model.Issue, error) {
+	title, body, err := backend.Compose(j.Format, a, assigned)
+	if err != nil {
+		return model.Issue{}, err
+	}
+	fields["summary"], fields["description"] = title, body
+	var reply nameRef
+	if err := j.write(ctx, http.MethodPost, "issue", editRequest{Fields: fields}, &reply); err != nil {
+		return model.Issue{}, err
+	}
+	if reply.ID == "" || reply.Key == "" {
+		return model.Issue{}, remote.Malformed(true)
+	}
+	j.keys.Store(reply.ID, reply.Key)
+	return j.written(ctx, model.Issue{ID: reply.ID, Key: reply.Key, URL: j.browse(ctx, reply.Key), Title: title, Created: time.Now().UTC(), Marker: a.Marker}), nil
+}
+
+// written reads an issue back, since Jira's replies to writes hold next to
+// nothing. If that fails the write still stands, and known must do.
+func (j *tracker) written(ctx context.Context, known model.Issue) model.Issue {
+	t, err := j.Fetch(ctx, known.ID)
+	if err != nil {
+		return known
+	}
+	t.Created = cmp.Or(t.Created, known.Created)
+	return t.Issue
+}
+
+// offScreen reports whether a screen that is known in full lacks a field.
+func offScreen(form map[string]screenField, id string) bool {
+	_, whole := form["description"]
+	_, has := form[id]
+	return whole && !has
+}
+
+// A metaPage is a page of createmeta. Data Center calls either list "values".
+type metaPage struct {
+	IssueTypes, Fields, Results, Values []struct {
+		screenField
+
+		ID string
+	}
+	Total int
+}
+
+var errNoIssueType = errors.New("the project has no such issue type")
+
+// readForm returns the fields of the create screen, by id.
+func (j *tracker) readForm(ctx context.Context) (map[string]screenField, error) {
+	path := "issue/createmeta/" + j.Project + "/issuetypes"
+	types, err := j.readMeta(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for id, t := range types {
+		if strings.EqualFold(t.Name, j.IssueType) {
+			return j.readMeta(ctx, path+"/"+url.PathEscape(id))
+		}
+		names = append(names, t.Name)
+	}
+	slices.Sort(names)
+	return nil, &backend.Error{Outcome: backend.Refused, Message: errNoIssueType.Error() + ": " + j.IssueType, Fix: "set issue_type to one of " + strings.Join(names, ", "), Cause: errNoIssueType}
+}
+
+func (j *tracker) readMeta(ctx context.Context, path string) (map[string]screenField, error) {
+	all := map[string]screenField{}
+	for {
+		var page metaPage
+		before := len(all)
+		if err := j.read(ctx, path, url.Values{"startAt": {strconv.Itoa(before)}}, &page); err != nil {
+			return nil, err
+		}
+		for _, entry := range slices.Concat(page.IssueTypes, page.Fields, page.Results, page.Values) {
+			all[cmp.Or(entry.FieldID, entry.ID, entry.Key)] = entry.screenField
+		}
+		if len(all) >= page.Total {
+			return all, nil
+		}
+		if len(all) == before {
+			return nil, errors.New("the create screen's description broke off")
+		}
+	}
+}
+
+func (j *tracker) SaveText(ctx context.Context, t *ticket, title, body string) (model.Issue, error) {
+	fields := map[string]any{}
+	if title != "" {
+		fields["summary"] = title
+	}
+	if body != "" {
+		fields["description"] = body
+	}
+	if err := j.write(ctx, http.MethodPut, j.issuePath(t.ID), editRequest{Fields: fields}, nil); err != nil {
+		return model.Issue{}, err
+	}
+	return j.written(ctx, t.Issue), nil
+}
+
+// SavePost adds a comment, or replaces it if it has an id.
+func (j *tracker) SavePost(ctx context.Context, t *ticket, p backend.Post) error {
+	method, path := http.MethodPost, j.issuePath(t.ID)+"/comment"
+	if p.ID != "" {
+		method, path = http.MethodPut, path+"/"+url.PathEscape(p.ID)
+	}
+	var reply nameRef
+	err := j.write(ctx, method, path, map[string]string{"body": p.Text}, &reply)
+	if err == nil && reply.ID == "" {
+		return remote.Malformed(true)
+	}
+	return err
+}
+
+func (j *tracker) SetState(ctx context.Context, a model.Action) (model.Issue, error) {
+	t, err := j.Fetch(ctx, a.Issue)
+	if err != nil {
+		return model.Issue{}, err
+	}
+	closing := a.Type == model.Close
+	if t.Closed == closing {
+		return t.Issue, nil
+	}
+	var reason model.CloseReason
+	if closing {
+		reason = cmp.Or(a.CloseAs, model.Completed)
+	}
+	edit, err := j.pickTransition(ctx, t.ID, reason)
+	if err != nil {
+		return model.Issue{}, err
+	}
+	if reason == model.Duplicate && a.DuplicateOf != "" {
+		// Links may be switched off. The comment that follows names the original too.
+		if err := remote.IgnoreUnlessThrottled(j.linkDuplicate(ctx, t, a.DuplicateOf)); err != nil {
+			return model.Issue{}, err
+		}
+	}
+	if err := j.write(ctx, http.MethodPost, j.issuePath(t.ID)+"/transitions", edit, nil); err != nil {
+		return model.Issue{}, err
+	}
+	if t.Closed, t.Reason, t.ClosedAt = closing, reason, (time.Time{}); closing {
+		t.ClosedAt = time.Now().UTC()
+	}
+	return j.written(ctx, t.Issue), nil
+}
+
+func (j *tracker) linkDuplicate(ctx context.Context, t *ticket, ref string) error {
+	original, err := j.Fetch(ctx, ref)
+	if err != nil {
+		return err
+	}
+	for _, link := range t.raw.Fields.IssueLinks {
+		if link.OutwardIssue != nil && link.OutwardIssue.Key == original.Key && reasonNamed(link.Type.Name+link.Type.Outward) == model.Duplicate {
+			return nil
+		}
+	}
+	name := "Duplicate"
+	var known struct{ IssueLinkTypes []gojira.IssueLinkType }
+	if err := remote.IgnoreUnlessThrottled(j.read(ctx, "issueLinkType", nil, &known)); err != nil {
+		return err
+	}
+	for _, kind := range known.IssueLinkTypes {
+		if reasonNamed(kind.Name+kind.Outward) == model.Duplicate {
+			name = kind.Name
+			break
+		}
+	}
+	// The inward issue is the one that duplicates.
+	link := map[string]nameRef{"type": {Name: name}, "inwardIssue": {Key: t.Key}, "outwardIssue": {Key: original.Key}}
+	return j.write(ctx, http.MethodPost, "issueLink", link, nil)
+}
