@@ -1,13 +1,12 @@
 package cause
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/dejabug/dejabug/fingerprint/internal/pattern"
 )
 
-var testifyLabel = pattern.New(`^(Error Trace|Error|Test|Messages):\s*(.*)$`)
+var testifyLabel = regexp.MustCompile(`^(Error Trace|Error|Test|Messages):\s*(.*)$`)
 
 // testify reads the labelled table that the testify package prints.
 func testify(lines []line) (finding, bool) {
@@ -43,10 +42,10 @@ func testify(lines []line) (finding, bool) {
 }
 
 var (
-	gomegaError = pattern.New(`^(?:Unexpected error|Expected success, but got an error|.*returned the following error):$`)
-	gomegaValue = pattern.New(`^<[^\s>][^>]*>: ?`)
-	gomegaAside = pattern.New(`^(?:Timed out after [\d.]+s\.|Failed after [\d.]+s\.|The function passed to \w+ failed at .* with:)$`)
-	gomegaField = pattern.New(`^(?:s|msg|Message): "(.*)",?$`)
+	gomegaError = regexp.MustCompile(`^(?:Unexpected error|Expected success, but got an error|.*returned the following error):$`)
+	gomegaValue = regexp.MustCompile(`^<[^\s>][^>]*>: ?`)
+	gomegaAside = regexp.MustCompile(`^(?:Timed out after [\d.]+s\.|Failed after [\d.]+s\.|The function passed to \w+ failed at .* with:)$`)
+	gomegaField = regexp.MustCompile(`^(?:s|msg|Message): "(.*)",?$`)
 )
 
 // gomega reads Gomega's messages: the author's description, and then either an

@@ -1,16 +1,15 @@
 package cause
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/dejabug/dejabug/fingerprint/internal/pattern"
 )
 
 var (
-	crashStart = pattern.New(`^(?:panic: |fatal error: |Traceback \(most recent call last\)|Exception in thread "|Unhandled [Ee]xception|thread '.*' .*panicked at |WARNING: DATA RACE|DATA RACE$|=+\d+=+ ?ERROR: \w+Sanitizer)`)
-	recovered  = pattern.New(` \[recovered(?:, repanicked)?\]$`)
-	goFile     = pattern.New(`^(\S+\.(?:go|s)):\d+`)
+	crashStart = regexp.MustCompile(`^(?:panic: |fatal error: |Traceback \(most recent call last\)|Exception in thread "|Unhandled [Ee]xception|thread '.*' .*panicked at |WARNING: DATA RACE|DATA RACE$|=+\d+=+ ?ERROR: \w+Sanitizer)`)
+	recovered  = regexp.MustCompile(` \[recovered(?:, repanicked)?\]$`)
+	goFile     = regexp.MustCompile(`^(\S+\.(?:go|s)):\d+`)
 )
 
 func indexOf(lines []line, match func(string) bool) int {
@@ -81,7 +80,7 @@ func goRace(lines []line) (finding, bool) {
 	return found, true
 }
 
-var sanitizerError = pattern.New(`^(?:=+\d+=+ ?(?:ERROR|WARNING): )?(\w+Sanitizer: .+?)(?: on (?:unknown )?address.*| on 0x.*| \(pid=.*)?$`)
+var sanitizerError = regexp.MustCompile(`^(?:=+\d+=+ ?(?:ERROR|WARNING): )?(\w+Sanitizer: .+?)(?: on (?:unknown )?address.*| on 0x.*| \(pid=.*)?$`)
 
 func sanitizer(lines []line) (finding, bool) {
 	at := indexOf(lines, func(s string) bool { return strings.Contains(s, "Sanitizer: ") && sanitizerError.MatchString(s) })
@@ -92,7 +91,7 @@ func sanitizer(lines []line) (finding, bool) {
 }
 
 // rustPanicked matches both the old form, with the message inside, and the new.
-var rustPanicked = pattern.New(`^thread '.*' (?:\(\d+\) )?panicked at (?:'(.*?)(?:', (\S+?):\d+(?::\d+)?)?|(\S+?):\d+:\d+:)$`)
+var rustPanicked = regexp.MustCompile(`^thread '.*' (?:\(\d+\) )?panicked at (?:'(.*?)(?:', (\S+?):\d+(?::\d+)?)?|(\S+?):\d+:\d+:)$`)
 
 func rustPanic(lines []line) (finding, bool) {
 	at := indexOf(lines, func(s string) bool { return strings.HasPrefix(s, "thread '") && rustPanicked.MatchString(s) })

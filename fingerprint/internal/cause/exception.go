@@ -1,20 +1,19 @@
 package cause
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/dejabug/dejabug/fingerprint/internal/pattern"
 )
 
 const exceptionType = `(?:[\w$]+(?:\.|::|\\))*\w*(?:Exception|Error|Failure|Throwable|Fault)(?:\$\w+)?`
 
 var (
-	thrown  = pattern.New(`^(?:Caused by: |Exception in thread ".*?" |Unhandled [Ee]xception[.:] |Uncaught |Message ?: +|-+> |-{4,} )?((?:` + exceptionType + `)(?: \[\w+\]| \(\w+\))?(?: ?:.*)?|(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:: .*)?)$`)
-	wrapper = pattern.New(`^` + exceptionType + `: (?:.* ---> )?((?:\w+\.)+\w*(?:Exception|Error)\b.*)$`)
+	thrown  = regexp.MustCompile(`^(?:Caused by: |Exception in thread ".*?" |Unhandled [Ee]xception[.:] |Uncaught |Message ?: +|-+> |-{4,} )?((?:` + exceptionType + `)(?: \[\w+\]| \(\w+\))?(?: ?:.*)?|(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:: .*)?)$`)
+	wrapper = regexp.MustCompile(`^` + exceptionType + `: (?:.* ---> )?((?:\w+\.)+\w*(?:Exception|Error)\b.*)$`)
 	// exhausted matches a lack that strikes whoever asks next, so that the place means nothing.
-	exhausted = pattern.New(`(?i)out ?of ?memory|MemoryError|no space left|too many open files|cannot allocate memory`)
-	rubyRaise = pattern.New("^(\\S+\\.rb:\\d+:in [`'][^']*'): (.*) \\(([\\w:]+)\\)$")
+	exhausted = regexp.MustCompile(`(?i)out ?of ?memory|MemoryError|no space left|too many open files|cannot allocate memory`)
+	rubyRaise = regexp.MustCompile("^(\\S+\\.rb:\\d+:in [`'][^']*'): (.*) \\(([\\w:]+)\\)$")
 )
 
 // exception reads the stacks of the JVM, .NET, Node and Ruby, which give the
@@ -73,7 +72,7 @@ func detail(lines []line) []string {
 	return texts
 }
 
-var pytestPlace = pattern.New(`^(\S+\.py):\d+:(?: \w+)?$`)
+var pytestPlace = regexp.MustCompile(`^(\S+\.py):\d+:(?: \w+)?$`)
 
 // python reads a traceback, or pytest's account of one. Both give the innermost
 // frame last, and the first of a chain of errors first.

@@ -2,10 +2,9 @@ package cause
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/dejabug/dejabug/fingerprint/internal/pattern"
 )
 
 // A frame is one call in a stack. Either part may be unknown.
@@ -14,21 +13,21 @@ type frame struct{ function, file string }
 // A frameFormat gives the indexes of the function and the file among its groups.
 type frameFormat struct {
 	prefix         string
-	re             *pattern.Pattern
+	re             *regexp.Regexp
 	function, file int
 }
 
 var frameFormats = []frameFormat{
-	{"at ", pattern.New(`^at (?:\S*/)?([^\s(/]+)\(([^:)]*)(?::\d+)?\)(?: ~?\[.*\])?$`), 1, 2},                      // JVM
-	{"at ", pattern.New(`^at ([^\s(]+)\(.*\)(?: \[0x\w+\])? in (.+):(?:line )?\d+ ?$`), 1, 2},                      // .NET
-	{"at ", pattern.New(`^at ([^\s(]+)\(.*\)()$`), 1, 2},                                                           // .NET without symbols
-	{"at ", pattern.New(`^at (?:async |new )?([^(]+) \((.+?)(?::\d+){0,2}\)(?: \{)?$`), 1, 2},                      // Node
-	{"at ", pattern.New(`^at ()(\S+?)(?::\d+){1,2}(?: \{)?$`), 1, 2},                                               // Node, Rust
-	{"File ", pattern.New(`^File "(.+)", line \d+(?:, in (.+))?$`), 2, 1},                                          // Python
-	{"#", pattern.New(`^#\d+ +0x\w+ in (.+?)(?: (\S+?)(?::\d+){1,2}| \(\S+\).*)$`), 1, 2},                          // sanitizers
-	{"", pattern.New("^(?:# |from )?(\\S+\\.rb):\\d+:in [`'](?:(?:block|rescue)(?: \\(.*\\))? in )?(.+)'$"), 2, 1}, // Ruby
-	{"", pattern.New(`^(\S+\.py):\d+: in (\S+)$`), 2, 1},                                                           // pytest
-	{"", pattern.New(`^()(\S+\.(?:go|s)):\d+ \+0x[0-9a-f]+`), 1, 2},                                                // Go's second line
+	{"at ", regexp.MustCompile(`^at (?:\S*/)?([^\s(/]+)\(([^:)]*)(?::\d+)?\)(?: ~?\[.*\])?$`), 1, 2},                      // JVM
+	{"at ", regexp.MustCompile(`^at ([^\s(]+)\(.*\)(?: \[0x\w+\])? in (.+):(?:line )?\d+ ?$`), 1, 2},                      // .NET
+	{"at ", regexp.MustCompile(`^at ([^\s(]+)\(.*\)()$`), 1, 2},                                                           // .NET without symbols
+	{"at ", regexp.MustCompile(`^at (?:async |new )?([^(]+) \((.+?)(?::\d+){0,2}\)(?: \{)?$`), 1, 2},                      // Node
+	{"at ", regexp.MustCompile(`^at ()(\S+?)(?::\d+){1,2}(?: \{)?$`), 1, 2},                                               // Node, Rust
+	{"File ", regexp.MustCompile(`^File "(.+)", line \d+(?:, in (.+))?$`), 2, 1},                                          // Python
+	{"#", regexp.MustCompile(`^#\d+ +0x\w+ in (.+?)(?: (\S+?)(?::\d+){1,2}| \(\S+\).*)$`), 1, 2},                          // sanitizers
+	{"", regexp.MustCompile("^(?:# |from )?(\\S+\\.rb):\\d+:in [`'](?:(?:block|rescue)(?: \\(.*\\))? in )?(.+)'$"), 2, 1}, // Ruby
+	{"", regexp.MustCompile(`^(\S+\.py):\d+: in (\S+)$`), 2, 1},                                                           // pytest
+	{"", regexp.MustCompile(`^()(\S+\.(?:go|s)):\d+ \+0x[0-9a-f]+`), 1, 2},                                                // Go's second line
 }
 
 // formatOf returns the format of the frame that s is, or nil.
@@ -74,10 +73,10 @@ var (
 	foreignFolders = strings.Fields(`/vendor/ /pkg/mod/ site-packages/ dist-packages/ /lib/python /Lib/ node_modules/ /gems/ /lib/ruby/
 		/.cargo/ /rustc/ /usr/include/ /sanitizer_common/ /node: /internal/modules/ /internal/process/ /internal/timers /<`)
 	// helper matches what many callers share: where it fails, the fault is the caller's.
-	helper   = pattern.New(`(?i:utils?|helpers?|assert\w*|preconditions)(?:[./:#]|$)|(?:^|[.:#/ ])_?(?i:must|assert|expect|require|ensure|check|verify|fail|fatal|panic|throw|raise|die|abort|unwrap|retry|wait|poll|eventually)[^.:/]*$`)
-	testCode = pattern.New(`(?:^|[/_.-])(?:tests?|spec|__tests__)[/_.-]|(?:Tests?|Spec|IT|TestCase)(?:\.\w+)?$|(?:^|[./])Test[A-Z]\w*(?:\.\w+)?$`)
+	helper   = regexp.MustCompile(`(?i:utils?|helpers?|assert\w*|preconditions)(?:[./:#]|$)|(?:^|[.:#/ ])_?(?i:must|assert|expect|require|ensure|check|verify|fail|fatal|panic|throw|raise|die|abort|unwrap|retry|wait|poll|eventually)[^.:/]*$`)
+	testCode = regexp.MustCompile(`(?:^|[/_.-])(?:tests?|spec|__tests__)[/_.-]|(?:Tests?|Spec|IT|TestCase)(?:\.\w+)?$|(?:^|[./])Test[A-Z]\w*(?:\.\w+)?$`)
 	// synthetic matches what a compiler adds to a name, and renumbers at will.
-	synthetic = pattern.New(`\.func\d+(?:\.\d+)*|\.(?:go|defer)wrap\d+|\$+[0-9a-f]{8,}\b|\$+(?:Lambda)?[\d$/x]+|lambda\$|\[\.\.\.\]|::h[0-9a-f]{16}$|[db]__\d\w*|\.MoveNext$| \[as \w+\]|\(\*?|\)`)
+	synthetic = regexp.MustCompile(`\.func\d+(?:\.\d+)*|\.(?:go|defer)wrap\d+|\$+[0-9a-f]{8,}\b|\$+(?:Lambda)?[\d$/x]+|lambda\$|\[\.\.\.\]|::h[0-9a-f]{16}$|[db]__\d\w*|\.MoveNext$| \[as \w+\]|\(\*?|\)`)
 )
 
 // foreign reports whether the frame is a runtime's, a framework's or a dependency's.

@@ -2,19 +2,19 @@ package cause
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
-	"github.com/dejabug/dejabug/fingerprint/internal/pattern"
 )
 
 var (
 	// diagnostic matches how compilers and linters start a complaint.
-	diagnostic = pattern.New(`^(?:--> |e: )?((?:[A-Za-z]:)?[\w./\\@+-]+\.[A-Za-z]\w{0,5})(?::\d+|\(\d+[,)]|:\[\d+,|: \(\d+,)`)
+	diagnostic = regexp.MustCompile(`^(?:--> |e: )?((?:[A-Za-z]:)?[\w./\\@+-]+\.[A-Za-z]\w{0,5})(?::\d+|\(\d+[,)]|:\[\d+,|: \(\d+,)`)
 	// Bazel names the action that happened to meet a fault of its own.
-	bazelAction = pattern.New(`^\S*BUILD(?:\.bazel)?:\d+:\d+: .*? failed: ([^(].*)$`)
-	helpLink    = pattern.New(` -> \[Help \d+\]$`)
+	bazelAction = regexp.MustCompile(`^\S*BUILD(?:\.bazel)?:\d+:\d+: .*? failed: ([^(].*)$`)
+	helpLink    = regexp.MustCompile(` -> \[Help \d+\]$`)
 )
 
 // introduces reports whether a line leaves its message to the next, as

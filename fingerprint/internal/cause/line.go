@@ -3,11 +3,11 @@ package cause
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
-	"github.com/dejabug/dejabug/fingerprint/internal/pattern"
 )
 
 type level int
@@ -39,20 +39,20 @@ type line struct {
 func (l line) is(r role) bool { return l.role&r != 0 }
 
 var (
-	klogPrefix  = pattern.New(`^([IWEF])\d{4} \d\d:\d\d:\d\d\.\d+\s+\d+ [^\s\]]+\] ?`)
-	levelPrefix = pattern.New(`^(?:\d+ )?(?:\[(?i:(trace|debug|info|warn|warning|error|fatal|critical))\s*\]:?|(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FATA|CRITICAL|SEVERE)(?:\[\d+\]|:|\s)|npm (ERR!|error|WARN))`)
+	klogPrefix  = regexp.MustCompile(`^([IWEF])\d{4} \d\d:\d\d:\d\d\.\d+\s+\d+ [^\s\]]+\] ?`)
+	levelPrefix = regexp.MustCompile(`^(?:\d+ )?(?:\[(?i:(trace|debug|info|warn|warning|error|fatal|critical))\s*\]:?|(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FATA|CRITICAL|SEVERE)(?:\[\d+\]|:|\s)|npm (ERR!|error|WARN))`)
 	// A syslog or journal line names its host and process.
-	daemonPrefix = pattern.New(`^[\w.-]+ [\w./-]+\[\d+\]: `)
+	daemonPrefix = regexp.MustCompile(`^[\w.-]+ [\w./-]+\[\d+\]: `)
 	// Test frameworks say where they were when they gave up.
-	placePrefix = pattern.New(`^(?:fail \[([^\]\s]+):\d+\]:|(\S+_test\.go):\d+: ?$|([\w.-]+_test\.go):\d+: |(\S+\.go):\d+$|(?:\d+/\d+ runs passed:|\[(?:FAILED|FAIL|PANICKED|TIMEDOUT)\]|FAIL:) )`)
-	logfmtField = pattern.New(`(?:^|\s)(level|lvl|msg|err|error)=("(?:[^"\\]|\\.)*"|\S+)`)
+	placePrefix = regexp.MustCompile(`^(?:fail \[([^\]\s]+):\d+\]:|(\S+_test\.go):\d+: ?$|([\w.-]+_test\.go):\d+: |(\S+\.go):\d+$|(?:\d+/\d+ runs passed:|\[(?:FAILED|FAIL|PANICKED|TIMEDOUT)\]|FAIL:) )`)
+	logfmtField = regexp.MustCompile(`(?:^|\s)(level|lvl|msg|err|error)=("(?:[^"\\]|\\.)*"|\S+)`)
 
-	scaffolding = pattern.New(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)|(?:FAIL|PASS|ok)(?:\s|$)|STEP:|\[(?:It|BeforeEach|AfterEach)\]|In \[\w+\] at:` +
+	scaffolding = regexp.MustCompile(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)|(?:FAIL|PASS|ok)(?:\s|$)|STEP:|\[(?:It|BeforeEach|AfterEach)\]|In \[\w+\] at:` +
 		`|.*Time elapsed: .*<<< |Tests run: \d|(?:Stack ?[Tt]race|Error Message|stack backtrace|Failures?|Failed tests) ?:$|-+ (?:End of|Inner Stack) |-> \[Help|\$ |\[signal |goroutine \d+ ` +
 		`|note: run with .RUST_BACKTRACE|\S+ > .* FAILED$|\d+\) [\w\\]+::\w+|[^\pL\pN]*$)`)
-	quotedSource = pattern.New(`^(?:>? ?\d+ +\||\| |\.\.\. \d+ (?:more|common frames))`)
+	quotedSource = regexp.MustCompile(`^(?:>? ?\d+ +\||\| |\.\.\. \d+ (?:more|common frames))`)
 	// closing matches a line that says only that something failed.
-	closing = pattern.New(`(?i)^\W*(?:(?:test |build )?(?:fail(?:ed|ure)?|error)|(?:\w+ ){0,3}exit(?:ed)?(?: with)?(?: error| exit)?(?: code| status)? \d+|the command ".*" (?:failed and )?exited with \d+.*|make(?:\[\d+\])?: \*\*\* .*Error \d+)\W*$`)
+	closing = regexp.MustCompile(`(?i)^\W*(?:(?:test |build )?(?:fail(?:ed|ure)?|error)|(?:\w+ ){0,3}exit(?:ed)?(?: with)?(?: error| exit)?(?: code| status)? \d+|the command ".*" (?:failed and )?exited with \d+.*|make(?:\[\d+\])?: \*\*\* .*Error \d+)\W*$`)
 )
 
 func tellsOfTrouble(s string) bool {
@@ -66,7 +66,7 @@ func split(text string) []line {
 }
 
 // lostBreak matches where a line began in a stack that was put on one line.
-var lostBreak = pattern.New(`(\S)(?: {2,}| ?\t ?)(at \S+ ?\(|-{3,}|Caused by: |Stack Trace|Message ?:)`)
+var lostBreak = regexp.MustCompile(`(\S)(?: {2,}| ?\t ?)(at \S+ ?\(|-{3,}|Caused by: |Stack Trace|Message ?:)`)
 
 // unflatten gives such stacks their lines back.
 func unflatten(text string) string {
@@ -169,7 +169,7 @@ func (l *line) unstructure() {
 	case strings.Contains(l.text, "msg=") && (strings.Contains(l.text, "level=") || strings.Contains(l.text, "lvl=")),
 		strings.HasPrefix(l.text, "level=") || strings.Contains(l.text, " level=") && strings.Contains(l.text, " err="):
 		fields := map[string]*string{"level": &r.Level, "lvl": &r.Level, "msg": &r.Msg, "err": &r.Err, "error": &r.Error}
-		for _, m := range logfmtField.Regexp().FindAllStringSubmatchIndex(l.text, -1) {
+		for _, m := range logfmtField.FindAllStringSubmatchIndex(l.text, -1) {
 			key, value := l.text[m[2]:m[3]], l.text[m[4]:m[5]]
 			if value[0] == '"' {
 				value = strings.ReplaceAll(strings.TrimSuffix(value[1:], `"`), `\"`, `"`)

@@ -1,12 +1,12 @@
 package cause
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
-	"github.com/dejabug/dejabug/fingerprint/internal/pattern"
 )
 
 // commonWords could stand in the message of any failure at all.
@@ -30,7 +30,7 @@ var commonWords = func() map[string]bool {
 	return words
 }()
 
-var qualifier = pattern.New(`^(?:\w+(?:\.|::|\\))+(\w*(?:Error|Exception|Failure))\b`)
+var qualifier = regexp.MustCompile(`^(?:\w+(?:\.|::|\\))+(\w*(?:Error|Exception|Failure))\b`)
 
 // mentions reports whether s holds one of the lower-case words, in any case.
 // A regular expression takes some twenty times as long.

@@ -1,10 +1,9 @@
 package redact
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/dejabug/dejabug/fingerprint/internal/pattern"
 )
 
 // reach bounds how far past a key its value is sought.
@@ -128,9 +127,9 @@ func kindOf(word, before string) keyKind {
 }
 
 var (
-	separator = pattern.New(`^\\*["']?\]?[ \t]*(:=|=>|=|:)[ \t]*`)
+	separator = regexp.MustCompile(`^\\*["']?\]?[ \t]*(:=|=>|=|:)[ \t]*`)
 	// A pod's or a job's variables are printed as a name and then a value.
-	namedValue = pattern.New(`^\\*["']?,?\s*\\*["']?[Vv]alue\\*["']?[ \t]*[:=][ \t]*`)
+	namedValue = regexp.MustCompile(`^\\*["']?,?\s*\\*["']?[Vv]alue\\*["']?[ \t]*[:=][ \t]*`)
 )
 
 // keyValue returns the value that follows the name of a secret.
@@ -240,7 +239,7 @@ func nextField(s string) int {
 	return len(s)
 }
 
-var scheme = pattern.New(`^(?i)\[?\\*["']?((?:bearer|basic|token|digest|negotiate|ntlm|oauth|apikey|aws4-hmac-sha256)[ \t]+)?`)
+var scheme = regexp.MustCompile(`^(?i)\[?\\*["']?((?:bearer|basic|token|digest|negotiate|ntlm|oauth|apikey|aws4-hmac-sha256)[ \t]+)?`)
 
 // headerValue returns the value of an Authorization or Cookie header, without its scheme.
 func headerValue(text string, start, end int) span {

@@ -2,6 +2,7 @@
 package title
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
-	"github.com/dejabug/dejabug/fingerprint/internal/pattern"
 )
 
 const (
@@ -40,10 +40,10 @@ func Of(subject, message, text string) string {
 }
 
 var (
-	tags      = pattern.New(`(?:^[\w-]+\.|^|\s)(?:\[[^\]]*\])+`)
-	qualified = pattern.New(`\b(?:[a-z][a-z0-9_]*\.){2,}([A-Z])`)
-	javaType  = pattern.New(`\b(?:\w+\.)+(\w+(?:Exception|Error|Failure))\b`)
-	locator   = pattern.New(`^[a-z][a-z0-9-]*/([^/]+)$`)
+	tags      = regexp.MustCompile(`(?:^[\w-]+\.|^|\s)(?:\[[^\]]*\])+`)
+	qualified = regexp.MustCompile(`\b(?:[a-z][a-z0-9_]*\.){2,}([A-Z])`)
+	javaType  = regexp.MustCompile(`\b(?:\w+\.)+(\w+(?:Exception|Error|Failure))\b`)
+	locator   = regexp.MustCompile(`^[a-z][a-z0-9-]*/([^/]+)$`)
 )
 
 // shortSubject drops what a subject says twice or says of many.
@@ -90,20 +90,20 @@ const volatile = `<(?:time|duration|size|n|id|host|version|query|cut|masked)>`
 
 // rewrites take the placeholders out of a message, with the words that only lead up to them.
 var rewrites = []struct {
-	re *pattern.Pattern
+	re *regexp.Regexp
 	to string
 }{
-	{pattern.New(`(?:[a-z]+://)(?:` + volatile + `|[^\s/"]+)[^\s"')]{30,}|[a-z]+://<host>[^\s"')]*`), "<host>"},
-	{pattern.New(`<dir>[/\\]?`), ""},
-	{pattern.New(`(?::\[?<n>(?:,<n>\])?|\(<n>,<n>\))+`), ""},
-	{pattern.New(`\b[\w.-]+="?` + volatile + `"?,?`), ""},
-	{pattern.New(`([\w>])(?:[-_.@/]?` + volatile + `)+`), "$1"},
-	{pattern.New(`(?i)(expected|was|got|want|actual|equal|to be|==|!=|assert)(:? ?[<\[]?)<n>`), "$1${2}N"},
-	{pattern.New(`<n>( (?:==|!=))`), "N$1"},
-	{pattern.New(`(?:\b(?:after|within|in|for|at|on|to|from|of|took|since|expected|has) )?"?` + volatile + `(?:[-_./>]+` + volatile + `)*"?(?:$|([:,;.)\]])| (expected|has)\b)`), "$1 $2"},
-	{pattern.New(`"?` + volatile + `[-_./%]?"?`), ""},
-	{pattern.New(`\(\W*\)|\[\W*\]|""|''|<>`), ""},
-	{pattern.New(`\s+([:,;.)\]])(\s|$)`), "$1$2"},
+	{regexp.MustCompile(`(?:[a-z]+://)(?:` + volatile + `|[^\s/"]+)[^\s"')]{30,}|[a-z]+://<host>[^\s"')]*`), "<host>"},
+	{regexp.MustCompile(`<dir>[/\\]?`), ""},
+	{regexp.MustCompile(`(?::\[?<n>(?:,<n>\])?|\(<n>,<n>\))+`), ""},
+	{regexp.MustCompile(`\b[\w.-]+="?` + volatile + `"?,?`), ""},
+	{regexp.MustCompile(`([\w>])(?:[-_.@/]?` + volatile + `)+`), "$1"},
+	{regexp.MustCompile(`(?i)(expected|was|got|want|actual|equal|to be|==|!=|assert)(:? ?[<\[]?)<n>`), "$1${2}N"},
+	{regexp.MustCompile(`<n>( (?:==|!=))`), "N$1"},
+	{regexp.MustCompile(`(?:\b(?:after|within|in|for|at|on|to|from|of|took|since|expected|has) )?"?` + volatile + `(?:[-_./>]+` + volatile + `)*"?(?:$|([:,;.)\]])| (expected|has)\b)`), "$1 $2"},
+	{regexp.MustCompile(`"?` + volatile + `[-_./%]?"?`), ""},
+	{regexp.MustCompile(`\(\W*\)|\[\W*\]|""|''|<>`), ""},
+	{regexp.MustCompile(`\s+([:,;.)\]])(\s|$)`), "$1$2"},
 }
 
 // plain returns masked text as a person would quote it.
@@ -118,19 +118,18 @@ func plain(s string) string {
 }
 
 var (
-	clauseEnd = pattern.New(`: \[?|; |\. |"\) `)
+	clauseEnd = regexp.MustCompile(`: \[?|; |\. |"\) `)
 	// An API's answer says what matters in its message, and gRPC's after "desc".
-	envelope = pattern.New(`\{.*"message": ?"((?:[^"\\]|\\.)*)".*\}`)
-	rpcCode  = pattern.New(`rpc error: code = \w+ desc = `)
+	envelope = regexp.MustCompile(`\{.*"message": ?"((?:[^"\\]|\\.)*)".*\}`)
+	rpcCode  = regexp.MustCompile(`rpc error: code = \w+ desc = `)
 	// dump matches the fields that an object prints after its name.
-	dump = pattern.New(`(\w)(?:\[[^\[\]]*,[^\[\]]*\]|\{[^{}]*\})`)
+	dump = regexp.MustCompile(`(\w)(?:\[[^\[\]]*,[^\[\]]*\]|\{[^{}]*\})`)
 	// dangling matches the words that led up to something volatile.
-	dangling = pattern.New(`(?: (?:has|for|at|after|from|of|with|=))+(?:, retrying)?$`)
-	listItem = pattern.New(`, `)
+	dangling = regexp.MustCompile(`(?: (?:has|for|at|after|from|of|with|=))+(?:, retrying)?$`)
 	// empty matches a clause that only passes an error on.
-	empty = pattern.New(`(?i)^(?:error|err|fatal|failed|rpc error|(?:get|post|put|patch|delete|head|connect)|(?:read|write)(?: tcp| udp)?|retrying)?\W*$`)
+	empty = regexp.MustCompile(`(?i)^(?:error|err|fatal|failed|rpc error|(?:get|post|put|patch|delete|head|connect)|(?:read|write)(?: tcp| udp)?|retrying)?\W*$`)
 	// telling matches a clause that says what was wrong, and not just what was tried.
-	telling = pattern.New(`(?i)mismatch|refused|reset|denied|not found|no such|no space|missing|invalid|unauthori|forbidden|conflict|out of memory|timed out|exceeded|\bnot\b`)
+	telling = regexp.MustCompile(`(?i)mismatch|refused|reset|denied|not found|no such|no space|missing|invalid|unauthori|forbidden|conflict|out of memory|timed out|exceeded|\bnot\b`)
 )
 
 // clauses splits a chain of wrapped errors.
@@ -141,9 +140,9 @@ func clauses(message string) []string {
 		message = qualified.ReplaceAllString(dump.ReplaceAllString(message, "$1"), "$1")
 	}
 	var parts []string
-	for _, part := range clauseEnd.Regexp().Split(message, -1) {
+	for _, part := range clauseEnd.Split(message, -1) {
 		if length(part) > maxLen/2 && length(message) > maxLen {
-			parts = append(parts, listItem.Regexp().Split(part, -1)...)
+			parts = append(parts, strings.Split(part, ", ")...)
 		} else {
 			parts = append(parts, part)
 		}
@@ -194,7 +193,7 @@ func fit(parts []string, room int) string {
 }
 
 // prose matches two words in a row, which a list of names lacks.
-var prose = pattern.New(`(?:^| )\pL+ \pL+(?: |$)`)
+var prose = regexp.MustCompile(`(?:^| )\pL+ \pL+(?: |$)`)
 
 // byWorth orders the other clauses: a fault after the root, the first if it says
 // what was tried, those that lead up to the root, and last those that say little.
@@ -218,7 +217,7 @@ func byWorth(parts []string, root int) []int {
 
 // rootOf returns the last clause that tells of a fault, or else that is prose.
 func rootOf(parts []string) int {
-	for _, re := range []*pattern.Pattern{telling, prose} {
+	for _, re := range []*regexp.Regexp{telling, prose} {
 		for i, part := range slices.Backward(parts) {
 			if re.MatchString(part) && !cause.Vague(part) {
 				return i
