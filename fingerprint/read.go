@@ -43,9 +43,9 @@ func (f *Fingerprinter) Read(r io.Reader) (Log, error) {
 func (f *Fingerprinter) readText(text decode.Text) (Log, error) {
 	switch head := bytes.TrimSpace(text.Head); {
 	case junit.Sniff(head):
-		return f.readJUnit(decode.Repaired(text))
+		return f.readJUnit(text)
 	case monitor.SniffIntervals(head):
-		return f.readIntervals(decode.Repaired(text))
+		return f.readIntervals(text)
 	}
 	return f.readLog(text)
 }

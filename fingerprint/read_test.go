@@ -133,6 +133,18 @@ func TestIgnoredFailureIsDropped(t *testing.T) {
 	}
 }
 
+func TestLatin1GivesItsFailureAndAWarning(t *testing.T) {
+	for _, text := range []string{
+		"--- FAIL: TestMenu (0.1s)\n    menu_test.go:8: the caf\xe9 is closed\n",
+		"<testsuite><testcase name='TestMenu'><failure>the caf\xe9 is closed</failure></testcase></testsuite>",
+	} {
+		log := readString(t, text)
+		if len(log.Failures) != 1 || log.Failures[0].Message != "the caf\ufffd is closed" || !strings.Contains(fmt.Sprint(log.Warnings), "Latin-1") {
+			t.Errorf("got %+v", log)
+		}
+	}
+}
+
 // endless repeats its text for ever.
 type endless struct {
 	text string

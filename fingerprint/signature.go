@@ -64,7 +64,7 @@ func (f *Fingerprinter) maskCause(text string) string {
 	var frames string
 	for line := range strings.Lines(mask.Apply(text, f.volatile(text))) {
 		name, isFrame := strings.CutPrefix(line, cause.FramePrefix)
-		switch line = oneLine(name); {
+		switch line = clip.Spaces(name); {
 		case isFrame && len(lines) > 0:
 			if len(frames)+len(line) < maxSignatureText/4 {
 				frames += "\n" + cause.FramePrefix + line
@@ -78,7 +78,7 @@ func (f *Fingerprinter) maskCause(text string) string {
 
 // maskSubject leaves small numbers in, since they tell a test's cases apart.
 func (f *Fingerprinter) maskSubject(subject string) string {
-	return clip.Ends(oneLine(mask.Apply(subject, f.volatileInSubject(subject))), maxSubjectText)
+	return clip.Ends(clip.Spaces(mask.Apply(subject, f.volatileInSubject(subject))), maxSubjectText)
 }
 
 func (f *Fingerprinter) volatileInSubject(subject string) []mask.Span {
@@ -110,7 +110,7 @@ func (f *Fingerprinter) rule(subject, text string) string {
 		return ""
 	}
 	slices.Sort(kept)
-	return ruleKeepApart + clip.Ends(oneLine(strings.Join(slices.Compact(kept), ", ")), maxSubjectText)
+	return ruleKeepApart + clip.Ends(clip.Spaces(strings.Join(slices.Compact(kept), ", ")), maxSubjectText)
 }
 
 func (f *Fingerprinter) bugName(subject, text string) (string, bool) {
@@ -121,5 +121,3 @@ func (f *Fingerprinter) bugName(subject, text string) (string, bool) {
 	}
 	return "", false
 }
-
-func oneLine(s string) string { return clip.Spaces(s) }

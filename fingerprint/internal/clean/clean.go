@@ -8,8 +8,6 @@ import (
 	"math/bits"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/dejabug/dejabug/fingerprint/internal/decode"
 )
 
 // Line returns what a tool printed on one raw line. The result is valid UTF-8
@@ -110,7 +108,7 @@ func Printable(s string) string {
 			return -1
 		}
 		return r
-	}, decode.Repair(s))
+	}, s)
 }
 
 // escapeLen returns the length of the escape sequence that s starts with.

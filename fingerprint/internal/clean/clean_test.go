@@ -20,7 +20,7 @@ var cases = []struct{ raw, want string }{
 	{"10:00:00 #12 3.456 x", "x"},
 	{"build\tRun make\t2026-03-02T10:00:00.1234567Z x", "x"},
 	{"web-1  | 10:00:00: x", "x"},
-	{"caf\xe9 \x93x\x94", "café “x”"},
+	{"caf\xe9 \x93x\x94", "caf\ufffd \ufffdx\ufffd"},
 	{"10:00:00,5 is the time", "10:00:00,5 is the time"},
 	{"#12 ERROR: x", "#12 ERROR: x"},
 }

@@ -3,6 +3,7 @@ package decode
 import (
 	"archive/tar"
 	"archive/zip"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -121,7 +122,7 @@ func (w *walker) member(archive, name string, read func(member string) error) er
 	if strings.HasPrefix(path.Base(name), "._") {
 		return nil
 	}
-	if name = Repair(name); archive != "" {
+	if archive != "" {
 		name = archive + "/" + name
 	}
 	switch err := read(name); {
@@ -139,36 +140,16 @@ func (w *walker) tooMany() error {
 	return fmt.Errorf("%w: more than %d files in the archive; unpack it first", ErrLimit, w.limits.Members)
 }
 
-// buffer holds a stream in memory, in pages so that growing copies nothing.
+// buffer holds a stream in memory, since a zip's directory is at its end.
 func (w *walker) buffer(r io.Reader) (*io.SectionReader, error) {
-	var p pages
-	var total int64
-	for {
-		page := make([]byte, pageSize)
-		n, err := io.ReadFull(r, page)
-		p = append(p, page[:n])
-		if total += int64(n); total > w.limits.Buffered {
-			return nil, fmt.Errorf("%w: a zip of over %s cannot be read from a stream; save it as a file", ErrLimit, size(w.limits.Buffered))
-		}
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return io.NewSectionReader(p, 0, total), nil
-		} else if err != nil {
-			return nil, err
-		}
+	data, err := io.ReadAll(io.LimitReader(r, w.limits.Buffered+1))
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, err
 	}
-}
-
-const pageSize = 256 << 10
-
-type pages [][]byte
-
-// ReadAt relies on the SectionReader in front of it to keep within bounds.
-func (p pages) ReadAt(dst []byte, off int64) (n int, err error) {
-	for n < len(dst) {
-		at := off + int64(n)
-		n += copy(dst[n:], p[at/pageSize][at%pageSize:])
+	if int64(len(data)) > w.limits.Buffered {
+		return nil, fmt.Errorf("%w: a zip of over %s cannot be read from a stream; save it as a file", ErrLimit, size(w.limits.Buffered))
 	}
-	return n, nil
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil
 }
 
 // A meter fails with over, while that is set, once left bytes have been read.

@@ -1,9 +1,8 @@
 // Package decode turns a file as it was saved into the texts that it holds.
 //
-// It goes by content, never by name: it unpacks gzip, zstd, bzip2, zip and tar,
-// drops a byte order mark, and converts UTF-16 and UTF-32. Bytes that are not
-// UTF-8 pass through, since checking them all would cost more than the rest of
-// reading; [Repair] and [Repaired] read those as Windows-1252 where it matters.
+// It goes by content, never by name, to unpack gzip, zstd, bzip2, zip and tar.
+// Text is UTF-8, or UTF-16 with a byte-order mark. Bytes that are not UTF-8 pass
+// through with a warning, and whoever quotes them replaces them with U+FFFD.
 package decode
 
 import (
@@ -16,6 +15,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/dejabug/dejabug/internal/charset"
 )
 
 // Limits bound the work that one file can cause.
@@ -97,7 +98,7 @@ func (w *walker) walk(r io.Reader, member string, depth int) error {
 	}
 	format := packing(head)
 	if format == "" {
-		return w.text(br, head, member, depth)
+		return w.text(br, member, depth)
 	}
 	if depth == w.limits.Nesting {
 		return fmt.Errorf("%w: packed more than %d layers deep; unpack it first", ErrLimit, w.limits.Nesting)
@@ -136,30 +137,28 @@ func (w *walker) unpack(r io.Reader, src *source, format, member string, depth i
 	return nil
 }
 
-func (w *walker) text(br *bufio.Reader, head []byte, member string, depth int) error {
+func (w *walker) text(file io.Reader, member string, depth int) error {
+	check := &utf8Check{r: charset.NewReader(file)}
+	br := bufio.NewReaderSize(check, sniffSize)
+	head, err := br.Peek(sniffSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if err := checkText(head); err != nil {
+		return err
+	}
 	var r io.Reader = br
-	if enc := wideEncoding(head); enc != nil {
-		br = bufio.NewReaderSize(enc.NewDecoder().Reader(br), sniffSize)
-		r = br
-		var err error
-		if head, err = br.Peek(sniffSize); err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-	}
-	if rest, ok := bytes.CutPrefix(head, []byte("\ufeff")); ok {
-		_, _ = br.Discard(len(head) - len(rest)) // cannot fail: the bytes are buffered
-		head = rest
-	}
-	if what := binaryKind(head); what != "" {
-		return fmt.Errorf("%w (%s), not a log or report", ErrBinary, what)
-	}
 	if endsLinesWithCR(head) {
 		r = crToLF{r}
 	}
 	if depth > 0 {
 		r = &budget{r: r, w: w}
 	}
-	return w.visit(Text{Member: member, Head: head, Reader: r})
+	err = w.visit(Text{Member: member, Head: head, Reader: r})
+	if check.invalid {
+		w.warn(member, "some bytes are not UTF-8 and were replaced; the file is probably in Latin-1 or another legacy encoding")
+	}
+	return err
 }
 
 // packing names the compression or archive format that head starts, if any.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 const text = "step one\nerror: café is closed\n"
@@ -63,7 +64,7 @@ func all(r io.Reader) (string, string, error) {
 	var b strings.Builder
 	warnings, err := Each(r, small, func(t Text) error {
 		b.WriteString(t.Member)
-		_, err := io.Copy(&b, Repaired(t))
+		_, err := io.Copy(&b, t)
 		return err
 	})
 	return b.String(), strings.Join(warnings, "; "), err
@@ -71,14 +72,14 @@ func all(r io.Reader) (string, string, error) {
 
 func TestEach(t *testing.T) {
 	packed := gzipped(text)
+	latin1, long := strings.Replace(text, "é", "\xe9", 1), strings.Repeat("数据库\n", 5000)
 	for _, tt := range []struct{ name, file, want, warning string }{
 		{"BOM", "\ufeff" + text, text, ""},
-		{"Latin-1", strings.Replace(text, "é", "\xe9", 1), text, ""},
+		{"Latin-1", latin1, latin1, "some bytes are not UTF-8 and were replaced; the file is probably in Latin-1 or another legacy encoding"},
+		{"characters across reads", long, long, ""},
 		{"CR", strings.ReplaceAll(text, "\n", "\r"), text, ""},
 		{"UTF-16LE", utf16(unicode.LittleEndian, unicode.UseBOM), text, ""},
 		{"UTF-16BE", utf16(unicode.BigEndian, unicode.UseBOM), text, ""},
-		{"UTF-16LE unmarked", utf16(unicode.LittleEndian, unicode.IgnoreBOM), text, ""},
-		{"UTF-16BE unmarked, gzip", gzipped(utf16(unicode.BigEndian, unicode.IgnoreBOM)), text, ""},
 		{"zstd", string(must(zstd.NewWriter(nil)).EncodeAll([]byte(text), nil)), text, ""},
 		{"tar.gz", gzipped(tarred(text)), "a" + text, ""},
 		{"zip", zipped(packed, text, "\x89PNG"), "0" + text + "1" + text, "1 binary files in the archive were skipped"},
@@ -134,6 +135,10 @@ func TestRefusals(t *testing.T) {
 	}{
 		{file("\x7fELF\x02\x01"), "binary file (a program)"},
 		{file(gzipped(strings.Repeat("\x00", 9000))), "binary file (control bytes)"},
+		{file(utf16(unicode.LittleEndian, unicode.IgnoreBOM)), "UTF-16 without a byte-order mark"},
+		{file(gzipped(utf16(unicode.BigEndian, unicode.IgnoreBOM))), "UTF-16 without a byte-order mark"},
+		{file(must(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewEncoder().String(text))), "probably UTF-32"},
+		{file(must(utf32.UTF32(utf32.BigEndian, utf32.UseBOM).NewEncoder().String(text))), "probably UTF-32"},
 		{file(gzipped(huge)), "unpacks to more than 1 MiB"},
 		{file(zipped("", huge)), "unpacks to more than 1 MiB"},
 		{file(gzipped(gzipped(gzipped(text)))), "more than 2 layers"},

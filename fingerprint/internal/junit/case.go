@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/cause"
+	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 )
 
 // A Case is a test that failed. Its text is clean and redacted.
@@ -27,10 +28,10 @@ var goTest = regexp.MustCompile(`^(?:Test|Example|Fuzz|Benchmark)\S*$`)
 
 // Subject names the test as its runner's console does.
 func (c Case) Subject() string {
-	class, name := oneLine(c.Class), oneLine(c.Name)
+	class, name := clip.Spaces(c.Class), clip.Spaces(c.Name)
 	switch {
 	case name == "":
-		return cmp.Or(class, oneLine(c.Suite))
+		return cmp.Or(class, clip.Spaces(c.Suite))
 	case strings.Contains(name, class),
 		goTest.MatchString(name) && (strings.Contains(class, "/") || class == strings.ToLower(class)),
 		strings.HasSuffix(strings.ToLower(class), " suite"): // Ginkgo repeats the suite's name
@@ -41,15 +42,13 @@ func (c Case) Subject() string {
 	return class + "." + name
 }
 
-func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
-
 // describe joins a failure's type, message and body. Most writers repeat the
 // first two in the body, and some have nothing else.
 func describe(kind, message, body string) string {
 	// Some writers put the whole message on one line, or cut it short.
-	start := oneLine(message)
+	start := clip.Spaces(message)
 	start = strings.TrimRight(start[:min(len(start), 60)], ".…")
-	if body != "" && (strings.Contains(oneLine(strings.ReplaceAll(body, "\nE ", "\n")), start) || cause.Empty(message)) {
+	if body != "" && (strings.Contains(clip.Spaces(strings.ReplaceAll(body, "\nE ", "\n")), start) || cause.Empty(message)) {
 		return body
 	}
 	isClass := !strings.Contains(kind, " ") && (strings.Contains(kind, ".") || len(kind) > len("Error") &&

@@ -15,6 +15,7 @@ import (
 
 	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
+	"github.com/dejabug/dejabug/internal/timeparse"
 )
 
 const (
@@ -177,7 +178,8 @@ func (p *parser) openSuite(t tag) {
 	for _, count := range []string{"failures", "errors"} {
 		p.claimed = p.claimed || strings.Trim(t.attrs[count].raw(), "0 ") != ""
 	}
-	if at, ok := parseTime(t.attrs["timestamp"].raw()); ok && (p.report.Time.IsZero() || at.Before(p.report.Time)) {
+	at, ok := timeparse.Lenient(t.attrs["timestamp"].raw())
+	if ok && timeparse.Plausible(at) && (p.report.Time.IsZero() || at.Before(p.report.Time)) {
 		p.report.Time = at
 	}
 	p.output.reset()
@@ -279,15 +281,4 @@ func (p *parser) finish() Report {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("only the first %d failed tests were kept; %d more were left out", maxCases, p.dropped))
 	}
 	return r
-}
-
-func parseTime(s string) (time.Time, bool) {
-	s = strings.Replace(strings.TrimSpace(s), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700"} {
-		// A writer with no clock gives the year 1 or 1970.
-		if t, err := time.Parse(layout, s); err == nil && t.Year() > 1970 {
-			return t.UTC(), true
-		}
-	}
-	return time.Time{}, false
 }

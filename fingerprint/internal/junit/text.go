@@ -2,8 +2,8 @@ package junit
 
 import (
 	"bytes"
+	"html"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -106,8 +106,10 @@ func trim(s string) string {
 // writers put various things in its place.
 var colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|(?:\x{fffd}|␛|#x1[Bb]|&(?:amp)?#27;|\\u001[Bb]|\\x1[Bb])\[[0-9;]*[mK]`)
 
+// decode leaves the entities that a DOCTYPE declares as they are, so a report
+// can neither grow nor name a file to be read.
 func decode(s string) string {
-	s = strings.ToValidUTF8(unescape(s), "\ufffd")
+	s = strings.ToValidUTF8(html.UnescapeString(s), "\ufffd")
 	if strings.ContainsAny(s, "\x1b\ufffd␛#\\") {
 		s = colour.ReplaceAllLiteralString(s, "")
 	}
@@ -120,42 +122,4 @@ func decode(s string) string {
 		}
 		return r
 	}, strings.ReplaceAll(s, "\r\n", "\n"))
-}
-
-var entities = map[string]rune{"lt": '<', "gt": '>', "amp": '&', "quot": '"', "apos": '\''}
-
-// unescape replaces XML's own entities. Those that a DOCTYPE declares stay as
-// they are, so a report can neither grow nor name a file to be read.
-func unescape(s string) string {
-	const longest = len("#x0010FFFF;")
-	var b strings.Builder
-	for {
-		before, after, found := strings.Cut(s, "&")
-		b.WriteString(before)
-		if !found {
-			return b.String()
-		}
-		name, _, closed := strings.Cut(after[:min(len(after), longest)], ";")
-		if r, ok := entity(name); ok && closed {
-			b.WriteRune(r)
-			s = after[len(name)+1:]
-		} else {
-			b.WriteByte('&')
-			s = after
-		}
-	}
-}
-
-func entity(name string) (rune, bool) {
-	digits, numeric := strings.CutPrefix(name, "#")
-	if !numeric {
-		r, ok := entities[name]
-		return r, ok
-	}
-	base := 10
-	if hex, ok := strings.CutPrefix(digits, "x"); ok {
-		digits, base = hex, 16
-	}
-	n, err := strconv.ParseInt(digits, base, 32)
-	return rune(n), err == nil
 }

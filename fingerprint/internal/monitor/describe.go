@@ -47,8 +47,8 @@ func (e *Event) describe(stamp, rest string) {
 	default:
 		e.other(notes, text)
 	}
-	e.Subject = clip.Head(oneLine(e.Subject), maxSubject)
-	e.Message = clip.Ends(oneLine(e.Message), maxMessage)
+	e.Subject = clip.Head(clip.Spaces(e.Subject), maxSubject)
+	e.Message = clip.Ends(clip.Spaces(e.Message), maxMessage)
 	e.Cause = clip.Ends(e.Cause, maxCause)
 	shown = shown[:min(len(shown), 20)]
 	for i, line := range shown {
@@ -125,5 +125,3 @@ func withReason(reason, text string) string {
 	}
 	return strings.TrimSuffix(reason+": "+text, ": ")
 }
-
-func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/dejabug/dejabug/internal/sanitize"
 )
 
 const (
@@ -90,7 +92,8 @@ func (file *Intervals) read(in *lineCounter, redact func(string) string) error {
 			dropped++
 		default:
 			event := Event{Line: first, EndLine: last, Time: at.UTC(), Error: true}
-			event.describe(event.Time.Format("Jan 02 15:04:05.000 E "), redact(printable(it.locator()+" "+it.message())))
+			text := sanitize.StripColours(it.locator() + " " + it.message()) // JSON's escapes can carry any character
+			event.describe(event.Time.Format("Jan 02 15:04:05.000 E "), redact(sanitize.Replace(text, -1)))
 			file.Events = append(file.Events, event)
 		}
 	}
@@ -149,18 +152,6 @@ func words(values map[string]string) string {
 		}
 	}
 	return strings.Join(all, " ")
-}
-
-var colour = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
-
-// printable drops the colours and control characters that JSON's escapes can carry.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && unicode.IsControl(r) {
-			return -1
-		}
-		return r
-	}, colour.ReplaceAllLiteralString(s, ""))
 }
 
 var errTooLong = errors.New("interval too long")

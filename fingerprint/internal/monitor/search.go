@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 )
 
 // longestGap is more than any two events of one CI run lie apart.
@@ -52,7 +54,7 @@ func (s *Search) Add(number int, line string) bool {
 		return false
 	}
 	if !s.open || apart(s.Runs[len(s.Runs)-1].Last, event.Time) > longestGap {
-		sum := sha256.Sum256([]byte(oneLine(line)))
+		sum := sha256.Sum256([]byte(clip.Spaces(line)))
 		s.Runs, s.open = append(s.Runs, Run{ID: hex.EncodeToString(sum[:8]), First: event.Time}), true
 	}
 	run := &s.Runs[len(s.Runs)-1]
