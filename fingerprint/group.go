@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dejabug/dejabug/fingerprint/internal/alike"
+	"github.com/dejabug/dejabug/fingerprint/internal/group"
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 )
 
@@ -17,7 +17,7 @@ const (
 // An entry is a signature made ready for comparing.
 type entry struct {
 	Signature
-	text *alike.Text
+	text *group.Text
 	// scope holds what two signatures must have in common to be compared at all.
 	scope string
 }
@@ -30,7 +30,7 @@ func entries(sigs []Signature) []entry {
 	for _, sig := range sigs {
 		if !seen[sig.ID] {
 			seen[sig.ID] = true
-			all = append(all, entry{sig, alike.Parse(sig.Text), subjectKey(sig.Subject) + "\x00" + sig.Rule})
+			all = append(all, entry{sig, group.Parse(sig.Text), subjectKey(sig.Subject) + "\x00" + sig.Rule})
 		}
 	}
 	slices.SortFunc(all, func(a, b entry) int {
@@ -62,7 +62,7 @@ func (e entry) joinsByLikeness() bool {
 // An anchorSet finds the anchor that a signature belongs to.
 type anchorSet struct {
 	byKey   map[string]string
-	index   alike.Index
+	index   group.Index
 	indexed []entry
 }
 
@@ -88,7 +88,7 @@ func (s *anchorSet) find(e entry) string {
 	var best float64
 	for _, i := range s.index.Near(e.scope, e.text) {
 		anchor := &s.indexed[i]
-		if likeness, same := alike.Compare(e.text, anchor.text); same && likeness > best && anchor.scope == e.scope {
+		if likeness, same := group.Compare(e.text, anchor.text); same && likeness > best && anchor.scope == e.scope {
 			id, best = anchor.ID, likeness
 		}
 	}
@@ -140,7 +140,7 @@ func Related(anchors []Signature) map[string][]string {
 		}
 		return ""
 	}
-	var index alike.Index
+	var index group.Index
 	for _, e := range all {
 		index.Add(scope(e), e.text)
 	}
@@ -152,7 +152,7 @@ func Related(anchors []Signature) map[string][]string {
 	for _, e := range all {
 		var matches []match
 		for _, i := range index.Near(scope(e), e.text) {
-			if likeness, _ := alike.Compare(e.text, all[i].text); likeness >= relatedBar && all[i].ID != e.ID {
+			if likeness, _ := group.Compare(e.text, all[i].text); likeness >= relatedBar && all[i].ID != e.ID {
 				matches = append(matches, match{all[i].ID, likeness})
 			}
 		}
@@ -171,6 +171,6 @@ func Likeness(a, b Signature) float64 {
 	if a.Text == b.Text {
 		return 1
 	}
-	likeness, _ := alike.Compare(alike.Parse(a.Text), alike.Parse(b.Text))
+	likeness, _ := group.Compare(group.Parse(a.Text), group.Parse(b.Text))
 	return likeness
 }

@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/decode"
-	"github.com/dejabug/dejabug/fingerprint/internal/extract"
+	"github.com/dejabug/dejabug/fingerprint/internal/format"
 	"github.com/dejabug/dejabug/fingerprint/internal/junit"
 	"github.com/dejabug/dejabug/fingerprint/internal/monitor"
+	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
 // Read finds the failures in one log or report, or in an archive of one run's.
@@ -51,7 +52,7 @@ func (f *Fingerprinter) readText(text decode.Text) (Log, error) {
 }
 
 func (f *Fingerprinter) readLog(r io.Reader) (Log, error) {
-	result, err := extract.Log(r, f.Redact)
+	result, err := format.Log(r, f.Redact)
 	log := Log{
 		Failures: f.finishAll(result.Failures),
 		Passed:   result.Passed,
@@ -74,10 +75,10 @@ func (f *Fingerprinter) readJUnit(r io.Reader) (Log, error) {
 	report, err := junit.Parse(r, f.Redact)
 	log := Log{Report: true, Passed: report.Passed, Warnings: report.Warnings}
 	log.setTimes(report.Time, report.Time)
-	found := make([]extract.Finding, len(report.Cases))
+	found := make([]scan.Finding, len(report.Cases))
 	for i, c := range report.Cases {
-		found[i] = extract.Finding{
-			Line: c.Line, End: c.EndLine, Kind: extract.Test, Subject: c.Subject(), Text: c.Text, Focus: c.Text, Path: c.File, Flaky: c.Flaky,
+		found[i] = scan.Finding{
+			Line: c.Line, End: c.EndLine, Kind: scan.Test, Subject: c.Subject(), Text: c.Text, Focus: c.Text, Path: c.File, Flaky: c.Flaky,
 		}
 	}
 	log.Failures = f.finishAll(found)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/dejabug/dejabug/fingerprint/internal/extract"
+	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
 // A Placed is a failure and the log that it is from.
@@ -139,7 +139,7 @@ type archive struct {
 }
 
 // maxArchiveFailures bounds the failures, and the noise, held for one archive.
-const maxArchiveFailures = 5 * extract.MaxFailures
+const maxArchiveFailures = 5 * scan.MaxFailures
 
 func (a *archive) add(member string, log Log) {
 	if member != "" {

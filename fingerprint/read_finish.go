@@ -8,9 +8,9 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/clean"
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
-	"github.com/dejabug/dejabug/fingerprint/internal/extract"
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 	"github.com/dejabug/dejabug/fingerprint/internal/monitor"
+	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
 // The most bytes in each of a failure's texts, and the most warnings for one file.
@@ -26,7 +26,7 @@ const noOutput = "test failed"
 
 // finishAll redacts, bounds and signs what a log's readers found. It leaves out
 // what the user ignores, and a failure that the log only prints again.
-func (f *Fingerprinter) finishAll(found []extract.Finding) []Failure {
+func (f *Fingerprinter) finishAll(found []scan.Finding) []Failure {
 	type identity struct{ subject, signature string }
 	var failures []Failure
 	seen := map[identity]bool{}
@@ -42,7 +42,7 @@ func (f *Fingerprinter) finishAll(found []extract.Finding) []Failure {
 	return failures
 }
 
-func (f *Fingerprinter) finish(x extract.Finding, causes map[string]cause.Cause) Failure {
+func (f *Fingerprinter) finish(x scan.Finding, causes map[string]cause.Cause) Failure {
 	if x.Event != nil {
 		failure := fromEvent(*x.Event)
 		failure.Line, failure.EndLine = x.Line, x.End

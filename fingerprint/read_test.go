@@ -48,7 +48,7 @@ func readString(t testing.TB, text string) fingerprint.Log {
 // toolLogs returns the readers' own test logs that no CI system wraps, by name.
 func toolLogs(t testing.TB) map[string]string {
 	t.Helper()
-	files, _ := filepath.Glob("internal/extract/testdata/*.txtar")
+	files, _ := filepath.Glob("internal/format/testdata/*.txtar")
 	logs := map[string]string{}
 	for _, name := range files {
 		ar, err := txtar.ParseFile(name)

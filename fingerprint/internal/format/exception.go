@@ -1,0 +1,118 @@
+package format
+
+import (
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
+	"github.com/dejabug/dejabug/fingerprint/internal/scan"
+)
+
+// exception reads an exception as the JVM, Node, .NET, Ruby, PHP and Perl print
+// it. Programs also log exceptions that they survive, so one is a crash only
+// where it is the last thing printed, or the runtime says that nothing caught it.
+var exception = scan.Reader{
+	Cues:      []string{"error", "exception", "failure", "throwable", ":in `", ":in '", "terminate called", "** ("},
+	Read:      readException,
+	Secondary: true,
+}
+
+// uncaught are the lines with which a runtime reports the exception that ends its process.
+var uncaught = []string{
+	`Exception in thread "main" %s`, "Unhandled exception. %s", "Unhandled Exception: %s", "PHP Fatal error: %s", "Fatal error: %s",
+	"terminate called %s", "FATAL ERROR: %s", "** (%w) %s", "%w:%d:in %s': %s (%w)",
+}
+
+func readException(s *scan.View, n int, line string) bool {
+	text := form.Trim(form.Untag(line))
+	if scan.IsFrame(text) {
+		return s.Skip(n)
+	}
+	fatal := form.Match(text, uncaught...)
+	named := fatal || namesException(text)
+	if !named && !form.Match(text, "Error: %s", "Error [%w]: %s") && (!mayBeFrame(s, n+1) || !scan.IsFrame(s.Bare(n+1))) {
+		return false
+	}
+	end, frames := stack(s, n)
+	if !named && frames == 0 {
+		return false
+	}
+	f := scan.Finding{Line: n, End: end, Weight: scan.Thrown, Shape: scan.ShapeOf(line + s.Line(n+1)), Uncaught: fatal || frames > 0}
+	if frames > 0 || fatal {
+		f.Weight = scan.Traced
+	}
+	f.Weight = lessForChild(f.Weight, text)
+	if s.Repeats(f.Shape, end) {
+		return s.Skip(end)
+	}
+	f.Focus = s.Untagged(n, end)
+	if strings.HasSuffix(s.Line(end), " {") { // Node lists the error's properties
+		f.End = max(s.Ahead(end, scan.ContextLines, "}"), end)
+	}
+	// Node first shows the source line, with a caret under it.
+	if caret := s.Back(n, 2, "^%s"); caret != 0 && form.Match(s.Bare(caret-2), "%w:%d") {
+		f.Line = caret - 2
+	}
+	return s.AddLoose(f)
+}
+
+// lessForChild lowers the weight of an exception that only says that a child
+// process failed to that of a plain line: the cause is in what the child printed.
+func lessForChild(weight int, exception string) int {
+	if form.Match(exception, "%s exited with code%s", "%s exited with status%s", "%s returned non-zero exit status %d%s", "%sError: Command failed%s",
+		"%s: Command failed with %s", "%s: Nonzero exit value: %d") {
+		return scan.Worded
+	}
+	return weight
+}
+
+// namesException reports whether text starts with an exception's type, as in "java.io.IOException: closed".
+func namesException(text string) bool {
+	for _, lead := range []string{"Caused by: ", "Uncaught ", "Exception: "} {
+		text = strings.TrimPrefix(text, lead)
+	}
+	if f, ok := form.Parse(text, `Exception in thread "%s" %s`); ok {
+		text = f[1]
+	}
+	end := 0
+	for end < len(text) && (form.IsLetter(text[end]) || form.IsDigit(text[end]) || strings.IndexByte(`._$\`, text[end]) >= 0 || strings.HasPrefix(text[end:], "::") || end > 0 && text[end-1:end+1] == "::") {
+		end++
+	}
+	name, rest := text[:end], text[end:]
+	if rest == "" && !strings.Contains(name, ".") || rest != "" && !form.Match(rest, ":%s", " :%s", " [%w]:%s", " (%w):%s") {
+		return false
+	}
+	for _, suffix := range []string{"Error", "Exception", "Failure"} {
+		if len(name) > len(suffix) && strings.HasSuffix(name, suffix) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayBeFrame rules out most lines as frames without cleaning them.
+func mayBeFrame(s *scan.View, n int) bool {
+	return s.RawContains(n, "at ") || s.RawContains(n, ":in ") || s.RawContains(n, "#")
+}
+
+// stack returns the last line of the exception that starts at line n, and how many frames it has.
+func stack(s *scan.View, n int) (end, frames int) {
+	const messageLines = 6
+	end = n
+	for i := n + 1; i <= n+scan.MaxBlock && s.Has(i); i++ {
+		switch text := s.Bare(i); {
+		case scan.IsFrame(text):
+			end = i
+			frames++
+		case frames > 0 && form.Match(text, "Caused by: %s", "Suppressed: %s", "[cause]: %s", "---> %s"):
+			end = i
+		case form.Match(text, "Stack trace:", "what(): %s"):
+			end = i
+		case i-end > messageLines || scan.IsClosing(s.Line(i)) || frames > 0 && scan.IsFrame(s.Bare(end)) || frames == 0 && namesException(text):
+			if frames == 0 {
+				end = max(end, s.Continuation(n))
+			}
+			return end, frames
+		}
+	}
+	return end, frames
+}

@@ -1,0 +1,57 @@
+// Package format holds the readers: each finds one tool's failures in a log.
+//
+// To add a format, write a [scan.Reader] in a file named for the tool, list it
+// in readers below, and put a log of it under testdata.
+package format
+
+import (
+	"io"
+	"sync"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/scan"
+)
+
+// readers are tried in order, so the more general come later.
+var readers = []scan.Reader{
+	monitorEvent,
+	goTest,
+	goCrash,
+	ginkgo,
+	openshiftTests,
+	pytest,
+	pythonUnittest,
+	pythonTraceback,
+	surefire,
+	gradle,
+	maven,
+	scalaTest,
+	jest,
+	numberedList,
+	tap,
+	cargoTest,
+	rustPanic,
+	dotnetTest,
+	googleTest,
+	xcTest,
+	rCheck,
+	beamTest,
+	bazel,
+	sanitizer,
+	compiler,
+	linter,
+	packageManager,
+	docker,
+	buildTool,
+	ciOperator,
+	exception,
+	anyTest,
+}
+
+var scanner = sync.OnceValue(func() *scan.Scanner {
+	return scan.New(scan.Formats{Readers: readers, IsDiagnostic: isDiagnostic, Passed: passedTest, PassCues: passCues})
+})
+
+// Log scans a log with all the readers. See [scan.Scanner.Log].
+func Log(r io.Reader, redact func(string) string) (scan.Result, error) {
+	return scanner().Log(r, redact)
+}

@@ -1,0 +1,234 @@
+package format
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
+	"github.com/dejabug/dejabug/fingerprint/internal/scan"
+)
+
+// goTest reads go test: plain, with -v and with -json, and as gotestsum sums it up.
+var goTest = scan.Reader{
+	Cues: []string{"FAIL"},
+	Read: func(s *scan.View, n int, line string) bool {
+		text := form.Trim(line)
+		if f, ok := form.Parse(text, "--- FAIL: %w (%s", "--- FAIL: %w"); ok {
+			return readGoTest(s, n, f[0])
+		}
+		if f, ok := form.Parse(text, "=== FAIL: %w %w (%s"); ok {
+			if s.HasFailed(f[1]) || hasFailedSubtest(s, f[1]) {
+				return s.Skip(s.UntilLike(n, "=== %s", "DONE %s"))
+			}
+			return s.AddTest(f[1], n, s.UntilLike(n, "=== %s", "DONE %s", "--- FAIL: %s"))
+		}
+		// The package's verdict has a tab, unless an editor or a web page has made blanks of it.
+		if rest, ok := strings.CutPrefix(line, "FAIL"); ok && form.Trim(rest) != rest {
+			if f := strings.Fields(rest); len(f) > 1 && (form.Match(f[1], "%d.%ds") || f[len(f)-1] == "failed]") {
+				return readGoPackage(s, n, f[0], f[len(f)-1] == "failed]")
+			}
+		}
+		return false
+	},
+}
+
+var goVerdicts = []string{"--- FAIL: %s", "--- PASS: %s", "--- SKIP: %s", "--- BENCH: %s"}
+
+// endsGoPackage reports whether line is go test's verdict on a package.
+func endsGoPackage(line string) bool {
+	return form.Match(line, "FAIL", "PASS", "FAIL\t%s", "FAIL %s", "ok  %s", "ok\t%s", "?  %s", "exit status %d", "coverage: %s")
+}
+
+func readGoTest(s *scan.View, n int, name string) bool {
+	pkg, depth := s.GoPackage(n), form.Indent(s.Line(n))
+	before := goOutputBefore(s, n, name)
+	// Without -v, a test's output follows its verdict, mixed with its subtests'.
+	var after []int
+	end, inSubtest, parent, crash := n, false, hasFailedSubtest(s, name), 0
+	for i := n + 1; i <= n+scan.MaxBlock && s.Has(i) && crash == 0; i++ {
+		line, ok := s.InGoPackage(i, pkg)
+		text := form.Trim(line)
+		if !ok || text == "" {
+			continue
+		}
+		if form.Match(line, "panic: %s") {
+			crash = i
+		} else if form.Indent(line) <= depth {
+			break
+		} else if form.Match(text, goVerdicts...) {
+			inSubtest = true
+			parent = parent || form.Match(text, "--- FAIL: %s")
+		} else if inSubtest = inSubtest && form.Indent(line) > depth+4; !inSubtest {
+			after, end = append(after, i), i
+		}
+	}
+	own := slices.Concat(before, after)
+	// A parent test is a failure of its own only if an assertion of its own failed.
+	if parent && !slices.ContainsFunc(own, func(i int) bool { return form.Match(s.Bare(i), "Error Trace:%s") }) {
+		return true
+	}
+	f := scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: name, Tier: scan.Certain}
+	if len(before) > 0 {
+		f.Line = before[max(len(before)-2*scan.ContextLines, 0)]
+		if n-f.Line > 2*scan.ContextLines+5 { // other tests' output lies between
+			f.Line = n
+		}
+	}
+	if crash != 0 && !parent {
+		f.Kind, f.End = scan.Crash, goStackEnd(s, crash)
+		f.Focus = goText(s, crash, f.End)
+	}
+	f.Text = scan.Join(slices.Concat(linesAt(s, before), []string{s.Line(n)}, linesAt(s, after), []string{f.Focus}))
+	if f.Kind == scan.Test {
+		f.Focus = scan.Join(linesAt(s, own))
+	}
+	adoptRace(s, &f)
+	if parent {
+		s.AddUnclaimed(f) // its subtests are still to be read
+		return true
+	}
+	return s.Add(f)
+}
+
+func linesAt(s *scan.View, numbers []int) []string {
+	block := make([]string, len(numbers))
+	for i, n := range numbers {
+		block[i] = s.Line(n)
+	}
+	return block
+}
+
+// hasFailedSubtest reports whether one of the latest failures is a subtest of the named test.
+func hasFailedSubtest(s *scan.View, name string) bool {
+	left := 50 // findings to look at
+	for f := range s.Recent() {
+		if rest, ok := strings.CutPrefix(f.Subject, name); ok && strings.HasPrefix(rest, "/") {
+			return true
+		}
+		if left--; left == 0 {
+			break
+		}
+	}
+	return false
+}
+
+// goOutputBefore returns the lines that a test printed, with -v, before its verdict at line n.
+func goOutputBefore(s *scan.View, n int, name string) []int {
+	const within = 1000 // lines; no more than the cache holds, as each subtest looks again
+	pkg := s.GoPackage(n)
+	var own, pending []int
+	verbose := false
+	for i := n - 1; i >= s.Earliest(n, within); i-- {
+		line, ok := s.InGoPackage(i, pkg)
+		if !ok {
+			continue
+		}
+		if f, ok := form.Parse(line, "=== %w %s"); ok {
+			if verbose = true; form.Trim(f[1]) == name {
+				own = append(own, pending...)
+				if f[0] == "RUN" {
+					break
+				}
+			}
+			pending = pending[:0]
+			continue
+		}
+		if line == name && strings.HasPrefix(name, "Benchmark") {
+			own = append(own, pending...)
+			break
+		}
+		if endsGoPackage(line) || !verbose && form.Match(line, "--- FAIL: %s") && !strings.Contains(name, "/") {
+			break
+		}
+		if form.Match(form.Trim(line), goVerdicts...) {
+			pending = pending[:0]
+		} else if line != "" {
+			pending = append(pending, i)
+		}
+	}
+	slices.Reverse(own)
+	return own
+}
+
+// adoptRace makes one failure of a test and the race report that failed it.
+func adoptRace(s *scan.View, f *scan.Finding) {
+	if !strings.Contains(f.Focus, "race detected during execution") {
+		return
+	}
+	for race := s.Last(); race.Subject == "" && strings.Contains(race.Focus, "DATA RACE"); race = s.Last() {
+		f.Line, f.Text, f.Focus = race.Line, race.Text, race.Focus
+		s.DropLast()
+	}
+}
+
+// readGoPackage reads why a package failed, at line n, if no test of it has said so.
+func readGoPackage(s *scan.View, n int, pkg string, unbuilt bool) bool {
+	if unbuilt {
+		for i := n - 1; i >= s.Earliest(n, 10*scan.MaxBlock); i-- {
+			if f, ok := form.Parse(s.Line(i), "# %w", "# %w [%s"); ok && strings.HasPrefix(f[0], pkg) {
+				end := s.Until(i, func(line string) bool { return form.Indent(line) == 0 && !isDiagnostic(line) })
+				first, _ := parseDiagnostic(s.Line(i + 1))
+				s.Replace(scan.Finding{Line: i, End: end, Kind: scan.Build, Subject: pkg, Focus: s.Line(i + 1), Path: first.path, Tier: scan.Certain})
+				return true
+			}
+		}
+		return s.Add(scan.Finding{Line: n, End: n, Kind: scan.Build, Subject: pkg, Tier: scan.ToolError})
+	}
+	owner := s.GoPackage(n)
+	from := n
+	for i := n - 1; i >= s.Earliest(n, 10*scan.MaxBlock); i-- {
+		line, ok := s.InGoPackage(i, owner)
+		if !ok {
+			continue
+		}
+		if endsGoPackage(line) && !form.Match(line, "FAIL", "PASS", "exit status %d", "coverage: %s") {
+			break
+		}
+		if from = i; i <= s.Last().End && s.Last().Tier == scan.Certain || form.Match(line, "--- FAIL: %s") {
+			return true
+		}
+	}
+	from = max(from, n-scan.ContextLines)
+	if from < n && s.Last().End >= from {
+		return true
+	}
+	return s.AddTestBlock(pkg, from, n, goText(s, from, n-1))
+}
+
+// goText joins the lines from..to of the package that line to belongs to, without go test's own.
+func goText(s *scan.View, from, to int) string {
+	pkg := s.GoPackage(to)
+	var block []string
+	for n := from; n <= to; n++ {
+		if line, ok := s.InGoPackage(n, pkg); ok && !endsGoPackage(line) {
+			block = append(block, line)
+		}
+	}
+	return scan.Join(block)
+}
+
+// inOtherGoPackage reports whether the test that passes at line n may only share its name with one that failed.
+func inOtherGoPackage(s *scan.View, name string, n int) bool {
+	if !form.Match(s.Bare(n), "--- PASS: %s") {
+		return false
+	}
+	for f := range s.Recent() {
+		if f.Subject == name {
+			return goPackageAt(s, f.End) != goPackageAt(s, n)
+		}
+	}
+	return true
+}
+
+// goPackageAt returns the package whose output line n is in, or "".
+func goPackageAt(s *scan.View, n int) string {
+	if pkg := s.GoPackage(n); pkg != "" {
+		return pkg
+	}
+	for i := n; i <= n+10*scan.MaxBlock && s.Has(i); i++ {
+		if line := s.Line(i); form.Match(line, "FAIL\t%s", "FAIL %s", "ok  %s", "ok\t%s") {
+			return strings.Fields(line)[1]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,49 @@
+package format
+
+import (
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
+	"github.com/dejabug/dejabug/fingerprint/internal/scan"
+)
+
+// linter reads the lists, file by file, of ESLint, Stylelint, PHP_CodeSniffer and ShellCheck, and a formatter's diff.
+var linter = scan.Reader{
+	Cues: []string{"error", "✖", "^-- SC", "-^ SC"},
+	Read: func(s *scan.View, n int, line string) bool {
+		return !strings.HasPrefix(line, "diff ") && readLint(s, n, line)
+	},
+	ReadTail: readLint,
+}
+
+func readLint(s *scan.View, n int, line string) bool {
+	text := form.Trim(line)
+	if f, ok := form.Parse(text, "%d:%d %s", "%d:%d\t%s", "%d | ERROR %s"); ok && form.Match(form.Trim(f[0]), "error %s", "✖ %s", "| %s") {
+		from := n
+		for from > s.StepStart() && n-from < scan.MaxBlock && form.Match(s.Bare(from), "%d:%d %s") {
+			from--
+		}
+		focus := strings.Join(strings.Fields(f[0]), " ")
+		return s.Add(scan.Finding{Line: from, End: s.Paragraph(n), Kind: scan.Build, Focus: focus, Path: sourcePath(s.Bare(from)), Tier: scan.Certain})
+	}
+	if f, ok := form.Parse(text, "^%s SC%s"); ok {
+		if from := s.Back(n, 4, "In %s line %d:"); from != 0 {
+			return s.AddToolErrorBlock(from, s.Paragraph(n), "SC"+f[1])
+		}
+	}
+	if form.Match(line, "diff --git %s", "diff -u %s", "Diff in %s") {
+		end := s.Until(n, func(line string) bool {
+			return line != "" && strings.IndexByte(" +-@\\", line[0]) < 0 && !form.Match(line, "index %s", "diff %s", "Diff in %s", "new file %s")
+		})
+		return s.AddLoose(scan.Finding{Line: n, End: end, Kind: scan.Build, Focus: line, Weight: scan.Worded, Shape: scan.ShapeOf(line)})
+	}
+	return false
+}
+
+// sourcePath returns text if it is a source file's path, or "".
+func sourcePath(text string) string {
+	if strings.Contains(text, " ") || !isSourcePath(text) {
+		return ""
+	}
+	return text
+}

@@ -1,0 +1,147 @@
+package format
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
+	"github.com/dejabug/dejabug/fingerprint/internal/scan"
+)
+
+// inPytestFailures is the flag that pytest has begun its list of failures.
+const inPytestFailures = "pytest failures"
+
+// pytest reads the sections under pytest's FAILURES and ERRORS, and its short
+// summary where there are none.
+var pytest = scan.Reader{
+	Cues: []string{"FAILURES", "ERROR", "FAILED", "____"},
+	Read: func(s *scan.View, n int, line string) bool {
+		if form.Match(line, "=%s= FAILURES =%s", "=%s= ERRORS =%s") {
+			if next := s.Next(n); pytestHeading(s.Line(next)) != "" {
+				return readPytestSection(s, n, next)
+			}
+		}
+		if pytestHeading(line) != "" && s.Flags[inPytestFailures] {
+			return readPytestSection(s, n, n)
+		}
+		if f, ok := form.Parse(line, "FAILED %w.py::%s - %s", "FAILED %w.py::%s", "ERROR %w.py::%s - %s"); ok {
+			name := strings.ReplaceAll(f[1], "::", ".")
+			if s.HasFailed(name) {
+				return s.Skip(n)
+			}
+			return s.Add(scan.Finding{Line: n, End: n, Kind: scan.Test, Subject: name, Focus: f[2], Path: f[0] + ".py", Tier: scan.Certain})
+		}
+		return false
+	},
+}
+
+// pytestHeading returns the name in "____ test_name ____", or "".
+func pytestHeading(line string) string {
+	if !strings.HasPrefix(line, "_") || !strings.HasSuffix(line, "_") {
+		return ""
+	}
+	name := strings.Trim(line, "_")
+	if !strings.HasPrefix(name, " ") || !strings.HasSuffix(name, " ") || strings.Trim(name, "_ ") == "" || name == " summary " {
+		return ""
+	}
+	return strings.TrimSpace(name)
+}
+
+func readPytestSection(s *scan.View, from, n int) bool {
+	// A long name leaves too few underscores for a cue, so each section is found from the one before.
+	for {
+		name := pytestHeading(s.Line(n))
+		for _, lead := range []string{"ERROR at setup of ", "ERROR at teardown of ", "ERROR collecting "} {
+			name = strings.TrimPrefix(name, lead)
+		}
+		ends := func(line string) bool { return pytestHeading(line) != "" || form.Match(line, "==%s= %s =%s=") }
+		end := s.Until(n, func(line string) bool {
+			return ends(line) || form.Match(line, "-%s- Captured %s", "-%s- coverage: %s", "-%s generated xml %s")
+		})
+		f := scan.Finding{Line: from, End: end, Kind: scan.Test, Subject: name, Tier: scan.Certain}
+		if f.Focus = pytestGist(s, n+1, end); f.Focus == "" {
+			f.Focus = s.Text(n+1, end)
+		} else if end-n > scan.ShortStep*2 {
+			f.Text = s.Line(n) + "\n" + f.Focus
+		}
+		s.Flags[inPytestFailures] = true
+		s.Add(f)
+		end = s.Until(end, ends)
+		s.Skip(end)
+		if n = s.Next(end); pytestHeading(s.Line(n)) == "" || s.NearWindowEnd(n) {
+			return true
+		}
+		from = n
+	}
+}
+
+// pytestGist returns, of a section's lines, the first error and the project's own
+// calls that led to it. The rest is the source of each function on the way, and errors that followed.
+func pytestGist(s *scan.View, from, to int) string {
+	var gist []string
+	for n := from; n <= to; n++ {
+		switch line := s.Line(n); {
+		case form.Match(line, "E  %s", "E"):
+			for ; n <= to && form.Match(s.Line(n), "E  %s", "E"); n++ {
+				gist = append(gist, s.Line(n))
+			}
+			if place := s.Next(n - 1); place <= to && form.Match(s.Line(place), "%w.py:%d: %s") {
+				gist = append(gist, "", s.Line(place))
+			}
+			return scan.Join(gist)
+		case form.Indent(line) == 0 && form.Match(line, "> %s", "%w.py:%d:%s") && !form.Match(line, "%s-packages/%s", "%s/lib/python%s"):
+			gist = append(gist, line)
+		}
+	}
+	return ""
+}
+
+// pythonUnittest reads a failure as unittest and nose print it.
+var pythonUnittest = scan.Reader{
+	Cues: []string{"FAIL:", "ERROR:"},
+	Read: func(s *scan.View, n int, line string) bool {
+		f, ok := form.Parse(line, "FAIL: %s", "ERROR: %s")
+		if !ok || !form.Match(s.Line(n-1), "==========%s") || s.Ahead(n, 2, "----------%s") == 0 {
+			return false
+		}
+		name := f[0]
+		if g, ok := form.Parse(name, "%w (%w)%s"); ok { // since Python 3.11, the brackets repeat the method
+			name = strings.TrimSuffix(g[1], "."+g[0]) + "." + g[0] + g[2]
+		}
+		rule := s.Ahead(n, 2, "----------%s")
+		end := s.Until(rule, form.IsRule)
+		return s.AddTestBlock(name, n-1, end, s.Text(rule+1, end))
+	},
+}
+
+var pythonChains = []string{
+	"During handling of the above exception, another exception occurred:",
+	"The above exception was the direct cause of the following exception:",
+}
+
+// pythonTraceback reads a traceback, with those that it is chained to.
+var pythonTraceback = scan.Reader{
+	Cues: []string{"Traceback"},
+	Read: func(s *scan.View, n int, line string) bool {
+		if !strings.HasSuffix(line, "Traceback (most recent call last):") {
+			return false
+		}
+		end := n
+		for {
+			end = s.Indented(end)
+			if s.Line(end+1) != "" && !scan.IsClosing(s.Line(end+1)) {
+				end++ // the exception follows its frames
+			}
+			chain := s.Next(end)
+			if !slices.Contains(pythonChains, s.Bare(chain)) || end-n > scan.MaxBlock {
+				break
+			}
+			end = s.Next(chain)
+		}
+		shape := scan.ShapeOf(s.Line(end) + s.Line(end-1))
+		if s.Repeats(shape, end) {
+			return s.Skip(end)
+		}
+		return s.AddLoose(scan.Finding{Line: n, End: end, Weight: lessForChild(scan.Traced, s.Bare(end)), Shape: shape, Uncaught: true})
+	},
+}

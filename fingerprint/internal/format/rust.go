@@ -1,0 +1,49 @@
+package format
+
+import (
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
+	"github.com/dejabug/dejabug/fingerprint/internal/scan"
+)
+
+// cargoTest reads the output that cargo test shows for each test that failed.
+var cargoTest = scan.Reader{
+	Cues: []string{"stdout ----"},
+	Read: func(s *scan.View, n int, line string) bool {
+		f, ok := form.Parse(line, "---- %s stdout ----")
+		if !ok {
+			return false
+		}
+		end := s.UntilLike(n, "---- %s stdout ----", "failures:", "successes:", "test result: %s")
+		if !s.HasFailed(f[0]) && s.Back(n, 3, "successes:") != 0 {
+			return s.Skip(s.UntilLike(n, "failures:", "test result: %s"))
+		}
+		from := n + 1
+		if at := s.Ahead(n, end-n, "thread '%s panicked at %s"); at != 0 {
+			from = at
+		}
+		return s.AddTestBlock(f[0], n, end, s.Text(from, end))
+	},
+}
+
+// rustPanic reads a panic outside cargo test's report. Only the main thread's ends the process.
+var rustPanic = scan.Reader{
+	Cues: []string{"panicked"},
+	Read: func(s *scan.View, n int, line string) bool {
+		f, ok := form.Parse(form.Trim(line), "thread '%s'%s panicked at %s")
+		if !ok {
+			return false
+		}
+		end := s.Until(n, func(line string) bool {
+			return line == "" || form.Match(line, "note: run with %s", "note: Run with %s", "error: %s", "test %s", "thread '%s") || scan.IsEcho(line)
+		})
+		// With --nocapture and in nextest, the thread has its test's name.
+		if s.Ahead(end, 6, "FAILED", "test %s ... FAILED") != 0 && f[0] != "main" {
+			return s.AddTestBlock(f[0], n, end, s.Text(n, end))
+		}
+		if f[0] == "main" {
+			return s.Add(scan.Finding{Line: n, End: end, Kind: scan.Crash, Tier: scan.Certain})
+		}
+		shape := scan.ShapeOf(line + s.Line(n+1))
+		return s.Repeats(shape, end) || s.AddLoose(scan.Finding{Line: n, End: end, Weight: scan.Traced, Shape: shape})
+	},
+}

@@ -1,0 +1,149 @@
+package group
+
+import "slices"
+
+// joinBar is the likeness from which two causes that nothing tells apart are one.
+const joinBar = 0.7
+
+// What two causes must have in common, in tokens, for each difference to pass.
+// One other host says nothing; one other file in a short message is another bug.
+const (
+	placeCost    = 3
+	edgeCost     = 5 // words before or after the message
+	instanceCost = 9
+	addedCost    = 9 // words slipped into the middle of the message
+)
+
+// maxStump is how many words sooner one of two shortened texts may have been cut.
+const maxStump = 4
+
+// A gap is a run of one text's tokens that the other lacks.
+type gap struct {
+	tokens      []token
+	left, right uint64 // the tokens around it
+}
+
+// gaps returns the runs of t's tokens that have neither of their neighbours in
+// other, and how many tokens that are not blank remain. Going by neighbours
+// makes the order of lines and list items count for little.
+func (t *Text) gaps(other *Text) (gaps []gap, shared int) {
+	has := func(i int) bool {
+		_, ok := slices.BinarySearch(other.pairs, pair(t.at(i-1), t.at(i)))
+		return ok
+	}
+	start := -1
+	before := has(0)
+	for i := 0; i <= len(t.tokens); i++ {
+		after := i == len(t.tokens) || has(i+1)
+		switch matched := before || after; {
+		case !matched && start < 0:
+			start = i
+		case matched && start >= 0:
+			gaps, start = append(gaps, gap{t.tokens[start:i], t.at(start - 1), t.at(i)}), -1
+		}
+		if start < 0 && i < len(t.tokens) && t.tokens[i].class != blank {
+			shared++
+		}
+		before = after
+	}
+	return gaps, shared
+}
+
+// Compare returns the share of their tokens that a and b have in common, and
+// whether they are one cause.
+func Compare(a, b *Text) (likeness float64, same bool) {
+	gapsA, sharedA := a.gaps(b)
+	gapsB, sharedB := b.gaps(a)
+	frames, framesAgree := compareFrames(a.frames, b.frames)
+	total := a.weight + b.weight + 2*min(len(a.frames), len(b.frames))
+	if total == 0 {
+		return 0, false
+	}
+	costA, okA := judge(gapsA, gapsB)
+	costB, okB := judge(gapsB, gapsA)
+	likeness = float64(sharedA+sharedB+2*frames) / float64(total)
+	codesAgree := contains(a.codes, b.codes) || contains(b.codes, a.codes)
+	// What stands for a host or a path in both is as good as shared.
+	explained := float64(costA.excused+costB.excused) / float64(total)
+	return likeness, okA && okB && framesAgree && codesAgree &&
+		likeness+explained >= joinBar && min(sharedA, sharedB) >= max(costA.tokens, costB.tokens)
+}
+
+func compareFrames(a, b []uint64) (shared int, agree bool) {
+	n := min(len(a), len(b))
+	for shared < n && a[shared] == b[shared] {
+		shared++
+	}
+	return shared, shared == n
+}
+
+func contains(all, some []uint64) bool {
+	return !slices.ContainsFunc(some, func(h uint64) bool { return !slices.Contains(all, h) })
+}
+
+type cost struct {
+	tokens  int // that must be shared
+	excused int // tokens that differ harmlessly
+}
+
+// judge weighs one text's gaps against the other's, and reports false if one of them is telling.
+func judge(gaps, others []gap) (c cost, ok bool) {
+	for _, g := range gaps {
+		var facing []token
+		for _, o := range others {
+			if o.left == g.left || o.right == g.right {
+				facing = append(facing, o.tokens...)
+			}
+		}
+		mine, excused := worst(g.tokens, facing)
+		theirs, _ := worst(facing, g.tokens)
+		if (g.left == elisionHash || g.right == elisionHash) && len(g.tokens) <= maxStump && min(mine, theirs) < word {
+			c.excused += len(g.tokens)
+			continue
+		}
+		c.excused += excused
+		lead := g.tokens[0].lead
+		inside := g.left != 0 && g.right != 0 && g.tokens[len(g.tokens)-1].lead
+		switch {
+		case mine == negation && inside && len(g.tokens) <= 2:
+			return c, false
+		case mine >= word && theirs >= instance && (lead || len(g.tokens) <= 3):
+			// In a later line, only a long stretch of other words is chatter.
+			if theirs >= word || len(g.tokens) == 1 && len(facing) == 1 {
+				return c, false
+			}
+			c.tokens += instanceCost
+		case mine >= word && inside:
+			c.tokens += addedCost
+		case mine >= word && lead:
+			c.tokens = max(c.tokens, edgeCost)
+		case mine == instance && theirs >= instance && lead:
+			c.tokens = max(c.tokens+placeCost, instanceCost)
+		case mine >= place && theirs >= place:
+			c.tokens = max(c.tokens, placeCost)
+		}
+	}
+	return c, true
+}
+
+// worst returns the most telling class among the tokens that facing lacks, and
+// how many of the tokens are less than a word.
+func worst(tokens, facing []token) (most class, minor int) {
+	for _, t := range tokens {
+		class := t.class
+		for _, f := range facing {
+			if f.hash == t.hash {
+				class = blank
+			} else if f.stem == t.stem && class < code {
+				class = min(class, instance)
+			}
+		}
+		if class < word && t.class != blank {
+			minor++
+		}
+		if most != negation {
+			most = max(most, class)
+		}
+	}
+	return most, minor
+}

@@ -1,0 +1,77 @@
+package scan
+
+import (
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
+	"github.com/dejabug/dejabug/fingerprint/internal/monitor"
+)
+
+// A Kind is one of fingerprint's kinds of failure.
+type Kind string
+
+// The kinds.
+const (
+	Test  Kind = "test"
+	Crash Kind = "crash"
+	Build Kind = "build"
+	Event Kind = "event"
+	Error Kind = "error"
+)
+
+// A Finding is a failure as the log printed it. Its text is clean, but not yet redacted.
+type Finding struct {
+	Line, End int
+	Kind      Kind
+	Subject   string
+	// Text is the block that a person needs to read.
+	Text string
+	// Focus is the part that tells the cause. It does not depend on where in a
+	// log the block stands, or on how the run ended.
+	Focus string
+	// Path is the source file, where the reader knows it.
+	Path  string
+	Flaky bool
+	// Event, where set, holds the text in place of the fields above.
+	Event *monitor.Event
+
+	Tier Tier
+	// The rest is for the tier Loose.
+	Weight   int    // of the wording, such as Labelled
+	Shape    uint64 // from ShapeOf: equal for repeats of one message
+	Last     int    // the line of the last repeat; the recorder sets it
+	Uncaught bool   // a stack trace, and so a crash if nothing follows it
+}
+
+// A Tier says how sure a reader is that its finding made the run fail. Findings
+// of a lower tier are left out where there are any of a higher one.
+type Tier int
+
+// The tiers, from the lowest.
+const (
+	Loose        Tier = iota // a line whose wording suggests an error
+	MonitorEvent             // always reported, but after any finding of a higher tier
+	ToolError                // a tool's own message about why it stopped
+	Probable                 // what looks like a failed test, in no format that a reader knows
+	Certain                  // a failed test, a crash or a compiler's error
+)
+
+func byLine(a, b Finding) int { return a.Line - b.Line }
+
+// ShapeOf hashes line without its digits, but for short numbers: those may be codes.
+func ShapeOf(line string) uint64 {
+	const offset, prime, longestCode = 14695981039346656037, 1099511628211, 3
+	h := uint64(offset)
+	for i := 0; i < len(line); i++ {
+		if form.IsDigit(line[i]) {
+			end := i
+			for end < len(line) && (form.IsDigit(line[end]) || line[end] == '.' || line[end] == ':') {
+				end++
+			}
+			if end-i > longestCode {
+				i = end - 1
+				continue
+			}
+		}
+		h = (h ^ uint64(line[i])) * prime
+	}
+	return h
+}

@@ -1,0 +1,139 @@
+package scan
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/clean"
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
+	"github.com/dejabug/dejabug/fingerprint/internal/lines"
+	"github.com/dejabug/dejabug/fingerprint/internal/monitor"
+)
+
+const (
+	// MaxBlock is how many lines a reader looks through for the end of a block.
+	MaxBlock = 600
+	// usualBlock is how many lines of a block are gathered without allocating.
+	usualBlock = 32
+	// maxText is how many bytes are kept of a block, and longLine of one line in it.
+	maxText  = 12 << 10
+	longLine = 3 << 10
+)
+
+// Lines gives read-only access to the cleaned lines around the one being read. Lines count from 1.
+type Lines struct {
+	win       *lines.Window
+	redact    func(string) string
+	cache     [1 << 10]cleanLine // by line number
+	start     int                // the first line of this step's output
+	annotated int                // the line of the last error annotation
+}
+
+type cleanLine struct {
+	n         int
+	text      string
+	gone      bool   // the line is the runner's own, or part of the line before
+	goPackage string // set for a line of go test -json
+}
+
+// StepStart returns the first line of this step's output.
+func (l *Lines) StepStart() int { return l.start }
+
+// Earliest returns the first line of this step that is in the window, among the within lines before line n.
+func (l *Lines) Earliest(n, within int) int { return max(n-within, l.start, l.win.First()) }
+
+// NearWindowEnd reports whether a block that starts at line n could run past what has been read so far.
+func (l *Lines) NearWindowEnd(n int) bool { return n > l.win.Last()-MaxBlock && !l.win.AtEnd() }
+
+// IsAnnotated reports whether the runner marked line n as an error.
+func (l *Lines) IsAnnotated(n int) bool { return n == l.annotated }
+
+// Redact removes the secrets from text. Only a reader that cuts text itself needs it.
+func (l *Lines) Redact(text string) string { return l.redact(text) }
+
+// RawContains reports whether line n holds part, without the cost of cleaning it.
+func (l *Lines) RawContains(n int, part string) bool {
+	return bytes.Contains(l.win.Raw(n), []byte(part))
+}
+
+// GoPackage returns the package that go test -json printed line n for, or "".
+func (l *Lines) GoPackage(n int) string { return l.cleaned(n).goPackage }
+
+// InGoPackage returns line n, and whether it is output for which GoPackage gives pkg.
+func (l *Lines) InGoPackage(n int, pkg string) (string, bool) {
+	c := l.cleaned(n)
+	return c.text, !c.gone && c.goPackage == pkg
+}
+
+// Has reports whether line n exists and is at hand.
+func (l *Lines) Has(n int) bool { return n >= l.win.First() && n <= l.win.Last() }
+
+// Line returns what a tool printed on line n, or "" if that is not at hand.
+func (l *Lines) Line(n int) string { return l.cleaned(n).text }
+
+// Bare returns line n without its indent and its logger's tag.
+func (l *Lines) Bare(n int) string { return form.Trim(form.Untag(l.Line(n))) }
+
+func (l *Lines) cleaned(n int) *cleanLine {
+	c := &l.cache[uint(n)%uint(len(l.cache))]
+	if c.n == n {
+		return c
+	}
+	if !l.Has(n) {
+		return &cleanLine{}
+	}
+	*c = cleanLine{n: n, gone: true}
+	if l.head(n) != n {
+		return c
+	}
+	raw := l.win.Raw(n)
+	for next := n + 1; len(raw) < lines.MaxLine; next++ {
+		rest, ok := clean.Continuation(l.win.Raw(next))
+		if !ok {
+			break
+		}
+		raw = slices.Concat(raw, rest)
+	}
+	text, kept := clean.Line(raw)
+	c.text, c.gone = text, !kept
+	if strings.HasPrefix(text, `{"`) {
+		unwrapGoJSON(c)
+	}
+	if len(c.text) > longLine && !monitor.Is([]byte(c.text[:longLine])) {
+		c.text = shorten(l.redact(c.text))
+	}
+	return c
+}
+
+// head returns the line that line n is the rest of, which is nearly always n.
+func (l *Lines) head(n int) int {
+	for first := n; first > l.win.First() && n-first < MaxBlock; first-- {
+		if _, continued := clean.Continuation(l.win.Raw(first)); !continued {
+			return first
+		}
+	}
+	return n
+}
+
+// shorten takes the middle out of a long line, which must be redacted already.
+func shorten(line string) string {
+	if len(line) <= longLine {
+		return line
+	}
+	head, tail := longLine*2/3, len(line)-longLine/4
+	for !utf8.RuneStart(line[head]) {
+		head--
+	}
+	for !utf8.RuneStart(line[tail]) {
+		tail++
+	}
+	return line[:head] + " … " + line[tail:]
+}
+
+// startsStep reports whether line n is a runner's mark for a new step.
+func (l *Lines) startsStep(n int) bool {
+	return l.RawContains(n, "##[group]Run ") || l.RawContains(n, "##[section]") ||
+		l.RawContains(n, "section_start:") || l.RawContains(n, "[Pipeline] ")
+}

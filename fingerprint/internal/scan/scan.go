@@ -1,0 +1,163 @@
+// Package scan streams a log, follows its steps, and ranks what went wrong in them.
+//
+// One pass over the bytes picks the lines that hold a cue. Each is offered to
+// the readers that asked for that cue. A [Reader] knows one tool's format: it
+// looks at the lines around through a [View], and adds a [Finding] for the whole
+// block. Lines that no reader takes are weighed by their wording. When the CI
+// runner says that a step failed, or the log ends, that step's findings are ranked.
+//
+// The readers are in package format.
+package scan
+
+import (
+	"fmt"
+	"io"
+	"math/bits"
+	"time"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/clean"
+	"github.com/dejabug/dejabug/fingerprint/internal/lines"
+	"github.com/dejabug/dejabug/fingerprint/internal/monitor"
+)
+
+// A Result is what a log says.
+type Result struct {
+	// Failures holds the likeliest cause first.
+	Failures []Finding
+	// Passed and Failed are the runner's verdict, if it gave one.
+	Passed, Failed bool
+	// Noise holds the other errors of a log that passed, or may have.
+	Noise       []Finding
+	First, Last clean.Stamp
+	Date        time.Time
+	// Runs is set, and Failures is not, for saved ci-search results.
+	Runs     []monitor.Run
+	Warnings []string
+}
+
+// A Scanner reads logs with a fixed list of formats. It is safe for concurrent use.
+type Scanner struct {
+	Formats
+	cues *lines.Cues
+	// Bit i of a lines.Set stands for reader i. The scanner's own cues come after the readers'.
+	runnerCue, keyCue, passCue lines.Set
+	secondary                  lines.Set
+}
+
+// New returns a Scanner that tries the readers in order, and then judges a line by its wording.
+func New(formats Formats) *Scanner {
+	s := &Scanner{Formats: formats}
+	var groups [][]string
+	for i, r := range s.Readers {
+		groups = append(groups, r.Cues)
+		if r.Secondary {
+			s.secondary |= 1 << i
+		}
+	}
+	s.secondary |= 1 << len(groups)
+	groups = append(groups, wordingCues)
+	s.runnerCue, s.keyCue, s.passCue = 1<<len(groups), 2<<len(groups), 4<<len(groups)
+	s.cues = lines.NewCues(append(groups, runnerCues, []string{"private key"}, s.PassCues))
+	return s
+}
+
+// A scan is the state of reading one log.
+type scan struct {
+	*Scanner
+	lines   Lines
+	found   recorder
+	view    View // lines and found, as readers see them
+	seen    int  // the last line that moved has looked at
+	hasText bool
+
+	steps
+	times
+
+	search        *monitor.Search // nil once the file is known to be an ordinary log
+	searchLines   int
+	droppedEvents int
+}
+
+// Log reads a log in UTF-8, or nearly so. Text passes through redact before any
+// line of it is cut. The error is r's own.
+func (scanner *Scanner) Log(r io.Reader, redact func(string) string) (Result, error) {
+	win := lines.Open()
+	defer win.Close()
+	s := &scan{Scanner: scanner, lines: Lines{win: win, redact: redact, start: 1}, search: &monitor.Search{Redact: redact}}
+	s.found = recorder{lines: &s.lines, shapes: map[uint64]int{}, failedTests: map[string]bool{}, quietSeen: map[uint64]bool{}}
+	s.view = View{Lines: &s.lines, Recorder: &s.found, Flags: map[string]bool{}}
+	if err := win.Scan(r, s.cues, s.moved, s.visit); err != nil {
+		return Result{}, err
+	}
+	result := Result{First: s.firstStamp, Last: s.lastStamp, Date: s.date}
+	if s.search != nil && len(s.search.Runs) > 0 {
+		result.Runs, s.found.dropped = s.search.Runs, 0 // the limit on a log's events does not apply
+	} else {
+		s.conclude(&result)
+	}
+	result.Warnings = s.warnings()
+	return result, nil
+}
+
+// moved looks at what must be taken from every part of a log, cue or no cue.
+func (s *scan) moved() {
+	s.readStamps()
+	s.readSearchResults()
+	s.seen = s.lines.win.Last()
+}
+
+// visit handles line n, which holds the cues.
+func (s *scan) visit(n int, cues lines.Set) {
+	if cues&s.keyCue != 0 {
+		s.lines.hideKey(n)
+	}
+	if cues&s.runnerCue != 0 && s.readRunner(n) {
+		return
+	}
+	if cues&s.passCue != 0 && len(s.found.failedTests) > 0 {
+		if name, ok := s.Passed(&s.view, n); ok {
+			s.found.MarkFlaky(name)
+			s.found.hasFailedTest = false
+		}
+	}
+	if s.found.hasFailedTest {
+		cues &^= s.secondary
+	}
+	if cues &= s.runnerCue - 1; cues != 0 {
+		s.offer(s.lines.head(n), cues)
+	}
+}
+
+// offer shows line n to the readers in the set, until one takes it.
+func (s *scan) offer(n int, to lines.Set) {
+	if n <= s.found.claimed || s.lines.Line(n) == "" {
+		return
+	}
+	for line := s.lines.Line(n); to != 0; to &= to - 1 {
+		if i := bits.TrailingZeros64(uint64(to)); i == len(s.Readers) {
+			s.found.readWording(n, line)
+		} else if s.Readers[i].Read(&s.view, n, line) {
+			return
+		}
+	}
+}
+
+func (s *scan) warnings() []string {
+	var all []string
+	if !s.hasText {
+		all = append(all, "the file is empty")
+	}
+	if w := s.lines.win; w.Cut > 0 {
+		all = append(all, fmt.Sprintf("cut the middle out of %d line(s) of over %d KiB, first at line %d", w.Cut, lines.MaxLine>>10, w.FirstCut))
+	}
+	if s.found.dropped > 0 {
+		all = append(all, fmt.Sprintf("%d more failures were left out: the limit is %d a file", s.found.dropped, MaxFailures))
+	}
+	if s.droppedEvents > 0 {
+		all = append(all, fmt.Sprintf("%d more lines of search results were left out: the limit is %d a file", s.droppedEvents, maxSearchLines))
+	}
+	if s.runner != noRunner && s.verdict == undecided && len(s.found.failed) == 0 && !s.stepFailed {
+		all = append(all, "the log ends before its runner says how the run went: it may be cut off")
+	}
+	return all
+}

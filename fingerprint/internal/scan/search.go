@@ -1,0 +1,21 @@
+package scan
+
+// maxSearchLines is how many lines of saved ci-search results are kept of one file.
+const maxSearchLines = 10000
+
+// readSearchResults takes the window's new lines as saved ci-search results, until one proves otherwise.
+func (s *scan) readSearchResults() {
+	for n := s.seen + 1; s.search != nil && n <= s.lines.win.Last(); n++ {
+		line := s.lines.Line(n)
+		if line != "" && s.searchLines == maxSearchLines {
+			s.droppedEvents++
+			continue
+		}
+		if line != "" {
+			s.searchLines++
+		}
+		if !s.search.Add(n, line) {
+			s.search = nil
+		}
+	}
+}

@@ -1,0 +1,196 @@
+package scan
+
+import (
+	"slices"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
+)
+
+type verdict int
+
+const (
+	undecided verdict = iota
+	passed
+	failed
+)
+
+// steps follows a run through its steps. A log with no runner is one step.
+type steps struct {
+	runner  runner
+	verdict verdict
+
+	name   string // of this step, if known
+	script bool   // this step is a script of GitHub Actions
+
+	stepFailed bool
+	suspected  bool
+	suspects   []Finding // ranked, of the step that failed if the run did
+	unjudged   []Finding // sure, of the steps whose end the runner did not judge
+}
+
+// beginStep starts a step whose output begins at line n.
+func (s *scan) beginStep(n int, name string) {
+	for _, f := range s.found.sure {
+		if f.Tier != ToolError {
+			s.unjudged = append(s.unjudged, f)
+		}
+	}
+	s.passStep(n - 1)
+	s.name = name
+}
+
+// passStep ends a step that did not fail at line n.
+func (s *scan) passStep(n int) {
+	s.found.keepQuiet()
+	s.found.sure, s.found.loose = s.found.sure[:0], s.found.loose[:0]
+	clear(s.found.shapes)
+	s.lines.start, s.found.claimed = n+1, n
+	s.name, s.script, s.found.hasFailedTest = "", false, false
+}
+
+// failStep ends a step that the runner closes as failed on lines first to last.
+func (s *scan) failStep(first, last int) {
+	ranked := s.rankStep(first-1, true)
+	// A later step often fails only because an earlier one did, so a guess at its cause is not worth an issue.
+	if len(s.found.failed) > 0 && len(ranked) > 0 && ranked[0].Tier == Loose {
+		ranked = ranked[:1]
+		if s.found.failed[0].Tier != Loose || len(s.found.failed) > maxGuesses {
+			ranked = nil
+		}
+	}
+	if len(s.found.failed) > 0 && s.found.failed[0].Tier == Loose && len(ranked) > 0 && ranked[0].Tier == Certain {
+		s.found.failed = slices.Concat(ranked, s.found.failed[:1])
+	} else {
+		s.found.failed = append(s.found.failed, ranked...)
+	}
+	s.stepFailed = true
+	s.passStep(last)
+}
+
+// suspectStep ends, before line n, the step that is at fault if the run fails.
+func (s *scan) suspectStep(n int) {
+	if !s.suspected {
+		s.suspected, s.suspects = true, s.rankStep(n-1, true)
+		s.passStep(n)
+	}
+}
+
+// failRun takes the runner's word at line n that the run failed.
+func (s *scan) failRun(n int) {
+	s.verdict = failed
+	switch {
+	case s.stepFailed:
+	case s.suspected:
+		s.found.failed, s.stepFailed = s.suspects, true
+	default:
+		s.failStep(n, n)
+	}
+}
+
+// stop takes line n, at which the runner says why it ended the run.
+func (s *scan) stop(n int) {
+	from := max(n-ContextLines, s.lines.start)
+	reason := Finding{Line: min(from, n), End: n, Kind: Error, Subject: s.name, Text: s.lines.Text(from, n), Focus: s.lines.Line(n), Tier: ToolError}
+	ranked := s.suspects
+	if !s.suspected {
+		ranked = s.rankStep(n-1, false)
+	}
+	ranked = slices.DeleteFunc(slices.Clone(ranked), func(f Finding) bool { return f.Tier == Loose })
+	at := slices.IndexFunc(ranked, func(f Finding) bool { return f.Tier < Probable })
+	if at < 0 {
+		at = len(ranked)
+	}
+	if len(s.found.failed) < MaxFailures {
+		s.found.failed = append(s.found.failed, slices.Insert(ranked, at, reason)...)
+	}
+	s.stepFailed, s.verdict = true, failed
+	s.passStep(n)
+}
+
+// conclude gives the result once the whole log is read.
+func (s *scan) conclude(result *Result) {
+	end := s.lines.win.Last()
+	if s.runner == noRunner && !s.stepFailed && s.verdict == undecided && s.toolSaysPassed(end) {
+		s.verdict = passed
+	}
+	result.Failed = s.stepFailed && s.verdict != passed
+	switch {
+	case s.verdict == passed:
+		s.found.keepQuiet()
+		result.Passed = true
+		for _, f := range s.found.quiet {
+			if f.Flaky = s.found.isFlaky(f); f.Flaky {
+				result.Failures = append(result.Failures, f)
+			}
+		}
+		result.Noise = s.found.noise()
+		return
+	case s.stepFailed:
+		// What follows the last failed step, such as a summary, may know more than it did.
+		rest := s.found.rankSure(end)
+		if len(s.found.failed) > 0 && s.found.failed[0].Tier > ToolError {
+			rest = slices.DeleteFunc(rest, func(f Finding) bool { return f.Tier == ToolError })
+		}
+		result.Failures = slices.Concat(s.found.failed, rest)
+	case s.suspected:
+		result.Failures = s.suspects
+	default:
+		result.Failures = s.rankStep(end, s.runner != noRunner)
+	}
+	// Travis does not judge every step, and Jenkins fails a run for tests in a step that passed.
+	if !slices.ContainsFunc(result.Failures, func(f Finding) bool { return f.Tier >= Probable }) && (s.runner != actions || !s.stepFailed) {
+		if earlier := sureFirst(s.unjudged); len(earlier) > 0 && (!s.stepFailed || len(result.Failures) == 0) {
+			result.Failures = append(earlier, result.Failures...)
+		}
+	}
+	for i, f := range result.Failures {
+		result.Failures[i].Flaky = s.found.isFlaky(f)
+	}
+	slices.SortStableFunc(result.Failures, func(a, b Finding) int { return rankOf(a) - rankOf(b) })
+	if s.runner == noRunner && !s.stepFailed && s.verdict == undecided && s.found.inTier[Certain] == 0 {
+		s.found.keepQuiet()
+		result.Noise = s.found.noise()
+	}
+}
+
+// rankOf puts a test that passed in the end after all that did not.
+func rankOf(f Finding) int {
+	if f.Flaky {
+		return 1
+	}
+	return 0
+}
+
+// toolPasses are the closing verdicts of tools that ran without a CI system around them.
+var toolPasses = []string{
+	"PASS", "ok  %s", "ok\t%s", "?  %s[no test files]", "DONE %d tests in %s", "Test Suite Passed", "SUCCESS! -- %s", // Go
+	"BUILD SUCCESS", "BUILD SUCCESSFUL%s", "[success] Total time%s", // JVM
+	"=%s= %d passed in %s", "=%s= %d passed, %s", "%d passed in %s", "OK", "OK (%s)", // Python and PHP
+	"Tests: %s passed, %d total", "%d passing (%s)", "# fail 0", "ℹ fail 0", // JavaScript
+	"test result: ok. %s", "%d examples, 0 failures%s", "%d tests, 0 failures%s", "%s assertions, 0 failures, 0 errors%s",
+	"Passed!  - Failed: %s", "Test Run Successful.", "Build succeeded.", "Result: PASS", "[  PASSED  ] %d test%s",
+	"INFO: Build completed successfully%s", "** TEST SUCCEEDED **", "** BUILD SUCCEEDED **",
+}
+
+// toolSaysPassed reports whether the log ends in a tool's verdict that all went well, with nothing sure against it.
+func (s *scan) toolSaysPassed(end int) bool {
+	if slices.ContainsFunc(s.found.sure, func(f Finding) bool { return f.Tier >= ToolError && !s.found.isFlaky(f) }) {
+		return false
+	}
+	for n := end; n > end-30 && s.lines.Has(n); n-- {
+		switch line := s.lines.Bare(n); {
+		case form.Match(line, toolPasses...):
+			return !form.Match(line, "%s failed%s", "%s error%s") || form.Match(line, "%s 0 failed%s", "%s 0 errors%s")
+		case line != "" && !form.IsRule(line) && !form.Match(line, footers...):
+			return false
+		}
+	}
+	return false
+}
+
+// footers may follow a tool's verdict.
+var footers = []string{
+	"Total time: %s", "Finished at: %s", "Final Memory: %s", "%d actionable task%s", "Snapshots: %s", "Time: %s", "Ran all test suites%s",
+	"Done in %s", "# %w %w", "ℹ %w %w", "coverage: %s", "Randomized with seed %d", "%d pending", "%d Warning(s)", "0 Error(s)", "Time Elapsed %s",
+	"Total tests: %d", "Passed: %d", "Executed %d out of %d tests: %d tests pass.",
+}

@@ -1,0 +1,193 @@
+package scan
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
+)
+
+// The weights of loose findings: how strongly a line's wording says that it is the cause.
+const (
+	Hinted   = 25 // a word that errors use, and so does much else
+	Worded   = 38 // says that something failed, or cannot be done
+	Labelled = 50 // is marked as an error, or is the system's own message
+	Thrown   = 56 // an exception, or is marked as fatal
+	Traced   = 62 // an exception with its stack
+
+	// doubt is taken off a line that also speaks of a warning or of going on.
+	doubt = 22
+)
+
+var wordingCues = []string{
+	"error", "fail", "fatal", "panic", "exception", "cannot", "can't", "could not", "couldn't", "unable", "not found", "no such", "denied",
+	"refused", "no space", "out of memory", "killed", "segmentation", "abort", "timed out", "undefined ref", "core dumped", "err!", "critical",
+}
+
+// readWording records a line that no reader took, if its wording suggests an error.
+func (r *recorder) readWording(n int, line string) {
+	if n <= r.continued {
+		return
+	}
+	text := form.Trim(form.Untag(line))
+	weight := weigh(form.Trim(line), text)
+	if n == r.lines.annotated && text != "" {
+		weight = max(weight, Labelled)
+	}
+	if weight <= 0 {
+		return
+	}
+	shape := ShapeOf(line)
+	if r.Repeats(shape, n) || IsEcho(text) || IsCommand(line) || IsClosing(line) || IsFrame(text) {
+		return
+	}
+	end := r.lines.Continuation(n)
+	r.AddLoose(Finding{Line: n, End: end, Focus: r.lines.Untagged(n, end), Weight: weight, Shape: shape})
+}
+
+// A phrase is wording that speaks of an error, by its first word.
+type phrase struct {
+	rest   string // what must follow that word
+	weight int
+}
+
+var phrases = func() map[string][]phrase {
+	index := map[string][]phrase{}
+	for weight, list := range map[int][]string{
+		Labelled: {
+			"command not found", "no such file or directory", "permission denied", "no space left", "out of memory", "segmentation fault",
+			"core dumped", "connection refused", "undefined reference", "access violation", "bus error", "illegal instruction", "syntax error",
+			"cannot allocate memory", "is not recognized as", "too many open files", "assertion failed",
+		},
+		Worded: {
+			"failed", "failure", "fails", "cannot", "can't", "could not", "couldn't", "unable to", "not found", "no such", "denied", "refused",
+			"timed out", "killed", "aborted", "aborting", "error", "fatal", "fail", "deadline exceeded", "does not exist", "not installed",
+		},
+		Hinted: {
+			"errors", "failures", "failing", "exception", "panic", "invalid", "missing", "unexpected", "expected", "unknown", "unrecognized",
+			"unsupported", "undefined", "illegal", "mismatch", "conflict", "forbidden", "unauthorized", "broken", "incorrect", "must", "timeout",
+		},
+		-doubt: {
+			"warning", "warn", "deprecated", "deprecation", "retrying", "ignored", "ignoring", "skipping", "skipped", "optional", "debug", "info", "notice",
+			"note", "should", "falling back",
+		},
+	} {
+		for _, text := range list {
+			word, _, _ := strings.Cut(text, " ")
+			index[word] = append(index[word], phrase{text[len(word):], weight})
+		}
+	}
+	return index
+}()
+
+// phraseLengths has, for each first letter, a bit for the length of each word in phrases. It spares most look-ups.
+var phraseLengths = func() (lengths [256]uint32) {
+	for word := range phrases {
+		lengths[word[0]] |= 1 << len(word)
+	}
+	return lengths
+}()
+
+// healthy are the starts of lines that name an error without being one.
+var healthy = form.NewSet([]string{
+	"ok %s", "PASS%s", "✓%s", "✔%s", "√%s", "--- PASS%s", "--- SKIP%s", "=== %w %s", "SKIP%s", "XFAIL%s", "checking %s", "Checking %s", "-- Performing Test %s",
+	"-- Looking for %s", "Compiling %s", "Downloading %s", "Downloaded %s", "Installing %s", "Unpacking %s", "Setting up %s", "Selecting %s", "Get:%d %s",
+	"Running %s", "go: downloading %s", "echo %s", "export %s", "STEP: %s", "test %s ... ok", "- %s", "#%s", "//%s", "if %s", "npm WARN%s", "npm warn%s",
+	"HEAD is now at %s", "Commit message: %s",
+})
+
+// weigh scores the wording of a line; text is the line without its tag. A line that speaks of no error scores 0.
+func weigh(line, text string) int {
+	if healthy.Match(text) && !form.Match(line, "[ERROR]%s", "[error]%s") || strings.HasSuffix(text, "PASSED") || strings.HasSuffix(text, "... ok") {
+		return 0
+	}
+	weight, doubted, words := label(line), false, 0
+	var lower [16]byte
+	for i := 0; i < len(line); i++ {
+		if !form.IsLetter(line[i]) {
+			continue
+		}
+		start := i
+		for i < len(line) && (form.IsLetter(line[i]) || line[i] == '\'' && i+1 < len(line) && line[i+1] == 't') {
+			i++
+		}
+		if words++; i-start > len(lower) || phraseLengths[line[start]|0x20]>>(i-start)&1 == 0 || inName(line, start, i) {
+			continue
+		}
+		for j := start; j < i; j++ {
+			lower[j-start] = line[j] | 0x20
+		}
+		for _, p := range phrases[string(lower[:i-start])] {
+			switch rest := line[i:]; {
+			case len(rest) < len(p.rest) || !strings.EqualFold(rest[:len(p.rest)], p.rest):
+			case p.weight < 0:
+				doubted = doubted || weight < Labelled
+			case !negated(line[:start], rest):
+				weight = max(weight, p.weight+emphasis(line[start:i], rest, words))
+			}
+		}
+	}
+	if doubted {
+		weight -= doubt
+	}
+	if weight < Hinted-doubt/2 || text == "" {
+		return 0
+	}
+	return weight
+}
+
+// label scores the severity that a logger put at the start of a line.
+func label(line string) int {
+	structured := strings.Contains(line, "vel") // of "level", whose first letter is too common to search for
+	switch {
+	case form.Match(line, "F%d %d:%s", "FATA[%s") || structured && form.Match(line, "%slevel=fatal%s", `{%s"level":"fatal"%s`):
+		return Thrown
+	case form.Match(line, "E: %s", "ERRO[%s", "ERR! %s", "%w ERR! %s", "! %s"):
+		return Labelled
+	case form.Match(line, "E%d %d:%s") || structured && form.Match(line, "%slevel=error%s", `{%s"level":"error"%s`):
+		return Worded + 4 // servers log these and go on
+	}
+	return 0
+}
+
+// emphasis is what a word gains by standing as a label, as in "error:" and "[FATAL]".
+func emphasis(word, rest string, place int) int {
+	const early = 6 // words: after a program's name, a path or a date
+	fatal := strings.EqualFold(word, "fatal")
+	if place > early || !fatal && !strings.EqualFold(word, "error") {
+		return 0
+	}
+	if place > 1 && !unicode.IsUpper(rune(word[1])) && !strings.HasPrefix(rest, ":") && !strings.HasPrefix(rest, "]") {
+		return 0
+	}
+	if fatal {
+		return Thrown - Worded
+	}
+	return Labelled - Worded
+}
+
+// inName reports whether line[start:end] is part of a path, flag or identifier.
+func inName(line string, start, end int) bool {
+	if start > 0 && strings.IndexByte("/\\_-.$@<", line[start-1]) >= 0 && !strings.HasSuffix(line[:start], "..") {
+		return true
+	}
+	if end == len(line) {
+		return false
+	}
+	return strings.IndexByte("/\\_(>", line[end]) >= 0 || form.IsDigit(line[end]) ||
+		(line[end] == '.' || line[end] == '-') && end+1 < len(line) && form.IsLetter(line[end+1])
+}
+
+// negated reports whether a word between before and after counts nothing, as in "0 failed" and "errors: 0".
+func negated(before, after string) bool {
+	for _, none := range []string{" 0 ", " no ", " No ", "without "} {
+		if strings.HasSuffix(before, none) || before == none[1:] {
+			return true
+		}
+	}
+	value := strings.TrimLeft(after, `":= `)
+	if len(value) == len(after) || !strings.ContainsAny(after[:len(after)-len(value)], ":=") {
+		return false
+	}
+	return value == "0" || form.Match(value, "0,%s", "0 %s", "<nil>%s", "nil%s", "null%s", "false%s", "none%s", "None%s")
+}
