@@ -9,13 +9,13 @@ import (
 	"github.com/dejabug/dejabug/internal/model"
 )
 
-// Answer sends the answers that are owed, tends the comments on pull requests, and forgets what is done with.
+// Answer sends the pending answers, updates the comments on pull requests, and deletes expired commands.
 func (c *Cycle) Answer(ctx context.Context) error {
 	waiting, err := c.waiting(ctx, model.CarriedOut)
 	if err != nil {
 		return err
 	}
-	c.seen, c.owed = nil, map[thread]bool{}
+	c.cachedView, c.unanswered = nil, map[thread]bool{}
 	var guests []*model.Command
 	for i := range waiting {
 		command := &waiting[i]
@@ -31,11 +31,12 @@ func (c *Cycle) Answer(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := c.tendPulls(ctx, guests); err != nil {
+	if err := c.updatePulls(ctx, guests); err != nil {
 		return err
 	}
 	leftovers, err := c.Session.Leftovers(ctx, func(issue *model.Tracked) bool {
-		return slices.ContainsFunc(append([]string{issue.ID}, issue.Former...), func(id string) bool { return c.owed[thread{issue.Tracker, id}] })
+		ids := append([]string{issue.ID}, issue.Former...)
+		return slices.ContainsFunc(ids, func(id string) bool { return c.unanswered[thread{issue.Tracker, id}] })
 	})
 	if err != nil {
 		return err
@@ -51,10 +52,10 @@ func (c *Cycle) paused(ctx context.Context) (bool, error) {
 func (c *Cycle) answerInThread(ctx context.Context, command *model.Command) error {
 	at := thread{command.Comment.Tracker, command.Comment.Issue}
 	// Answers keep their order.
-	if c.owed[at] {
+	if c.unanswered[at] {
 		return nil
 	}
-	defer func() { c.owed[at] = command.Stage != model.Finished }()
+	defer func() { c.unanswered[at] = command.Stage != model.Finished }()
 	if paused, err := c.paused(ctx); paused || err != nil || c.Session.Busy(at.tracker, at.id) {
 		return err
 	}
@@ -62,7 +63,7 @@ func (c *Cycle) answerInThread(ctx context.Context, command *model.Command) erro
 	if on == nil || err != nil {
 		return err
 	}
-	a, err := c.word(ctx, command)
+	a, err := c.composeAnswer(ctx, command)
 	if err != nil {
 		return err
 	}
@@ -74,14 +75,14 @@ func (c *Cycle) answerInThread(ctx context.Context, command *model.Command) erro
 }
 
 func (c *Cycle) answerInSlack(ctx context.Context, command *model.Command) error {
-	if time.Since(command.Received) > slackPatience || !slackTakes(c.App.Config.Commands.Slack, command.ReplyURL) {
+	if time.Since(command.Received) > slackMaxWait || !isSlackURL(c.App.Config.Commands.Slack, command.ReplyURL) {
 		c.Log.Warn("a slash command was carried out, but Slack no longer takes its answer", "author", command.Comment.Author)
 		return c.finish(ctx, command)
 	}
 	if paused, err := c.paused(ctx); paused || err != nil {
 		return err
 	}
-	a, err := c.word(ctx, command)
+	a, err := c.composeAnswer(ctx, command)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/dejabug/dejabug/internal/triage"
 )
 
-// A Cycle is one cycle's work on commands. Its user holds the lease. Its
+// A Cycle is one cycle's work on commands. Its caller holds the lease. Its
 // methods return an error only for the store or the context.
 type Cycle struct {
 	App   *app.App
@@ -29,31 +29,31 @@ type Cycle struct {
 	// Rescan reads the sources for a command that was received at the given time.
 	Rescan func(ctx context.Context, what ingest.Rescan, received time.Time) (model.Scan, error)
 
-	// seen is nil until a view is needed, and again once it is out of date.
-	seen *service.View
-	// rights holds what the trackers said of each author.
-	rights map[author]right
+	// cachedView is nil until a view is needed, and again once it is out of date.
+	cachedView *service.View
+	// permissions holds the permission of each author who was looked up.
+	permissions map[author]permission
 	// rescans counts those within the limit's period that read runs again.
 	rescans int
-	// owed holds the threads that still wait for an answer.
-	owed map[thread]bool
+	// unanswered holds the threads that still wait for an answer.
+	unanswered map[thread]bool
 }
 
 type (
-	author struct{ tracker, login string }
-	right  struct{ may, known bool }
-	thread struct{ tracker, id string }
+	author     struct{ tracker, login string }
+	permission struct{ may, known bool }
+	thread     struct{ tracker, id string }
 )
 
 func (c *Cycle) view(ctx context.Context) (*service.View, error) {
-	if c.seen != nil {
-		return c.seen, nil
+	if c.cachedView != nil {
+		return c.cachedView, nil
 	}
 	history, now, err := c.Runs(ctx)
 	if err == nil {
-		c.seen, err = service.Of(ctx, c.App, c.Tools, history, now)
+		c.cachedView, err = service.Of(ctx, c.App, c.Tools, history, now)
 	}
-	return c.seen, err
+	return c.cachedView, err
 }
 
 // save outlives a shutdown, since it may record what was done.
@@ -66,10 +66,10 @@ func (c *Cycle) finish(ctx context.Context, command *model.Command) error {
 	return c.save(ctx, command)
 }
 
-// trackerOf returns the tracker that now stands for a command's place.
+// trackerOf returns the tracker that the config now has for a command's place.
 func (c *Cycle) trackerOf(command *model.Command) (config.Tracker, bool) {
 	for _, t := range c.App.Config.Trackers {
-		if placeOf(t) == command.Place && listens(t) {
+		if placeOf(t) == command.Place && acceptsCommands(t) {
 			return t, true
 		}
 	}
@@ -78,7 +78,7 @@ func (c *Cycle) trackerOf(command *model.Command) (config.Tracker, bool) {
 
 // waiting returns the commands at a stage, in the order of writing. It gives up those that can no longer be answered.
 func (c *Cycle) waiting(ctx context.Context, stage model.Stage) ([]model.Command, error) {
-	// A rescan may be carried out long after it was written, so this cannot go by the limit's own period.
+	// A rescan may be carried out long after it was written, so this cannot be limited to rescanPeriod.
 	all, err := c.App.Store.Commands(ctx, time.Now().Add(-retention))
 	if err != nil {
 		return nil, err
@@ -96,16 +96,17 @@ func (c *Cycle) waiting(ctx context.Context, stage model.Stage) ([]model.Command
 		}
 		t, known := c.trackerOf(&command)
 		command.Comment.Tracker = t.Name
-		if (known || command.Place == slackPlace) && time.Since(command.Received) < patience && !c.App.Config.Commands.Disabled {
+		if (known || command.Place == slackPlace) && time.Since(command.Received) < maxWait && !c.App.Config.Commands.Disabled {
 			waiting = append(waiting, command)
 			continue
 		}
-		c.Log.Warn("a slash command is given up: it has waited too long, or the config no longer takes it", "place", command.Place, "author", command.Comment.Author)
+		c.Log.Warn("a slash command is given up: it has waited too long, or the config no longer takes it",
+			"place", command.Place, "author", command.Comment.Author)
 		if err := c.finish(ctx, &command); err != nil {
 			return nil, err
 		}
 	}
-	// A tracker's times may be no finer than a second, but its IDs count up.
+	// A tracker's times may be no finer than a second, but its IDs increase.
 	slices.SortStableFunc(waiting, func(x, y model.Command) int {
 		a, b := x.Comment, y.Comment
 		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID))
@@ -116,7 +117,7 @@ func (c *Cycle) waiting(ctx context.Context, stage model.Stage) ([]model.Command
 // CarryOut polls the trackers for commands, and carries out all that wait.
 func (c *Cycle) CarryOut(ctx context.Context) error {
 	for _, t := range c.App.Config.Trackers {
-		if !listens(t) || c.App.Config.Commands.Disabled {
+		if !acceptsCommands(t) || c.App.Config.Commands.Disabled {
 			continue
 		}
 		if err := c.poll(ctx, t); err != nil {
@@ -127,17 +128,17 @@ func (c *Cycle) CarryOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.rights = map[author]right{}
+	c.permissions = map[author]permission{}
 	// A thread that could not be read is not tried again for a later command, or "mute" could overtake "unmute".
 	held := map[thread]bool{}
 	for i := range waiting {
 		command := &waiting[i]
 		on := thread{command.Comment.Tracker, command.Comment.Issue}
-		r := c.rightOf(ctx, command)
+		r := c.permissionOf(ctx, command)
 		if held[on] || !r.known {
 			continue
 		}
-		if err := c.take(ctx, command, r.may); err != nil {
+		if err := c.process(ctx, command, r.may); err != nil {
 			return err
 		}
 		held[on] = command.Stage == model.Received
@@ -145,11 +146,11 @@ func (c *Cycle) CarryOut(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// take carries a command out, drops it, or leaves it for the next cycle.
-func (c *Cycle) take(ctx context.Context, command *model.Command, may bool) error {
-	orders := parse(command.Comment.Text)
+// process carries a command out, drops it, or leaves it for the next cycle.
+func (c *Cycle) process(ctx context.Context, command *model.Command, may bool) error {
+	instructions := parse(command.Comment.Text)
 	switch {
-	case !may && !command.Excess && command.Comment.Change != "" && slices.ContainsFunc(orders, asksAboutPull):
+	case !may && !command.Excess && command.Comment.Change != "" && slices.ContainsFunc(instructions, asksAboutPull):
 		command.Guest, command.Stage = true, model.CarriedOut
 		return c.save(ctx, command)
 	case !may:
@@ -161,13 +162,13 @@ func (c *Cycle) take(ctx context.Context, command *model.Command, may bool) erro
 			return err
 		}
 		// Reading the thread may have shown what the view does not know.
-		c.seen = nil
+		c.cachedView = nil
 	}
 	if command.Excess {
-		orders = nil
+		instructions = nil
 	}
-	for i, o := range orders {
-		effect, err := c.do(ctx, command, i, o)
+	for i, in := range instructions {
+		effect, err := c.execute(ctx, command, i, in)
 		if err != nil {
 			return err
 		}
@@ -177,17 +178,17 @@ func (c *Cycle) take(ctx context.Context, command *model.Command, may bool) erro
 	return c.save(ctx, command)
 }
 
-func asksAboutPull(o order) bool { return o.verb == why && o.bug == "" }
+func asksAboutPull(in instruction) bool { return in.verb == why && in.bug == "" }
 
-func (c *Cycle) rightOf(ctx context.Context, command *model.Command) right {
+func (c *Cycle) permissionOf(ctx context.Context, command *model.Command) permission {
 	who := author{command.Comment.Tracker, command.Comment.Author}
 	if command.Place == slackPlace {
-		return right{slices.Contains(c.App.Config.Commands.Slack.Users, who.login), true}
+		return permission{slices.Contains(c.App.Config.Commands.Slack.Users, who.login), true}
 	}
-	r, asked := c.rights[who]
-	if !asked && len(c.rights) < mostAuthors {
+	r, asked := c.permissions[who]
+	if !asked && len(c.permissions) < maxAuthors {
 		r.may, r.known = c.Session.MayCommand(ctx, who.tracker, who.login)
-		c.rights[who] = r
+		c.permissions[who] = r
 	}
 	return r
 }

@@ -8,7 +8,7 @@
 //  2. Each line is carried out. A decision names the line as its origin, and a
 //     rescan replaces what it reads, so a crash here doubles nothing.
 //  3. The cycle delivers its plan.
-//  4. The answer says what came of it all. It goes the way of every other write,
+//  4. The answer reports the results. It is sent like every other write,
 //     with a receipt that names the comment.
 //
 // Slack has no thread to read, so an answer there is marked as sent before it is sent.
@@ -18,33 +18,33 @@ import "time"
 
 // The limits. docs/slash-commands.md states them too.
 const (
-	mostBodyBytes = 1 << 20
-	mostLineBytes = 1000
-	mostLines     = 10
+	maxBodyBytes = 1 << 20
+	maxLineBytes = 1000
+	maxLines     = 10
 
-	// An author may write mostPerAuthor comments in authorPeriod, and everyone
-	// together may have runs read again mostRescans times in rescanPeriod.
-	mostPerAuthor = 20
-	authorPeriod  = 10 * time.Minute
-	mostRescans   = 20
-	rescanPeriod  = time.Hour
+	// An author may write maxPerAuthor comments in authorPeriod, and everyone
+	// together may have runs read again maxRescans times in rescanPeriod.
+	maxPerAuthor = 20
+	authorPeriod = 10 * time.Minute
+	maxRescans   = 20
+	rescanPeriod = time.Hour
 	// A cycle looks up the rights of this many authors, and the rest wait.
-	mostAuthors = 100
+	maxAuthors = 100
 
 	// maxAge is the age beyond which a webhook is stale, and how far back a new database polls.
 	maxAge = 24 * time.Hour
-	// patience is how far back a poll catches up after a break, and how long a command waits for its tracker.
-	patience = 7 * 24 * time.Hour
+	// maxWait is how far back a poll catches up after a break, and how long a command waits for its tracker.
+	maxWait = 7 * 24 * time.Hour
 	// Polls overlap by this much, for indexes that lag and clocks that differ.
 	pollOverlap = time.Hour
 	// A command is remembered for longer than any poll reaches back.
-	retention = patience + maxAge
+	retention = maxWait + maxAge
 
 	// Slack's own limits: on the age of a request, and on the life of its response_url.
-	slackMaxAge   = 5 * time.Minute
-	slackPatience = 30 * time.Minute
+	slackMaxAge  = 5 * time.Minute
+	slackMaxWait = 30 * time.Minute
 
-	// A cycle tends the comments on this many pull requests, and starts at most mostNewPulls of them.
-	mostPulls    = 20
-	mostNewPulls = 5
+	// A cycle updates the comments on this many pull requests, and starts at most maxNewPulls of them.
+	maxPulls    = 20
+	maxNewPulls = 5
 )

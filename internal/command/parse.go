@@ -33,8 +33,8 @@ const (
 
 // A usage is one line of the help.
 type usage struct {
-	verb          verb
-	takes, effect string
+	verb         verb
+	args, effect string
 }
 
 var usages = []usage{
@@ -50,11 +50,11 @@ var usages = []usage{
 }
 
 func (u usage) String() string {
-	return strings.TrimSpace(prefix + " " + string(u.verb) + " " + u.takes)
+	return strings.TrimSpace(prefix + " " + string(u.verb) + " " + u.args)
 }
 
-// An order is one line of a command, as it was understood.
-type order struct {
+// An instruction is one parsed line of a command.
+type instruction struct {
 	// line is what the author wrote.
 	line string
 	verb verb
@@ -62,114 +62,114 @@ type order struct {
 	problem string
 	// bug is empty for the bug of the issue commented on. target is an issue or a signature.
 	bug, target string
-	// length is that of a mute, or how far back a rescan goes.
+	// length is the duration of a mute, or how far back a rescan goes.
 	length   time.Duration
 	job, url string
 }
 
-// addressed returns the lines of a text that address the bot: one more than can be carried out, if there are more.
-func addressed(text string) []string {
+// commandLines returns the lines of a text that address the bot: one more than can be carried out, if there are more.
+func commandLines(text string) []string {
 	var lines []string
 	for line := range strings.Lines(text) {
 		rest, ok := strings.CutPrefix(line, prefix)
 		if !ok || rest != "" && strings.IndexFunc(rest, unicode.IsSpace) != 0 {
 			continue
 		}
-		if len(rest) > mostLineBytes {
+		if len(rest) > maxLineBytes {
 			rest = tooLong
 		}
-		if lines = append(lines, strings.Join(append([]string{prefix}, strings.Fields(rest)...), " ")); len(lines) > mostLines {
+		if lines = append(lines, strings.Join(append([]string{prefix}, strings.Fields(rest)...), " ")); len(lines) > maxLines {
 			break
 		}
 	}
 	return lines
 }
 
-// parse returns the orders in a comment's prose.
-func parse(text string) []order {
-	var orders []order
-	for i, line := range addressed(text) {
-		o := order{line: line}
-		if i == mostLines {
-			o.problem = fmt.Sprintf("A comment can give %d commands, so this one and any after it were left out.", mostLines)
+// parse returns the instructions in a comment's text.
+func parse(text string) []instruction {
+	var instructions []instruction
+	for i, line := range commandLines(text) {
+		in := instruction{line: line}
+		if i == maxLines {
+			in.problem = fmt.Sprintf("A comment can give %d commands, so this one and any after it were left out.", maxLines)
 		} else {
-			o.problem = o.read(strings.Fields(unlink(strings.TrimPrefix(line, prefix))))
+			in.problem = in.read(strings.Fields(stripLinks(strings.TrimPrefix(line, prefix))))
 		}
-		if o.problem != "" {
-			o = order{line: line, verb: help, problem: o.problem}
+		if in.problem != "" {
+			in = instruction{line: line, verb: help, problem: in.problem}
 		}
-		orders = append(orders, o)
+		instructions = append(instructions, in)
 	}
-	return orders
+	return instructions
 }
 
-// read fills in the order from its words, or returns what is wrong with them.
-func (o *order) read(words []string) (problem string) {
+// read fills in the instruction from its words, or returns what is wrong with them.
+func (in *instruction) read(words []string) (problem string) {
 	if len(words) == 0 {
-		o.verb = help
+		in.verb = help
 		return ""
 	}
 	if words[0] == tooLong {
-		return fmt.Sprintf("A command can be %d bytes long.", mostLineBytes)
+		return fmt.Sprintf("A command can be %d bytes long.", maxLineBytes)
 	}
-	o.verb, words = verb(strings.ToLower(bare(words[0]))), words[1:]
-	at := slices.IndexFunc(usages, func(u usage) bool { return u.verb == o.verb })
+	in.verb, words = verb(strings.ToLower(trimWord(words[0]))), words[1:]
+	at := slices.IndexFunc(usages, func(u usage) bool { return u.verb == in.verb })
 	switch {
 	case at < 0:
 		return "That is not a command, so nothing was done."
-	case o.verb == help:
+	case in.verb == help:
 		return ""
-	case o.verb == rescan && o.readRescan(words), o.verb != rescan && o.readNames(words):
+	case in.verb == rescan && in.readRescan(words), in.verb != rescan && in.readNames(words):
 		return ""
 	}
-	return fmt.Sprintf("Nothing was done: %s takes %s.", o.verb, usages[at].takes)
+	return fmt.Sprintf("Nothing was done: %s takes %s.", in.verb, usages[at].args)
 }
 
-func (o *order) readRescan(words []string) (ok bool) {
+func (in *instruction) readRescan(words []string) (ok bool) {
 	if at := slices.IndexFunc(words, func(w string) bool { return strings.EqualFold(w, "since") }); at >= 0 {
-		if o.length, ok = length(bare(strings.Join(words[at+1:], ""))); !ok {
+		if in.length, ok = parseDuration(trimWord(strings.Join(words[at+1:], ""))); !ok {
 			return false
 		}
 		words = words[:at]
 	}
-	// A job's name may hold spaces and brackets, so only the quotes round it go.
+	// A job's name may hold spaces and brackets, so only the quotes around it are removed.
 	name := unquote(strings.Join(words, " "))
 	if !strings.Contains(name, "://") {
-		o.job = name
+		in.job = name
 		return name != "" || len(words) == 0
 	}
-	o.url = bare(name)
-	return len(words) == 1 && o.length == 0
+	in.url = trimWord(name)
+	return len(words) == 1 && in.length == 0
 }
 
 // readNames reads the words of a command that is about a bug.
-func (o *order) readNames(words []string) (ok bool) {
+func (in *instruction) readNames(words []string) (ok bool) {
 	var names []string
 	for _, word := range words {
-		switch word = bare(word); strings.ToLower(word) {
+		switch word = trimWord(word); strings.ToLower(word) {
 		case "", "of", "to", "for": // "dup of #12" is what people write.
 		default:
 			names = append(names, word)
 		}
 	}
 	last := len(names) - 1
-	if o.verb == mute && last > 0 && daysOrWeeks.MatchString(names[last-1]+names[last]) { // "3 days"
+	if in.verb == mute && last > 0 && daysOrWeeks.MatchString(names[last-1]+names[last]) { // "3 days"
 		names, last = append(names[:last-1], names[last-1]+names[last]), last-1
 	}
 	switch {
-	case o.verb == dup || o.verb == split || o.verb == link:
+	case in.verb == dup || in.verb == split || in.verb == link:
 		if last < 0 {
 			return false
 		}
-		o.target, names = names[last], names[:last]
-	case o.verb == mute && last >= 0 && (last > 0 || looksLikeLength.MatchString(names[last])):
-		if o.length, ok = length(names[last]); !ok {
+		in.target, names = names[last], names[:last]
+	case in.verb == mute && last >= 0 && (last > 0 || looksLikeLength.MatchString(names[last])):
+		if in.length, ok = parseDuration(names[last]); !ok {
 			return false
 		}
 		names = names[:last]
 	}
 	if len(names) > 0 {
-		o.bug = names[0]
+		in.bug = names[0]
 	}
 	return len(names) <= 1
 }
@@ -180,7 +180,7 @@ var looksLikeLength = regexp.MustCompile(`(?i)^(?:-.*|[\d.]{1,3}d?|\d[\w.]*[g-z]
 
 var daysOrWeeks = regexp.MustCompile(`^(\d{1,4})(w|weeks?|days?)$`)
 
-func length(word string) (time.Duration, bool) {
+func parseDuration(word string) (time.Duration, bool) {
 	word = strings.ToLower(word)
 	if m := daysOrWeeks.FindStringSubmatch(word); m != nil {
 		days, _ := strconv.Atoi(m[1]) // four digits at most
@@ -200,11 +200,11 @@ var links = regexp.MustCompile(`\[[^\]]*\]\((https?://[^\s)]+)\)` +
 
 var escapes = regexp.MustCompile(`\\([[:punct:]])`)
 
-func unlink(text string) string {
+func stripLinks(text string) string {
 	return escapes.ReplaceAllString(links.ReplaceAllString(text, "$1$2$3"), "$1")
 }
 
-// unquote takes off quotation marks, and the marks of code in Markdown and Jira.
+// unquote removes quotation marks, and the marks of code in Markdown and Jira.
 func unquote(text string) string {
 	if inner, ok := strings.CutPrefix(text, "{{"); ok {
 		text = strings.TrimSuffix(inner, "}}")
@@ -212,5 +212,7 @@ func unquote(text string) string {
 	return strings.Trim(text, "`\"'“”‘’\u200b ")
 }
 
-// bare also takes off brackets, and the punctuation of a sentence.
-func bare(word string) string { return strings.Trim(unquote(strings.TrimRight(word, ".,;:!?")), "[]") }
+// trimWord also removes brackets, and the punctuation of a sentence.
+func trimWord(word string) string {
+	return strings.Trim(unquote(strings.TrimRight(word, ".,;:!?")), "[]")
+}

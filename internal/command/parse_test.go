@@ -8,11 +8,12 @@ import (
 
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/present"
 )
 
 const day = 24 * time.Hour
 
-var understood = map[string]order{
+var understood = map[string]instruction{
 	"":                                {verb: help},
 	"help me please":                  {verb: help},
 	"RESCAN":                          {verb: rescan},
@@ -49,7 +50,7 @@ var understood = map[string]order{
 var misunderstood = []string{
 	"rescna", "rescan since", "rescan since 3", "rescan since -3d", "rescan ``", "rescan https://ci.test/1 since 3d", "rescan https://ci.test/1 https://ci.test/2",
 	"why is this red", "mute 14", "mute 0d", "mute -1d", "mute 14x", "mute 3f9a 99999999d", "mute 14d it is flaky", "dup", "dup of", "dup a b c", "split", "link",
-	"why " + strings.Repeat("a", mostLineBytes),
+	"why " + strings.Repeat("a", maxLineBytes),
 }
 
 func TestParse(t *testing.T) {
@@ -58,7 +59,7 @@ func TestParse(t *testing.T) {
 		if len(got) == 1 {
 			want.line = got[0].line
 		}
-		if !slices.Equal(got, []order{want}) {
+		if !slices.Equal(got, []instruction{want}) {
 			t.Errorf("%q: got %+v, want %+v", words, got, want)
 		}
 	}
@@ -78,18 +79,18 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add("/dejabug " + strings.Join(misunderstood, "\n/dejabug "))
 	f.Fuzz(func(t *testing.T, text string) {
-		orders := parse(text)
+		instructions := parse(text)
 		// A command is parsed from what was stored of it.
-		if stored := parse(strings.Join(addressed(text), "\n")); !slices.Equal(stored, orders) || len(orders) > mostLines+1 {
-			t.Fatalf("got %+v, and %+v once stored", orders, stored)
+		if stored := parse(strings.Join(commandLines(text), "\n")); !slices.Equal(stored, instructions) || len(instructions) > maxLines+1 {
+			t.Fatalf("got %+v, and %+v once stored", instructions, stored)
 		}
-		for i, o := range orders {
-			known := slices.ContainsFunc(usages, func(u usage) bool { return u.verb == o.verb })
-			lacksTarget := (o.verb == dup || o.verb == split || o.verb == link) && o.target == ""
-			if !known || lacksTarget || o.length < 0 || len(o.line) > len(prefix)+mostLineBytes || (o.problem != "" || i == mostLines) && o.verb != help {
-				t.Fatalf("got %+v", o)
+		for i, in := range instructions {
+			known := slices.ContainsFunc(usages, func(u usage) bool { return u.verb == in.verb })
+			lacksTarget := (in.verb == dup || in.verb == split || in.verb == link) && in.target == ""
+			if !known || lacksTarget || in.length < 0 || len(in.line) > len(prefix)+maxLineBytes || (in.problem != "" || i == maxLines) && in.verb != help {
+				t.Fatalf("got %+v", in)
 			}
-			note := model.Note{Paragraphs: []model.Line{line(o.line, code(o.line), logText(o.line))}}
+			note := model.Note{Paragraphs: []model.Line{present.Line(in.line, present.Code(in.line), present.LogText(in.line))}}
 			if text := newSlackMessage(note, false, false).Text; strings.ContainsAny(text, "<>\n") || strings.Count(text, "`") != 4 {
 				t.Fatalf("%q is not inert in Slack", text)
 			}
@@ -109,7 +110,7 @@ func TestWhichAddressesTakeSlackAnswers(t *testing.T) {
 		"/commands/T1/2/x":                              false,
 		"":                                              false,
 	} {
-		if got := slackTakes(config.Slack{URL: "https://relay.example.com"}, address); got != want {
+		if got := isSlackURL(config.Slack{URL: "https://relay.example.com"}, address); got != want {
 			t.Errorf("%q: got %v, want %v", address, got, want)
 		}
 	}

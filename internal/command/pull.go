@@ -9,17 +9,19 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/present"
 	"github.com/dejabug/dejabug/internal/reconcile"
 	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/trackers"
 )
 
-// pullKey is the receipt of a pull request's one standing comment, which is edited in place.
+// pullKey is the receipt of a pull request's one status comment, which is edited in place.
 const pullKey = reconcile.AnswerPrefix + "pull"
 
-// A pullMark says what a pull request's standing comment was last made to say.
-type pullMark struct {
+// A pullState records what was last written to a pull request's status comment.
+type pullState struct {
 	Digest string    `json:"digest"`
 	Posted bool      `json:"posted,omitempty"`
 	At     time.Time `json:"at"`
@@ -34,19 +36,19 @@ func tested(r *model.Run, repo string) bool {
 	return strings.HasSuffix(strings.ToLower(strings.TrimSuffix(strings.TrimSuffix(r.Repo, "/"), ".git")), "/"+strings.ToLower(repo))
 }
 
-// A pullRound is one cycle's work on one repository's standing comments.
-type pullRound struct {
+// A pullUpdater is one cycle's work on one repository's status comments.
+type pullUpdater struct {
 	*Cycle
 	view    *service.View
 	tracker config.Tracker
 	ours    func(*model.Run) bool
-	marks   map[string]pullMark
+	marks   map[string]pullState
 	// read and posted count towards the caps.
 	read, posted int
 }
 
-// tendPulls keeps the standing comments up to date: those that guests asked for, and if the config says so, all.
-func (c *Cycle) tendPulls(ctx context.Context, guests []*model.Command) error {
+// updatePulls keeps the status comments up to date: those that guests asked for, and if the config says so, all.
+func (c *Cycle) updatePulls(ctx context.Context, guests []*model.Command) error {
 	settings := c.App.Config.Commands
 	if len(guests) == 0 && (!settings.PullRequests || settings.Disabled) {
 		return nil
@@ -57,7 +59,7 @@ func (c *Cycle) tendPulls(ctx context.Context, guests []*model.Command) error {
 	}
 	repos := slices.DeleteFunc(slices.Clone(c.App.Config.Trackers), func(t config.Tracker) bool { return t.Type != trackers.GitHub })
 	for _, t := range repos {
-		r := &pullRound{Cycle: c, view: v, tracker: t, ours: runsOf(t.Repo)}
+		r := &pullUpdater{Cycle: c, view: v, tracker: t, ours: runsOf(t.Repo)}
 		if len(repos) > 1 {
 			// A guess would put the comment on someone else's pull request.
 			r.ours = func(run *model.Run) bool { return tested(run, t.Repo) }
@@ -69,7 +71,7 @@ func (c *Cycle) tendPulls(ctx context.Context, guests []*model.Command) error {
 	return nil
 }
 
-func (r *pullRound) run(ctx context.Context, guests []*model.Command) error {
+func (r *pullUpdater) run(ctx context.Context, guests []*model.Command) error {
 	mark, err := r.bookmark(ctx, r.tracker)
 	if err != nil {
 		return err
@@ -79,7 +81,7 @@ func (r *pullRound) run(ctx context.Context, guests []*model.Command) error {
 		if command.Comment.Tracker != r.tracker.Name {
 			continue
 		}
-		done, err := r.tend(ctx, command.Comment.Change)
+		done, err := r.update(ctx, command.Comment.Change)
 		if done && err == nil {
 			err = r.finish(ctx, command)
 		}
@@ -89,22 +91,22 @@ func (r *pullRound) run(ctx context.Context, guests []*model.Command) error {
 	}
 	if r.App.Config.Commands.PullRequests {
 		for _, change := range r.view.Pulls(r.ours, r.view.Now.Add(-maxAge)) {
-			if _, err := r.tend(ctx, change); err != nil {
+			if _, err := r.update(ctx, change); err != nil {
 				return err
 			}
 		}
 	}
-	maps.DeleteFunc(r.marks, func(_ string, m pullMark) bool { return time.Since(m.At) > retention })
+	maps.DeleteFunc(r.marks, func(_ string, m pullState) bool { return time.Since(m.At) > retention })
 	return r.setBookmark(ctx, r.tracker, mark)
 }
 
-// tend brings one pull request's standing comment up to date, and reports whether it now is.
-func (r *pullRound) tend(ctx context.Context, change string) (done bool, err error) {
+// update brings one pull request's status comment up to date, and reports whether it now is.
+func (r *pullUpdater) update(ctx context.Context, change string) (done bool, err error) {
 	name := r.tracker.Name
 	pull := r.view.Pull(r.ours, change)
 	last := r.marks[change]
-	mark := pullMark{Digest: pullDigest(pull), Posted: last.Posted, At: time.Now().UTC()}
-	// A change that is no number is another forge's, and must not be taken for an issue's address.
+	mark := pullState{Digest: pullDigest(pull), Posted: last.Posted, At: time.Now().UTC()}
+	// A change that is no number belongs to another code host, and must not be taken for an issue's address.
 	if pull.Jobs == 0 || mark.Digest == last.Digest || !issueNumber.MatchString(change) {
 		return true, nil
 	}
@@ -112,10 +114,10 @@ func (r *pullRound) tend(ctx context.Context, change string) (done bool, err err
 		if done {
 			r.marks[change] = mark
 		} else {
-			r.owed[thread{name, change}] = true
+			r.unanswered[thread{name, change}] = true
 		}
 	}()
-	if paused, err := r.paused(ctx); paused || err != nil || r.read == mostPulls || r.Session.Busy(name, change) {
+	if paused, err := r.paused(ctx); paused || err != nil || r.read == maxPulls || r.Session.Busy(name, change) {
 		return false, err
 	}
 	r.read++
@@ -135,9 +137,9 @@ func (r *pullRound) tend(ctx context.Context, change string) (done bool, err err
 	case at >= 0:
 		a.Type = model.Update
 	case last.Posted || len(pull.Failed) == 0:
-		// A person has deleted it, or there is nothing to tell.
+		// A person has deleted it, or there is nothing to report.
 		return true, nil
-	case r.posted == mostNewPulls:
+	case r.posted == maxNewPulls:
 		return false, nil
 	default:
 		r.posted++
@@ -146,7 +148,7 @@ func (r *pullRound) tend(ctx context.Context, change string) (done bool, err err
 	return r.Session.Answer(ctx, a)
 }
 
-func (r *pullRound) action(on *model.Tracked, pull service.Pull) model.Action {
+func (r *pullUpdater) action(on *model.Tracked, pull service.Pull) model.Action {
 	// Unless the config has the bot quote logs on pull requests, a guest must not be able to make it.
 	note := pullNote(pull, on.Tracker, r.App.Config.Commands.PullRequests)
 	note.Receipt.Key = pullKey
@@ -154,8 +156,9 @@ func (r *pullRound) action(on *model.Tracked, pull service.Pull) model.Action {
 		note.Receipt.At = pull.Failed[len(pull.Failed)-1].Started.Truncate(time.Second)
 	}
 	return model.Action{
-		Key: pullKey + "-" + digest(on.Tracker, on.ID), Type: model.AddComment, Tracker: on.Tracker, Issue: on.ID, Title: on.Title, At: r.view.Now, Note: &note,
-		Reason: fmt.Sprintf("the pull request has %s and %d new", count(len(pull.Known), "known failure"), len(pull.New)),
+		Key: pullKey + "-" + digest(on.Tracker, on.ID), Type: model.AddComment, At: r.view.Now,
+		Tracker: on.Tracker, Issue: on.ID, Title: on.Title, Note: &note,
+		Reason: fmt.Sprintf("the pull request has %s and %d new", humanize.Count(len(pull.Known), "known failure"), len(pull.New)),
 	}
 }
 
@@ -174,64 +177,67 @@ func pullDigest(pull service.Pull) string {
 	return digest(parts...)
 }
 
-// pullNote tells a pull request's failures apart. Without quote, its only titles are those that the tracker shows already.
+// pullNote lists a pull request's new, known and unexplained failures.
+// Without quote, its only titles are those that the tracker shows already.
 func pullNote(pull service.Pull, tracker string, quote bool) model.Note {
-	const mostEach = 12
+	const maxEach = 12
 	switch {
 	case pull.Jobs == 0:
-		return say("No finished run of this pull request is on record.")
+		return present.Note("No finished run of this pull request is on record.")
 	case len(pull.Failed) == 0:
-		return say("The latest run of each job on this pull request passed.")
+		return present.Note("The latest run of each job on this pull request passed.")
 	}
-	n := say(count(len(pull.Failed), "job"), " failed on this pull request, with ", count(len(pull.Known), "known bug"), " and ", count(len(pull.New), "new failure"), ".")
-	if len(pull.New)+len(pull.Unexplained) == 0 && !slices.ContainsFunc(pull.Known, func(f service.PullFailure) bool { return f.Elsewhere == 0 }) {
-		n.Paragraphs[0] = append(n.Paragraphs[0], line(" All of it also fails without this pull request.")...)
+	n := present.Note(humanize.Count(len(pull.Failed), "job"), " failed on this pull request, with ",
+		humanize.Count(len(pull.Known), "known bug"), " and ", humanize.Count(len(pull.New), "new failure"), ".")
+	onlyHere := func(f service.PullFailure) bool { return f.Elsewhere == 0 }
+	if len(pull.New)+len(pull.Unexplained) == 0 && !slices.ContainsFunc(pull.Known, onlyHere) {
+		n.Paragraphs[0] = present.Line(n.Paragraphs[0], " All of it also fails without this pull request.")
 	}
 	list := func(size int, what string, item func(int) model.Line) {
-		for i := range min(size, mostEach) {
+		for i := range min(size, maxEach) {
 			n.Items = append(n.Items, item(i))
 		}
-		if size > mostEach {
-			n.Items = append(n.Items, line(what, ": ", size-mostEach, " more."))
+		if size > maxEach {
+			n.Items = append(n.Items, present.Line(what, ": ", size-maxEach, " more."))
 		}
 	}
 	list(len(pull.New), "New", func(i int) model.Line {
-		return line("New: ", failureText(pull.New[i], tracker, quote), " It has been seen nowhere else.")
+		return present.Line("New: ", failureText(pull.New[i], tracker, quote), " It has been seen nowhere else.")
 	})
 	list(len(pull.Known), "Known", func(i int) model.Line {
-		return line("Known: ", failureText(pull.Known[i], tracker, quote), " ", knownText(pull.Known[i]))
+		return present.Line("Known: ", failureText(pull.Known[i], tracker, quote), " ", knownText(pull.Known[i]))
 	})
 	list(len(pull.Unexplained), "Unexplained", func(i int) model.Line {
-		return line("Unexplained: no cause was found in ", runLink(pull.Unexplained[i]), ".")
+		return present.Line("Unexplained: no cause was found in ", present.RunLink(pull.Unexplained[i]), ".")
 	})
 	return n
 }
 
 func failureText(f service.PullFailure, tracker string, quote bool) model.Line {
-	l := line("bug ", code(f.Bug))
+	l := present.Line("bug ", present.Code(f.Bug))
 	switch {
 	case quote:
-		l = line(logText(f.Title), " (", l, ")")
+		l = present.Line(present.LogText(f.Title), " (", l, ")")
 	case f.Issue != nil && f.Issue.Tracker == tracker:
-		l = line(logText(f.Issue.Title), " (", l, ")")
+		l = present.Line(present.LogText(f.Issue.Title), " (", l, ")")
 	}
-	l = line(l, ", in ", runLink(f.In[0]))
+	l = present.Line(l, ", in ", present.RunLink(f.In[0]))
 	if len(f.In) > 1 {
-		l = line(l, " and ", count(len(f.In)-1, "other job"))
+		l = present.Line(l, " and ", humanize.Count(len(f.In)-1, "other job"))
 	}
-	return line(l, ".")
+	return present.Line(l, ".")
 }
 
 func knownText(f service.PullFailure) model.Line {
-	figures := "It hit " + rate(f.Hits, f.Runs) + " lately."
+	figures := "It hit " + humanize.Rate(f.Hits, f.Runs) + " lately."
 	if f.Elsewhere == 0 {
 		figures = "All of its runs on record are this pull request's."
 	}
 	switch {
 	case f.Issue == nil:
-		return line("It has no issue, but was seen in ", count(f.Elsewhere, "run"), " elsewhere. ", figures)
+		return present.Line("It has no issue, but was seen in ", humanize.Count(f.Elsewhere, "run"), " elsewhere. ", figures)
 	case f.Issue.Closed && f.Issue.Reason == model.Completed:
-		return line("Its issue ", issueLink(f.Issue), " is closed as fixed, so a rebase may help. ", figures)
+		return present.Line("Its issue ", present.IssueLink(f.Issue), " is closed as fixed, so a rebase may help. ", figures)
 	}
-	return line("Its issue is ", issueLink(f.Issue), ". ", figures)
+	return present.Line("Its issue is ", present.IssueLink(f.Issue), ". ", figures)
 }

@@ -19,7 +19,9 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/present"
 )
 
 const (
@@ -27,20 +29,20 @@ const (
 	slackTimeout = 10 * time.Second
 )
 
-// slack takes a slash command. Slack shows the reply to its author alone, so all that needs no cycle is said there.
+// slack handles a slash command. Slack shows the reply to its author alone, so all that needs no cycle is said there.
 func (h *webhooks) slack(w http.ResponseWriter, r *http.Request) {
 	settings := h.app.Config.Commands
 	if !settings.Slack.SigningSecret().Given() || settings.Disabled {
 		reply(w, http.StatusNotFound, "this webhook is off; it needs commands.slack.signing_secret_env, and commands not disabled")
 		return
 	}
-	data, ok := body(w, r)
+	data, ok := readBody(w, r)
 	if !ok {
 		return
 	}
 	secret, err := settings.Slack.SigningSecret().Read()
 	if err != nil {
-		h.broken(w, err)
+		h.unavailable(w, err)
 		return
 	}
 	stamp := r.Header.Get("X-Slack-Request-Timestamp")
@@ -61,43 +63,45 @@ func (h *webhooks) slack(w http.ResponseWriter, r *http.Request) {
 	id := digest(cmp.Or(form.Get("trigger_id"), stamp), string(data))
 	c := newCommand(slackPlace, model.Comment{ID: id, Author: form.Get("user_id"), Text: prefix + " " + text})
 	c.ReplyURL = form.Get("response_url")
-	h.takeFromSlack(w, r, c)
+	h.acceptFromSlack(w, r, c)
 }
 
-func (h *webhooks) takeFromSlack(w http.ResponseWriter, r *http.Request, c *model.Command) {
+func (h *webhooks) acceptFromSlack(w http.ResponseWriter, r *http.Request, c *model.Command) {
 	settings := h.app.Config.Commands.Slack
-	whisper := func(n model.Note) {
+	replyPrivately := func(n model.Note) {
 		w.Header().Set("Content-Type", "application/json")
 		// If this fails the author is gone, and there is no one else to tell.
 		_ = json.NewEncoder(w).Encode(newSlackMessage(n, false, false))
 	}
-	switch o := parse(c.Comment.Text)[0]; {
-	case o.verb == help:
-		whisper(helpNote(o.problem))
+	switch in := parse(c.Comment.Text)[0]; {
+	case in.verb == help:
+		replyPrivately(helpNote(in.problem))
 		return
 	case !slices.Contains(settings.Users, c.Comment.Author):
-		whisper(say("You may not give commands, so nothing was done. Whoever runs dejabug can add ", code(c.Comment.Author), " to ", code("commands.slack.users"), "."))
+		replyPrivately(present.Note("You may not give commands, so nothing was done. Whoever runs dejabug can add ",
+			present.Code(c.Comment.Author), " to ", present.Code("commands.slack.users"), "."))
 		return
-	case !slackTakes(settings, c.ReplyURL):
+	case !isSlackURL(settings, c.ReplyURL):
 		reply(w, http.StatusBadRequest, "response_url is neither Slack's nor under commands.slack.url")
 		return
 	}
 	added, err := h.store(r.Context(), c)
 	switch {
 	case err != nil:
-		h.broken(w, err)
+		h.unavailable(w, err)
 		return
 	case added && c.Excess:
-		whisper(say(excessText()))
+		replyPrivately(present.Note(rateLimitText()))
 		return
 	case added:
 		h.wake()
 	}
 	if pause, err := h.app.Store.Pause(r.Context()); err == nil && !pause.At.IsZero() {
-		whisper(say("Got it. All writes are paused, so you get an answer only if they are resumed within " + span(slackPatience) + "."))
+		replyPrivately(present.Note("Got it. All writes are paused, so you get an answer only if they are resumed within ",
+			humanize.Duration(slackMaxWait), "."))
 		return
 	}
-	whisper(say("Got it. The answer follows when the cycle ends."))
+	replyPrivately(present.Note("Got it. The answer follows when the cycle ends."))
 }
 
 func verifySlack(secret, stamp, signature string, body []byte) error {
@@ -108,13 +112,13 @@ func verifySlack(secret, stamp, signature string, body []byte) error {
 		return errors.New("the request's signature is missing or wrong")
 	}
 	if seconds, err := strconv.ParseInt(stamp, 10, 64); err != nil || time.Since(time.Unix(seconds, 0)).Abs() > slackMaxAge {
-		return fmt.Errorf("the request's time is over %s off dejabug's clock", span(slackMaxAge))
+		return fmt.Errorf("the request's time is over %s off dejabug's clock", humanize.Duration(slackMaxAge))
 	}
 	return nil
 }
 
-// slackTakes reports whether an address is on one of Slack's own hosts or the configured one.
-func slackTakes(settings config.Slack, address string) bool {
+// isSlackURL reports whether an address is on one of Slack's own hosts or the configured one.
+func isSlackURL(settings config.Slack, address string) bool {
 	u, err := url.Parse(address)
 	if err != nil || u.Host == "" || u.User != nil {
 		return false
@@ -126,7 +130,10 @@ func slackTakes(settings config.Slack, address string) bool {
 }
 
 // slackClient follows no redirect, which could lead anywhere.
-var slackClient = &http.Client{Timeout: slackTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var slackClient = &http.Client{
+	Timeout:       slackTimeout,
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 // postToSlack sends an answer once. If it fails, again says that it surely did
 // not arrive and may later. Its error never holds the address.

@@ -3,9 +3,10 @@ package command
 import (
 	"net/url"
 	"strings"
-	"unicode"
 
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/sanitize"
 )
 
 // A slackMessage is an answer as Slack takes it.
@@ -20,6 +21,7 @@ type slackMessage struct {
 var (
 	toSlack   = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'")
 	fromSlack = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
+	escapeURL = strings.NewReplacer("|", "%7C", " ", "%20", "`", "%60")
 )
 
 func newSlackMessage(n model.Note, public, linksOnly bool) slackMessage {
@@ -49,7 +51,7 @@ func slackLine(line model.Line, linksOnly bool) string {
 		case span.Log && linksOnly:
 			b.WriteString("(log text withheld)")
 		case err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" && u.User == nil:
-			b.WriteString("<" + toSlack.Replace(strings.NewReplacer("|", "%7C", " ", "%20", "`", "%60").Replace(u.String())) + "|" + text + ">")
+			b.WriteString("<" + toSlack.Replace(escapeURL.Replace(u.String())) + "|" + text + ">")
 		case span.Code || span.Log:
 			// Only in code does Slack leave "*" and "_" alone.
 			b.WriteString("`" + text + "`")
@@ -60,13 +62,8 @@ func slackLine(line model.Line, linksOnly bool) string {
 	return b.String()
 }
 
-// slackText makes text inert, on one line.
+// slackText escapes text for Slack, on one line.
 func slackText(text string) string {
-	const longest = 500
-	return toSlack.Replace(strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return ' '
-		}
-		return r
-	}, cut(text, longest)))
+	const maxLength = 500
+	return toSlack.Replace(sanitize.Line(humanize.Truncate(text, maxLength)))
 }

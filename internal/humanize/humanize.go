@@ -49,7 +49,21 @@ func Rate(hits, runs int) string {
 }
 
 // Date returns "2026-01-02 15:04 UTC".
-func Date(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+func Date(t time.Time) string { return Minute(t) + " UTC" }
+
+// Minute is [Date] without the zone, for a table.
+func Minute(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
+
+// Day returns "2 Jan".
+func Day(t time.Time) string { return t.UTC().Format("2 Jan") }
+
+// Size returns "64 KiB" or "16 MiB", rounded down.
+func Size(bytes int64) string {
+	if bytes >= 1<<20 {
+		return fmt.Sprintf("%d MiB", bytes>>20)
+	}
+	return fmt.Sprintf("%d KiB", bytes>>10)
+}
 
 // Duration uses the largest unit that states d exactly, to the minute: "7 days", "60 hours", "90 minutes".
 func Duration(d time.Duration) string {

@@ -14,8 +14,8 @@ import (
 	"github.com/dejabug/dejabug/trackers"
 )
 
-// listens reports whether anyone can give commands in a tracker.
-func listens(t config.Tracker) bool {
+// acceptsCommands reports whether anyone can give commands in a tracker.
+func acceptsCommands(t config.Tracker) bool {
 	return t.Type == trackers.GitHub || t.Type == trackers.Jira && len(t.Commanders) > 0
 }
 
@@ -41,28 +41,28 @@ func newCommand(place string, comment model.Comment) *model.Command {
 // The limit goes by when comments were written, so a webhook and a poll agree on
 // it. The first comment beyond the limit is told so, and the others are only counted.
 func store(ctx context.Context, a *app.App, tools app.Tools, c *model.Command) (bool, error) {
-	lines := addressed(c.Comment.Text)
+	lines := commandLines(c.Comment.Text)
 	for i, line := range lines {
 		lines[i] = prefix + tools.Fingerprinter.Redact(strings.TrimPrefix(line, prefix))
 	}
 	c.Comment.Text = strings.Join(lines, "\n")
 	return a.Store.AddCommand(ctx, c, authorPeriod, func(earlier int) {
-		c.Excess = earlier >= mostPerAuthor
+		c.Excess = earlier >= maxPerAuthor
 		// Slack is told in the reply to its request.
-		if earlier > mostPerAuthor || c.Excess && c.Place == slackPlace {
+		if earlier > maxPerAuthor || c.Excess && c.Place == slackPlace {
 			finish(c)
 		}
 	})
 }
 
-// finish leaves of a command only what the limits need.
+// finish marks a command as finished, and clears all that the rate limits do not need.
 func finish(c *model.Command) { c.Stage, c.ReplyURL, c.Comment.Text = model.Finished, "", "" }
 
-// A bookmark says how far a tracker's comments have been read, and what its pull requests were last told.
+// A bookmark says how far a tracker's comments have been read, and what was last written on its pull requests.
 // It is only a hint: without it a cycle reads more, and writes the same.
 type bookmark struct {
-	Polled time.Time           `json:"polled,omitzero"`
-	Pulls  map[string]pullMark `json:"pulls,omitempty"`
+	Polled time.Time            `json:"polled,omitzero"`
+	Pulls  map[string]pullState `json:"pulls,omitempty"`
 }
 
 // cursorOf holds a space, which no source's name does.
@@ -75,7 +75,7 @@ func (c *Cycle) bookmark(ctx context.Context, t config.Tracker) (bookmark, error
 		mark = bookmark{}
 	}
 	if mark.Pulls == nil {
-		mark.Pulls = map[string]pullMark{}
+		mark.Pulls = map[string]pullState{}
 	}
 	return mark, err
 }
@@ -95,11 +95,11 @@ func (c *Cycle) poll(ctx context.Context, t config.Tracker) error {
 		return err
 	}
 	began := time.Now().UTC()
-	reach := maxAge
+	lookback := maxAge
 	if !mark.Polled.IsZero() {
-		reach = min(max(began.Sub(mark.Polled), 0)+pollOverlap, patience)
+		lookback = min(max(began.Sub(mark.Polled), 0)+pollOverlap, maxWait)
 	}
-	since := began.Add(-reach)
+	since := began.Add(-lookback)
 	comments, ok := c.Session.Comments(ctx, t.Name, since.Add(-authorPeriod))
 	if !ok {
 		return ctx.Err()

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/service"
@@ -17,19 +18,19 @@ import (
 
 const errUnreachable = service.MistakeError("the tracker cannot be asked about that issue now; give the command again later")
 
-// do carries out one line of a command. What only asks a question is left for the answer.
-func (c *Cycle) do(ctx context.Context, command *model.Command, line int, o order) (e model.Effect, err error) {
-	switch o.verb {
+// execute carries out one line of a command. What only asks a question is left for the answer.
+func (c *Cycle) execute(ctx context.Context, command *model.Command, line int, in instruction) (e model.Effect, err error) {
+	switch in.verb {
 	case help, why:
 	case rescan:
-		e.Scan, err = c.rescan(ctx, command, o)
+		e.Scan, err = c.rescan(ctx, command, in)
 	case file, mute, unmute, dup, split, link:
-		e.Decision, err = c.decide(ctx, command, line, o)
+		e.Decision, err = c.decide(ctx, command, line, in)
 	}
 	if mistake, ok := errors.AsType[service.MistakeError](err); ok {
 		return model.Effect{Refusal: mistake.Error()}, nil
 	}
-	// A tracker's own words may name what the thread's readers should not see.
+	// A tracker's error text may hold details that the thread's readers should not see.
 	if _, ok := errors.AsType[*trackers.Error](err); ok && ctx.Err() == nil {
 		c.Log.Warn("a slash command could not be carried out", "error", err)
 		return model.Effect{Refusal: errUnreachable.Error()}, nil
@@ -37,63 +38,65 @@ func (c *Cycle) do(ctx context.Context, command *model.Command, line int, o orde
 	return e, err
 }
 
-func (c *Cycle) rescan(ctx context.Context, command *model.Command, o order) (*model.Scan, error) {
-	what := ingest.Rescan{Job: o.job, URL: o.url}
-	if o.length > 0 {
+func (c *Cycle) rescan(ctx context.Context, command *model.Command, in instruction) (*model.Scan, error) {
+	what := ingest.Rescan{Job: in.job, URL: in.url}
+	if in.length > 0 {
 		_, now, err := c.Runs(ctx)
 		if err != nil {
 			return nil, err
 		}
-		what.Since = now.Add(-min(o.length, c.Tools.Policy.Window))
+		what.Since = now.Add(-min(in.length, c.Tools.Policy.Window))
 	}
 	targeted := what != ingest.Rescan{}
 	if targeted {
-		if c.rescans >= mostRescans {
-			return nil, service.MistakeError(fmt.Sprintf("runs can be read again %d times in %s, by everyone together; try later", mostRescans, span(rescanPeriod)))
+		if c.rescans >= maxRescans {
+			const limit = "runs can be read again %d times in %s, by everyone together; try later"
+			return nil, service.MistakeError(fmt.Sprintf(limit, maxRescans, humanize.Duration(rescanPeriod)))
 		}
 		c.rescans++
 	}
 	scan, err := c.Rescan(ctx, what, command.Received)
-	scan.At, scan.Targeted, c.seen = time.Now().UTC(), targeted, nil
+	scan.At, scan.Targeted, c.cachedView = time.Now().UTC(), targeted, nil
 	return &scan, err
 }
 
 var channelNames = map[string]string{trackers.GitHub: "GitHub", trackers.Jira: "Jira", slackPlace: "Slack"}
 
-func (c *Cycle) decide(ctx context.Context, command *model.Command, line int, o order) (*model.Decision, error) {
+func (c *Cycle) decide(ctx context.Context, command *model.Command, line int, in instruction) (*model.Decision, error) {
 	v, err := c.view(ctx)
 	if err != nil {
 		return nil, err
 	}
 	on := command.Comment
 	kind, _, _ := strings.Cut(command.Place, " ")
-	r := service.Request{Type: model.DecisionType(o.verb), Target: o.target, Author: channelNames[kind] + " user " + on.Author, Origin: fmt.Sprintf("command %s %d", command.ID, line)}
-	// Having crashed after this line, the names in it may mean something else by now.
+	r := service.Request{Type: model.DecisionType(in.verb), Target: in.target, Author: channelNames[kind] + " user " + on.Author}
+	r.Origin = fmt.Sprintf("command %s %d", command.ID, line)
+	// After a crash the line may be carried out already, and its names may mean something else by now.
 	for _, earlier := range v.Records.Decisions {
 		if earlier.Origin == r.Origin {
 			return &earlier, nil
 		}
 	}
-	r.Bug, err = c.find(v, on, o.bug)
+	r.Bug, err = c.find(v, on, in.bug)
 	switch {
-	case o.verb == split && o.bug == "":
+	case in.verb == split && in.bug == "":
 		// A signature names its own bug.
 		err = nil
-	case o.verb == link && o.bug == "" && err != nil && on.Issue != "" && on.Change == "":
+	case in.verb == link && in.bug == "" && err != nil && on.Issue != "" && on.Change == "":
 		// On a person's issue, the one name is that of the bug to link to it.
-		if bug, unknown := c.find(v, on, o.target); unknown == nil {
+		if bug, unknown := c.find(v, on, in.target); unknown == nil {
 			r.Bug, r.Target, r.Tracker, err = bug, on.Issue, on.Tracker, nil
 		}
-	case o.verb == link:
-		r.Tracker = c.trackerFor(on, o.target)
-	case o.verb == dup:
+	case in.verb == link:
+		r.Tracker = c.trackerFor(on, in.target)
+	case in.verb == dup:
 		// An issue that no bug has is a person's, and being its duplicate is a link.
-		r.Type, r.Tracker = model.Link, c.trackerFor(on, o.target)
-		if bug, unknown := c.find(v, on, o.target); unknown == nil {
+		r.Type, r.Tracker = model.Link, c.trackerFor(on, in.target)
+		if bug, unknown := c.find(v, on, in.target); unknown == nil {
 			r.Type, r.Target = model.Merge, bug
 		}
-	case o.verb == mute && o.length > 0:
-		r.Until = v.Now.Add(o.length)
+	case in.verb == mute:
+		r.Until = service.MuteEnd(v.Now, in.length)
 	}
 	if err != nil {
 		return nil, err
@@ -102,13 +105,13 @@ func (c *Cycle) decide(ctx context.Context, command *model.Command, line int, o 
 		if current := v.IssueOf(r.Bug); r.Tracker == "" && current != nil {
 			r.Tracker = current.Tracker
 		}
-		// The issue has to be read, which a tracker that is down or rate limited must be spared.
+		// Linking reads the issue, so it must not be tried while the tracker is down or rate limited.
 		if r.Tracker = cmp.Or(r.Tracker, c.App.Config.Trackers[0].Name); !c.Session.Usable(r.Tracker) {
 			return nil, errUnreachable
 		}
 	}
 	d, err := v.Decide(ctx, r)
-	c.seen = nil
+	c.cachedView = nil
 	return &d, err
 }
 
@@ -122,7 +125,7 @@ func (c *Cycle) find(v *service.View, on model.Comment, name string) (string, er
 		}
 		return "", service.MistakeError("this is not a bug's own issue, so name the bug after the command, by its id or its issue")
 	}
-	// "#12" is that of one repository, though another may have a bug in its own.
+	// "#12" means the issue of one repository, even if another repository's #12 has a bug.
 	if m := issueNumber.FindStringSubmatch(name); m != nil {
 		if bug := v.BugOn(c.trackerFor(on, name), m[1]); bug != "" {
 			return bug, nil
@@ -145,14 +148,15 @@ func (c *Cycle) find(v *service.View, on model.Comment, name string) (string, er
 // trackerFor returns the tracker that an issue's name points to, else that of the thread.
 func (c *Cycle) trackerFor(on model.Comment, issue string) string {
 	issue = strings.ToLower(issue)
-	var fitting string
+	var matching string
 	for _, t := range c.App.Config.Trackers {
 		repo, project := strings.ToLower(t.Repo), strings.ToLower(t.Project)
-		fits := t.Type == trackers.GitHub && (issueNumber.MatchString(issue) || strings.HasPrefix(issue, repo+"#") || strings.Contains(issue, "/"+repo+"/")) ||
-			t.Type == trackers.Jira && (strings.HasPrefix(issue, project+"-") || strings.Contains(issue, "/browse/"+project+"-"))
-		if fits && (fitting == "" || t.Name == on.Tracker) {
-			fitting = t.Name
+		inRepo := issueNumber.MatchString(issue) || strings.HasPrefix(issue, repo+"#") || strings.Contains(issue, "/"+repo+"/")
+		inProject := strings.HasPrefix(issue, project+"-") || strings.Contains(issue, "/browse/"+project+"-")
+		fits := t.Type == trackers.GitHub && inRepo || t.Type == trackers.Jira && inProject
+		if fits && (matching == "" || t.Name == on.Tracker) {
+			matching = t.Name
 		}
 	}
-	return cmp.Or(fitting, on.Tracker)
+	return cmp.Or(matching, on.Tracker)
 }

@@ -1,0 +1,27 @@
+package present
+
+import (
+	"fmt"
+
+	"github.com/dejabug/dejabug/internal/humanize"
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+// Summary returns what a bug's runs show, as sentences. Independent is how many of its hits count towards the threshold.
+func Summary(r *model.Report, independent int) []string {
+	facts := []string{fmt.Sprintf("It hit %s since %s, which counts as %s.",
+		humanize.Rate(r.Hits, r.Runs), humanize.Date(r.From), humanize.Count(independent, "independent run"))}
+	if !r.First.IsZero() {
+		facts = append(facts, fmt.Sprintf("First seen %s, last seen %s.", humanize.Date(r.First), humanize.Date(r.Latest)))
+	}
+	if r.Sampled > 0 {
+		facts = append(facts, fmt.Sprintf("It shows in %d of the %s sampled.", r.InPassing, humanize.Count(r.Sampled, "passing run")))
+	}
+	return append(facts, r.Findings...)
+}
+
+// CommitRange names the commits between which a bug began.
+func CommitRange(o *model.Onset) model.Line {
+	commit := func(id string) model.Span { return Code(fmt.Sprintf("%.12s", id)) }
+	return Line("Last good commit ", commit(o.LastGood), ", first bad commit ", commit(o.FirstBad), ".")
+}
