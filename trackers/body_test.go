@@ -78,6 +78,20 @@ func TestNothingIsSaidTwice(t *testing.T) {
 	})
 }
 
+func TestWindowIsStatedExactly(t *testing.T) {
+	each(t, local, func(r *rig) {
+		for want, c := range map[string]struct{ window, runAhead time.Duration }{
+			"in 60 hours,":   {window: 60 * time.Hour},
+			"in 90 minutes,": {window: 90 * time.Minute},
+			"in 7 days,":     {window: 7 * 24 * time.Hour, runAhead: 13*time.Hour + 5*time.Minute},
+		} {
+			a := create("b1")
+			a.Report.From, a.Report.To = a.At.Add(-c.window), a.At.Add(c.runAhead)
+			r.contains(r.Issue(r.apply(a).ID).Body, "Hit 41 of 612 runs (6.7%) "+want)
+		}
+	})
+}
+
 func TestHugeTextFits(t *testing.T) {
 	each(t, all, func(r *rig) {
 		for _, unit := range []string{"é😀\n", "{[*`"} {

@@ -34,7 +34,7 @@ type Config struct {
 	Proxy string
 	// Timeout bounds each wait for the server. Zero means 30 seconds.
 	Timeout time.Duration
-	// Pace is the least time between two writes. Nil means a second, or no
+	// Pace is the minimum time between two writes. Nil means a second, or no
 	// pause where URL is a loopback address.
 	Pace *time.Duration
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/sanitize"
 	"github.com/dejabug/dejabug/trackers/internal/backend"
 	"github.com/dejabug/dejabug/trackers/internal/markup"
 )
@@ -22,7 +23,7 @@ const (
 	Throttled = Outcome(backend.Throttled)
 	// Unavailable means that the whole tracker cannot be used for now.
 	Unavailable = Outcome(backend.Unavailable)
-	// Refused concerns this issue only, and a person can put it right.
+	// Refused concerns this issue only, and a person can correct it.
 	Refused = Outcome(backend.Refused)
 	// Exhausted means that the issue will never take another comment.
 	Exhausted = Outcome(backend.Exhausted)
@@ -49,12 +50,7 @@ type Error struct {
 	cause error
 }
 
-func (e *Error) Error() string {
-	if e.Fix == "" {
-		return e.Message
-	}
-	return e.Message + "; " + e.Fix
-}
+func (e *Error) Error() string { return (&backend.Error{Message: e.Message, Fix: e.Fix}).Error() }
 
 // Unwrap returns ErrGone or a context's error, if that is the cause.
 func (e *Error) Unwrap() error { return e.cause }
@@ -69,7 +65,15 @@ func (t *Tracker) failed(what string, err error) *Error {
 	}
 }
 
-// safe makes text that a server may have written fit to print.
+// result returns a backend's value, or its converted error alone.
+func result[T any](t *Tracker, what string, value T, err error) (T, error) {
+	if err != nil {
+		return *new(T), t.failed(what, err)
+	}
+	return value, nil
+}
+
+// safe makes text that a server may have written safe to print.
 func (c Config) safe(text string) string {
 	const maxLength = 800
 	var secrets []string
@@ -87,5 +91,5 @@ func (c Config) safe(text string) string {
 			text = strings.ReplaceAll(text, secret, "[REDACTED]")
 		}
 	}
-	return markup.Cut(markup.OneLine(text), maxLength)
+	return markup.Cut(sanitize.Line(text), maxLength)
 }

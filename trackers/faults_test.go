@@ -55,7 +55,7 @@ func TestGatewaysErrorIsNotGone(t *testing.T) {
 	})
 }
 
-func TestJiraFilesWithoutWhatItCanSpare(t *testing.T) {
+func TestJiraFilesWithoutRejectedOptionalFields(t *testing.T) {
 	each(t, jiras, func(r *rig) {
 		r.config.Assignees = []string{"ghost"}
 		r.proxy(func(w http.ResponseWriter, req *http.Request) bool {
@@ -269,7 +269,7 @@ func TestDroppedLabel(t *testing.T) {
 	})
 }
 
-// warnings returns the text of all that Check finds amiss.
+// warnings returns the text of all that Check finds wrong.
 func (r *rig) warnings() string {
 	var b strings.Builder
 	for _, f := range r.tracker().Check(r.Context()) {

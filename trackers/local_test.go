@@ -111,7 +111,7 @@ func TestLocalCopyIsTheNewer(t *testing.T) {
 		original := r.apply(create("b1"))
 		r.writeFile("a.md", r.readFile(original.ID))
 		read := r.get("a.md")
-		if saved := r.apply(comment("a.md", "k", "A twin.")); !read.Created.After(original.Created) || !r.get(saved.ID).Created.Equal(read.Created) {
+		if saved := r.apply(comment("a.md", "k", "A duplicate.")); !read.Created.After(original.Created) || !r.get(saved.ID).Created.Equal(read.Created) {
 			r.Errorf("the original was created at %s, and its copy at %s", original.Created, read.Created)
 		}
 	})

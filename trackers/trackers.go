@@ -3,10 +3,10 @@
 //
 // A [Tracker] is meant to be opened anew for each cycle, and remembers nothing
 // beyond it. It never sends a write twice. When it cannot tell whether one was
-// applied it says so ([Unknown]), and the caller settles the matter by looking
+// applied it says so ([Unknown]), and the caller finds out by looking
 // for the write's marker.
 //
-// A marker rides in each issue and comment that the bot writes. In an issue it
+// A marker is embedded in each issue and comment that the bot writes. In an issue it
 // is trusted if the bot's account wrote the issue or the issue has the label
 // "dejabug"; in a comment, if an account that the bot has used wrote it. It is
 // never trusted inside a quote or code.
@@ -17,6 +17,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/dejabug/dejabug/internal/model"
@@ -37,9 +38,9 @@ type (
 
 	// An Action is one write.
 	Action = model.Action
-	// An ActionType is a sort of write.
+	// An ActionType is a kind of write.
 	ActionType = model.ActionType
-	// A Placement says whose a new issue is.
+	// A Placement holds a new issue's labels, assignees and component.
 	Placement = model.Placement
 	// A Note is a comment, free of any markup.
 	Note = model.Note
@@ -73,8 +74,24 @@ type (
 	Relation = model.Relation
 )
 
+// The types of action. [Tracker.Apply] says what each does.
+const (
+	Create     = model.Create
+	AddComment = model.AddComment
+	Update     = model.Update
+	Reopen     = model.Reopen
+	Close      = model.Close
+)
+
+// The reasons for closing an issue.
+const (
+	Completed  = model.Completed
+	NotPlanned = model.NotPlanned
+	Duplicate  = model.Duplicate
+)
+
 // A Tracker is an open tracker. It is safe for concurrent use, but writes to
-// one issue must take turns. Except for [ErrSignature] and a webhook that
+// one issue must not overlap. Except for [ErrSignature] and a webhook that
 // cannot be read, each error of its methods is an [*Error].
 type Tracker struct {
 	config  Config
@@ -111,22 +128,16 @@ func (t *Tracker) Name() string { return t.config.Name }
 // [Tracker.Get].
 func (t *Tracker) List(ctx context.Context, since time.Time) ([]Issue, error) {
 	issues, err := t.backend.List(ctx, since)
-	if err != nil {
-		return nil, t.failed("list issues", err)
-	}
-	return issues, nil
+	return result(t, "list issues", issues, err)
 }
 
 // Get reads one issue or pull request, whoever wrote it, by ID, key, URL or
 // local path. It follows a transfer, a move or a rename; the ID may then differ.
-// The error matches [ErrGone] if the login works but the issue is not to be had.
+// The error matches [ErrGone] if the login works but the issue cannot be read.
 // The address in ref is only parsed, never fetched.
 func (t *Tracker) Get(ctx context.Context, ref string) (Issue, error) {
 	issue, err := t.backend.Get(ctx, ref)
-	if err != nil {
-		return Issue{}, t.failed("read "+ref, err)
-	}
-	return issue, nil
+	return result(t, "read "+ref, issue, err)
 }
 
 // Candidates returns the open issues that the project's members wrote and that
@@ -134,10 +145,7 @@ func (t *Tracker) Get(ctx context.Context, ref string) (Issue, error) {
 // open entries that changed last.
 func (t *Tracker) Candidates(ctx context.Context) ([]Issue, error) {
 	issues, err := t.backend.Candidates(ctx)
-	if err != nil {
-		return nil, t.failed("list people's issues", err)
-	}
-	return issues, nil
+	return result(t, "list people's issues", issues, err)
 }
 
 // Apply makes the one change that a asks for, and returns the issue as far as
@@ -149,20 +157,16 @@ func (t *Tracker) Candidates(ctx context.Context) ([]Issue, error) {
 // the comment if there is none. A reopen or close ignores the Note. In Jira,
 // closing as a duplicate first adds the link, which is harmless to repeat.
 func (t *Tracker) Apply(ctx context.Context, a Action) (Issue, error) {
-	issue, err := t.apply(ctx, a)
-	if err != nil {
-		what := string(a.Type) + " " + a.Issue
-		switch a.Type {
-		case model.Create:
-			what = "file bug " + a.Bug
-		case model.AddComment:
-			what = "comment on " + a.Issue
-		default:
-		}
-		return Issue{}, t.failed(what, err)
+	what := string(a.Type) + " " + a.Issue
+	switch a.Type {
+	case Create:
+		what = "file bug " + a.Bug
+	case AddComment:
+		what = "comment on " + a.Issue
 	}
+	issue, err := t.apply(ctx, a)
 	issue.Tracker = t.config.Name
-	return issue, nil
+	return result(t, what, issue, err)
 }
 
 func (t *Tracker) apply(ctx context.Context, a Action) (Issue, error) {
@@ -170,17 +174,17 @@ func (t *Tracker) apply(ctx context.Context, a Action) (Issue, error) {
 		return Issue{}, err
 	}
 	switch {
-	case a.Type == model.Create && a.Marker != nil:
+	case a.Type == Create && a.Marker != nil:
 		a.Report = cmp.Or(a.Report, &Report{Title: a.Title})
 		return t.backend.Create(ctx, a)
 	case a.Issue == "":
-	case a.Type == model.AddComment && a.Note != nil:
+	case a.Type == AddComment && a.Note != nil:
 		return t.backend.Comment(ctx, a)
-	case a.Type == model.Update && a.Note != nil && a.Report == nil:
+	case a.Type == Update && a.Note != nil && a.Report == nil:
 		return t.backend.EditComment(ctx, a)
-	case a.Type == model.Update && (a.Marker != nil || a.Report != nil):
+	case a.Type == Update && (a.Marker != nil || a.Report != nil):
 		return t.backend.Update(ctx, a)
-	case a.Type == model.Reopen || a.Type == model.Close:
+	case a.Type == Reopen || a.Type == Close:
 		return t.backend.SetState(ctx, a)
 	}
 	return Issue{}, backend.Refuse("the action lacks its issue, marker or note", "")
@@ -199,21 +203,19 @@ func (t *Tracker) Scrub(ctx context.Context, id string, redact func(string) stri
 // the given time on any issue or pull request, and in which a line outside
 // quotes and code starts with "/dejabug". A local tracker has none.
 func (t *Tracker) Comments(ctx context.Context, since time.Time) ([]Comment, error) {
-	comments, err := t.backend.Comments(ctx, since.Truncate(time.Second))
-	if err != nil {
-		return nil, t.failed("list comments", err)
-	}
-	return comments, nil
+	since = since.Truncate(time.Second)
+	comments, err := t.backend.Comments(ctx, since)
+	// A server filters by the last edit, or by the issue's last change.
+	comments = slices.DeleteFunc(comments, func(c Comment) bool { return c.Created.Before(since) })
+	slices.SortStableFunc(comments, func(a, b Comment) int { return a.Created.Compare(b.Created) })
+	return result(t, "list comments", comments, err)
 }
 
 // MayCommand reports whether a comment's author may give commands: in GitHub
 // with the triage role or more, in Jira if listed in Commanders.
 func (t *Tracker) MayCommand(ctx context.Context, author string) (bool, error) {
 	may, err := t.backend.MayCommand(ctx, author)
-	if err != nil {
-		return false, t.failed("look up the rights of "+author, err)
-	}
-	return may, nil
+	return result(t, "look up the rights of "+author, may, err)
 }
 
 // Webhook verifies a delivery, and returns the comment that [Tracker.Comments]

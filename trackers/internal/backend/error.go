@@ -56,24 +56,21 @@ func Refuse(message, fix string) *Error {
 	return &Error{Outcome: Refused, Message: message, Fix: fix}
 }
 
+// Unusable returns an error that stops all work on the tracker.
+func Unusable(message, fix string) *Error {
+	return &Error{Outcome: Unavailable, Message: message, Fix: fix}
+}
+
 // Gone is the error for an issue that was deleted or is out of reach.
 func Gone() *Error {
 	return &Error{Outcome: Refused, Message: ErrGone.Error(), Cause: ErrGone}
 }
 
-// NotOurs is the error for an edit to an issue that has no marker of ours.
-func NotOurs() *Error {
-	return Refuse("the issue does not carry the bot's marker, so the bot leaves its text alone", "")
-}
-
 // tooNew is the error for a marker that a later release wrote. It stops the whole
-// tracker, because to pass over the marker would repeat what it stands for.
+// tracker, because ignoring the marker would repeat its write.
 func tooNew(key string, err error) *Error {
-	return &Error{
-		Outcome: Unavailable,
-		Message: key + " cannot be read: " + err.Error(),
-		Fix:     `upgrade dejabug; or, if an edit changed the marker, make it start with "dejabug v1" again`,
-	}
+	return Unusable(key+" cannot be read: "+err.Error(),
+		`upgrade dejabug; or, if an edit changed the marker, make it start with "dejabug v1" again`)
 }
 
 // AsError returns err as an Error. One without an outcome is taken to precede any write.

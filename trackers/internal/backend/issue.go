@@ -13,68 +13,60 @@ import (
 	"github.com/dejabug/dejabug/trackers/internal/content"
 )
 
-// A Post is a comment as a tracker stores it.
-type Post struct {
-	ID, Author, Text string
-	Created          time.Time
-	// Bot is set if the author is not a person.
-	Bot bool
-	// Association is the author's relation to the project, where the server tells it.
-	Association string
-	// Receipt is set if the comment is ours.
-	Receipt *model.Receipt
+// An Entry is an issue with the text that the bot edits. A backend embeds it in its own type.
+type Entry struct {
+	model.Issue
+
+	Author, Body string
+	// Block is the bot's part of Body, if the issue has a trusted marker.
+	Block content.Block
 }
 
-// ReadReceipts finds our comments. It asks trust only about those that claim to be.
-func ReadReceipts(f content.Format, key string, posts []Post, trust func(Post) (bool, error)) error {
-	for i, p := range posts {
-		receipt, ok, damage := f.Receipt(p.Text)
-		if !ok && damage == nil {
-			continue
-		}
-		switch trusted, err := trust(p); {
-		case err != nil:
-			return err
-		case trusted && damage != nil:
-			return tooNew("a comment on "+key, damage)
-		case trusted:
-			posts[i].Receipt = &receipt
-		}
+// Common returns the Entry within a backend's type.
+func (e *Entry) Common() *Entry { return e }
+
+// ReadBlock fills in Block, Marker and Anchor if the body has a marker that trust accepts.
+// A marker that has lost its bug takes fallbackBug. name stands for the issue in errors.
+func (e *Entry) ReadBlock(f content.Format, name, fallbackBug string, trust func() (bool, error)) error {
+	block, found, damage := f.Find(e.Body)
+	if !found && damage == nil {
+		return nil
 	}
+	if trusted, err := trust(); !trusted {
+		return err
+	}
+	if damage != nil {
+		return tooNew(name, damage)
+	}
+	if block.Bug = cmp.Or(block.Bug, fallbackBug); block.Bug == "" {
+		return Unusable("the marker in "+name+" has lost its bug or its instance, and ignoring the issue could file that bug again",
+			`edit its text: put "instance=NAME bug=ID" back in the line with "dejabug v1 issue", or delete that line`)
+	}
+	e.Block, e.Marker, e.Anchor = block, &block.Marker, block.Anchor
 	return nil
 }
 
-// AddPosts fills in what an issue's comments tell. A person is whoever writes
-// without a marker, since the bot may borrow a person's account.
-func AddPosts(f content.Format, issue *model.Issue, posts []Post) {
-	for _, p := range posts {
-		if p.Receipt != nil {
-			issue.Receipts = append(issue.Receipts, *p.Receipt)
-		} else if !p.Bot && !f.Marked(p.Text) {
-			issue.Touched = Later(issue.Touched, p.Created)
-		}
+// UpdatedBody returns the body with the block that a asks for.
+func (e *Entry) UpdatedBody(f content.Format, a model.Action) (string, error) {
+	if e.Marker == nil {
+		return "", Refuse("the issue does not carry the bot's marker, so the bot leaves its text alone", "")
 	}
+	return revise(f, e.Body, a, nil)
 }
 
-// FindPost returns the index of our first comment with n's key, or -1.
-func FindPost(posts []Post, n *model.Note) int {
-	return slices.IndexFunc(posts, func(p Post) bool { return p.Receipt != nil && p.Receipt.Key == n.Receipt.Key })
-}
-
-// RepairBlock restores the bug of a trusted block whose marker is damaged, or says why it cannot.
-// err is the error from finding the block, and spare is the bug's id from outside the marker, if there is one.
-func RepairBlock(b *content.Block, key, spare string, err error) error {
-	if err != nil {
-		return tooNew(key, err)
+// Scrubbed returns the title and body that redact makes of an issue of ours, each empty if it stays as it is.
+func (e *Entry) Scrubbed(f content.Format, redact func(string) string) (title, body string) {
+	if e.Marker == nil {
+		return "", ""
 	}
-	if b.Bug = cmp.Or(b.Bug, spare); b.Bug != "" {
-		return nil
+	cleanTitle, cleanBody := f.ScrubIssue(e.Title, e.Body, e.Block, redact)
+	if cleanTitle != e.Title {
+		title = cmp.Or(cleanTitle, "Bug "+e.Marker.Bug)
 	}
-	return &Error{
-		Outcome: Unavailable,
-		Message: "the marker in " + key + " has lost its bug or its instance, and to pass over the issue could file that bug again",
-		Fix:     `edit its text: put "instance=NAME bug=ID" back in the line with "dejabug v1 issue", or delete that line`,
+	if cleanBody != e.Body {
+		body = cleanBody
 	}
+	return title, body
 }
 
 // FallbackMarker returns a marker for an issue of ours that has lost its own, or nil if
@@ -87,16 +79,6 @@ func FallbackMarker(bug string, issue model.Issue) *model.Marker {
 	return &model.Marker{Member: model.Member{Bug: bug}, Reported: model.Progress{Floor: issue.Created.Truncate(time.Second)}}
 }
 
-// FirstBug returns the first bug that one account's receipts name, or "".
-func FirstBug(posts []Post, author string) string {
-	for _, p := range posts {
-		if p.Receipt != nil && p.Receipt.Bug != "" && p.Author == author {
-			return p.Receipt.Bug
-		}
-	}
-	return ""
-}
-
 // Claimed reports whether anyone is assigned whom the bot did not assign.
 func Claimed(assignees, byBot []string) bool {
 	return slices.ContainsFunc(assignees, func(name string) bool { return !HasFold(byBot, name) })
@@ -107,7 +89,7 @@ func HasFold(list []string, s string) bool {
 	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, s) })
 }
 
-// Union joins lists, without empty entries and without repeats in any case.
+// Union joins lists, without empty entries and without repeats, ignoring case.
 func Union(lists ...[]string) []string {
 	var all []string
 	for _, s := range slices.Concat(lists...) {
@@ -138,31 +120,14 @@ func Compose(f content.Format, a model.Action, assigned []string) (title, body s
 	if title, err = f.Headline(a); err != nil {
 		return "", "", Refuse(err.Error(), "correct title_template")
 	}
-	body, err = Revise(f, "", a, assigned)
+	body, err = revise(f, "", a, assigned)
 	return title, body, err
 }
 
-// Revise returns body with the block that a asks for.
-func Revise(f content.Format, body string, a model.Action, assigned []string) (string, error) {
-	body, err := f.Body(body, a.Marker, a.Report, assigned)
+func revise(f content.Format, body string, a model.Action, assigned []string) (string, error) {
+	body, err := f.Body(body, a, assigned)
 	if err != nil {
 		return "", Refuse(err.Error(), "shorten the issue's text, or correct body_template")
 	}
 	return body, nil
-}
-
-// ScrubIssue returns the title and body that redact makes of an issue of ours,
-// each empty if it stays as it is.
-func ScrubIssue(f content.Format, issue model.Issue, body string, b content.Block, redact func(string) string) (newTitle, newBody string) {
-	if issue.Marker == nil {
-		return "", ""
-	}
-	cleanTitle, cleanBody := f.ScrubIssue(issue.Title, body, b, redact)
-	if cleanTitle != issue.Title {
-		newTitle = cmp.Or(cleanTitle, "Bug "+issue.Marker.Bug)
-	}
-	if cleanBody != body {
-		newBody = cleanBody
-	}
-	return newTitle, newBody
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/dejabug/dejabug/trackers/internal/markup"
 )
 
-// The anchor is signed again after a lost database, so it must come back to the
-// byte, through edits in a browser and through Jira. Hence the quoted strings:
+// The anchor's signature is computed again after a lost database, so it must survive byte
+// for byte, through edits in a browser and through Jira. Hence the quoted strings:
 //
 //	kind:    test
 //	subject: "TestSync/tls"
@@ -18,11 +18,11 @@ import (
 //	         "certificate expired"
 const causeIndent = "         "
 
-// touchy matches what a dialect would alter inside a code block.
-var touchy = regexp.MustCompile("(?i)\\{(?:" + markup.WikiMacros + ")|\\[~|`{3}|dejabug")
+// alteredInBlock matches what a dialect would alter inside a code block.
+var alteredInBlock = regexp.MustCompile("(?i)\\{(?:" + markup.WikiMacros + ")|\\[~|`{3}|dejabug")
 
 func quote(s string) string {
-	return touchy.ReplaceAllStringFunc(strconv.Quote(s), func(match string) string {
+	return alteredInBlock.ReplaceAllStringFunc(strconv.Quote(s), func(match string) string {
 		// Escape the last character: the first may end an escape, as in \x1dejabug.
 		i := len(match) - 1
 		return match[:i] + `\x` + strconv.FormatUint(uint64(match[i]), 16)
@@ -63,7 +63,7 @@ func parseAnchor(text string) *fingerprint.Failure {
 	return &fingerprint.Failure{Kind: fingerprint.Kind(m[1]), Subject: subject, Cause: cause.String()}
 }
 
-// logBlock sets up to limit bytes of log text as a block that cannot pose as an anchor.
+// logBlock formats up to limit bytes of log text as a block that cannot pose as an anchor.
 func (f Format) logBlock(text string, limit int) string {
 	text = f.Literal(markup.CutMiddle(text, limit))
 	if anchorText.MatchString(text) {

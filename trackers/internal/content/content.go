@@ -16,6 +16,8 @@ import (
 
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/present"
+	"github.com/dejabug/dejabug/internal/sanitize"
 	"github.com/dejabug/dejabug/trackers/internal/marker"
 	"github.com/dejabug/dejabug/trackers/internal/markup"
 )
@@ -26,9 +28,6 @@ const (
 	// maxTitle is Jira's limit, one below GitHub's.
 	maxTitle = 255
 )
-
-// ErrNoRoom is the error for a body in which not even the marker fits.
-var ErrNoRoom = errors.New("the body has no room for the bot's block")
 
 // A Format is one tracker's way of writing.
 type Format struct {
@@ -106,20 +105,20 @@ func (f Format) Find(body string) (Block, bool, error) {
 	return Block{}, false, nil
 }
 
-var spareTag = regexp.MustCompile(endTag + ` (\S+)`)
+var bugRefTag = regexp.MustCompile(endTag + ` (\S+)`)
 
-// Spare returns the bug that the block's last tag names, or "". It does not parse
+// BugRef returns the bug that the block's last tag names, or "". It does not parse
 // the body, in which a marker that has lost its end hides all that follows.
-func (f Format) Spare(body string) string {
-	if m := spareTag.FindStringSubmatch(body); m != nil {
-		return marker.ParseSpare(f.Instance, m[1])
+func (f Format) BugRef(body string) string {
+	if m := bugRefTag.FindStringSubmatch(body); m != nil {
+		return marker.ParseBugRef(f.Instance, m[1])
 	}
 	return ""
 }
 
 // Headline returns the title of the issue that a creates.
 func (f Format) Headline(a model.Action) (string, error) {
-	data := f.fields(a.Marker.Bug, a.Report, markup.OneLine)
+	data := f.fields(a.Marker.Bug, a.Report, sanitize.Line)
 	data.Title = cmp.Or(markup.Cut(strings.TrimSpace(a.Title), maxInline), data.Title)
 	if f.LinksOnly || strings.TrimSpace(data.Title) == "" {
 		data.Title = neutralTitle(a.Marker.Bug, a.Report)
@@ -133,22 +132,22 @@ func (f Format) Headline(a model.Action) (string, error) {
 }
 
 func neutralTitle(bug string, r *model.Report) string {
-	return fmt.Sprintf("Recurring %s in CI (bug %s)", strings.ToLower(kindName(r.Sample.Failure.Kind)), bug)
+	return fmt.Sprintf("Recurring %s in CI (bug %s)", strings.ToLower(present.Kind(r.Sample.Failure.Kind)), bug)
 }
 
 // Body returns body with the bot's block brought up to date, or put on top if
-// there is none. A nil m or r leaves that part as it is. Assigned counts only
-// for a new block.
-func (f Format) Body(body string, m *model.Marker, r *model.Report, assigned []string) (string, error) {
+// there is none. If a has no marker or no report, that part stays as it is.
+// assigned counts only for a new block.
+func (f Format) Body(body string, a model.Action, assigned []string) (string, error) {
 	old, found, err := f.Find(body)
 	if err != nil {
 		return "", err
 	}
 	next := old.Issue
-	if m != nil {
-		next.Marker = *m
+	if a.Marker != nil {
+		next.Marker = *a.Marker
 	}
-	if next.Bug = cmp.Or(next.Bug, f.Spare(body)); next.Bug == "" {
+	if next.Bug = cmp.Or(next.Bug, f.BugRef(body)); next.Bug == "" {
 		return "", errors.New("the marker names no bug")
 	}
 	before, after := body[:old.start], body[old.end:]
@@ -159,10 +158,10 @@ func (f Format) Body(body string, m *model.Marker, r *model.Report, assigned []s
 		}
 	}
 	var text string
-	if r != nil {
+	if a.Report != nil {
 		next.Sum = digest("")
 		room := f.Limit - len(before) - len(after) - len(f.frame(next, ""))
-		if text, err = f.fit(next.Bug, r, room); err != nil {
+		if text, err = (page{Format: f, bug: next.Bug, r: a.Report, now: a.At}).fit(room); err != nil {
 			return "", err
 		}
 		next.Sum = digest(text)
@@ -177,7 +176,7 @@ func (f Format) Body(body string, m *model.Marker, r *model.Report, assigned []s
 		body = before + f.frame(next, text) + after
 	}
 	if len(body) > f.Limit {
-		return "", ErrNoRoom
+		return "", errors.New("the body has no room for the bot's block")
 	}
 	return body, nil
 }
@@ -187,7 +186,7 @@ func (f Format) frame(m marker.Issue, text string) string {
 	if f.MarkerLast {
 		return f.Tag(beginTag) + "\n\n" + text + "\n\n" + line
 	}
-	return line + "\n\n" + text + "\n\n" + f.Tag(endTag+" "+marker.FormatSpare(f.Instance, m.Bug))
+	return line + "\n\n" + text + "\n\n" + f.Tag(endTag+" "+marker.FormatBugRef(f.Instance, m.Bug))
 }
 
 func digest(text string) string {
@@ -199,7 +198,7 @@ func digest(text string) string {
 func (f Format) Quotes(text string) []string {
 	var quotes []string
 	for _, code := range f.Parse(text).Blocks {
-		if quote := strings.TrimRight(markup.Ungap(code.Text), " \t\n"); quote != "" {
+		if quote := strings.TrimRight(markup.StripZeroWidth(code.Text), " \t\n"); quote != "" {
 			quotes = append(quotes, quote)
 		}
 	}

@@ -1,7 +1,6 @@
 package content
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -10,21 +9,22 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/present"
 	"github.com/dejabug/dejabug/trackers/internal/markup"
 )
 
 const (
 	maxInline = 600
-	// maxAnchor is the longest anchor quoted. One that is cut would sign
-	// differently, so a longer one is left out.
+	// maxAnchor is the longest anchor quoted. One that is cut would get another
+	// signature, so a longer one is left out.
 	maxAnchor = 12000
 	// openLines is the longest excerpt that is not folded.
 	openLines = 30
-	// A code block of up to glanceLines lines and glanceWidth columns is taken in at a glance.
-	glanceLines, glanceWidth = 3, 110
-	stamp                    = "2006-01-02 15:04"
+	// A code block of up to shortLines lines and shortWidth columns is short enough to show its cause.
+	shortLines, shortWidth = 3, 110
+	stamp                  = "2006-01-02 15:04"
 )
 
 // A budget says how much of a report to show: bytes of an excerpt, entries of a list.
@@ -35,11 +35,9 @@ var (
 	tight = budget{excerpt: 1200, entries: 3}
 )
 
-// fit returns the fullest account of r that takes no more than room bytes.
-func (f Format) fit(bug string, r *model.Report, room int) (string, error) {
-	var p page
-	for _, b := range []budget{full, tight} {
-		p = page{Format: f, bug: bug, r: r, budget: b}
+// fit returns the fullest form of the report that takes no more than room bytes.
+func (p page) fit(room int) (string, error) {
+	for _, p.budget = range []budget{full, tight} {
 		if text, err := p.whole(); err != nil || len(text) <= room {
 			return text, err
 		}
@@ -53,19 +51,21 @@ func (f Format) fit(bug string, r *model.Report, room int) (string, error) {
 	return "", nil
 }
 
-// A page sets one report.
+// A page formats one report.
 type page struct {
 	Format
 	budget
 
 	bug string
 	r   *model.Report
+	now time.Time
 }
 
 func (p page) whole() (string, error) {
 	data := p.fields(p.bug, p.r, p.Text)
 	data.Summary, data.Excerpt, data.Jobs, data.Why = p.summary(), p.evidence(), p.jobs(), p.verdict()
-	data.Default = paragraphs(data.Summary, data.Excerpt, p.subjects(), data.Jobs, p.history(), p.relations(), data.Why, p.recent(), p.variants())
+	data.Default = paragraphs(data.Summary, data.Excerpt, p.subjects(), data.Jobs, p.history(), p.relations(),
+		data.Why, p.recent(), p.variants())
 	text, err := execute(p.BodyTemplate, data)
 	return paragraphs(text, p.identity(), p.footer()), err
 }
@@ -83,13 +83,9 @@ func (p page) labelled(label, value string) string {
 
 func (p page) summary() string {
 	r := p.r
-	lead := "Hit " + count(r.Hits, "run")
-	if r.Runs > 0 {
-		lead = fmt.Sprintf("Hit %d of %s (%s)", r.Hits, count(r.Runs, "run"), percent(r.Hits, r.Runs))
-	}
-	lead += span(r.From, r.To)
+	lead := "Hit " + humanize.Rate(r.Hits, r.Runs) + p.window()
 	if r.Changes > 0 {
-		lead += ", on " + count(r.Changes, "pull request")
+		lead += ", on " + humanize.Count(r.Changes, "pull request")
 	}
 	sentences := []string{p.Bold(p.text(lead + "."))}
 	for _, finding := range first(r.Findings, p.entries) {
@@ -103,12 +99,26 @@ func (p page) summary() string {
 		facts = append(facts, p.onlyJob(r.Jobs[0]))
 	}
 	if r.Sampled > 0 && !strings.Contains(r.Why, "passing run") {
-		facts = append(facts, fmt.Sprintf("Seen in %d of %s.", r.InPassing, count(r.Sampled, "sampled passing run")))
+		facts = append(facts, fmt.Sprintf("Seen in %d of %s.", r.InPassing, humanize.Count(r.Sampled, "sampled passing run")))
 	}
 	if r.Follows != nil {
 		facts = append(facts, "This follows "+p.relation(*r.Follows)+".")
 	}
 	return paragraphs(join(" ", sentences...), join(" ", facts...))
+}
+
+// window words the report's time span. One that is longer than any CI keeps logs is left out.
+func (p page) window() string {
+	const maxWindow = 366 * 24 * time.Hour
+	from, to := p.r.From, p.r.To
+	// A run dated after the policy's clock extends the report, but not the window.
+	if p.now.After(from) && p.now.Before(to) {
+		to = p.now
+	}
+	if length := to.Sub(from); !from.IsZero() && length > 0 && length <= maxWindow {
+		return " in " + humanize.Duration(length)
+	}
+	return ""
 }
 
 // onlyJob says in a sentence what would be a table of one row.
@@ -127,34 +137,19 @@ func (p page) onlyJob(j model.JobFigures) string {
 	return join(" ", "All", job, branch) + "."
 }
 
-func kindName(k fingerprint.Kind) string {
-	switch k {
-	case fingerprint.KindTest:
-		return "Test failure"
-	case fingerprint.KindCrash:
-		return "Crash"
-	case fingerprint.KindBuild:
-		return "Build failure"
-	case fingerprint.KindEvent:
-		return "Cluster event"
-	default:
-		return "Error"
-	}
-}
-
 // evidence shows the sample: what failed, why, the log's own words, and where they are.
 func (p page) evidence() string {
 	failure := p.r.Sample.Failure
 	source := p.place(p.r.Sample)
 	if p.LinksOnly {
-		return p.labelled(kindName(failure.Kind), source)
+		return p.labelled(present.Kind(failure.Kind), source)
 	}
 	text := strings.TrimSpace(failure.Excerpt)
 	lines := strings.Split(text, "\n")
-	wide := slices.ContainsFunc(lines, func(line string) bool { return len(line) > glanceWidth })
-	facts := []string{p.labelled(kindName(failure.Kind), p.code(failure.Subject))}
+	wide := slices.ContainsFunc(lines, func(line string) bool { return len(line) > shortWidth })
+	facts := []string{p.labelled(present.Kind(failure.Kind), p.code(failure.Subject))}
 	// A code block does not wrap, so in a wide one the cause may be out of sight.
-	if wide || len(lines) > glanceLines || !strings.Contains(text, failure.Message) {
+	if wide || len(lines) > shortLines || !strings.Contains(text, failure.Message) {
 		facts = append(facts, p.labelled("Cause", p.code(failure.Message)))
 	}
 	if !strings.Contains(text, failure.Path) {
@@ -166,8 +161,8 @@ func (p page) evidence() string {
 	var excerpt string
 	if text != "" {
 		excerpt = p.logBlock(failure.Excerpt, p.excerpt)
-		retold := len(lines) == 1 && wide && len(failure.Message) < maxInline && len(failure.Message) > len(text)/2
-		if len(lines) > openLines || retold {
+		repeatsCause := len(lines) == 1 && wide && len(failure.Message) < maxInline && len(failure.Message) > len(text)/2
+		if len(lines) > openLines || repeatsCause {
 			excerpt = p.Fold("Log excerpt", excerpt)
 		}
 	}
@@ -235,7 +230,7 @@ func (p page) jobs() string {
 	for _, j := range first(p.r.Jobs, p.entries) {
 		hits := strconv.Itoa(j.Hits)
 		if j.Runs > 0 {
-			hits = fmt.Sprintf("%d of %d (%s)", j.Hits, j.Runs, percent(j.Hits, j.Runs))
+			hits = fmt.Sprintf("%d of %d (%s)", j.Hits, j.Runs, humanize.Percent(float64(j.Hits)/float64(j.Runs)))
 		}
 		named = named || j.Job != "" || j.Branch != ""
 		rows = append(rows, []string{p.code(j.Job), p.code(j.Branch), hits, p.run(j.Latest)})
@@ -245,7 +240,7 @@ func (p page) jobs() string {
 	}
 	var rest string
 	if left := len(p.r.Jobs) - p.entries; left > 0 {
-		rest = "And " + count(left, "more job") + "."
+		rest = "And " + humanize.Count(left, "more job") + "."
 	}
 	return paragraphs(p.table(rows), rest)
 }
@@ -334,7 +329,8 @@ func (p page) verdict() string {
 	if p.LinksOnly {
 		owner = "" // it may name the test or path that a route matched
 	}
-	return paragraphs(p.labelled("Owner", p.text(owner)), p.labelled("Why it was filed", p.text(p.r.Why)), p.labelled("What next", p.text(p.r.Closing)))
+	return paragraphs(p.labelled("Owner", p.text(owner)), p.labelled("Why it was filed", p.text(p.r.Why)),
+		p.labelled("What next", p.text(p.r.Closing)))
 }
 
 func (p page) recent() string {
@@ -346,7 +342,8 @@ func (p page) recent() string {
 		if len(p.r.Jobs) == 1 {
 			s.Run.Job, s.Run.Branch = "", "" // the summary names them
 		}
-		rows = append(rows, []string{s.Run.Started.UTC().Format(stamp), p.code(s.Run.Job), p.code(s.Run.Branch), p.code(s.Run.Change), p.place(s)})
+		started := s.Run.Started.UTC().Format(stamp)
+		rows = append(rows, []string{started, p.code(s.Run.Job), p.code(s.Run.Branch), p.code(s.Run.Change), p.place(s)})
 	}
 	return p.Fold("Latest hits", p.table(rows))
 }
@@ -362,7 +359,7 @@ func (p page) variants() string {
 		}
 		rows = append(rows, []string{p.code(v.Signature), strconv.Itoa(v.Hits), p.code(v.Message)})
 	}
-	return p.Fold(count(len(p.r.Variants), "variant"), p.table(rows))
+	return p.Fold(humanize.Count(len(p.r.Variants), "variant"), p.table(rows))
 }
 
 // identity quotes the anchor, which is for the bot to read.
@@ -383,7 +380,8 @@ func (p page) footer() string {
 	if p.Commands {
 		commands = "Comment " + p.Code("/dejabug help") + " for commands: rescan, why, mute, dup, split and more."
 	}
-	return p.Small(join(" ", "Bug "+p.code(p.bug)+".", "Counts are as of the latest hit. The bot rewrites this block, and keeps what you write above or below it.", commands))
+	const notice = "Counts are as of the latest hit. The bot rewrites this block, and keeps what you write above or below it."
+	return p.Small(join(" ", "Bug "+p.code(p.bug)+".", notice, commands))
 }
 
 func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
@@ -393,32 +391,4 @@ func more(n int) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("and %d more", n)}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
-func percent(part, whole int) string {
-	text := strings.TrimSuffix(strconv.FormatFloat(100*float64(part)/float64(whole), 'f', 1, 64), ".0")
-	if text == "0" && part > 0 {
-		text = "under 0.1"
-	}
-	return text + "%"
-}
-
-// span words the window. One that is longer than any CI keeps logs says nothing.
-func span(from, to time.Time) string {
-	const day = 24 * time.Hour
-	length := to.Sub(from)
-	switch {
-	case from.IsZero() || length <= 0 || length > 366*day:
-		return ""
-	case length < 2*day:
-		return " in " + count(cmp.Or(int(length.Round(time.Hour)/time.Hour), 1), "hour")
-	}
-	return " in " + count(int(length.Round(day)/day), "day")
 }

@@ -11,8 +11,8 @@ import (
 // ScrubIssue passes a title and the bot's block through redact.
 func (f Format) ScrubIssue(title, body string, b Block, redact func(string) string) (newTitle, newBody string) {
 	block := f.Scrub(body[b.start:b.end], redact)
-	plain := markup.Ungap(title)
-	if clean := remnant.Remove(redact(plain), markup.Ungap(body[b.start:b.end]), markup.Ungap(block)); clean != plain {
+	plain := markup.StripZeroWidth(title)
+	if clean := remnant.Remove(redact(plain), markup.StripZeroWidth(body[b.start:b.end]), markup.StripZeroWidth(block)); clean != plain {
 		title = markup.Cut(f.Title(clean), maxTitle)
 	}
 	return title, body[:b.start] + block + body[b.end:]
@@ -54,7 +54,7 @@ func (f Format) scrubBlock(text string, redact func(string) string) (string, boo
 		clean.Subject, clean.Cause = redact(anchor.Subject), redact(anchor.Cause)
 		return formatAnchor(clean), clean != *anchor
 	}
-	plain := markup.Ungap(text)
+	plain := markup.StripZeroWidth(text)
 	clean := redact(plain)
 	return f.Literal(clean), clean != plain
 }
@@ -75,7 +75,7 @@ func (f Format) scrubLine(line string, redact func(string) string) string {
 }
 
 // scrubProse keeps bold type and links where it can. Where a secret has escapes
-// in it, the stretch becomes plain text.
+// in it, the whole piece becomes plain text.
 func (f Format) scrubProse(prose string, redact func(string) string) string {
 	plain := f.Plain(prose)
 	want := redact(plain)

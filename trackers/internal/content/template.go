@@ -10,7 +10,7 @@ import (
 )
 
 // fields is what a template sees. For a body, each string is already markup,
-// so that no template can let log text loose.
+// so that no template can output log text unescaped.
 type fields struct {
 	// Default is what the bot would write without a template.
 	Default string

@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -23,14 +22,14 @@ func (g *tracker) Check(ctx context.Context) []model.Finding {
 	if me == "" {
 		login.Detail = "logged in with an App's or a workflow's token"
 	}
-	var page []*gh.Issue
-	if _, err := g.read(ctx, "repos/"+g.Repo+"/issues?per_page=1", &page); err != nil {
+	if err := g.tryList(ctx); err != nil {
 		return []model.Finding{login, backend.Failed("issues", err, "switch issues on in the repository's settings")}
 	}
 	findings := []model.Finding{login, backend.Passed("issues", "can read the issues of "+g.Repo)}
 	var repo gh.Repository
 	if _, err := g.read(ctx, "repos/"+g.Repo, &repo); err != nil {
-		return append(findings, backend.Warning("repository", backend.AsError(err).Message, `give the token the permission "Metadata: read"`))
+		const fix = `give the token the permission "Metadata: read"`
+		return append(findings, backend.Warning("repository", backend.AsError(err).Message, fix))
 	}
 	findings = append(findings, g.checkRepository(&repo), checkRole(me, repo.Permissions))
 	for _, assignee := range g.Assignees {
@@ -40,7 +39,8 @@ func (g *tracker) Check(ctx context.Context) []model.Finding {
 			err = errors.New(assignee + " cannot be assigned, so new issues are filed without that assignee")
 		}
 		if err != nil {
-			findings = append(findings, backend.Warning("assignees", err.Error(), "take the name out of assignees, or give that account access"))
+			const fix = "take the name out of assignees, or give that account access"
+			findings = append(findings, backend.Warning("assignees", err.Error(), fix))
 		}
 	}
 	return findings
@@ -59,7 +59,7 @@ func (g *tracker) checkRepository(repo *gh.Repository) model.Finding {
 	return backend.Passed(what, g.Repo+" takes issues")
 }
 
-// checkRole judges the account's role. No read shows a token's own permissions.
+// checkRole checks the account's role. No read shows a token's own permissions.
 func checkRole(me string, may map[string]bool) model.Finding {
 	const what = "permissions"
 	switch {
@@ -69,6 +69,6 @@ func checkRole(me string, may map[string]bool) model.Finding {
 		return backend.Passed(what, me+` has write access; the token needs "Issues: read and write"`)
 	}
 	return backend.Warning(what,
-		fmt.Sprintf("%s has no write access, so GitHub drops labels and assignees from new issues, and does not say who may give commands", me),
+		me+" has no write access, so GitHub drops labels and assignees from new issues, and does not say who may give commands",
 		"give the account the Write role, or use a GitHub App")
 }

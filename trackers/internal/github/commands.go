@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,18 +20,14 @@ import (
 
 // command returns raw if a person gives a command in it.
 func (g *tracker) command(raw *gh.IssueComment, number int, onPull bool) (model.Comment, bool) {
-	text, ok := g.Format.Command(raw.GetBody())
-	if !ok || isBot(raw.GetUser()) || number == 0 {
+	if number == 0 {
 		return model.Comment{}, false
 	}
-	c := model.Comment{
-		Tracker: g.Name, ID: strconv.FormatInt(raw.GetID(), 10), Issue: strconv.Itoa(number),
-		Author: raw.GetUser().GetLogin(), Created: raw.GetCreatedAt().UTC(), Text: text,
-	}
+	c, ok := g.Command(strconv.Itoa(number), asPost(raw))
 	if onPull {
 		c.Change = c.Issue
 	}
-	return c, true
+	return c, ok
 }
 
 func (g *tracker) Comments(ctx context.Context, since time.Time) ([]model.Comment, error) {
@@ -45,12 +40,10 @@ func (g *tracker) Comments(ctx context.Context, since time.Time) ([]model.Commen
 	for _, raw := range raws {
 		at, _, _ := g.parseRef(cmp.Or(raw.GetIssueURL(), raw.GetHTMLURL()))
 		onPull := strings.Contains(raw.GetHTMLURL(), fmt.Sprintf("/pull/%d#", at.number))
-		// The server's filter is on the last edit.
-		if c, ok := g.command(raw, at.number, onPull); ok && !c.Created.Before(since) {
+		if c, ok := g.command(raw, at.number, onPull); ok {
 			comments = append(comments, c)
 		}
 	}
-	slices.SortStableFunc(comments, func(a, b model.Comment) int { return a.Created.Compare(b.Created) })
 	return comments, err
 }
 

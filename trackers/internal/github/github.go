@@ -40,7 +40,7 @@ type tracker struct {
 	remote.Editor[*ticket]
 
 	client *gh.Client
-	// login is the bot's account, empty if it cannot be learnt.
+	// login is the bot's account, empty if it is unknown.
 	login remote.Memo[string]
 	// filers holds the accounts that have filed our issues.
 	filers remote.Memo[[]string]
@@ -54,7 +54,7 @@ func New(o Options) (backend.Backend, error) {
 		return nil, fmt.Errorf("the repository %q is not of the form owner/name", o.Repo)
 	}
 	o.BaseURL = cmp.Or(o.BaseURL, "https://api.github.com")
-	o.Format.Dialect, o.Format.Limit, o.Format.Commands = markup.Markdown{}, maxBody, true
+	o.Format.Dialect, o.Format.Limit, o.Format.Commands = markup.Markdown, maxBody, true
 	conn, err := remote.NewConn(o.Options)
 	if err != nil {
 		return nil, err
@@ -93,13 +93,13 @@ func (g *tracker) call(ctx context.Context, write bool, method, path string, bod
 	return nil, replyError(write, resp, err)
 }
 
-// replyError judges by status, headers and words, since the client's own error
+// replyError classifies by status, headers and message, since the client's own error
 // types miss every 429 and some secondary limits.
 func replyError(write bool, resp *gh.Response, err error) *backend.Error {
 	var message string
 	var fields []string
-	spent := resp.Header.Get("X-Ratelimit-Remaining") == "0"
-	limited := spent
+	exhausted := resp.Header.Get("X-Ratelimit-Remaining") == "0"
+	limited := exhausted
 	if plain, ok := errors.AsType[*gh.ErrorResponse](err); ok {
 		message = plain.Message
 		for _, field := range plain.Errors {
@@ -107,30 +107,30 @@ func replyError(write bool, resp *gh.Response, err error) *backend.Error {
 			message += ", " + strings.TrimSpace(field.Field+" "+cmp.Or(field.Message, field.Code))
 		}
 	} else if primary, ok := errors.AsType[*gh.RateLimitError](err); ok {
-		message, spent, limited = primary.Message, true, true
+		message, exhausted, limited = primary.Message, true, true
 	} else if secondary, ok := errors.AsType[*gh.AbuseRateLimitError](err); ok {
 		message, limited = secondary.Message, true
 	}
 	e := remote.Rejected(write, resp.Response, message)
 	e.Fields = fields
-	says := func(words string) bool { return strings.Contains(strings.ToLower(message), words) }
-	limited = limited || says("rate limit") || says("abuse") || says("temporarily blocked")
+	mentions := func(words string) bool { return strings.Contains(strings.ToLower(message), words) }
+	limited = limited || mentions("rate limit") || mentions("abuse") || mentions("temporarily blocked")
 	switch status := resp.StatusCode; {
-	case status == http.StatusTooManyRequests, status == http.StatusForbidden && limited, says("submitted too quickly"):
+	case status == http.StatusTooManyRequests, status == http.StatusForbidden && limited, mentions("submitted too quickly"):
 		now := time.Now()
 		retryAt, asked := httpclient.RetryAfter(resp.Header, now)
-		if !asked && spent && !resp.Rate.Reset.IsZero() {
+		if !asked && exhausted && !resp.Rate.Reset.IsZero() {
 			retryAt = httpclient.Bound(resp.Rate.Reset.Time, now)
 		}
 		e.Outcome, e.RetryAt = backend.Throttled, cmp.Or(retryAt, now.Add(remote.DefaultWait))
 	case e.Outcome == backend.Throttled || e.Outcome == backend.Unknown:
 	case status == http.StatusUnauthorized:
 		e.Fix = "the token is wrong or has expired: replace it"
-	case write && says("commenting is disabled"):
+	case write && mentions("commenting is disabled"):
 		e.Outcome, e.Fix = backend.Exhausted, "close the issue and lock it, so that the next hit gets a new one"
-	case says("locked"):
+	case mentions("locked"):
 		e.Fix = "unlock the issue, or give the bot write access"
-	case says("archived"):
+	case mentions("archived"):
 		e.Fix = "unarchive the repository, or name another in repo"
 	case status == http.StatusUnprocessableEntity && write:
 		e.Fix = "correct that setting in the tracker's config or the route"
@@ -166,7 +166,7 @@ func listPages[T any](ctx context.Context, g *tracker, path string, query url.Va
 		}
 		target, err := resp.Request.URL.Parse(link[1])
 		if err != nil || !httpclient.SameOrigin(target, g.Base) {
-			return nil, &backend.Error{Outcome: backend.Unavailable, Message: "the list goes on at another host", Fix: "set url to the address that the server gives itself"}
+			return nil, backend.Unusable("the list goes on at another host", "set url to the address that the server gives itself")
 		}
 		next = target.String()
 	}

@@ -3,6 +3,7 @@ package github
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -18,9 +19,9 @@ import (
 	"github.com/dejabug/dejabug/trackers/internal/remote"
 )
 
-// A ticket is an issue as GitHub sent it, and as we understand it.
+// A ticket is an issue as GitHub sent it, and as we read it.
 type ticket struct {
-	remote.Entry
+	backend.Entry
 
 	at  issueRef
 	raw *gh.Issue
@@ -47,8 +48,8 @@ func (g *tracker) describe(at issueRef, raw *gh.Issue) model.Issue {
 			issue.Reason = model.Completed
 		}
 	}
-	issue.Version = backend.Version(append(assigneesOf(raw), issue.Updated.String(), issue.ClosedAt.String(), raw.GetState(), raw.GetStateReason(),
-		strconv.FormatBool(issue.Locked), strconv.Itoa(raw.GetComments()), issue.Title, raw.GetBody())...)
+	issue.Version = backend.Version(append(assigneesOf(raw), issue.Updated.String(), issue.ClosedAt.String(), raw.GetState(),
+		raw.GetStateReason(), strconv.FormatBool(issue.Locked), strconv.Itoa(raw.GetComments()), issue.Title, raw.GetBody())...)
 	return issue
 }
 
@@ -64,22 +65,18 @@ func (g *tracker) newTicket(ctx context.Context, at issueRef, raw *gh.Issue) (*t
 	if raw.GetNumber() == 0 {
 		return nil, remote.Malformed(false)
 	}
-	i := &ticket{Entry: remote.Entry{Issue: g.describe(at, raw), Body: raw.GetBody()}, at: at, raw: raw}
-	block, found, damage := g.Format.Find(raw.GetBody())
-	if (!found && damage == nil) || raw.IsPullRequest() {
+	i := &ticket{Entry: backend.Entry{Issue: g.describe(at, raw), Author: raw.User.GetLogin(), Body: raw.GetBody()}, at: at, raw: raw}
+	if raw.IsPullRequest() {
 		return i, nil
 	}
-	if !labelled(raw) {
-		if mine, err := g.isMe(ctx, raw.User.GetLogin(), isBot(raw.User)); !mine {
-			return i, err
+	err := i.ReadBlock(g.Format, i.Key, g.Format.BugRef(i.Body), func() (bool, error) {
+		if labelled(raw) {
+			return true, nil
 		}
-	}
-	if err := backend.RepairBlock(&block, i.Key, g.Format.Spare(raw.GetBody()), damage); err != nil {
-		return i, err
-	}
-	i.Block, i.Marker, i.Anchor = block, &block.Marker, block.Anchor
-	i.InProgress = backend.Claimed(assigneesOf(raw), block.Assigned)
-	return i, nil
+		return g.IsMe(ctx, i.Author, isBot(raw.User))
+	})
+	i.InProgress = backend.Claimed(assigneesOf(raw), i.Block.Assigned)
+	return i, err
 }
 
 // listRaw lists the oldest first, so that an issue opened meanwhile shifts no page.
@@ -115,14 +112,14 @@ func (g *tracker) listOurs(ctx context.Context, filter url.Values) ([]*ticket, e
 // recoverMarker looks for the bug of a labelled issue that has no marker: in what is
 // left of the block, or else in the comments of the account that filed it.
 func (g *tracker) recoverMarker(ctx context.Context, i *ticket) (*model.Marker, error) {
-	if bug := g.Format.Spare(i.Body); bug != "" {
+	if bug := g.Format.BugRef(i.Body); bug != "" {
 		return backend.FallbackMarker(bug, i.Issue), nil
 	}
 	posts, err := g.Posts(ctx, i)
 	if remote.HasStatus(err, http.StatusNotFound, http.StatusGone) {
 		err = nil // deleted since it was listed
 	}
-	return backend.FallbackMarker(backend.FirstBug(posts, i.raw.User.GetLogin()), i.Issue), err
+	return backend.FallbackMarker(backend.FirstBug(posts, i.Author), i.Issue), err
 }
 
 func (g *tracker) List(ctx context.Context, since time.Time) ([]model.Issue, error) {
@@ -155,7 +152,7 @@ func (g *tracker) listAll(ctx context.Context) ([]*ticket, error) {
 	logins := backend.Union([]string{me})
 	for _, i := range found {
 		if isBot(i.raw.User) {
-			logins = backend.Union(logins, []string{i.raw.User.GetLogin()})
+			logins = backend.Union(logins, []string{i.Author})
 		}
 	}
 	if logins == nil {
@@ -207,8 +204,10 @@ func (g *tracker) Fetch(ctx context.Context, ref string) (*ticket, error) {
 	}
 	var raw gh.Issue
 	resp, err := g.read(ctx, at.path(), &raw)
-	if remote.HasStatus(err, http.StatusGone) || remote.Absent(err, http.StatusNotFound) || (at.repo != g.Repo && remote.Absent(err, http.StatusForbidden)) {
-		return nil, g.goneIfLoggedIn(ctx)
+	outOfReach := at.repo != g.Repo && remote.Absent(err, http.StatusForbidden)
+	if remote.HasStatus(err, http.StatusGone) || remote.Absent(err, http.StatusNotFound) || outOfReach {
+		// A token that sees nothing gets the same answer.
+		return nil, cmp.Or[error](g.tryList(ctx), backend.Gone())
 	}
 	if err != nil {
 		return nil, err
@@ -225,13 +224,10 @@ func (g *tracker) Fetch(ctx context.Context, ref string) (*ticket, error) {
 	return g.newTicket(ctx, at, &raw)
 }
 
-// goneIfLoggedIn tells a missing issue from a token that sees nothing.
-func (g *tracker) goneIfLoggedIn(ctx context.Context) error {
-	var page []*gh.Issue
-	if _, err := g.read(ctx, "repos/"+g.Repo+"/issues?per_page=1", &page); err != nil {
-		return err
-	}
-	return backend.Gone()
+// tryList says why the token cannot read the repository's issues.
+func (g *tracker) tryList(ctx context.Context) error {
+	_, err := g.read(ctx, "repos/"+g.Repo+"/issues?per_page=1", new([]*gh.Issue))
+	return err
 }
 
 // resolveRedirect tells, after a redirect, a transfer from a renamed repository.
@@ -256,39 +252,26 @@ func (g *tracker) resolveRedirect(ctx context.Context, old issueRef, raw *gh.Iss
 	return at, nil
 }
 
-// Posts reads an issue's comments.
-func (g *tracker) Posts(ctx context.Context, i *ticket) ([]backend.Post, error) {
+func (g *tracker) ListPosts(ctx context.Context, i *ticket) ([]backend.Post, error) {
 	raws, err := listPages[gh.IssueComment](ctx, g, i.at.path()+"/comments", url.Values{}, 0)
-	if err != nil {
-		return nil, err
+	var posts []backend.Post
+	for _, raw := range raws {
+		posts = append(posts, asPost(raw))
 	}
-	posts := make([]backend.Post, len(raws))
-	for n, raw := range raws {
-		posts[n] = backend.Post{
-			ID: strconv.FormatInt(raw.GetID(), 10), Author: raw.GetUser().GetLogin(), Text: raw.GetBody(),
-			Created: raw.GetCreatedAt().UTC(), Bot: isBot(raw.GetUser()), Association: raw.GetAuthorAssociation(),
-		}
+	return posts, err
+}
+
+func asPost(raw *gh.IssueComment) backend.Post {
+	return backend.Post{
+		ID: strconv.FormatInt(raw.GetID(), 10), Author: raw.GetUser().GetLogin(), Text: raw.GetBody(),
+		Created: raw.GetCreatedAt().UTC(), Bot: isBot(raw.GetUser()), Association: raw.GetAuthorAssociation(),
 	}
-	return posts, backend.ReadReceipts(g.Format, i.Key, posts, func(p backend.Post) (bool, error) {
-		if i.Marker != nil && p.Author == i.raw.User.GetLogin() {
-			return true, nil
-		}
-		if mine, err := g.isMe(ctx, p.Author, p.Bot); mine || err != nil {
-			return mine, err
-		}
-		filers, err := g.filers.Get(ctx, g.listFilers)
-		return backend.HasFold(filers, p.Author), err
-	})
 }
 
 func (g *tracker) Get(ctx context.Context, ref string) (model.Issue, error) {
 	i, posts, err := g.Thread(ctx, ref)
 	if err != nil {
 		return model.Issue{}, err
-	}
-	backend.AddPosts(g.Format, &i.Issue, posts)
-	if i.Marker == nil {
-		i.Quotes = g.Format.Quotes(i.Body)
 	}
 	if !i.Closed && i.raw.GetStateReason() != "reopened" {
 		return i.Issue, nil
@@ -341,7 +324,7 @@ func (g *tracker) readTimeline(ctx context.Context, i *ticket) (reopened time.Ti
 			original = ""
 		case "reopened":
 			reopened, original = e.CreatedAt.UTC(), ""
-			mine, err := g.isMe(ctx, e.Actor.GetLogin(), false)
+			mine, err := g.IsMe(ctx, e.Actor.GetLogin(), false)
 			if err := remote.IgnoreUnlessThrottled(err); err != nil {
 				return reopened, err
 			}
@@ -371,7 +354,7 @@ func (g *tracker) original(ctx context.Context, i *ticket, posts []backend.Post,
 		if m == nil || p.Created.Before(reopened) {
 			continue
 		}
-		// Where the server says nothing of the author, the close itself must vouch for the comment.
+		// Where the server says nothing of the author, the comment counts only on an issue closed as a duplicate.
 		if p.Receipt == nil && p.Author != i.raw.ClosedBy.GetLogin() && (p.Association != "" || i.Reason != model.Duplicate) {
 			member, err := g.isMember(ctx, known, p.Author, p.Association)
 			if err != nil {
@@ -396,8 +379,7 @@ func (g *tracker) original(ctx context.Context, i *ticket, posts []backend.Post,
 // queryOriginal asks GraphQL, which alone knows what "Close as duplicate" named.
 func (g *tracker) queryOriginal(ctx context.Context, at issueRef) (string, error) {
 	owner, name, _ := strings.Cut(at.repo, "/")
-	query := "query { repository(owner: " + strconv.Quote(owner) + ", name: " + strconv.Quote(name) +
-		") { issue(number: " + strconv.Itoa(at.number) + ") { duplicateOf { url } } } }"
+	query := fmt.Sprintf("query { repository(owner: %q, name: %q) { issue(number: %d) { duplicateOf { url } } } }", owner, name, at.number)
 	var reply struct {
 		Data struct {
 			Repository struct {

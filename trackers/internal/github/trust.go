@@ -24,9 +24,9 @@ const (
 func (g *tracker) me(ctx context.Context) (string, error) { return g.login.Get(ctx, g.askLogin) }
 
 func (g *tracker) askLogin(ctx context.Context) (string, error) {
-	unanswered := []int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}
+	unsupported := []int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}
 	var user gh.User
-	if _, err := g.read(ctx, "user", &user); !remote.HasStatus(err, unanswered...) {
+	if _, err := g.read(ctx, "user", &user); !remote.HasStatus(err, unsupported...) {
 		return user.GetLogin(), err
 	}
 	// That is the answer to an installation's token, be it an App's or a workflow's.
@@ -49,9 +49,9 @@ func (g *tracker) askLogin(ctx context.Context) (string, error) {
 	return name + botSuffix, nil
 }
 
-// isMe reports whether an account is, or was, the bot's. Other Apps are not
+// IsMe reports whether an account is, or was, the bot's. Other Apps are not
 // trusted, since some repeat what strangers write.
-func (g *tracker) isMe(ctx context.Context, login string, bot bool) (bool, error) {
+func (g *tracker) IsMe(ctx context.Context, login string, bot bool) (bool, error) {
 	if backend.HasFold(g.FormerLogins, login) {
 		return true, nil
 	}
@@ -64,9 +64,13 @@ func (g *tracker) isMe(ctx context.Context, login string, bot bool) (bool, error
 	case !bot:
 		return false, nil
 	}
-	filers, err := g.filers.Get(ctx, g.listFilers)
-	// With no name to go by, to trust no App would be to lose sight of our own writes.
+	filers, err := g.Filers(ctx)
+	// If our own name is unknown, trusting no App would hide our own writes.
 	return err == nil && (backend.HasFold(filers, login) || me == "" && filers == nil), err
+}
+
+func (g *tracker) Filers(ctx context.Context) ([]string, error) {
+	return g.filers.Get(ctx, g.listFilers)
 }
 
 // listFilers returns the authors of the issues that have our label and our marker.
@@ -85,7 +89,7 @@ func (g *tracker) listFilers(ctx context.Context) ([]string, error) {
 type memberCache map[string]bool
 
 // isMember reports whether an author belongs to the project. To most tokens, a
-// private member of the organization shows as a mere contributor.
+// private member of the organization shows as a contributor.
 func (g *tracker) isMember(ctx context.Context, known memberCache, login, association string) (bool, error) {
 	switch association {
 	case "OWNER", "MEMBER", "COLLABORATOR":

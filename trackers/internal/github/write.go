@@ -108,20 +108,13 @@ func (g *tracker) SaveText(ctx context.Context, i *ticket, title, body string) (
 	return g.edit(ctx, i, editRequest{Title: title, Body: body})
 }
 
-func (g *tracker) SetState(ctx context.Context, a model.Action) (model.Issue, error) {
-	i, err := g.Fetch(ctx, a.Issue)
-	if err != nil {
-		return model.Issue{}, err
-	}
-	if i.Closed == (a.Type == model.Close) {
-		return i.Issue, nil
-	}
-	if a.Type == model.Reopen {
+func (g *tracker) SaveState(ctx context.Context, i *ticket, reason model.CloseReason, duplicateOf string) (model.Issue, error) {
+	if reason == "" {
 		return g.edit(ctx, i, editRequest{State: "open", StateReason: "reopened"})
 	}
-	edit := editRequest{State: "closed", StateReason: string(cmp.Or(a.CloseAs, model.Completed))}
-	if a.CloseAs == model.Duplicate && a.DuplicateOf != "" {
-		if original, err := g.Fetch(ctx, a.DuplicateOf); err == nil {
+	edit := editRequest{State: "closed", StateReason: string(reason)}
+	if reason == model.Duplicate && duplicateOf != "" {
+		if original, err := g.Fetch(ctx, duplicateOf); err == nil {
 			edit.DuplicateID = original.raw.GetID()
 		} else if backend.AsError(err).Outcome != backend.Refused {
 			return model.Issue{}, err
@@ -130,7 +123,6 @@ func (g *tracker) SetState(ctx context.Context, a model.Action) (model.Issue, er
 	return g.edit(ctx, i, edit)
 }
 
-// SavePost adds a comment, or replaces it if it has an id.
 func (g *tracker) SavePost(ctx context.Context, i *ticket, p backend.Post) error {
 	method, path := http.MethodPost, i.at.path()+"/comments"
 	if p.ID != "" {

@@ -63,7 +63,8 @@ func (j *tracker) checkFields(ctx context.Context) []model.Finding {
 		return []model.Finding{backend.Failed("issue type", err, "")}
 	}
 	if err != nil {
-		return []model.Finding{backend.Warning(what, "the create screen is not known: "+backend.AsError(err).Message, "file one issue by hand to see which fields it requires, and set those under fields")}
+		return []model.Finding{backend.Warning(what, "the create screen is not known: "+backend.AsError(err).Message,
+			"file one issue by hand to see which fields it requires, and set those under fields")}
 	}
 	set, _, err := j.newFields(ctx, model.Placement{})
 	if err != nil {
@@ -75,7 +76,8 @@ func (j *tracker) checkFields(ctx context.Context) []model.Finding {
 	}
 	for _, id := range slices.Sorted(maps.Keys(form)) {
 		field := form[id]
-		if _, given := set[id]; field.Required && !field.HasDefaultValue && !given && !backend.HasFold([]string{"summary", "description", "reporter"}, id) {
+		automatic := field.HasDefaultValue || backend.HasFold([]string{"summary", "description", "reporter"}, id)
+		if _, given := set[id]; field.Required && !automatic && !given {
 			wrong(fmt.Sprintf("%s (%s) is required and has no value", field.Name, id), field.howToSet(id))
 		}
 		chosen := map[string]string{"priority": j.Priority, "components": j.Component}[id]
@@ -90,7 +92,8 @@ func (j *tracker) checkFields(ctx context.Context) []model.Finding {
 			findings = append(findings, backend.Warning(what, "Labels is not on the create screen, so new issues get none",
 				"have an admin add it; until then, list the old account under former_logins if the bot's account changes"))
 		default:
-			wrong(id+" is not on the create screen, so Jira would refuse each new issue", "take it out of the config, or have an admin add it")
+			wrong(id+" is not on the create screen, so Jira would refuse each new issue",
+				"take it out of the config, or have an admin add it")
 		}
 	}
 	if findings == nil {
@@ -120,7 +123,8 @@ func (f screenField) howToSet(id string) string {
 // checkReopen tries a done issue, since only an admin may read the workflow itself.
 func (j *tracker) checkReopen(ctx context.Context) model.Finding {
 	const what = "reopening"
-	done, err := j.search(ctx, j.jql(time.Time{}, fmt.Sprintf("issuetype = %q AND statusCategory = Done", j.IssueType))+" ORDER BY updated DESC", issueFields, 1)
+	clause := fmt.Sprintf("issuetype = %q AND statusCategory = Done", j.IssueType)
+	done, err := j.search(ctx, j.jql(time.Time{}, clause)+" ORDER BY updated DESC", issueFields, 1)
 	if err != nil {
 		return backend.Warning(what, "not known: "+backend.AsError(err).Message, "make sure that the workflow leads back from Done")
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,16 +14,6 @@ import (
 	"github.com/dejabug/dejabug/trackers/internal/remote"
 )
 
-// command returns raw if a person gives a command in it.
-func (j *tracker) command(issue string, raw rawComment) (model.Comment, bool) {
-	p := raw.asPost()
-	text, ok := j.Format.Command(p.Text)
-	if !ok || p.Bot {
-		return model.Comment{}, false
-	}
-	return model.Comment{Tracker: j.Name, ID: p.ID, Issue: issue, Author: p.Author, Created: p.Created, Text: text}, true
-}
-
 func (j *tracker) Comments(ctx context.Context, since time.Time) ([]model.Comment, error) {
 	issues, err := j.search(ctx, j.jql(since, "")+" ORDER BY created ASC", "updated,comment", 0)
 	if err != nil {
@@ -32,23 +21,19 @@ func (j *tracker) Comments(ctx context.Context, since time.Time) ([]model.Commen
 	}
 	var comments []model.Comment
 	for _, issue := range issues {
-		var raws []rawComment
+		var posts []backend.Post
 		// A search may give only some of an issue's comments.
 		if given := issue.Fields.Comment; given != nil && len(given.Comments) >= given.Total {
-			raws = given.Comments
-		} else if raws, err = j.allComments(ctx, issue.ID); err != nil && !remote.HasStatus(err, http.StatusNotFound) {
+			posts = given.posts()
+		} else if posts, err = j.allComments(ctx, issue.ID); err != nil && !remote.HasStatus(err, http.StatusNotFound) {
 			return nil, err
 		}
-		for _, raw := range raws {
-			if raw.Created.Before(since) {
-				continue
-			}
-			if c, ok := j.command(issue.ID, raw); ok {
+		for _, p := range posts {
+			if c, ok := j.Command(issue.ID, p); ok {
 				comments = append(comments, c)
 			}
 		}
 	}
-	slices.SortStableFunc(comments, func(a, b model.Comment) int { return a.Created.Compare(b.Created) })
 	return comments, nil
 }
 
@@ -74,6 +59,6 @@ func (j *tracker) Webhook(header http.Header, body []byte, secret string) (model
 	if !isNew || !strings.HasPrefix(event.Issue.Key, j.Project+"-") {
 		return model.Comment{}, false, nil
 	}
-	c, ok := j.command(cmp.Or(event.Issue.ID, event.Issue.Key), event.Comment)
+	c, ok := j.Command(cmp.Or(event.Issue.ID, event.Issue.Key), event.Comment.asPost())
 	return c, ok, nil
 }

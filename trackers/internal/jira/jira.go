@@ -77,7 +77,7 @@ func New(o Options) (backend.Backend, error) {
 		}
 	}
 	o.Project, o.IssueType = strings.ToUpper(o.Project), cmp.Or(o.IssueType, "Bug")
-	o.Format.Dialect, o.Format.Limit, o.Format.Commands, o.Format.MarkerLast = markup.Wiki{}, maxBody, true, true
+	o.Format.Dialect, o.Format.Limit, o.Format.Commands, o.Format.MarkerLast = markup.Wiki, maxBody, true, true
 	conn, err := remote.NewConn(o.Options)
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func (j *tracker) read(ctx context.Context, path string, query url.Values, reply
 	return j.call(ctx, http.MethodGet, path, nil, reply)
 }
 
-// write proves the login first: Jira would take a write with a bad token as an anonymous one.
+// write verifies the login first: Jira would take a write with a bad token as an anonymous one.
 func (j *tracker) write(ctx context.Context, method, path string, body, reply any) error {
 	if _, err := j.me(ctx); err != nil {
 		return err
@@ -106,7 +106,7 @@ func (j *tracker) write(ctx context.Context, method, path string, body, reply an
 	return j.call(ctx, method, path, body, reply)
 }
 
-// call goes past the client's services, which lose Jira's reasons, leave bodies
+// call bypasses the client's services, which lose Jira's reasons, leave bodies
 // open, and fail a whole issue over the form of one time.
 func (j *tracker) call(ctx context.Context, method, path string, body, reply any) error {
 	write := method != http.MethodGet
@@ -138,9 +138,10 @@ func (j *tracker) call(ctx context.Context, method, path string, body, reply any
 func (j *tracker) badLogin() *backend.Error {
 	fix := "replace the personal access token; on Jira Cloud, also set user to the account's e-mail address"
 	if j.Credential.User != "" {
-		fix = "replace the API token, which expires within a year, and check user; a scoped token needs url: https://api.atlassian.com/ex/jira/CLOUD_ID"
+		fix = "replace the API token, which expires within a year, and check user; " +
+			"a scoped token needs url: https://api.atlassian.com/ex/jira/CLOUD_ID"
 	}
-	return &backend.Error{Outcome: backend.Unavailable, Status: http.StatusUnauthorized, Message: "Jira does not accept the login", Fix: fix}
+	return backend.Unusable("Jira does not accept the login", fix)
 }
 
 func replyError(write bool, resp *http.Response, data []byte) *backend.Error {
@@ -164,14 +165,15 @@ func replyError(write bool, resp *http.Response, data []byte) *backend.Error {
 	case status == http.StatusConflict:
 		e.Fix = "someone was editing the issue, so a later try should pass"
 	case len(fields) > 0:
-		e.Fix = "give " + strings.Join(fields, " and ") + " a valid value in the tracker's config (custom ones under fields), or have an admin change the screen; dejabug check says more"
+		e.Fix = "give " + strings.Join(fields, " and ") + " a valid value in the tracker's config (custom ones under fields), " +
+			"or have an admin change the screen; dejabug check says more"
 	default:
-		e.Fix = "see to the bot's permissions in the project; dejabug check lists those missing"
+		e.Fix = "check the bot's permissions in the project; dejabug check lists those missing"
 	}
 	return e
 }
 
-// me proves the login. With a bad token, a search would pass and find nothing.
+// me verifies the login. With a bad token, a search would pass and find nothing.
 func (j *tracker) me(ctx context.Context) (*gojira.User, error) {
 	return j.login.Get(ctx, j.verifyLogin)
 }
@@ -195,7 +197,7 @@ func account(u *gojira.User) string {
 	return cmp.Or(u.AccountID, u.Name, u.Key)
 }
 
-func (j *tracker) isMe(ctx context.Context, who string) (bool, error) {
+func (j *tracker) IsMe(ctx context.Context, who string, _ bool) (bool, error) {
 	me, err := j.me(ctx)
 	return err == nil && backend.HasFold(backend.Union(j.FormerLogins, []string{me.AccountID, me.Name, me.Key}), who), err
 }
@@ -245,8 +247,8 @@ func (j *tracker) search(ctx context.Context, jql, fields string, limit int) ([]
 		likely, other = other, likely
 	}
 	issues, err := j.searchAt(ctx, likely, jql, fields, limit)
-	if unserved := []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone}; remote.HasStatus(err, unserved...) {
-		if issues, second := j.searchAt(ctx, other, jql, fields, limit); !remote.HasStatus(second, unserved...) {
+	if unsupported := []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone}; remote.HasStatus(err, unsupported...) {
+		if issues, second := j.searchAt(ctx, other, jql, fields, limit); !remote.HasStatus(second, unsupported...) {
 			return issues, second
 		}
 	}
@@ -285,7 +287,7 @@ func (j *tracker) searchAt(ctx context.Context, path, jql, fields string, limit 
 		case len(all) < page.Total && len(page.Issues) > 0 && path == "search":
 			query.Set("startAt", strconv.Itoa(len(all)))
 		case len(all) < page.Total, page.IsLast != nil, page.NextPageToken != "":
-			return nil, errors.New("the search broke off before its last page")
+			return nil, errors.New("the search ended before its last page")
 		default:
 			return all, nil
 		}

@@ -67,6 +67,13 @@ type commentPage struct {
 	Total    int
 }
 
+func (p commentPage) posts() (posts []backend.Post) {
+	for _, c := range p.Comments {
+		posts = append(posts, c.asPost())
+	}
+	return posts
+}
+
 type rawComment struct {
 	ID, Body string
 	Author   *gojira.User
@@ -74,20 +81,22 @@ type rawComment struct {
 }
 
 func (c rawComment) asPost() backend.Post {
-	return backend.Post{ID: c.ID, Author: account(c.Author), Text: c.Body, Created: c.Created.Time, Bot: c.Author != nil && c.Author.AccountType == "app"}
+	isApp := c.Author != nil && c.Author.AccountType == "app"
+	return backend.Post{ID: c.ID, Author: account(c.Author), Text: c.Body, Created: c.Created.Time, Bot: isApp}
 }
 
-// A ticket is an issue as Jira sent it, and as we understand it.
+// A ticket is an issue as Jira sent it, and as we read it.
 type ticket struct {
-	remote.Entry
+	backend.Entry
 
 	raw rawIssue
 }
 
-var notPlanned = regexp.MustCompile(`(?i)won.?t|will not|not.?(planned|a.?(bug|problem))|declin|reject|invalid|obsolete|cancel|abandon|as.?(designed|intended)|by.?design|out.?of.?scope`)
+var notPlanned = regexp.MustCompile(`(?i)won.?t|will not|not.?(planned|a.?(bug|problem))|declin|reject|` +
+	`invalid|obsolete|cancel|abandon|as.?(designed|intended)|by.?design|out.?of.?scope`)
 
 // reasonNamed reads a resolution's name, which is each site's own. One that says
-// nothing else counts as fixed, so that a new hit is not passed over.
+// nothing else counts as fixed, so that a new hit is not ignored.
 func reasonNamed(name string) model.CloseReason {
 	switch {
 	case strings.Contains(strings.ToLower(name), "dupli"):
@@ -96,6 +105,10 @@ func reasonNamed(name string) model.CloseReason {
 		return model.NotPlanned
 	}
 	return model.Completed
+}
+
+func isDuplicateLink(t gojira.IssueLinkType) bool {
+	return reasonNamed(t.Name+t.Outward) == model.Duplicate
 }
 
 func (j *tracker) describe(ctx context.Context, raw rawIssue) model.Issue {
@@ -115,39 +128,36 @@ func (j *tracker) describe(ctx context.Context, raw rawIssue) model.Issue {
 			issue.Reason = reasonNamed(f.Status.Name)
 		}
 		for _, link := range f.IssueLinks {
-			if link.OutwardIssue != nil && reasonNamed(link.Type.Name+link.Type.Outward) == model.Duplicate {
+			if link.OutwardIssue != nil && isDuplicateLink(link.Type) {
 				issue.Reason, issue.DuplicateOf = model.Duplicate, cmp.Or(link.OutwardIssue.ID, link.OutwardIssue.Key)
 			}
 		}
 	}
-	issue.Version = backend.Version(issue.Updated.String(), raw.Key, f.Status.Name, f.Resolution.Name, issue.DuplicateOf, account(f.Assignee), f.Summary, f.Description)
+	issue.Version = backend.Version(issue.Updated.String(), raw.Key, f.Status.Name, f.Resolution.Name, issue.DuplicateOf,
+		account(f.Assignee), f.Summary, f.Description)
 	return issue
 }
 
 func (j *tracker) newTicket(ctx context.Context, raw rawIssue) (*ticket, error) {
-	t := &ticket{Entry: remote.Entry{Issue: j.describe(ctx, raw), Body: raw.Fields.Description}, raw: raw}
-	block, found, damage := j.Format.Find(raw.Fields.Description)
-	if !found && damage == nil {
-		return t, nil
-	}
-	if !backend.HasFold(raw.Fields.Labels, backend.Label) {
-		if mine, err := j.isMe(ctx, account(raw.author())); !mine {
-			return t, err
+	f := raw.Fields
+	t := &ticket{Entry: backend.Entry{Issue: j.describe(ctx, raw), Author: account(raw.author()), Body: f.Description}, raw: raw}
+	err := t.ReadBlock(j.Format, raw.Key, j.bugRef(raw), func() (bool, error) {
+		if backend.HasFold(f.Labels, backend.Label) {
+			return true, nil
 		}
+		return j.IsMe(ctx, t.Author, false)
+	})
+	if t.Marker != nil {
+		t.InProgress = f.Status.StatusCategory.Key == gojira.StatusCategoryInProgress ||
+			backend.Claimed(backend.Union([]string{account(f.Assignee)}), t.Block.Assigned)
 	}
-	if err := backend.RepairBlock(&block, raw.Key, j.spare(raw), damage); err != nil {
-		return t, err
-	}
-	t.Block, t.Marker, t.Anchor = block, &block.Marker, block.Anchor
-	t.InProgress = raw.Fields.Status.StatusCategory.Key == gojira.StatusCategoryInProgress ||
-		backend.Claimed(backend.Union([]string{account(raw.Fields.Assignee)}), block.Assigned)
-	return t, nil
+	return t, err
 }
 
-// spare returns the bug that an issue's labels name, or "".
-func (j *tracker) spare(raw rawIssue) string {
+// bugRef returns the bug that an issue's labels name, or "".
+func (j *tracker) bugRef(raw rawIssue) string {
 	for _, label := range raw.Fields.Labels {
-		if bug := marker.ParseSpare(j.Format.Instance, label); bug != "" {
+		if bug := marker.ParseBugRef(j.Format.Instance, label); bug != "" {
 			return bug
 		}
 	}
@@ -167,8 +177,8 @@ func (j *tracker) listOurs(ctx context.Context, since time.Time, clause string) 
 			return nil, err
 		}
 		// A person's clone has our labels too.
-		if mine, _ := j.isMe(ctx, account(raw.author())); mine && t.Marker == nil && !j.Format.Marked(raw.Fields.Description) {
-			t.Marker = backend.FallbackMarker(j.spare(raw), t.Issue)
+		if mine, _ := j.IsMe(ctx, t.Author, false); mine && t.Marker == nil && !j.Format.Marked(t.Body) {
+			t.Marker = backend.FallbackMarker(j.bugRef(raw), t.Issue)
 		}
 		if t.Marker != nil {
 			tickets = append(tickets, t)
@@ -218,7 +228,7 @@ func (j *tracker) Candidates(ctx context.Context) ([]model.Issue, error) {
 	}
 	var issues []model.Issue
 	for _, raw := range raws {
-		// Whoever can create an issue is a member, but for a service desk's customers.
+		// Whoever can create an issue is a member, except a service desk's customers.
 		customer := raw.author() != nil && raw.author().AccountType == "customer"
 		if issue := j.describe(ctx, raw); !issue.Closed && !customer && !j.Format.Marked(raw.Fields.Description) {
 			issue.Quotes = j.Format.Quotes(raw.Fields.Description)
@@ -274,8 +284,8 @@ func (j *tracker) Fetch(ctx context.Context, ref string) (*ticket, error) {
 	return j.newTicket(ctx, raw)
 }
 
-func (j *tracker) allComments(ctx context.Context, id string) ([]rawComment, error) {
-	var all []rawComment
+func (j *tracker) allComments(ctx context.Context, id string) ([]backend.Post, error) {
+	var all []backend.Post
 	for range remote.MaxPages {
 		var page commentPage
 		query := url.Values{"startAt": {strconv.Itoa(len(all))}, "maxResults": {strconv.Itoa(remote.PageSize)}}
@@ -285,54 +295,37 @@ func (j *tracker) allComments(ctx context.Context, id string) ([]rawComment, err
 		if page.Comments == nil {
 			return nil, remote.Malformed(false)
 		}
-		if all = append(all, page.Comments...); len(all) >= page.Total {
+		if all = append(all, page.posts()...); len(all) >= page.Total {
 			return all, nil
 		}
 		if len(page.Comments) == 0 {
 			break
 		}
 	}
-	return nil, errors.New("the comments broke off before their last page")
+	return nil, errors.New("the comments ended before their last page")
 }
 
-func (j *tracker) Posts(ctx context.Context, t *ticket) ([]backend.Post, error) {
-	raws, err := j.allComments(ctx, t.ID)
-	if err != nil {
-		return nil, err
-	}
-	posts := make([]backend.Post, len(raws))
-	for i, raw := range raws {
-		posts[i] = raw.asPost()
-	}
-	return posts, backend.ReadReceipts(j.Format, t.Key, posts, func(p backend.Post) (bool, error) {
-		if t.Marker != nil && p.Author == account(t.raw.author()) {
-			return true, nil
-		}
-		if mine, err := j.isMe(ctx, p.Author); mine || err != nil {
-			return mine, err
-		}
-		filers, err := j.filers.Get(ctx, j.listFilers)
-		return backend.HasFold(filers, p.Author), err
-	})
+func (j *tracker) ListPosts(ctx context.Context, t *ticket) ([]backend.Post, error) {
+	return j.allComments(ctx, t.ID)
+}
+
+func (j *tracker) Filers(ctx context.Context) ([]string, error) {
+	return j.filers.Get(ctx, j.listFilers)
 }
 
 func (j *tracker) listFilers(ctx context.Context) ([]string, error) {
 	found, err := j.listOurs(ctx, time.Time{}, labelClause)
 	var accounts []string
 	for _, t := range found {
-		accounts = append(accounts, account(t.raw.author()))
+		accounts = append(accounts, t.Author)
 	}
 	return backend.Union(accounts), err
 }
 
 func (j *tracker) Get(ctx context.Context, ref string) (model.Issue, error) {
-	t, posts, err := j.Thread(ctx, ref)
+	t, _, err := j.Thread(ctx, ref)
 	if err != nil {
 		return model.Issue{}, err
-	}
-	backend.AddPosts(j.Format, &t.Issue, posts)
-	if t.Marker == nil {
-		t.Quotes = j.Format.Quotes(t.Body)
 	}
 	var moved time.Time
 	for _, change := range t.raw.Changelog.Histories {
@@ -340,7 +333,7 @@ func (j *tracker) Get(ctx context.Context, ref string) (model.Issue, error) {
 			continue
 		}
 		moved = backend.Later(moved, change.Created.Time)
-		if mine, _ := j.isMe(ctx, account(change.Author)); !mine && !t.Closed {
+		if mine, _ := j.IsMe(ctx, account(change.Author), false); !mine && !t.Closed {
 			t.Touched = backend.Later(t.Touched, change.Created.Time)
 		}
 	}

@@ -50,13 +50,14 @@ func (j *tracker) pickTransition(ctx context.Context, id string, reason model.Cl
 	case bestFit > 0:
 		return best, nil
 	case missing != nil:
-		return best, backend.Refuse("the transition to "+goal+" requires "+strings.Join(missing, " and "), "give that a value under fields, or make it optional")
+		return best, backend.Refuse("the transition to "+goal+" requires "+strings.Join(missing, " and "),
+			"give that a value under fields, or make it optional")
 	}
 	return best, backend.Refuse("the workflow offers the bot no fitting transition to a status of the category "+goal,
 		`add one, and give the bot the permission "Transition issues"`)
 }
 
-// fit is 0 for a transition that will not do, and higher for a better one.
+// fit is 0 for a transition that is unsuitable, and higher for a better one.
 func (t transition) fit(reason model.CloseReason) int {
 	category := t.To.StatusCategory.Key
 	switch {

@@ -44,7 +44,7 @@ type screenField struct {
 	AllowedValues             []struct{ ID, Name, Value string }
 }
 
-// newFields returns the fields of a new issue, but for its text.
+// newFields returns the fields of a new issue, except its text.
 func (j *tracker) newFields(ctx context.Context, p model.Placement) (fields map[string]any, assigned []string, err error) {
 	me, err := j.me(ctx)
 	if err != nil {
@@ -79,7 +79,7 @@ func (j *tracker) newFields(ctx context.Context, p model.Placement) (fields map[
 }
 
 func (j *tracker) Create(ctx context.Context, a model.Action) (model.Issue, error) {
-	a.Placement.Labels = backend.Union(a.Placement.Labels, []string{marker.FormatSpare(j.Format.Instance, a.Marker.Bug)})
+	a.Placement.Labels = backend.Union(a.Placement.Labels, []string{marker.FormatBugRef(j.Format.Instance, a.Marker.Bug)})
 	fields, assigned, err := j.newFields(ctx, a.Placement)
 	if err != nil {
 		return model.Issue{}, err
@@ -93,7 +93,7 @@ func (j *tracker) Create(ctx context.Context, a model.Action) (model.Issue, erro
 	if offScreen(form, "labels") {
 		delete(fields, "labels")
 	}
-	// The screen does not tell all. Rather than lose the issue, do without what it can spare.
+	// The screen does not show every rule. Drop rejected optional fields rather than lose the issue.
 	for {
 		issue, err := j.file(ctx, a, fields, assigned)
 		before := len(fields)
@@ -124,11 +124,13 @@ func (j *tracker) file(ctx context.Context, a model.Action, fields map[string]an
 		return model.Issue{}, remote.Malformed(true)
 	}
 	j.keys.Store(reply.ID, reply.Key)
-	return j.written(ctx, model.Issue{ID: reply.ID, Key: reply.Key, URL: j.browse(ctx, reply.Key), Title: title, Created: time.Now().UTC(), Marker: a.Marker}), nil
+	known := model.Issue{ID: reply.ID, Key: reply.Key, URL: j.browse(ctx, reply.Key), Title: title, Marker: a.Marker}
+	known.Created = time.Now().UTC()
+	return j.written(ctx, known), nil
 }
 
-// written reads an issue back, since Jira's replies to writes hold next to
-// nothing. If that fails the write still stands, and known must do.
+// written reads an issue back, since Jira's replies to writes hold almost
+// nothing. If that fails the write still stands, and known is returned.
 func (j *tracker) written(ctx context.Context, known model.Issue) model.Issue {
 	t, err := j.Fetch(ctx, known.ID)
 	if err != nil {
@@ -172,7 +174,9 @@ func (j *tracker) readForm(ctx context.Context) (map[string]screenField, error) 
 		names = append(names, t.Name)
 	}
 	slices.Sort(names)
-	return nil, &backend.Error{Outcome: backend.Refused, Message: errNoIssueType.Error() + ": " + j.IssueType, Fix: "set issue_type to one of " + strings.Join(names, ", "), Cause: errNoIssueType}
+	e := backend.Refuse(errNoIssueType.Error()+": "+j.IssueType, "set issue_type to one of "+strings.Join(names, ", "))
+	e.Cause = errNoIssueType
+	return nil, e
 }
 
 func (j *tracker) readMeta(ctx context.Context, path string) (map[string]screenField, error) {
@@ -190,7 +194,7 @@ func (j *tracker) readMeta(ctx context.Context, path string) (map[string]screenF
 			return all, nil
 		}
 		if len(all) == before {
-			return nil, errors.New("the create screen's description broke off")
+			return nil, errors.New("the create screen's description is incomplete")
 		}
 	}
 }
@@ -209,7 +213,6 @@ func (j *tracker) SaveText(ctx context.Context, t *ticket, title, body string) (
 	return j.written(ctx, t.Issue), nil
 }
 
-// SavePost adds a comment, or replaces it if it has an id.
 func (j *tracker) SavePost(ctx context.Context, t *ticket, p backend.Post) error {
 	method, path := http.MethodPost, j.issuePath(t.ID)+"/comment"
 	if p.ID != "" {
@@ -223,33 +226,21 @@ func (j *tracker) SavePost(ctx context.Context, t *ticket, p backend.Post) error
 	return err
 }
 
-func (j *tracker) SetState(ctx context.Context, a model.Action) (model.Issue, error) {
-	t, err := j.Fetch(ctx, a.Issue)
-	if err != nil {
-		return model.Issue{}, err
-	}
-	closing := a.Type == model.Close
-	if t.Closed == closing {
-		return t.Issue, nil
-	}
-	var reason model.CloseReason
-	if closing {
-		reason = cmp.Or(a.CloseAs, model.Completed)
-	}
+func (j *tracker) SaveState(ctx context.Context, t *ticket, reason model.CloseReason, duplicateOf string) (model.Issue, error) {
 	edit, err := j.pickTransition(ctx, t.ID, reason)
 	if err != nil {
 		return model.Issue{}, err
 	}
-	if reason == model.Duplicate && a.DuplicateOf != "" {
+	if reason == model.Duplicate && duplicateOf != "" {
 		// Links may be switched off. The comment that follows names the original too.
-		if err := remote.IgnoreUnlessThrottled(j.linkDuplicate(ctx, t, a.DuplicateOf)); err != nil {
+		if err := remote.IgnoreUnlessThrottled(j.linkDuplicate(ctx, t, duplicateOf)); err != nil {
 			return model.Issue{}, err
 		}
 	}
 	if err := j.write(ctx, http.MethodPost, j.issuePath(t.ID)+"/transitions", edit, nil); err != nil {
 		return model.Issue{}, err
 	}
-	if t.Closed, t.Reason, t.ClosedAt = closing, reason, (time.Time{}); closing {
+	if t.Closed, t.Reason, t.ClosedAt = reason != "", reason, (time.Time{}); t.Closed {
 		t.ClosedAt = time.Now().UTC()
 	}
 	return j.written(ctx, t.Issue), nil
@@ -261,7 +252,7 @@ func (j *tracker) linkDuplicate(ctx context.Context, t *ticket, ref string) erro
 		return err
 	}
 	for _, link := range t.raw.Fields.IssueLinks {
-		if link.OutwardIssue != nil && link.OutwardIssue.Key == original.Key && reasonNamed(link.Type.Name+link.Type.Outward) == model.Duplicate {
+		if link.OutwardIssue != nil && link.OutwardIssue.Key == original.Key && isDuplicateLink(link.Type) {
 			return nil
 		}
 	}
@@ -270,11 +261,8 @@ func (j *tracker) linkDuplicate(ctx context.Context, t *ticket, ref string) erro
 	if err := remote.IgnoreUnlessThrottled(j.read(ctx, "issueLinkType", nil, &known)); err != nil {
 		return err
 	}
-	for _, kind := range known.IssueLinkTypes {
-		if reasonNamed(kind.Name+kind.Outward) == model.Duplicate {
-			name = kind.Name
-			break
-		}
+	if i := slices.IndexFunc(known.IssueLinkTypes, isDuplicateLink); i >= 0 {
+		name = known.IssueLinkTypes[i].Name
 	}
 	// The inward issue is the one that duplicates.
 	link := map[string]nameRef{"type": {Name: name}, "inwardIssue": {Key: t.Key}, "outwardIssue": {Key: original.Key}}

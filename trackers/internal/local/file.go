@@ -1,9 +1,11 @@
 package local
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,13 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/dejabug/dejabug/internal/charset"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/timeparse"
 	"github.com/dejabug/dejabug/trackers/internal/backend"
-	"github.com/dejabug/dejabug/trackers/internal/content"
 )
 
 const (
@@ -32,22 +31,21 @@ var commentHeading = regexp.MustCompile(`(?i)^##[ \t]+Comment(?:[ \t]+(.*))?$`)
 
 // A file is one issue on disk, with "\n" line ends.
 type file struct {
+	backend.Entry
+
 	front frontMatter
-	body  string
 	// posts holds the comments. The id of each is its heading.
 	posts []backend.Post
 
-	issue model.Issue
-	block content.Block
-	crlf  bool
-	mode  fs.FileMode
-	// damage is the answer to each write while the front matter makes no sense.
+	crlf bool
+	mode fs.FileMode
+	// damage is the error for each write while the front matter is invalid.
 	damage *backend.Error
 }
 
 func (f *file) String() string {
 	var b strings.Builder
-	b.WriteString(f.front.String() + f.body)
+	b.WriteString(f.front.String() + f.Body)
 	for _, p := range f.posts {
 		b.WriteString(p.ID + p.Text)
 	}
@@ -67,7 +65,7 @@ func (l *tracker) read(name string) (*file, error) {
 	case !info.Mode().IsRegular():
 		return nil, fs.ErrNotExist
 	case info.Size() > maxFile:
-		return nil, &backend.Error{Outcome: backend.Unavailable, Message: path + " is larger than 16 MiB", Fix: "shorten it, or move it out of the folder"}
+		return nil, backend.Unusable(path+" is larger than 16 MiB", "shorten it, or move it out of the folder")
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -84,9 +82,9 @@ func (l *tracker) read(name string) (*file, error) {
 	}
 	former := append(f.front.list("formerly"), last)
 	if other, err := os.Stat(filepath.Join(l.Path, filepath.Base(last))); err == nil && !os.SameFile(info, other) {
-		// A copy claims its original's names and age, and the older of two twins is the one kept.
-		former, f.issue.Created = nil, f.issue.Created.Add(time.Second)
-		f.front.setTime("created", f.issue.Created)
+		// A copy claims its original's names and age, and the older of two duplicates is the one kept.
+		former, f.Created = nil, f.Created.Add(time.Second)
+		f.front.setTime("created", f.Created)
 	}
 	f.front.setList("formerly", slices.DeleteFunc(former, func(old string) bool { return old == name }))
 	return f, nil
@@ -99,7 +97,7 @@ func (f *file) wasCalled(name string) bool {
 
 func (l *tracker) parse(name string, data []byte, modified time.Time) (*file, error) {
 	path := filepath.Join(l.Path, name)
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, err := io.ReadAll(charset.NewReader(bytes.NewReader(data)))
 	if err != nil {
 		return nil, fmt.Errorf("decode %s: %w", path, err)
 	}
@@ -111,28 +109,18 @@ func (l *tracker) parse(name string, data []byte, modified time.Time) (*file, er
 	f.front, rest, damage = splitFrontMatter(text)
 	l.splitComments(f, rest, modified)
 
-	f.issue = model.Issue{Tracker: l.Name, ID: name, Key: name, URL: path, Updated: modified, Version: backend.Version(text)}
-	block, ours, err := l.Format.Find(f.body)
-	if ours || err != nil {
-		if err := backend.RepairBlock(&block, path, l.Format.Spare(f.body), err); err != nil {
-			return nil, err
-		}
-	}
-	f.block = block
-	damage = errors.Join(damage, f.readFrontMatter())
-	if ours && damage != nil {
-		// As an open issue that a person has taken, it is neither filed again nor closed.
-		f.issue.Closed, f.issue.ClosedAt, f.issue.Reason, f.issue.InProgress = false, time.Time{}, "", true
-		f.damage = backend.Refuse(path+" is left as it is, since "+damage.Error(), "correct the file")
-	}
-	if ours {
-		f.issue.Marker, f.issue.Anchor = &block.Marker, block.Anchor
-	}
-	// Whoever can write a file here could as well edit the config.
-	if err := backend.ReadReceipts(l.Format, path, f.posts, func(backend.Post) (bool, error) { return true, nil }); err != nil {
+	f.Issue = model.Issue{Tracker: l.Name, ID: name, Key: name, URL: path, Updated: modified, Version: backend.Version(text)}
+	// Every marker is trusted: whoever can write a file here could as well edit the config.
+	if err := f.ReadBlock(l.Format, path, l.Format.BugRef(f.Body), func() (bool, error) { return true, nil }); err != nil {
 		return nil, err
 	}
-	return f, nil
+	damage = errors.Join(damage, f.readFrontMatter())
+	if f.Marker != nil && damage != nil {
+		// As an open issue that a person has taken, it is neither filed again nor closed.
+		f.Closed, f.ClosedAt, f.Reason, f.InProgress = false, time.Time{}, "", true
+		f.damage = backend.Refuse(path+" is left as it is, since "+damage.Error(), "correct the file")
+	}
+	return f, backend.ReadReceipts(l.Format, path, f.posts, func(backend.Post) (bool, error) { return true, nil })
 }
 
 func (l *tracker) splitComments(f *file, text string, modified time.Time) {
@@ -145,26 +133,26 @@ func (l *tracker) splitComments(f *file, text string, modified time.Time) {
 		}
 	}
 	slices.Reverse(f.posts)
-	f.body = text[:end]
+	f.Body = text[:end]
 }
 
 var firstHeading = regexp.MustCompile(`(?m)^#[ \t]+(.+)`)
 
 // readFrontMatter fills in the issue as far as it can, and says what it could not read.
 func (f *file) readFrontMatter() error {
-	issue, front := &f.issue, f.front
+	issue, front := &f.Issue, f.front
 	if issue.Title = front.get("title"); issue.Title == "" {
 		issue.Title = strings.TrimSuffix(issue.ID, filepath.Ext(issue.ID))
-		if m := firstHeading.FindStringSubmatch(f.body); m != nil {
+		if m := firstHeading.FindStringSubmatch(f.Body); m != nil {
 			issue.Title = m[1]
 		}
 	}
 	created, _ := timeparse.Lenient(front.get("created"))
 	issue.Created = cmp.Or(created, issue.Updated)
-	issue.Locked = slices.Contains([]string{"true", "yes"}, word(front.get("locked")))
-	issue.InProgress = backend.Claimed(append(front.list("assignees"), front.list("assignee")...), f.block.Assigned)
+	issue.Locked = slices.Contains([]string{"true", "yes"}, normalize(front.get("locked")))
+	issue.InProgress = backend.Claimed(append(front.list("assignees"), front.list("assignee")...), f.Block.Assigned)
 
-	switch state := front.get("state"); word(state) {
+	switch state := front.get("state"); normalize(state) {
 	case "open", "reopened":
 		return nil
 	case "closed":
@@ -174,7 +162,7 @@ func (f *file) readFrontMatter() error {
 	}
 	closedAt, err := front.time("closed_at")
 	issue.ClosedAt = cmp.Or(closedAt, issue.Updated)
-	switch reason := front.get("reason"); word(reason) {
+	switch reason := front.get("reason"); normalize(reason) {
 	case "":
 		issue.Reason = model.Completed
 		if front.get("duplicate_of") != "" {
@@ -196,16 +184,16 @@ func (f *file) filedByBot() bool { return f.front.get("filed_as") != "" }
 
 // reopenedByHand reports whether the file is open but still says how it was closed.
 func (f *file) reopenedByHand() bool {
-	return !f.issue.Closed && (f.front.get("closed_at") != "" || f.front.get("reason") != "")
+	return !f.Closed && (f.front.get("closed_at") != "" || f.front.get("reason") != "")
 }
 
 // keepTimes writes down what only the file's time tells, since a write resets that.
 func (f *file) keepTimes() {
-	if f.issue.Closed && f.front.get("closed_at") == "" {
-		f.front.setTime("closed_at", f.issue.ClosedAt)
+	if f.Closed && f.front.get("closed_at") == "" {
+		f.front.setTime("closed_at", f.ClosedAt)
 	}
 	if f.reopenedByHand() {
-		f.front.setTime("reopened_at", f.issue.Updated)
+		f.front.setTime("reopened_at", f.Updated)
 		f.clearClose()
 	}
 	for i, p := range f.posts {
@@ -239,17 +227,17 @@ func (l *tracker) stage(f *file) (string, error) {
 
 // save replaces f's file, and returns the issue as it then is.
 func (l *tracker) save(f *file) (model.Issue, error) {
-	if f.issue.Marker != nil {
-		f.front.set("filed_as", f.issue.ID)
+	if f.Marker != nil {
+		f.front.set("filed_as", f.ID)
 	}
 	tmp, err := l.stage(f)
 	if err != nil {
 		return model.Issue{}, err
 	}
-	if err := os.Rename(tmp, f.issue.URL); err != nil {
+	if err := os.Rename(tmp, f.URL); err != nil {
 		return model.Issue{}, errors.Join(err, os.Remove(tmp))
 	}
-	return l.reread(f.issue.ID)
+	return l.reread(f.ID)
 }
 
 // saveNew writes f under the first free name that starts with stem, but not as the file that it follows.

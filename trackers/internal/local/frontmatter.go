@@ -13,9 +13,9 @@ import (
 	"github.com/dejabug/dejabug/trackers/internal/backend"
 )
 
-// frontMatter is the lines between the dashes at the top of a local issue. It is
-// read and edited line by line and not as YAML, so that a person's comments and
-// order survive, and so that a title with a colon in it breaks nothing.
+// frontMatter is the lines between the dashes at the top of a local issue. Line
+// edits keep a person's comments and order. It is also read line by line: a YAML
+// parser rejects the whole file over "title: a: b", and misreads "state:closed".
 type frontMatter []string
 
 var (
@@ -52,13 +52,13 @@ func (f frontMatter) String() string {
 	return "---\n" + strings.Join(f, "\n") + "\n---\n"
 }
 
-// word folds the case and separators of a key or a keyword.
-func word(s string) string { return separators.Replace(strings.ToLower(s)) }
+// normalize folds the case and separators of a key or a keyword.
+func normalize(s string) string { return separators.Replace(strings.ToLower(s)) }
 
 // find returns the last line that sets key, and its raw value; or -1.
 func (f frontMatter) find(key string) (int, string) {
 	for i, line := range slices.Backward(f) {
-		if m := frontKey.FindStringSubmatch(line); m != nil && word(m[1]) == key {
+		if m := frontKey.FindStringSubmatch(line); m != nil && normalize(m[1]) == key {
 			return i, strings.TrimSpace(m[2])
 		}
 	}

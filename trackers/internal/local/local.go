@@ -33,7 +33,7 @@ func New(o backend.Options, path string) (backend.Backend, error) {
 	if path == "" {
 		return nil, errors.New("a local tracker needs a path")
 	}
-	o.Format.Dialect, o.Format.Limit, o.Format.WholePaths = markup.Markdown{Files: true}, fullFile, true
+	o.Format.Dialect, o.Format.Limit, o.Format.WholePaths = markup.LocalMarkdown, fullFile, true
 	return &tracker{Options: o, Path: path}, nil
 }
 
@@ -61,16 +61,16 @@ func (l *tracker) readAll() ([]*file, error) {
 	return files, nil
 }
 
-// List takes no notice of since: a file that is renamed or restored keeps an old time.
+// List ignores since: a file that is renamed or restored keeps an old time.
 func (l *tracker) List(context.Context, time.Time) ([]model.Issue, error) {
 	files, err := l.readAll()
 	var issues []model.Issue
 	for _, f := range files {
-		if f.filedByBot() && !l.Format.Marked(f.body) {
-			f.issue.Marker = backend.FallbackMarker(cmp.Or(l.Format.Spare(f.body), backend.FirstBug(f.posts, "")), f.issue)
+		if f.filedByBot() && !l.Format.Marked(f.Body) {
+			f.Marker = backend.FallbackMarker(cmp.Or(l.Format.BugRef(f.Body), backend.FirstBug(f.posts, "")), f.Issue)
 		}
-		if f.issue.Marker != nil {
-			issues = append(issues, f.issue)
+		if f.Marker != nil {
+			issues = append(issues, f.Issue)
 		}
 	}
 	return issues, err
@@ -80,9 +80,9 @@ func (l *tracker) Candidates(context.Context) ([]model.Issue, error) {
 	files, err := l.readAll()
 	var issues []model.Issue
 	for _, f := range files {
-		if !f.issue.Closed && !l.Format.Marked(f.body) {
-			f.issue.Quotes = l.Format.Quotes(f.body)
-			issues = append(issues, f.issue)
+		if !f.Closed && !l.Format.Marked(f.Body) {
+			f.Quotes = l.Format.Quotes(f.Body)
+			issues = append(issues, f.Issue)
 		}
 	}
 	return issues, err
@@ -129,7 +129,7 @@ func (l *tracker) Get(_ context.Context, ref string) (model.Issue, error) {
 }
 
 func (l *tracker) detailed(f *file) model.Issue {
-	issue := f.issue
+	issue := f.Issue
 	issue.Touched, _ = timeparse.Lenient(f.front.get("reopened_at"))
 	if f.reopenedByHand() {
 		issue.Touched = issue.Updated
@@ -147,7 +147,7 @@ func (l *tracker) detailed(f *file) model.Issue {
 var notSlug = regexp.MustCompile(`[^a-z0-9]+`)
 
 func slug(s string, limit int) string {
-	s = notSlug.ReplaceAllString(strings.ToLower(markup.Ungap(s)), "-")
+	s = notSlug.ReplaceAllString(strings.ToLower(markup.StripZeroWidth(s)), "-")
 	if len(s) > limit {
 		s = s[:limit]
 		if end := strings.LastIndexByte(s, '-'); end > limit/2 {
@@ -163,7 +163,7 @@ func (l *tracker) Create(_ context.Context, a model.Action) (model.Issue, error)
 	if err != nil {
 		return model.Issue{}, err
 	}
-	f := &file{body: "\n" + body + "\n", mode: 0o644}
+	f := &file{Entry: backend.Entry{Body: "\n" + body + "\n"}, mode: 0o644}
 	f.front.set("title", title)
 	f.front.set("state", "open")
 	created := cmp.Or(a.At, time.Now())
@@ -185,48 +185,42 @@ func (l *tracker) Create(_ context.Context, a model.Action) (model.Issue, error)
 }
 
 // edit saves the issue if change alters it.
-func (l *tracker) edit(ref string, change func(*file) error) (issue model.Issue, changed bool, err error) {
+func (l *tracker) edit(ref string, change func(*file) error) (model.Issue, error) {
 	f, err := l.open(ref)
 	if err != nil {
-		return model.Issue{}, false, err
+		return model.Issue{}, err
 	}
 	if f.damage != nil {
-		return model.Issue{}, false, f.damage
+		return model.Issue{}, f.damage
 	}
-	issue = l.detailed(f)
+	issue := l.detailed(f)
 	f.keepTimes()
 	before := f.String()
 	if err := change(f); err != nil || f.String() == before {
-		return issue, false, err
+		return issue, err
 	}
-	issue, err = l.save(f)
-	return issue, err == nil, err
+	return l.save(f)
 }
 
 func (l *tracker) Update(_ context.Context, a model.Action) (model.Issue, error) {
-	issue, _, err := l.edit(a.Issue, func(f *file) (err error) {
-		if f.issue.Marker == nil {
-			return backend.NotOurs()
-		}
-		f.body, err = backend.Revise(l.Format, f.body, a, nil)
+	return l.edit(a.Issue, func(f *file) (err error) {
+		f.Body, err = f.UpdatedBody(l.Format, a)
 		return err
 	})
-	return issue, err
 }
 
 func (l *tracker) Comment(_ context.Context, a model.Action) (model.Issue, error) {
-	issue, _, err := l.edit(a.Issue, func(f *file) error { return l.appendComment(f, a) })
-	return issue, err
+	return l.edit(a.Issue, func(f *file) error { return l.appendComment(f, a) })
 }
 
 func (l *tracker) appendComment(f *file, a model.Action) error {
-	if f.issue.Locked {
+	if f.Locked {
 		return backend.Refuse("the issue is locked", "take locked out of its front matter")
 	}
 	if len(f.String()) > fullFile {
 		return &backend.Error{Outcome: backend.Exhausted, Message: "the file has grown past 4 MiB", Fix: "delete old comments"}
 	}
-	last := &f.body
+	last := &f.Body
 	if len(f.posts) > 0 {
 		last = &f.posts[len(f.posts)-1].Text
 	}
@@ -241,7 +235,7 @@ func (l *tracker) appendComment(f *file, a model.Action) error {
 }
 
 func (l *tracker) EditComment(_ context.Context, a model.Action) (model.Issue, error) {
-	issue, _, err := l.edit(a.Issue, func(f *file) error {
+	return l.edit(a.Issue, func(f *file) error {
 		i := backend.FindPost(f.posts, a.Note)
 		if i < 0 {
 			return l.appendComment(f, a)
@@ -250,12 +244,11 @@ func (l *tracker) EditComment(_ context.Context, a model.Action) (model.Issue, e
 		f.posts[i].Text = "\n\n" + l.Format.Note(*a.Note) + old[len(strings.TrimRight(old, "\n")):]
 		return nil
 	})
-	return issue, err
 }
 
 func (l *tracker) SetState(_ context.Context, a model.Action) (model.Issue, error) {
-	issue, _, err := l.edit(a.Issue, func(f *file) error {
-		if f.issue.Closed == (a.Type == model.Close) {
+	return l.edit(a.Issue, func(f *file) error {
+		if f.Closed == (a.Type == model.Close) {
 			return nil
 		}
 		f.clearClose()
@@ -270,13 +263,13 @@ func (l *tracker) SetState(_ context.Context, a model.Action) (model.Issue, erro
 		f.front.setTime("closed_at", cmp.Or(a.At, time.Now()))
 		return nil
 	})
-	return issue, err
 }
 
-func (l *tracker) Scrub(_ context.Context, id string, redact func(string) string) (bool, error) {
-	_, changed, err := l.edit(id, func(f *file) error {
-		title, body := backend.ScrubIssue(l.Format, f.issue, f.body, f.block, redact)
-		if f.body = cmp.Or(body, f.body); title != "" {
+func (l *tracker) Scrub(_ context.Context, id string, redact func(string) string) (changed bool, err error) {
+	_, err = l.edit(id, func(f *file) error {
+		before := f.String()
+		title, body := f.Scrubbed(l.Format, redact)
+		if f.Body = cmp.Or(body, f.Body); title != "" {
 			f.front.set("title", title)
 		}
 		for i, p := range f.posts {
@@ -284,9 +277,10 @@ func (l *tracker) Scrub(_ context.Context, id string, redact func(string) string
 				f.posts[i].Text = l.Format.Scrub(p.Text, redact)
 			}
 		}
+		changed = f.String() != before
 		return nil
 	})
-	return changed, err
+	return changed && err == nil, err
 }
 
 func (*tracker) Comments(context.Context, time.Time) ([]model.Comment, error) { return nil, nil }
@@ -302,7 +296,7 @@ func (l *tracker) Check(context.Context) []model.Finding {
 	if err != nil {
 		return []model.Finding{backend.Failed("folder", err, "make path a folder whose files the bot can read")}
 	}
-	files = slices.DeleteFunc(files, func(f *file) bool { return f.issue.Marker == nil })
+	files = slices.DeleteFunc(files, func(f *file) bool { return f.Marker == nil })
 	findings := []model.Finding{l.checkFolder(len(files))}
 	for _, f := range files {
 		if f.damage != nil {
@@ -320,7 +314,7 @@ func (l *tracker) checkFolder(issues int) model.Finding {
 	}
 	switch err := writable(nearest); {
 	case err != nil:
-		return backend.Failed("folder", fmt.Errorf("write to %s: %w", nearest, err), "give the bot's user the right to write there, or change path")
+		return backend.Failed("folder", fmt.Errorf("write to %s: %w", nearest, err), "let the bot's user write there, or change path")
 	case nearest != l.Path:
 		return backend.Passed("folder", l.Path+" will be made with the first issue")
 	}

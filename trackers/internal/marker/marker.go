@@ -11,7 +11,7 @@
 // Values are percent-encoded down to characters that mean nothing in an HTML
 // comment or in Jira's markup. Times are Unix seconds.
 //
-// People edit the text around a marker, and may slip. A value that cannot be
+// People edit the text around a marker, and may damage it. A value that cannot be
 // read counts as absent.
 package marker
 
@@ -45,7 +45,7 @@ type Issue struct {
 	Sum string
 }
 
-// Is reports whether line is a marker, of any sort, version or instance.
+// Is reports whether line is a marker, of any kind, version or instance.
 func Is(line string) bool { return opening.MatchString(line) }
 
 // FormatIssue returns an issue's marker.
@@ -94,21 +94,21 @@ func ParseIssue(instance, line string) (Issue, bool, error) {
 	return m, true, nil
 }
 
-// FormatSpare returns one word that names a bug of this instance. It stands apart
-// from the marker, so that an edit which takes one seldom takes the other.
-func FormatSpare(instance, bug string) string { return sparePrefix(instance) + escape(bug) }
+// FormatBugRef returns one word that names a bug of this instance. It is written apart
+// from the marker, so that an edit which deletes one seldom deletes the other.
+func FormatBugRef(instance, bug string) string { return bugRefPrefix(instance) + escape(bug) }
 
-// ParseSpare returns the bug that a word names, or "".
-func ParseSpare(instance, word string) string {
-	rest, ok := strings.CutPrefix(word, sparePrefix(instance))
+// ParseBugRef returns the bug that a word names, or "".
+func ParseBugRef(instance, word string) string {
+	rest, ok := strings.CutPrefix(word, bugRefPrefix(instance))
 	if values := split(rest); ok && len(values) == 1 {
 		return values[0]
 	}
 	return ""
 }
 
-// sparePrefix relies on escape, which leaves no dot in the instance.
-func sparePrefix(instance string) string { return "dejabug." + escape(instance) + "." }
+// bugRefPrefix relies on escape, which leaves no dot in the instance.
+func bugRefPrefix(instance string) string { return "dejabug." + escape(instance) + "." }
 
 // FormatReceipt returns a comment's marker.
 func FormatReceipt(instance string, c model.Receipt) string {
@@ -133,9 +133,9 @@ func ParseReceipt(instance, line string) (model.Receipt, bool, error) {
 
 type writer struct{ strings.Builder }
 
-func begin(sort, instance string) *writer {
+func begin(kind, instance string) *writer {
 	w := &writer{}
-	w.WriteString("dejabug " + version + " " + sort)
+	w.WriteString("dejabug " + version + " " + kind)
 	w.text("instance", instance)
 	return w
 }
@@ -189,19 +189,19 @@ func escape(s string) string {
 	return b.String()
 }
 
-// A reader holds a line's raw values.
-type reader struct{ values map[string][]string }
+// A reader holds a line's raw values by key.
+type reader map[string][]string
 
-func open(sort, instance, line string) (*reader, bool, error) {
+func open(kind, instance, line string) (reader, bool, error) {
 	if !Is(line) {
 		return nil, false, nil
 	}
 	// Jira Cloud may add backslashes. None is ever ours.
 	words := strings.Fields(strings.ReplaceAll(line, `\`, ""))
-	r := &reader{values: map[string][]string{}}
+	r := reader{}
 	for _, word := range words[2:] {
 		if key, value, ok := strings.Cut(word, "="); ok {
-			r.values[key] = append(r.values[key], value)
+			r[key] = append(r[key], value)
 		}
 	}
 	switch named := r.text("instance"); {
@@ -210,7 +210,7 @@ func open(sort, instance, line string) (*reader, bool, error) {
 	case words[1] != version:
 		return nil, false, ErrNewer
 	}
-	return r, slices.Contains(words, sort), nil
+	return r, slices.Contains(words, kind), nil
 }
 
 func split(raw string) []string {
@@ -223,16 +223,16 @@ func split(raw string) []string {
 	return values
 }
 
-func (r *reader) list(key string) []string {
-	if raw := r.values[key]; raw != nil {
+func (r reader) list(key string) []string {
+	if raw := r[key]; raw != nil {
 		return split(raw[0])
 	}
 	return nil
 }
 
-func (r *reader) text(key string) string { return strings.Join(r.list(key), ",") }
+func (r reader) text(key string) string { return strings.Join(r.list(key), ",") }
 
-func (r *reader) time(key string) time.Time {
+func (r reader) time(key string) time.Time {
 	seconds, err := strconv.ParseInt(r.text(key), 10, 64)
 	if err != nil {
 		return time.Time{}
@@ -240,13 +240,13 @@ func (r *reader) time(key string) time.Time {
 	return time.Unix(seconds, 0).UTC()
 }
 
-func (r *reader) progress() model.Progress {
+func (r reader) progress() model.Progress {
 	return model.Progress{Runs: r.list("runs"), Floor: r.time("floor")}
 }
 
-func (r *reader) members(key string) []model.Member {
+func (r reader) members(key string) []model.Member {
 	var members []model.Member
-	for _, raw := range r.values[key] {
+	for _, raw := range r[key] {
 		if values := split(raw); len(values) > 0 {
 			members = append(members, model.Member{Bug: values[0], Signatures: append([]string(nil), values[1:]...)})
 		}

@@ -11,11 +11,7 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// Markdown is GitHub's dialect.
-type Markdown struct {
-	// Files lets links point to other local issues.
-	Files bool
-}
+type markdown struct{ linksFiles bool }
 
 var (
 	// reference matches mentions and references to issues. A backslash does not stop those.
@@ -26,7 +22,7 @@ var (
 	longRun     = regexp.MustCompile("(`{15})(`)")
 	backticks   = regexp.MustCompile("`+")
 	markdownTag = regexp.MustCompile(`<!--\s*(dejabug .*?)-->`)
-	// htmlQuote matches the HTML that hides, quotes or sets code; and escapes, to pass over them.
+	// htmlQuote matches the HTML that hides, quotes or sets code; and escapes, to skip them.
 	htmlQuote = regexp.MustCompile(`(?ism)\\.|^ {0,3}<!--.*?(?:-->|\z)|<pre\b.*?</pre>|<code\b.*?</code>|<blockquote\b.*?</blockquote>`)
 	// framing matches the lines that belong to a quote or block but hold none of its text.
 	framing = regexp.MustCompile("(?m)^[ \t]*(?:>.*|```+[^`\n]*|~~~.*)$")
@@ -34,8 +30,7 @@ var (
 	markdownParser = goldmark.DefaultParser()
 )
 
-// Text implements [Dialect].
-func (Markdown) Text(s string) string {
+func (markdown) Text(s string) string {
 	s = breakUp(blockStart, breakUp(address, breakUp(reference, inline(s))))
 	if strings.HasPrefix(s, "    ") {
 		s = " " + strings.TrimLeft(s, " ")
@@ -43,8 +38,7 @@ func (Markdown) Text(s string) string {
 	return escape(s, "\\`*[]<>~&$!", "_")
 }
 
-// Code implements [Dialect].
-func (Markdown) Code(s string) string {
+func (markdown) Code(s string) string {
 	s = breakUp(longRun, strings.TrimSpace(inline(s)))
 	if s == "" {
 		return ""
@@ -56,18 +50,16 @@ func (Markdown) Code(s string) string {
 	return ticks + s + ticks
 }
 
-func fence(s string, least int) string {
+func fence(s string, length int) string {
 	for _, run := range backticks.FindAllString(s, -1) {
-		least = max(least, len(run)+1)
+		length = max(length, len(run)+1)
 	}
-	return strings.Repeat("`", least)
+	return strings.Repeat("`", length)
 }
 
-// Literal implements [Dialect].
-func (Markdown) Literal(s string) string { return breakUp(longRun, literal(s)) }
+func (markdown) Literal(s string) string { return breakUp(longRun, literal(s)) }
 
-// Block implements [Dialect].
-func (m Markdown) Block(s string) string {
+func (m markdown) Block(s string) string {
 	s = strings.Trim(m.Literal(s), "\n")
 	ticks := fence(s, 3)
 	return ticks + "text\n" + s + "\n" + ticks
@@ -75,35 +67,30 @@ func (m Markdown) Block(s string) string {
 
 var titleReference = regexp.MustCompile(`(?i)\B(@)([a-z0-9])|(#)(\d)|\b(gh-)(\d)|(/(?:issues|pull)/)(\d)`)
 
-// Title implements [Dialect].
-func (Markdown) Title(s string) string {
+func (markdown) Title(s string) string {
 	return breakUp(activeLine, breakUp(titleReference, strings.TrimSpace(inline(s))))
 }
 
-// Bold implements [Dialect].
-func (Markdown) Bold(inline string) string { return "**" + inline + "**" }
+func (markdown) Bold(inline string) string { return "**" + inline + "**" }
 
-// Link implements [Dialect].
-func (m Markdown) Link(label, address string) string {
+func (m markdown) Link(label, address string) string {
 	target := webAddress(address)
-	if target == "" && m.Files && strings.HasSuffix(address, ".md") && !strings.Contains(address, "://") {
+	if target == "" && m.linksFiles && strings.HasSuffix(address, ".md") && !strings.Contains(address, "://") {
 		target = strings.ReplaceAll(url.QueryEscape(filepath.Base(address)), "+", "%20")
 	}
 	if target == "" {
 		return label
 	}
 	// Nothing in a link's label is a reference, so it may read as it was written.
-	if plain := Ungap(label); issueName.MatchString(plain) {
+	if plain := StripZeroWidth(label); issueName.MatchString(plain) {
 		label = plain
 	}
 	return "[" + label + "](" + target + ")"
 }
 
-// List implements [Dialect].
-func (Markdown) List(items []string) string { return "- " + strings.Join(items, "\n- ") }
+func (markdown) List(items []string) string { return "- " + strings.Join(items, "\n- ") }
 
-// Table implements [Dialect].
-func (Markdown) Table(rows [][]string) string {
+func (markdown) Table(rows [][]string) string {
 	var lines []string
 	for i, row := range rows {
 		cells := make([]string, len(row))
@@ -119,28 +106,25 @@ func (Markdown) Table(rows [][]string) string {
 	return strings.Join(lines, "\n")
 }
 
-// Fold implements [Dialect].
-func (Markdown) Fold(title, blocks string) string {
+func (markdown) Fold(title, blocks string) string {
 	return "<details><summary>" + title + "</summary>\n\n" + blocks + "\n\n</details>"
 }
 
-// Small implements [Dialect].
-func (Markdown) Small(inline string) string { return "<sub>" + inline + "</sub>" }
+func (markdown) Small(inline string) string { return "<sub>" + inline + "</sub>" }
 
-// Tag implements [Dialect].
-func (Markdown) Tag(marker string) string { return "<!-- " + marker + " -->" }
+func (markdown) Tag(marker string) string { return "<!-- " + marker + " -->" }
 
-// Plain implements [Dialect].
-func (Markdown) Plain(inline string) string { return Ungap(escaped.ReplaceAllString(inline, "$1")) }
+func (markdown) Plain(inline string) string {
+	return StripZeroWidth(escaped.ReplaceAllString(inline, "$1"))
+}
 
-// CodeSpans implements [Dialect].
-func (Markdown) CodeSpans(line string) []Part {
+func (markdown) CodeSpans(line string) []Part {
 	var spans []Part
 	open := Part{Start: -1}
 	for _, at := range backticks.FindAllStringIndex(line, -1) {
 		switch ticks := line[at[0]:at[1]]; {
 		case open.Start >= 0 && ticks == open.Text:
-			spans = append(spans, Part{open.Start, at[1], Ungap(strings.TrimSpace(line[open.End:at[0]]))})
+			spans = append(spans, Part{open.Start, at[1], StripZeroWidth(strings.TrimSpace(line[open.End:at[0]]))})
 			open.Start = -1
 		case open.Start >= 0:
 		case (at[0]-len(strings.TrimRight(line[:at[0]], `\`)))%2 == 0:
@@ -153,8 +137,7 @@ func (Markdown) CodeSpans(line string) []Part {
 	return spans
 }
 
-// Parse implements [Dialect].
-func (Markdown) Parse(source string) Document {
+func (markdown) Parse(source string) Document {
 	src := []byte(source)
 	m := mask(source)
 	var blocks []Part

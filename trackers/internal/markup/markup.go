@@ -13,18 +13,20 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/dejabug/dejabug/internal/sanitize"
 )
 
 // A Dialect is a tracker's markup. Text, Code, Block, Literal and Title take
 // untrusted text. Bold, Link, List, Table, Fold and Small take their results.
 type Dialect interface {
-	// Text and Code set text on one line, as prose and in a fixed-width font.
+	// Text and Code format text on one line, as prose and in a fixed-width font.
 	Text(s string) string
 	Code(s string) string
-	// Block sets text as a code block, and Literal makes it fit to stand inside one.
+	// Block formats text as a code block, and Literal makes it safe inside one.
 	Block(s string) string
 	Literal(s string) string
-	// Title makes text fit for an issue's title, which has no markup.
+	// Title makes text safe for an issue's title, which has no markup.
 	Title(s string) string
 
 	Bold(inline string) string
@@ -33,10 +35,10 @@ type Dialect interface {
 	List(items []string) string
 	// Table takes the header as its first row.
 	Table(rows [][]string) string
-	// Fold puts blocks out of the way, under a title of our own.
+	// Fold collapses blocks under a title of our own.
 	Fold(title, blocks string) string
 	Small(inline string) string
-	// Tag sets a marker on a line, as nearly out of sight as the markup allows.
+	// Tag writes a marker on a line, as well hidden as the markup allows.
 	Tag(marker string) string
 
 	// Parse reads a body or comment, whoever wrote it.
@@ -47,13 +49,22 @@ type Dialect interface {
 	CodeSpans(line string) []Part
 }
 
-// A Part is a stretch of a document, in bytes, with its content.
+// The dialects.
+var (
+	// Markdown is GitHub's. In LocalMarkdown, links may also point to other local issues.
+	Markdown      Dialect = markdown{}
+	LocalMarkdown Dialect = markdown{linksFiles: true}
+	// Wiki is Jira's, as version 2 of its API takes it.
+	Wiki Dialect = wiki{}
+)
+
+// A Part is a range of a document, in bytes, with its content.
 type Part struct {
 	Start, End int
 	Text       string
 }
 
-// A Document is a body or comment taken apart.
+// A Document is a body or comment after parsing.
 type Document struct {
 	// Blocks holds the content of each code block.
 	Blocks []Part
@@ -63,7 +74,7 @@ type Document struct {
 	Lines []Part
 }
 
-const gap = "\u200b"
+const zeroWidth = "\u200b"
 
 var (
 	// tagWords matches whatever could pass for a marker.
@@ -75,7 +86,7 @@ var (
 	address    = regexp.MustCompile(`(?i)(:)(//)|\b(www)(\.)|\b(mailto|xmpp|file)(:)`)
 )
 
-// breakUp puts a gap between the two groups that take part in each match.
+// breakUp puts a zero-width space between the two groups that take part in each match.
 func breakUp(pattern *regexp.Regexp, s string) string {
 	matches := pattern.FindAllStringSubmatchIndex(s, -1)
 	if matches == nil {
@@ -86,7 +97,7 @@ func breakUp(pattern *regexp.Regexp, s string) string {
 	for _, m := range matches {
 		for i := 2; i < len(m); i += 4 {
 			if m[i] >= 0 {
-				b.WriteString(s[done:m[i+1]] + gap)
+				b.WriteString(s[done:m[i+1]] + zeroWidth)
 				done = m[i+1]
 			}
 		}
@@ -95,32 +106,12 @@ func breakUp(pattern *regexp.Regexp, s string) string {
 	return breakUp(pattern, b.String()+s[done:])
 }
 
-// Ungap takes out the zero-width spaces that made text inert.
-func Ungap(s string) string { return strings.ReplaceAll(s, gap, "") }
+// StripZeroWidth takes out the zero-width spaces that made text inert.
+func StripZeroWidth(s string) string { return strings.ReplaceAll(s, zeroWidth, "") }
 
-// clean drops what could reorder or hide text, and leaves "\n" as the only line end.
-func clean(s string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n' || r == '\t':
-			return r
-		case r == '\r' || r == '\u2028' || r == '\u2029' || r == '\u0085':
-			return '\n'
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			return -1
-		}
-		return r
-	}, strings.ReplaceAll(s, "\r\n", "\n"))
-}
+func inline(s string) string { return breakUp(tagWords, sanitize.Line(s)) }
 
-// OneLine returns s without control characters, on one line.
-func OneLine(s string) string {
-	return strings.NewReplacer("\n", " ", "\t", " ").Replace(clean(s))
-}
-
-func inline(s string) string { return breakUp(tagWords, OneLine(s)) }
-
-func literal(s string) string { return breakUp(activeLine, breakUp(tagWords, clean(s))) }
+func literal(s string) string { return breakUp(activeLine, breakUp(tagWords, sanitize.Text(s))) }
 
 // Cut shortens s to limit characters, ending it with "…" if it was longer. It
 // counts as Jira does, which is never less than GitHub: in UTF-16 units.
@@ -138,7 +129,7 @@ func Cut(s string, limit int) string {
 }
 
 // CutMiddle shortens s to about limit bytes and says how much is missing. It
-// keeps both ends, since a cause stands at either.
+// keeps both ends, since a cause may be at either.
 func CutMiddle(s string, limit int) string {
 	if len(s) <= limit {
 		return s

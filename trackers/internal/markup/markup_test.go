@@ -10,6 +10,8 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 	"pgregory.net/rapid"
+
+	"github.com/dejabug/dejabug/internal/sanitize"
 )
 
 var tricks = []string{
@@ -51,21 +53,21 @@ func shape(t rapid.TB, markdown string) string {
 }
 
 func checkInert(t rapid.TB, s string) {
-	if got, want := shape(t, page(Markdown{}, s)), shape(t, page(Markdown{}, "plain")); got != want {
+	if got, want := shape(t, page(Markdown, s)), shape(t, page(Markdown, "plain")); got != want {
 		t.Fatalf("%q renders as\n%s, not\n%s", s, got, want)
 	}
-	for _, d := range []Dialect{Markdown{}, Wiki{}} {
+	for _, d := range []Dialect{Markdown, Wiki} {
 		text := page(d, s)
 		doc := d.Parse(text)
 		if len(doc.Tags) != 2 || len(doc.Blocks) != 1 || command.MatchString(text) {
 			t.Fatalf("%T: %q gives %+v in\n%s", d, s, doc, text)
 		}
-		want := Ungap(strings.TrimSpace(OneLine(s)))
+		want := StripZeroWidth(strings.TrimSpace(sanitize.Line(s)))
 		if spans := d.CodeSpans(d.Text(s) + " " + d.Code(s)); want != "" && (len(spans) != 1 || spans[0].Text != want) {
 			t.Fatalf("%T: %q comes back from a code span as %+v", d, s, spans)
 		}
 	}
-	if wiki := page(Wiki{}, s); strings.Count(strings.ToLower(wiki), "{noformat}") != 2 || strings.Contains(wiki, "[~") {
+	if wiki := page(Wiki, s); strings.Count(strings.ToLower(wiki), "{noformat}") != 2 || strings.Contains(wiki, "[~") {
 		t.Fatalf("%q is live in\n%s", s, wiki)
 	}
 }
@@ -85,7 +87,7 @@ func FuzzInert(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, s string) {
 		checkInert(t, s)
-		for _, d := range []Dialect{Markdown{}, Wiki{}} {
+		for _, d := range []Dialect{Markdown, Wiki} {
 			for _, block := range d.Parse(s).Blocks {
 				if block.Start > block.End || block.End > len(s) {
 					t.Errorf("%T: block %+v lies outside the text", d, block)
@@ -102,7 +104,7 @@ func TestWikiEscapes(t *testing.T) {
 		`C:\tmp !a.png!`:      `C:&#92;tmp \!a.png\!`,
 		"f(x) :)":             "f(\u200bx) :\u200b)",
 	} {
-		if got := (Wiki{}).Text(in); got != want {
+		if got := Wiki.Text(in); got != want {
 			t.Errorf("%q became %q, want %q", in, got, want)
 		}
 	}
@@ -110,7 +112,7 @@ func TestWikiEscapes(t *testing.T) {
 
 func TestOnlyWebAddressesAreLinked(t *testing.T) {
 	for _, address := range []string{"javascript:alert(1)", "file:///etc/hosts", "https://user:pw@example.com/", "issues/a.md", "//example.com"} {
-		for _, d := range []Dialect{Markdown{}, Wiki{}} {
+		for _, d := range []Dialect{Markdown, Wiki} {
 			if got := d.Link("x", address); got != "x" {
 				t.Errorf("%T links %s: %s", d, address, got)
 			}
@@ -128,8 +130,8 @@ func TestCut(t *testing.T) {
 
 func TestWikiEscapesMakeNoEmoticon(t *testing.T) {
 	for _, text := range []string{`listen on [::]`, `want \(a\)`, `:)_`} {
-		got := Wiki{}.Text(text)
-		if regexp.MustCompile(`:\\|[:;]\)`).MatchString(got) || (Wiki{}).Plain(got) != text {
+		got := Wiki.Text(text)
+		if regexp.MustCompile(`:\\|[:;]\)`).MatchString(got) || Wiki.Plain(got) != text {
 			t.Errorf("%s became %q", text, got)
 		}
 	}

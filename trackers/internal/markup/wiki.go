@@ -3,10 +3,11 @@ package markup
 import (
 	"regexp"
 	"strings"
+
+	"github.com/dejabug/dejabug/internal/sanitize"
 )
 
-// Wiki is Jira's dialect, as version 2 of its API takes it.
-type Wiki struct{}
+type wiki struct{}
 
 // WikiMacros is a pattern for the names of Jira's macros. Cloud's "adf" takes any
 // node, a mention too.
@@ -20,11 +21,12 @@ const (
 
 var (
 	// wikiActive matches entities, emoticons and citations.
-	wikiActive = regexp.MustCompile(`(&)(#|\w+;)|([:;]-?)([()]|[DPp](?:\b|_))|(\()((?:[yni/x!?+*-]|on|off|flag|flagoff|\*[rgby])\))|(\?)(\?)`)
-	// wikiWink matches the emoticons that our own escapes would make.
-	wikiWink  = regexp.MustCompile(`([:;])(\\)|(&#92;)(\))`)
-	wikiStart = regexp.MustCompile(`^( *)([/#>]|h[1-6]\.|bq\.)`)
-	wikiKey   = regexp.MustCompile(`([A-Z][A-Z0-9_]+)-(\d)`)
+	wikiActive = regexp.MustCompile(`(&)(#|\w+;)|([:;]-?)([()]|[DPp](?:\b|_))|(\()((?:[yni/x!?+*-]|on|off|flag|flagoff|\*[rgby])\))|` +
+		`(\?)(\?)`)
+	// escapedEmoticon matches the emoticons that our own escapes would make.
+	escapedEmoticon = regexp.MustCompile(`([:;])(\\)|(&#92;)(\))`)
+	wikiStart       = regexp.MustCompile(`^( *)([/#>]|h[1-6]\.|bq\.)`)
+	wikiKey         = regexp.MustCompile(`([A-Z][A-Z0-9_]+)-(\d)`)
 	// wikiMacro matches what acts even inside a block. The markup has no escape there.
 	wikiMacro = regexp.MustCompile(`(?i)(\{)(` + WikiMacros + `)|(\[)(~)`)
 	wikiTag   = regexp.MustCompile(`(?:^|\{color[^}]*\})(dejabug[ \x{a0}](?:v\d|begin)[^{]*)(?:\{color\})?`)
@@ -35,42 +37,36 @@ var (
 	}
 )
 
-// Text implements [Dialect].
-func (Wiki) Text(s string) string { return wikiText(breakUp(wikiStart, inline(s))) }
+func (wiki) Text(s string) string { return wikiText(breakUp(wikiStart, inline(s))) }
 
 func wikiText(s string) string {
 	s = strings.ReplaceAll(breakUp(wikiActive, breakUp(address, s)), `\`, backslash)
-	return breakUp(wikiWink, wikiKey.ReplaceAllString(escape(s, "{}[]|!~^", "*_-+"), `$1\-$2`))
+	return breakUp(escapedEmoticon, wikiKey.ReplaceAllString(escape(s, "{}[]|!~^", "*_-+"), `$1\-$2`))
 }
 
-// Code implements [Dialect]. Jira reads markup inside it too.
-func (Wiki) Code(s string) string {
+// Code escapes its text, since Jira reads markup inside it too.
+func (wiki) Code(s string) string {
 	if s = strings.TrimSpace(inline(s)); s == "" {
 		return ""
 	}
 	if strings.HasSuffix(s, "}") {
-		s += gap
+		s += zeroWidth
 	}
 	// A job may well be called "code", and "{{code}}" holds a macro.
 	return breakUp(wikiMacro, "{{"+wikiText(s)+"}}")
 }
 
-// Literal implements [Dialect].
-func (Wiki) Literal(s string) string { return breakUp(wikiMacro, literal(s)) }
+func (wiki) Literal(s string) string { return breakUp(wikiMacro, literal(s)) }
 
-// Block implements [Dialect].
-func (w Wiki) Block(s string) string {
+func (w wiki) Block(s string) string {
 	return "{noformat}\n" + strings.Trim(w.Literal(s), "\n") + "\n{noformat}"
 }
 
-// Title implements [Dialect].
-func (w Wiki) Title(s string) string { return w.Literal(strings.TrimSpace(OneLine(s))) }
+func (w wiki) Title(s string) string { return w.Literal(strings.TrimSpace(sanitize.Line(s))) }
 
-// Bold implements [Dialect].
-func (Wiki) Bold(inline string) string { return "*" + inline + "*" }
+func (wiki) Bold(inline string) string { return "*" + inline + "*" }
 
-// Link implements [Dialect].
-func (w Wiki) Link(label, address string) string {
+func (w wiki) Link(label, address string) string {
 	target := webAddress(address)
 	if target == "" {
 		return label
@@ -84,11 +80,9 @@ func (w Wiki) Link(label, address string) string {
 	return "[" + label + "|" + target + "]"
 }
 
-// List implements [Dialect].
-func (Wiki) List(items []string) string { return "* " + strings.Join(items, "\n* ") }
+func (wiki) List(items []string) string { return "* " + strings.Join(items, "\n* ") }
 
-// Table implements [Dialect].
-func (Wiki) Table(rows [][]string) string {
+func (wiki) Table(rows [][]string) string {
 	lines := []string{"||" + strings.Join(rows[0], "||") + "||"}
 	for _, row := range rows[1:] {
 		lines = append(lines, "| "+strings.Join(row, " | ")+" |")
@@ -96,24 +90,21 @@ func (Wiki) Table(rows [][]string) string {
 	return strings.Join(lines, "\n")
 }
 
-// Fold implements [Dialect]. Jira cannot fold, so this is a small heading.
-func (Wiki) Fold(title, blocks string) string { return "h5. " + title + "\n\n" + blocks }
+// Fold writes a small heading, since Jira cannot fold.
+func (wiki) Fold(title, blocks string) string { return "h5. " + title + "\n\n" + blocks }
 
-// Small implements [Dialect].
-func (Wiki) Small(inline string) string { return inline }
+func (wiki) Small(inline string) string { return inline }
 
-// Tag implements [Dialect]. Jira has no hidden text.
-func (Wiki) Tag(marker string) string { return grey + marker + "{color}" }
+// Tag writes grey text, since Jira has no hidden text.
+func (wiki) Tag(marker string) string { return grey + marker + "{color}" }
 
-// Plain implements [Dialect].
-func (Wiki) Plain(inline string) string {
-	return Ungap(strings.ReplaceAll(escaped.ReplaceAllString(inline, "$1"), backslash, `\`))
+func (wiki) Plain(inline string) string {
+	return StripZeroWidth(strings.ReplaceAll(escaped.ReplaceAllString(inline, "$1"), backslash, `\`))
 }
 
 var wikiCode = regexp.MustCompile(`\\.|\{\{((?:\\.|[^\\}])*)\}\}`)
 
-// CodeSpans implements [Dialect].
-func (w Wiki) CodeSpans(line string) []Part {
+func (w wiki) CodeSpans(line string) []Part {
 	var spans []Part
 	for _, at := range wikiCode.FindAllStringSubmatchIndex(line, -1) {
 		if at[2] >= 0 {
@@ -123,8 +114,7 @@ func (w Wiki) CodeSpans(line string) []Part {
 	return spans
 }
 
-// Parse implements [Dialect].
-func (Wiki) Parse(source string) Document {
+func (wiki) Parse(source string) Document {
 	m := mask(source)
 	var blocks []Part
 	done, quote := 0, -1

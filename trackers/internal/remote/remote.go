@@ -37,13 +37,13 @@ type Options struct {
 	backend.Options
 	httpclient.Config
 
-	// Pace is the least time between two writes. Nil means a second, or none on loopback.
+	// Pace is the minimum time between two writes. Nil means a second, or none on loopback.
 	Pace *time.Duration
 	// FormerLogins lists the bot's earlier accounts, whose markers stay trusted.
 	FormerLogins []string
 }
 
-// A Conn is the way to one server.
+// A Conn is the connection to one server.
 type Conn struct {
 	// Base is the server's address with a final slash.
 	Base *url.URL
