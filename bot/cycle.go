@@ -93,7 +93,7 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 	if c.health, err = store.Health(ctx); err != nil {
 		return err
 	}
-	if again, err := store.Resign(ctx, c.Fingerprinter); err != nil {
+	if again, err := store.RecomputeSignatures(ctx, c.Fingerprinter); err != nil {
 		return err
 	} else if again {
 		c.log.Info("the rules or the algorithm changed, so all stored failures were signed again; filed bugs keep their issues")

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,8 @@ import (
 )
 
 // tables lists all that a copy takes.
-var tables = []string{"entries", "runs", "texts", "signatures", "hits", "bugs", "pins", "decisions", "issues", "attempts", "journal", "settings", "commands"}
+var tables = []string{"entries", "runs", "texts", "signatures", "hits", "bugs", "pins",
+	"decisions", "issues", "attempts", "journal", "settings", "commands"}
 
 // numbered lists the tables whose rows the database numbers.
 var numbered = []string{"bugs", "pins", "decisions", "journal"}
@@ -123,25 +123,21 @@ func (s *Store) snapshot(ctx context.Context, path string) error {
 
 // copyTo copies every row into an empty database.
 func (s *Store) copyTo(ctx context.Context, to *Store) error {
-	return s.read(ctx, "copy", func(q querier) error {
-		return to.write(ctx, to.db, "take the copy", func(b *batch) error {
-			var used bool
-			err := b.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM entries) OR EXISTS (SELECT 1 FROM bugs) OR EXISTS (SELECT 1 FROM settings)`).Scan(&used)
-			if err != nil || used {
-				return cmp.Or(err, errors.New("it is in use already, and is never overwritten; move it aside or empty it first"))
+	const anyRow = `SELECT 1 WHERE EXISTS (SELECT 1 FROM entries) OR EXISTS (SELECT 1 FROM bugs) OR EXISTS (SELECT 1 FROM settings)`
+	return s.read(ctx, "copy", func(r *reader) {
+		r.check(to.write(ctx, to.db, "take the copy", func(b *batch) {
+			if len(column[int](b.reader, anyRow)) > 0 {
+				b.check(errors.New("it is in use already, and is never overwritten; move it aside or empty it first"))
 			}
 			for _, table := range tables {
-				if err := copyTable(ctx, q, b, table); err != nil {
-					return err
-				}
+				b.check(copyTable(ctx, r.from, b, table))
 			}
 			if to.path == "" {
 				for _, table := range numbered {
-					b.exec(ctx, `SELECT setval(pg_get_serial_sequence('`+table+`', 'seq'), COALESCE(MAX(seq), 0) + 1, false) FROM `+table)
+					b.exec(`SELECT setval(pg_get_serial_sequence('` + table + `', 'seq'), COALESCE(MAX(seq), 0) + 1, false) FROM ` + table)
 				}
 			}
-			return nil
-		})
+		}))
 	})
 }
 
@@ -150,7 +146,7 @@ func copyTable(ctx context.Context, from querier, to *batch, table string) error
 	if err != nil {
 		return err
 	}
-	defer func() { _ = rows.Close() }() // Err reports what matters.
+	defer rows.Close()
 	columns, err := rows.Columns()
 	if err != nil {
 		return err
@@ -164,7 +160,7 @@ func copyTable(ctx context.Context, from querier, to *batch, table string) error
 		if err := rows.Scan(dest...); err != nil {
 			return err
 		}
-		to.exec(ctx, insert, values...)
+		to.exec(insert, values...)
 	}
 	return rows.Err()
 }

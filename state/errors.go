@@ -32,7 +32,8 @@ func advice(err error) string {
 	case sqlite3.SQLITE_IOERR:
 		return "; check that the disk is sound, local and not full"
 	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
-		return "; the file is damaged or is no database, and is left as it is: move it aside, then restore a backup or let the next cycle rebuild it from the trackers"
+		return "; the file is damaged or is no database, and is left as it is: " +
+			"move it aside, then restore a backup or let the next cycle rebuild it from the trackers"
 	case sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:
 		return "; state.path must name a file in a folder that this user can write to"
 	}

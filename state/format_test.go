@@ -28,7 +28,7 @@ func TestTheFirstFormatOpensWhole(t *testing.T) {
 			must(t, state.Copy(t.Context(), stored, where))
 		}
 		s, f := statetest.Open(t, where), fingerprinter(t, fingerprint.Rules{})
-		_, err := s.Resign(t.Context(), f)
+		_, err := s.RecomputeSignatures(t.Context(), f)
 		must(t, err)
 		c := contentsOf(t, s, f)
 		health, err := s.Health(t.Context())

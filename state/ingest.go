@@ -13,38 +13,36 @@ import (
 	"github.com/dejabug/dejabug/internal/model"
 )
 
-// Stamps returns what each of a source's entries looked like when it was saved.
+// Stamps returns what each of a source's entries looked like when it was saved. Internal.
 func (s *Store) Stamps(ctx context.Context, source string) (map[string]string, error) {
 	stamps := map[string]string{}
 	var entry, stamp string
-	err := each(ctx, s.db, `SELECT entry, stamp FROM entries WHERE source = $1`, []any{source}, []any{&entry, &stamp}, func() error {
+	r := &reader{ctx: ctx, from: s.db}
+	r.each(`SELECT entry, stamp FROM entries WHERE source = $1`, []any{source}, []any{&entry, &stamp}, func() {
 		stamps[entry] = stamp
-		return nil
 	})
-	return stamps, s.failed("read the entries", err)
+	return stamps, s.failed("read the entries", r.err)
 }
 
-// Sampled counts, for each of a source's jobs, the passing runs since a time whose logs were read.
+// Sampled counts, for each of a source's jobs, the passing runs since a time whose logs were read. Internal.
 func (s *Store) Sampled(ctx context.Context, source string, since time.Time) (map[string]int, error) {
 	counts := map[string]int{}
 	var job string
 	var n int
-	err := each(ctx, s.db, `SELECT job, COUNT(*) FROM runs WHERE source = $1 AND result = $2 AND logs_read = 1 AND started >= $3 GROUP BY job`,
-		[]any{source, string(model.Passed), micros(since)}, []any{&job, &n}, func() error {
-			counts[job] = n
-			return nil
-		})
-	return counts, s.failed("count the sampled runs", err)
+	r := &reader{ctx: ctx, from: s.db}
+	r.each(`SELECT job, COUNT(*) FROM runs WHERE source = $1 AND result = $2 AND logs_read = 1 AND started >= $3 GROUP BY job`,
+		[]any{source, string(model.Passed), micros(since)}, []any{&job, &n}, func() { counts[job] = n })
+	return counts, s.failed("count the sampled runs", r.err)
 }
 
-// Cursor returns the hint that a source left for its next listing.
+// Cursor returns the hint that a source left for its next listing. Internal.
 func (s *Store) Cursor(ctx context.Context, source string) (string, error) {
 	var cursor string
 	err := s.setting(ctx, "cursor "+source, &cursor)
 	return cursor, err
 }
 
-// SetCursor stores a source's hint for its next listing.
+// SetCursor stores a source's hint for its next listing. Internal.
 func (s *Store) SetCursor(ctx context.Context, source, cursor string) error {
 	return s.setSetting(ctx, "cursor "+source, cursor)
 }
@@ -53,7 +51,8 @@ func (s *Store) SetCursor(ctx context.Context, source, cursor string) error {
 const (
 	upsertEntry = `INSERT INTO entries (source, entry, stamp, warnings, newest) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (source, entry) DO UPDATE SET stamp = excluded.stamp, warnings = excluded.warnings, newest = excluded.newest`
-	upsertRun = `INSERT INTO runs (key, id, source, entry, name, job, result, started, finished, branch, revision, change, repo, url, match_only, logs_read)
+	upsertRun = `INSERT INTO runs (key, id, source, entry, name, job, result, started, finished,
+			branch, revision, change, repo, url, match_only, logs_read)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
 		ON CONFLICT (key) DO UPDATE SET source = excluded.source, entry = excluded.entry, name = excluded.name, job = excluded.job,
 			result = excluded.result, started = excluded.started, finished = excluded.finished, branch = excluded.branch,
@@ -62,9 +61,11 @@ const (
 		WHERE excluded.match_only < runs.match_only
 			OR excluded.match_only = 0 AND runs.match_only = 0 AND (excluded.logs_read >= runs.logs_read OR excluded.result <> runs.result)
 			OR excluded.match_only = 1 AND runs.match_only = 1 AND (excluded.source = runs.source AND excluded.entry = runs.entry
-				OR (CAST($17 AS BIGINT), runs.source, runs.entry) > ((SELECT COUNT(*) FROM hits WHERE hits.run = runs.key), excluded.source, excluded.entry))`
+				OR (CAST($17 AS BIGINT), runs.source, runs.entry)
+					> ((SELECT COUNT(*) FROM hits WHERE hits.run = runs.key), excluded.source, excluded.entry))`
 	deleteHits = `DELETE FROM hits WHERE run = $1`
-	insertHit  = `INSERT INTO hits (run, seq, text, signature, kind, subject, file, line, rank, flaky) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`
+	insertHit  = `INSERT INTO hits (run, seq, text, signature, kind, subject, file, line, rank, flaky)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`
 	insertText = `INSERT INTO texts (key, signature, kind, subject, message, cause, path, excerpt) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 			ON CONFLICT (key) DO NOTHING`
 	upsertSignature = `INSERT INTO signatures (id, example) VALUES ($1, $2)
@@ -75,27 +76,24 @@ const (
 func (s *Store) prepareSave(ctx context.Context) (err error) {
 	s.saving = map[string]*sql.Stmt{}
 	for _, query := range []string{upsertEntry, upsertRun, deleteHits, insertHit, insertText, upsertSignature} {
-		if s.saving[query], err = s.db.PrepareContext(ctx, query); err != nil { //nolint:sqlclosecheck // They last as long as the database.
+		if s.saving[query], err = s.db.PrepareContext(ctx, query); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Save stores a reading whole. It replaces the failures of each run in it, so reading a run again changes no count.
+// Save stores a reading whole. It replaces the failures of each run in it, so reading a run again changes no count. Internal.
 func (s *Store) Save(ctx context.Context, r model.Reading) error {
-	return s.write(ctx, s.db, "save "+r.Entry, func(b *batch) error {
+	return s.write(ctx, s.db, "save "+r.Entry, func(b *batch) {
 		b.ready = s.saving
-		b.exec(ctx, upsertEntry, r.Source, r.Entry, r.Stamp, strings.Join(r.Warnings, "\n"), newest(r))
-		if err := dropRenamed(ctx, b, r); err != nil {
-			return err
-		}
+		b.exec(upsertEntry, r.Source, r.Entry, r.Stamp, strings.Join(r.Warnings, "\n"), newest(r))
+		dropRenamed(b, r)
 		texts := map[int64]*fingerprint.Failure{}
 		for i := range r.Outcomes {
-			saveRun(ctx, b, r, &r.Outcomes[i], texts)
+			saveRun(b, r, &r.Outcomes[i], texts)
 		}
-		saveTexts(ctx, b, texts)
-		return nil
+		saveTexts(b, texts)
 	})
 }
 
@@ -112,59 +110,52 @@ func newest(r model.Reading) (at int64) {
 // dropRenamed removes the run that an entry held before, if it now goes by
 // another ID, as when a run.json with a url is added. Saved search results that
 // are overwritten with newer ones keep their history.
-func dropRenamed(ctx context.Context, b *batch, r model.Reading) error {
+func dropRenamed(b *batch, r model.Reading) {
 	if len(r.Outcomes) == 0 {
-		return nil
+		return
 	}
-	var stale []int64
-	var old int64
-	err := each(ctx, b, `SELECT key FROM runs WHERE source = $1 AND entry = $2 AND match_only = 0`,
-		[]any{storable(r.Source), storable(r.Entry)}, []any{&old}, func() error {
-			if !slices.ContainsFunc(r.Outcomes, func(o model.Outcome) bool { return key(o.Run.ID) == old }) {
-				stale = append(stale, old)
-			}
-			return nil
-		})
-	for _, run := range stale {
-		b.exec(ctx, deleteHits, run)
-		b.exec(ctx, `DELETE FROM runs WHERE key = $1`, run)
+	const query = `SELECT key FROM runs WHERE source = $1 AND entry = $2 AND match_only = 0`
+	for _, old := range column[int64](b.reader, query, storable(r.Source), storable(r.Entry)) {
+		if !slices.ContainsFunc(r.Outcomes, func(o model.Outcome) bool { return key(o.Run.ID) == old }) {
+			b.exec(deleteHits, old)
+			b.exec(`DELETE FROM runs WHERE key = $1`, old)
+		}
 	}
-	return err
 }
 
-// saveRun keeps the fuller account of a run that two sources saw: a whole run
+// saveRun keeps the fuller version of a run that two sources saw: a whole run
 // beats a search's match, and one with logs beats one without. Of two copies of
 // a match the one with more failures wins, then the first by name, in any order of saving.
-func saveRun(ctx context.Context, b *batch, r model.Reading, o *model.Outcome, texts map[int64]*fingerprint.Failure) {
+func saveRun(b *batch, r model.Reading, o *model.Outcome, texts map[int64]*fingerprint.Failure) {
 	run, runKey := &o.Run, key(o.Run.ID)
-	saved := b.exec(ctx, upsertRun,
+	saved := b.exec(upsertRun,
 		runKey, run.ID, r.Source, r.Entry, run.Name, run.Job, string(run.Result), micros(run.Started), micros(run.Finished),
 		run.Branch, run.Commit, run.Change, run.Repo, run.URL, bit(run.MatchOnly), bit(run.LogsRead), len(o.Failures))
 	if saved == 0 {
 		return
 	}
-	b.exec(ctx, deleteHits, runKey)
+	b.exec(deleteHits, runKey)
 	for i := range o.Failures {
 		f := &o.Failures[i]
 		text := key(f.Signature, string(f.Kind), f.Subject, f.Message, f.Cause, f.Path, f.Excerpt)
 		texts[text] = &f.Failure
-		b.exec(ctx, insertHit,
+		b.exec(insertHit,
 			runKey, i, text, f.Signature, string(f.Kind), f.Subject, f.File, f.Line, f.Rank, bit(f.Flaky))
 	}
 }
 
 // saveTexts writes rows in one order, so that two replicas cannot deadlock.
-func saveTexts(ctx context.Context, b *batch, texts map[int64]*fingerprint.Failure) {
+func saveTexts(b *batch, texts map[int64]*fingerprint.Failure) {
 	examples := map[string]int64{}
 	for _, text := range slices.Sorted(maps.Keys(texts)) {
 		f := texts[text]
-		b.exec(ctx, insertText, text, f.Signature, string(f.Kind), f.Subject, f.Message, f.Cause, f.Path, f.Excerpt)
+		b.exec(insertText, text, f.Signature, string(f.Kind), f.Subject, f.Message, f.Cause, f.Path, f.Excerpt)
 		if _, ok := examples[f.Signature]; !ok {
 			examples[f.Signature] = text
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(examples)) {
-		b.exec(ctx, upsertSignature, id, examples[id])
+		b.exec(upsertSignature, id, examples[id])
 	}
 }
 

@@ -21,30 +21,30 @@ const (
 // A Lease is the right to plan and deliver. One process has it at a time, and it ends when that process dies.
 type Lease struct {
 	store *Store
-	// conn holds PostgreSQL's lock. Commits go through it, so that they fail once the lock is lost.
-	conn    *sql.Conn
+	// conn takes the commits. In PostgreSQL it holds the lock, so they fail once that is lost.
+	conn    beginner
 	release func() error
 }
 
-// Lease waits until no other process has the lease, and takes it.
+// Lease waits until no other process has the lease, and takes it. Internal.
 func (s *Store) Lease(ctx context.Context) (*Lease, error) {
 	if s.path != "" {
 		release, err := lockFile(ctx, s.path+"-cycle.lock")
 		if err != nil {
 			return nil, s.failed("take the lease", err)
 		}
-		return &Lease{store: s, release: release}, nil
+		return &Lease{store: s, conn: s.durable, release: release}, nil
 	}
 	conn, err := s.sessionLock(ctx, "cycle")
 	if err != nil {
 		return nil, s.failed("take the lease", err)
 	}
-	return &Lease{store: s, conn: conn, release: func() error { hangUp(conn); return nil }}, nil
+	return &Lease{store: s, conn: conn, release: func() error { disconnect(conn); return nil }}, nil
 }
 
 // Lead waits until this process leads those that share the database, and calls
-// gained. It returns when ctx ends or the lead is lost. The leader keeps the
-// schedule, so that replicas do not each run every cycle; only the lease guards the writes.
+// gained. It returns when ctx ends or leadership is lost. The leader keeps the
+// schedule, so that replicas do not each run every cycle; only the lease guards the writes. Internal.
 func (s *Store) Lead(ctx context.Context, gained func()) error {
 	if s.path != "" {
 		gained()
@@ -53,9 +53,9 @@ func (s *Store) Lead(ctx context.Context, gained func()) error {
 	}
 	conn, err := s.sessionLock(ctx, "leader")
 	if err != nil {
-		return s.failed("wait for the lead", err)
+		return s.failed("wait to become leader", err)
 	}
-	defer hangUp(conn)
+	defer disconnect(conn)
 	gained()
 	for {
 		select {
@@ -64,7 +64,7 @@ func (s *Store) Lead(ctx context.Context, gained func()) error {
 		case <-time.After(leadCheck):
 		}
 		if err := conn.PingContext(ctx); err != nil {
-			return s.failed("keep the lead", err)
+			return s.failed("stay leader", err)
 		}
 	}
 }
@@ -72,6 +72,7 @@ func (s *Store) Lead(ctx context.Context, gained func()) error {
 // sessionLock waits for a PostgreSQL lock that lasts as long as the connection.
 // The lock is for this schema, so that two bots can share a database.
 func (s *Store) sessionLock(ctx context.Context, name string) (*sql.Conn, error) {
+	const tryLock = `SELECT pg_try_advisory_lock(hashtextextended('dejabug ' || $1 || ' ' || current_schema(), 0))`
 	conn, err := s.db.Conn(ctx)
 	if err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func (s *Store) sessionLock(ctx context.Context, name string) (*sql.Conn, error)
 	// The server must notice within half a minute that the holder's machine is gone.
 	_, err = conn.ExecContext(ctx, `SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3`)
 	for locked := false; err == nil; {
-		err = conn.QueryRowContext(ctx, `SELECT pg_try_advisory_lock(hashtextextended('dejabug ' || $1 || ' ' || current_schema(), 0))`, name).Scan(&locked)
+		err = conn.QueryRowContext(ctx, tryLock, name).Scan(&locked)
 		if locked {
 			return conn, nil
 		}
@@ -88,12 +89,12 @@ func (s *Store) sessionLock(ctx context.Context, name string) (*sql.Conn, error)
 		case <-time.After(sessionLockPoll):
 		}
 	}
-	hangUp(conn)
+	disconnect(conn)
 	return nil, err
 }
 
-// hangUp ends a session, which is the one way to let its locks go that cannot fail.
-func hangUp(conn *sql.Conn) {
+// disconnect ends a session, which is the one way to release its locks that cannot fail.
+func disconnect(conn *sql.Conn) {
 	_ = conn.Raw(func(any) error { return driver.ErrBadConn })
 }
 
@@ -102,9 +103,6 @@ func (l *Lease) Release() error { return l.release() }
 
 // Commit is [Store.Commit] for as long as the lease holds.
 func (l *Lease) Commit(ctx context.Context, c model.Change) error {
-	if l.conn == nil {
-		return l.store.Commit(ctx, c)
-	}
 	return l.store.commit(ctx, l.conn, c)
 }
 

@@ -43,7 +43,8 @@ func (s *Store) migrate(ctx context.Context) (err error) {
 	case version == newest:
 		return nil
 	case version > newest:
-		return fmt.Errorf("its format is %d, and this dejabug knows only up to %d; use a newer dejabug (nothing was changed)", version, newest)
+		return fmt.Errorf("its format is %d, and this dejabug knows only up to %d; use a newer dejabug (nothing was changed)",
+			version, newest)
 	}
 	if s.path != "" {
 		release, lockErr := lockFile(ctx, s.path+"-migration.lock")
@@ -64,7 +65,7 @@ func (s *Store) migrate(ctx context.Context) (err error) {
 func (s *Store) version(ctx context.Context) (version int64, err error) {
 	query := `SELECT COUNT(*) FILTER (WHERE name = 'schema_versions'), COUNT(*) FROM sqlite_master`
 	if s.path == "" {
-		// A server's schema may be shared with tables that are none of our business.
+		// A server's schema may be shared with tables of other programs.
 		query = `SELECT COUNT(to_regclass('schema_versions')), 0`
 	}
 	var ours, all int

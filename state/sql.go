@@ -6,44 +6,93 @@ import (
 	"database/sql"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"strings"
 	"time"
 )
 
-// A querier is a database, a connection or a transaction.
+// A querier is a database or a transaction.
 type querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
+// A beginner is a database or a connection.
 type beginner interface {
 	BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error)
 }
 
-// A batch is a transaction that prepares each statement once and keeps its
-// first error, so that a run of writes reads as a list.
+// A reader runs queries and keeps its first error, after which it does nothing.
+// So a series of queries needs one check, at its end.
+type reader struct {
+	ctx  context.Context
+	from querier
+	err  error
+}
+
+// check keeps err if it is the first, and reports whether there has been none.
+func (r *reader) check(err error) bool {
+	if r.err == nil {
+		r.err = err
+	}
+	return r.err == nil
+}
+
+// each scans every row of a query into dest, and calls row after each.
+func (r *reader) each(query string, args, dest []any, row func()) {
+	if r.err != nil {
+		return
+	}
+	rows, err := r.from.QueryContext(r.ctx, query, args...)
+	if !r.check(err) {
+		return
+	}
+	defer rows.Close()
+	for rows.Next() && r.check(rows.Scan(dest...)) {
+		row()
+	}
+	r.check(rows.Err())
+}
+
+// column returns a query's one column.
+func column[T any](r *reader, query string, args ...any) (list []T) {
+	var v T
+	r.each(query, args, []any{&v}, func() { list = append(list, v) })
+	return list
+}
+
+// bodies decodes a query's one column of JSON.
+func bodies[T any](r *reader, query string, args ...any) (list []T) {
+	var body []byte
+	r.each(query, args, []any{&body}, func() { list = append(list, decode[T](r, body)) })
+	return list
+}
+
+func decode[T any](r *reader, body []byte) (v T) {
+	r.check(json.Unmarshal(body, &v))
+	return v
+}
+
+// A batch is a reader within a transaction that also writes. It prepares each statement once.
 type batch struct {
-	*sql.Tx
+	*reader
+	tx       *sql.Tx
 	prepared map[string]*sql.Stmt
 	// ready holds statements that outlive the transaction, if it may use them.
 	ready map[string]*sql.Stmt
-	err   error
 }
 
-//nolint:sqlclosecheck // The transaction's end closes them.
-func (b *batch) prepare(ctx context.Context, query string) {
+func (b *batch) prepare(query string) {
 	switch {
 	case b.err != nil || b.prepared[query] != nil:
 	case b.ready[query] != nil:
-		b.prepared[query] = b.StmtContext(ctx, b.ready[query])
+		b.prepared[query] = b.tx.StmtContext(b.ctx, b.ready[query])
 	default:
-		b.prepared[query], b.err = b.PrepareContext(ctx, query)
+		b.prepared[query], b.err = b.tx.PrepareContext(b.ctx, query)
 	}
 }
 
-// exec runs a statement, unless an earlier one failed, and returns the number of rows that it changed.
-func (b *batch) exec(ctx context.Context, query string, args ...any) int64 {
-	if b.prepare(ctx, query); b.err != nil {
+// exec runs a statement, and returns the number of rows that it changed.
+func (b *batch) exec(query string, args ...any) (n int64) {
+	if b.prepare(query); b.err != nil {
 		return 0
 	}
 	for i, arg := range args {
@@ -51,19 +100,16 @@ func (b *batch) exec(ctx context.Context, query string, args ...any) int64 {
 			args[i] = storable(s)
 		}
 	}
-	var result sql.Result
-	if result, b.err = b.prepared[query].ExecContext(ctx, args...); b.err != nil {
-		return 0
+	if result, err := b.prepared[query].ExecContext(b.ctx, args...); b.check(err) {
+		n, b.err = result.RowsAffected()
 	}
-	var n int64
-	n, b.err = result.RowsAffected()
 	return n
 }
 
 // json encodes a body.
 func (b *batch) json(v any) string {
 	data, err := json.Marshal(v)
-	b.err = errors.Join(b.err, err)
+	b.check(err)
 	return string(data)
 }
 
@@ -73,7 +119,7 @@ func storable(s string) string {
 }
 
 // write runs one transaction.
-func (s *Store) write(ctx context.Context, on beginner, what string, do func(*batch) error) error {
+func (s *Store) write(ctx context.Context, on beginner, what string, do func(*batch)) error {
 	if s.writing != nil {
 		select {
 		case s.writing <- struct{}{}:
@@ -87,17 +133,15 @@ func (s *Store) write(ctx context.Context, on beginner, what string, do func(*ba
 		return s.failed(what, err)
 	}
 	defer func() { _ = tx.Rollback() }() // It does nothing after a commit.
-	b := &batch{Tx: tx, prepared: map[string]*sql.Stmt{}}
-	if err := do(b); b.err != nil {
+	b := &batch{reader: &reader{ctx: ctx, from: tx}, tx: tx, prepared: map[string]*sql.Stmt{}}
+	if do(b); b.err != nil {
 		return s.failed(what, b.err)
-	} else if err != nil {
-		return s.failed(what, err)
 	}
 	return s.failed(what, tx.Commit())
 }
 
 // read runs queries that all see the database at one moment.
-func (s *Store) read(ctx context.Context, what string, do func(querier) error) error {
+func (s *Store) read(ctx context.Context, what string, do func(*reader)) error {
 	options := &sql.TxOptions{ReadOnly: true}
 	if s.path == "" {
 		options.Isolation = sql.LevelRepeatableRead
@@ -107,41 +151,12 @@ func (s *Store) read(ctx context.Context, what string, do func(querier) error) e
 		return s.failed(what, err)
 	}
 	defer func() { _ = tx.Rollback() }() // There is nothing to commit.
-	return s.failed(what, do(tx))
+	r := &reader{ctx: ctx, from: tx}
+	do(r)
+	return s.failed(what, r.err)
 }
 
-// each scans every row of a query into dest, and calls row after each.
-func each(ctx context.Context, q querier, query string, args, dest []any, row func() error) error {
-	rows, err := q.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = rows.Close() }() // Err reports what matters.
-	for rows.Next() {
-		if err := rows.Scan(dest...); err != nil {
-			return err
-		}
-		if err := row(); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-// bodies decodes a query's one column of JSON.
-func bodies[T any](ctx context.Context, q querier, query string, args ...any) ([]T, error) {
-	var list []T
-	var body []byte
-	err := each(ctx, q, query, args, []any{&body}, func() error {
-		var v T
-		err := json.Unmarshal(body, &v)
-		list = append(list, v)
-		return err
-	})
-	return list, err
-}
-
-// key hashes text to a primary key, which any replica can work out without asking.
+// key hashes text to a primary key, which any replica can compute without a query.
 func key(parts ...string) int64 {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)

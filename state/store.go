@@ -1,11 +1,15 @@
 // Package state keeps what dejabug knows in SQLite or PostgreSQL.
 //
-// It stores facts (runs and their failures), records (fixed bugs, decisions,
+// It stores facts (runs and their failures), records (pinned bugs, decisions,
 // issues as last read, and writes whose outcome is open) and a few settings.
 // Groups, noise and storms are derived from those, and never stored.
 //
 // Both databases take the same queries; only the migrations differ. No
 // transaction spans a call to a source or a tracker.
+//
+// Other programs may open, copy and read a database. A method marked "Internal"
+// is exported for dejabug's own packages and is not meant for outside use: a
+// call beside a running bot can make it repeat or lose a write.
 package state
 
 import (
@@ -24,8 +28,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// mostConnections bounds what one process takes of a PostgreSQL server, the queue aside.
-const mostConnections = 8
+// maxConnections bounds one process's connections to PostgreSQL, besides the queue's.
+const maxConnections = 8
 
 // A Config says where the database is.
 type Config struct {
@@ -77,8 +81,8 @@ func connect(c Config) (*Store, error) {
 		}
 		settings.ConnectTimeout = cmp.Or(settings.ConnectTimeout, 10*time.Second)
 		db := stdlib.OpenDB(*settings)
-		db.SetMaxOpenConns(mostConnections)
-		db.SetMaxIdleConns(mostConnections)
+		db.SetMaxOpenConns(maxConnections)
+		db.SetMaxIdleConns(maxConnections)
 		db.SetConnMaxIdleTime(time.Minute)
 		return &Store{db: db, durable: db, name: settings.Database + " on " + settings.Host}, nil
 	}
@@ -102,7 +106,7 @@ func openSQLite(path, synchronous string) (*sql.DB, error) {
 	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}
 	db, err := sql.Open("sqlite", dsn.String())
 	if err == nil {
-		db.SetMaxIdleConns(mostConnections)
+		db.SetMaxIdleConns(maxConnections)
 	}
 	return db, err
 }

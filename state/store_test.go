@@ -201,20 +201,20 @@ func TestOneOriginIsOneDecision(t *testing.T) {
 	})
 }
 
-func TestResignCarriesPinsOver(t *testing.T) {
+func TestRecomputeSignaturesCarriesPinsOver(t *testing.T) {
 	statetest.Each(t, func(t *testing.T, where state.Config) {
 		s, before := statetest.Open(t, where), fingerprinter(t, fingerprint.Rules{})
 		r := reading(before, "a", "tenant walrus has no quota left for uploads")
-		if again, err := s.Resign(t.Context(), before); err != nil || again {
-			t.Fatalf("a new database was signed again: %t, %v", again, err)
+		if again, err := s.RecomputeSignatures(t.Context(), before); err != nil || again {
+			t.Fatalf("signatures were recomputed in a new database: %t, %v", again, err)
 		}
 		must(t, s.Save(t.Context(), r))
 		failure := r.Outcomes[0].Failures[0].Failure
 		must(t, s.Commit(t.Context(), model.Change{Bugs: []model.Bug{{Member: model.Member{Bug: "bug", Signatures: []string{failure.Signature}}, Example: failure}}}))
 
 		after := fingerprinter(t, fingerprint.Rules{Mask: []string{`tenant \w+`}})
-		if again, err := s.Resign(t.Context(), after); err != nil || !again {
-			t.Fatalf("new rules signed nothing again: %t, %v", again, err)
+		if again, err := s.RecomputeSignatures(t.Context(), after); err != nil || !again {
+			t.Fatalf("new rules recomputed no signature: %t, %v", again, err)
 		}
 		records, err := s.Records(t.Context())
 		must(t, err)

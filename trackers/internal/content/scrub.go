@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dejabug/dejabug/internal/remnant"
+	"github.com/dejabug/dejabug/internal/fragment"
 	"github.com/dejabug/dejabug/trackers/internal/markup"
 )
 
@@ -12,7 +12,7 @@ import (
 func (f Format) ScrubIssue(title, body string, b Block, redact func(string) string) (newTitle, newBody string) {
 	block := f.Scrub(body[b.start:b.end], redact)
 	plain := markup.StripZeroWidth(title)
-	if clean := remnant.Remove(redact(plain), markup.StripZeroWidth(body[b.start:b.end]), markup.StripZeroWidth(block)); clean != plain {
+	if clean := fragment.Remove(redact(plain), markup.StripZeroWidth(body[b.start:b.end]), markup.StripZeroWidth(block)); clean != plain {
 		title = markup.Cut(f.Title(clean), maxTitle)
 	}
 	return title, body[:b.start] + block + body[b.end:]

@@ -1,9 +1,9 @@
-package remnant_test
+package fragment_test
 
 import (
 	"testing"
 
-	"github.com/dejabug/dejabug/internal/remnant"
+	"github.com/dejabug/dejabug/internal/fragment"
 )
 
 func TestRemove(t *testing.T) {
@@ -15,7 +15,7 @@ func TestRemove(t *testing.T) {
 		"the vault refused [redacted]":           "the vault refused [redacted]",
 		"A person's  own words":                  "A person's  own words",
 	} {
-		if got := remnant.Remove(title, source, redacted); got != want {
+		if got := fragment.Remove(title, source, redacted); got != want {
 			t.Errorf("%q gives %q, want %q", title, got, want)
 		}
 	}
