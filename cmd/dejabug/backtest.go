@@ -13,12 +13,13 @@ import (
 
 	"github.com/dejabug/dejabug/internal/backtest"
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/terminal"
 )
 
-// replayed is what backtest prints as JSON.
-type replayed struct {
+// backtestOutput is what backtest prints as JSON.
+type backtestOutput struct {
 	*backtest.Result
 	Against    *backtest.Result     `json:"against,omitempty"`
 	Difference *backtest.Difference `json:"difference,omitempty"`
@@ -37,12 +38,13 @@ and needs no tracker's secret.`,
 		Example: `  dejabug backtest
   dejabug backtest --since 14d
   dejabug backtest --against stricter.yaml`,
-		Args: takes(0, 0),
+		Args: argCount(0, 0),
 	}
 	path, asJSON := configFlag(cmd), jsonFlag(cmd)
-	since := cmd.Flags().String("since", "30d", "the `duration` of history to read from remote sources, back from their newest run; a folder is read whole")
+	since := cmd.Flags().String("since", "30d",
+		"the `duration` of history to read from remote sources, back from their newest run; a folder is read whole")
 	against := cmd.Flags().String("against", "", "another config `file` to compare with")
-	all := cmd.Flags().Bool("all", false, fmt.Sprintf("list every issue, not only the first %d", mostRows))
+	all := cmd.Flags().Bool("all", false, fmt.Sprintf("list every issue, not only the first %d", maxRows))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		back, err := config.ParseDuration(*since)
 		if err != nil {
@@ -56,7 +58,7 @@ and needs no tracker's secret.`,
 		if err != nil {
 			return err
 		}
-		out := replayed{Result: results[0]}
+		out := backtestOutput{Result: results[0]}
 		if *against != "" {
 			out.Against, out.Difference = results[1], new(backtest.Compare(results[0], results[1]))
 		}
@@ -73,8 +75,9 @@ and needs no tracker's secret.`,
 	return cmd
 }
 
-// backtest replays each config. Problems are the sources that could not be read to their end.
-func (con *console) backtest(ctx context.Context, paths []string, since time.Duration) (results []*backtest.Result, problems []error, err error) {
+// backtest replays each config. It also returns an error for each source that could not be read to its end.
+func (con *console) backtest(ctx context.Context, paths []string, since time.Duration) ([]*backtest.Result, []error, error) {
+	var err error
 	configs := make([]*config.Config, len(paths))
 	for i, path := range paths {
 		if configs[i], err = config.Load(path); err != nil {
@@ -89,13 +92,14 @@ func (con *console) backtest(ctx context.Context, paths []string, since time.Dur
 		}
 	}
 	defer con.err.EndProgress()
-	// Each of thousands of plans leaves garbage, and little is alive beside it.
+	// Each of thousands of plans leaves garbage, and the live heap is small.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	var past *backtest.Past
+	var results []*backtest.Result
+	var problems []error
 	for i, c := range configs {
 		if i == 0 || !backtest.SamePast(configs[0], c) {
-			progress := func(source string, done, total int) { con.err.Progress("reading "+source, done, total) }
-			if past, err = backtest.Read(ctx, c, backtest.Options{Since: since, Progress: progress}); err != nil {
+			if past, err = backtest.Read(ctx, c, backtest.Options{Since: since, Progress: con.sourceProgress}); err != nil {
 				return nil, nil, err
 			}
 			con.warnAll(past.Warnings)
@@ -105,7 +109,8 @@ func (con *console) backtest(ctx context.Context, paths []string, since time.Dur
 		if err != nil {
 			return nil, nil, err
 		}
-		result, err := backtest.Replay(ctx, past, tools.Planner, c.Cron(), func(done, total int) { con.err.Progress("replaying runs", done, total) })
+		progress := func(done, total int) { con.err.Progress("replaying runs", done, total) }
+		result, err := backtest.Replay(ctx, past, tools.Planner, c.Cron(), progress)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -114,23 +119,21 @@ func (con *console) backtest(ctx context.Context, paths []string, since time.Dur
 	return results, problems, nil
 }
 
-const minuteLayout = "2006-01-02 15:04"
-
 func (con *console) printBacktest(r *backtest.Result, all bool) {
 	if r.NewRuns == 0 {
 		con.out.Linef("The sources hold no run to replay.")
 		con.hintf("dejabug check tries each source; --since goes further back.")
 		return
 	}
-	con.out.Line(terminal.Bold.Of(count(len(r.Issues), "issue")+" from "+count(r.NewRuns, "run")),
-		terminal.Dim.Of(fmt.Sprintf(" · %s to %s UTC", r.From.Format(minuteLayout), r.To.Format(minuteLayout))))
+	con.out.Line(terminal.Bold.Of(humanize.Count(len(r.Issues), "issue")+" from "+humanize.Count(r.NewRuns, "run")),
+		terminal.Dim.Of(fmt.Sprintf(" · %s to %s UTC", humanize.Minute(r.From), humanize.Minute(r.To))))
 	con.out.Line()
 	for _, f := range replayFigures(r) {
 		con.out.Wrap(terminal.Dim.Of(fmt.Sprintf("%-24s", f.name)), terminal.Plain.Of(f.value))
 	}
 	con.out.Line(terminal.Dim.Of(fmt.Sprintf("%-24s", "open over time")), terminal.Cyan.Of(openOverTime(r)))
-	con.printReplayedIssues("Would have been filed", r.Issues, all)
 	con.out.Line()
+	con.printReplayedIssues("Would have been filed", r.Issues, all)
 	con.hintf("Nothing was written. --json gives each action with its reason; --against compares two configs.")
 }
 
@@ -141,7 +144,7 @@ func replayFigures(r *backtest.Result) []replayFigure {
 	for _, a := range r.Actions {
 		done[a.Type]++
 	}
-	ofFailed := func(n int) string { return fmt.Sprintf("%d of %d (%d%%)", n, r.Failed, 100*n/max(r.Failed, 1)) }
+	ofFailed := func(n int) string { return fmt.Sprintf("%d of %d (%s)", n, r.Failed, humanize.PercentOf(n, r.Failed)) }
 	return []replayFigure{
 		{"issues filed", strconv.Itoa(done[model.Create])},
 		{"closes, reopens", fmt.Sprintf("%d, %d", done[model.Close], done[model.Reopen])},
@@ -177,26 +180,21 @@ func (con *console) printReplayedIssues(heading string, issues []backtest.Issue,
 		if !issue.Closed.IsZero() {
 			end = terminal.Dim.Of("closed " + issue.Closed.Format(time.DateOnly))
 		}
-		rows = append(rows, []terminal.Span{terminal.Plain.Of(issue.Filed.Format(minuteLayout)), terminal.Cyan.Of(issue.Bug), end, terminal.Plain.Of(issue.Title)})
+		filed := terminal.Plain.Of(humanize.Minute(issue.Filed))
+		rows = append(rows, []terminal.Span{filed, terminal.Cyan.Of(issue.Bug), end, terminal.Plain.Of(issue.Title)})
 	}
-	con.printReplayTable(heading, []terminal.Column{{Head: "FILED"}, {Head: "BUG", Optional: true}, {Head: "AT THE END"}, {Head: "TITLE", Shrinks: true}}, rows, all)
+	columns := []terminal.Column{{Head: "FILED"}, {Head: "BUG", Optional: true}, {Head: "AT THE END"}, {Head: "TITLE", Shrinks: true}}
+	con.printReplayTable(heading, columns, rows, all)
 }
 
 func (con *console) printReplayTable(heading string, columns []terminal.Column, rows [][]terminal.Span, all bool) {
-	if len(rows) == 0 {
-		return
+	if len(rows) > 0 {
+		con.out.Line(terminal.Bold.Of(heading))
+		con.limitedTable(columns, rows, all)
 	}
-	con.out.Line()
-	con.out.Line(terminal.Bold.Of(heading))
-	if all || len(rows) <= mostRows {
-		con.out.Table(columns, rows)
-		return
-	}
-	con.out.Table(columns, rows[:mostRows])
-	con.hintf("--all lists %d more.", len(rows)-mostRows)
 }
 
-func (con *console) printDifference(out replayed, here, there string, all bool) {
+func (con *console) printDifference(out backtestOutput, here, there string, all bool) {
 	var rows [][]terminal.Span
 	theirs := replayFigures(out.Against)
 	for i, ours := range replayFigures(out.Result) {
@@ -207,19 +205,20 @@ func (con *console) printDifference(out replayed, here, there string, all bool) 
 		rows = append(rows, []terminal.Span{terminal.Dim.Of(ours.name), style.Of(ours.value), style.Of(theirs[i].value)})
 	}
 	con.out.Table([]terminal.Column{{}, {Head: here, Right: true, Shrinks: true}, {Head: there, Right: true, Shrinks: true}}, rows)
+	con.out.Line()
 
 	d := out.Difference
 	con.printReplayedIssues("Filed only with "+here, d.OnlyHere, all)
 	con.printReplayedIssues("Filed only with "+there, d.OnlyThere, all)
 	rows = nil
 	for _, m := range d.Moved {
-		from, to := m.Filed.Format(minuteLayout), m.FiledThere.Format(minuteLayout)
+		from, to := humanize.Minute(m.Filed), humanize.Minute(m.FiledThere)
 		if m.Tracker != m.TrackerThere {
 			from, to = from+" in "+m.Tracker, to+" in "+m.TrackerThere
 		}
 		rows = append(rows, []terminal.Span{terminal.Plain.Of(from), terminal.Plain.Of(to), terminal.Plain.Of(m.Title)})
 	}
-	con.printReplayTable("Filed with both, but not alike", []terminal.Column{{Head: here, Shrinks: true}, {Head: there, Shrinks: true}, {Head: "TITLE", Shrinks: true}}, rows, all)
-	con.out.Line()
-	con.hintf("Filed alike with both: %s. Nothing was written.", count(d.Same, "issue"))
+	columns := []terminal.Column{{Head: here, Shrinks: true}, {Head: there, Shrinks: true}, {Head: "TITLE", Shrinks: true}}
+	con.printReplayTable("Filed with both, but not alike", columns, rows, all)
+	con.hintf("Filed alike with both: %s. Nothing was written.", humanize.Count(d.Same, "issue"))
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,19 +9,20 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/humanize"
+	"github.com/dejabug/dejabug/internal/present"
 	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/terminal"
 )
 
-// A bugDesk holds what the subcommands of bugs share.
-type bugDesk struct {
+// A bugCommands holds what the subcommands of bugs share.
+type bugCommands struct {
 	*console
 	config *string
 	asJSON *bool
@@ -40,61 +42,45 @@ key or address. Without --as-of, the clock is set as it was for the last cycle.`
   dejabug bugs why 3f9a
   dejabug bugs mute 3f9a --for 14d`,
 	}
-	b := &bugDesk{con, configFlag(cmd), jsonFlag(cmd), asOfFlag(cmd)}
+	b := &bugCommands{con, configFlag(cmd), jsonFlag(cmd), asOfFlag(cmd)}
 	cmd.AddCommand(b.listCommand(), b.showCommand(), b.whyCommand())
 	cmd.AddCommand(b.decisionCommands()...)
 	cmd.AddCommand(b.undoCommand(), b.logCommand(), b.exportCommand())
 	return cmd
 }
 
-// withView makes a subcommand's body of a function that takes the bugs as they stand.
-func (b *bugDesk) withView(body func(cmd *cobra.Command, v *service.View, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) (err error) {
-		c, err := config.Load(*b.config)
-		if err != nil {
-			return err
-		}
-		open := app.Open
-		if _, err := os.Stat(c.State.Path); c.State.Path != "" && errors.Is(err, fs.ErrNotExist) {
-			b.warnf("%s does not exist yet; the first cycle makes it", c.State.Path)
-			open = app.OpenScratch
-		}
-		a, err := open(cmd.Context(), c)
-		if err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, a.Close()) }()
-		v, err := service.Look(cmd.Context(), a, *b.asOf)
-		if err != nil {
-			return err
-		}
-		err = body(cmd, v, args)
-		if _, ok := errors.AsType[service.MistakeError](err); ok {
-			return usageError{err}
-		}
-		return err
-	}
+func (b *bugCommands) withView(body func(*cobra.Command, *service.View, []string) error) runFunc {
+	return withView(b.config, b.openIfExists, b.asOf, body)
 }
 
-func (b *bugDesk) listCommand() *cobra.Command {
+// openIfExists opens an empty scratch database in place of one that does not exist.
+func (b *bugCommands) openIfExists(ctx context.Context, c *config.Config) (*app.App, error) {
+	if _, err := os.Stat(c.State.Path); c.State.Path != "" && errors.Is(err, fs.ErrNotExist) {
+		b.warnf("%s does not exist yet; the first cycle makes it", c.State.Path)
+		return app.OpenScratch(ctx, c)
+	}
+	return app.Open(ctx, c)
+}
+
+func (b *bugCommands) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list",
-		Short: "List the bugs, those that most want a person's eye first",
+		Short: "List the bugs, those needing attention first",
 		Example: `  dejabug bugs list --state held,waiting
   dejabug bugs list --json | jq -r '.bugs[].issue'`,
-		Args: takes(0, 0),
+		Args: argCount(0, 0),
 	}
 	var known []string
 	for _, state := range bugstate.All {
 		known = append(known, string(state))
 	}
 	names := cmd.Flags().StringSlice("state", nil, "list only bugs in these `states`: "+strings.Join(known, ", "))
-	all := cmd.Flags().Bool("all", false, fmt.Sprintf("list every bug, not only the first %d", mostRows))
+	all := cmd.Flags().Bool("all", false, fmt.Sprintf("list every bug, not only the first %d", maxRows))
 	cmd.RunE = b.withView(func(_ *cobra.Command, v *service.View, _ []string) error {
 		var states []bugstate.State
 		for _, name := range *names {
 			if !slices.Contains(known, name) {
-				return usagef("--state: %q is no state; use %s", name, strings.Join(known, ", "))
+				return usagef("--state: %q is not a state; use %s", name, strings.Join(known, ", "))
 			}
 			states = append(states, bugstate.State(name))
 		}
@@ -113,20 +99,20 @@ func (b *bugDesk) listCommand() *cobra.Command {
 	return cmd
 }
 
-func (b *bugDesk) printBugs(v *service.View, bugs []service.Verdict, all bool) {
+func (b *bugCommands) printBugs(v *service.View, bugs []service.Verdict, all bool) {
 	if !v.Pause.At.IsZero() {
-		b.warnf("%s paused all writes at %s", v.Pause.Author, moment(v.Pause.At))
+		b.warnf("%s at %s", present.Paused(v.Pause), humanize.Date(v.Pause.At))
 	}
 	for _, attempt := range v.Stuck() {
 		b.warnf("bug %s: a write (%s) to %s is %s. %s", attempt.Bug, attempt.Type, attempt.Tracker, attempt.Status, attempt.Error)
 	}
-	tally := map[bugstate.State]int{}
+	perState := map[bugstate.State]int{}
 	for _, bug := range bugs {
-		tally[bug.State]++
+		perState[bug.State]++
 	}
-	summary := []terminal.Span{terminal.Bold.Of(count(len(bugs), "bug")), terminal.Plain.Of(" as of " + moment(v.Now))}
+	summary := []terminal.Span{terminal.Bold.Of(humanize.Count(len(bugs), "bug")), terminal.Plain.Of(" as of " + humanize.Date(v.Now))}
 	for _, state := range bugstate.All {
-		if n := tally[state]; n > 0 {
+		if n := perState[state]; n > 0 {
 			summary = append(summary, terminal.Dim.Of(" · "), stateStyle(state).Of(fmt.Sprintf("%d %s", n, state)))
 		}
 	}
@@ -135,23 +121,18 @@ func (b *bugDesk) printBugs(v *service.View, bugs []service.Verdict, all bool) {
 		return
 	}
 
-	shown := firstRows(bugs, all)
 	var rows [][]terminal.Span
-	for _, bug := range shown {
+	for _, bug := range bugs {
 		rows = append(rows, []terminal.Span{
 			terminal.Cyan.Of(bug.ID), stateStyle(bug.State).Of(string(bug.State)), terminal.Bold.Of(strconv.Itoa(bug.Runs)),
 			terminal.Plain.Of(sparkline(bug.Days)), terminal.Plain.Of(bug.Title), terminal.Dim.Of(bug.IssueKey),
 		})
 	}
 	b.out.Line()
-	b.out.Table([]terminal.Column{
+	b.limitedTable([]terminal.Column{
 		{Head: "BUG"}, {Head: "STATE"}, {Head: "RUNS", Right: true}, {Head: "BY DAY", Optional: true},
-		{Head: "TITLE", Shrinks: true}, {Head: "ISSUE", Most: 16},
-	}, rows)
-	b.out.Line()
-	if more := len(bugs) - len(shown); more > 0 {
-		b.hintf("--all lists %d more.", more)
-	}
+		{Head: "TITLE", Shrinks: true}, {Head: "ISSUE", MaxWidth: 16},
+	}, rows, all)
 	b.suggest("Look closer", "bugs show "+bugs[0].ID+configArgument(*b.config))
 }
 
@@ -178,5 +159,3 @@ func sparkline(counts []int) string {
 	}
 	return string(line)
 }
-
-func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }

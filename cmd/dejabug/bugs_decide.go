@@ -13,7 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/present"
 	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/terminal"
 )
@@ -30,85 +32,75 @@ func authorFlag(cmd *cobra.Command) func() string {
 	}
 }
 
-func (b *bugDesk) decisionCommands() []*cobra.Command {
-	merge := b.decisionCommand(model.Merge, &cobra.Command{
-		Use: "merge BUG INTO", Short: "Say that BUG is the same bug as INTO", Args: takes(2, 2),
+// decisionFlags holds the flags that only some decisions have.
+type decisionFlags struct{ length, until, tracker string }
+
+func (b *bugCommands) decisionCommands() []*cobra.Command {
+	var flags decisionFlags
+	merge := b.decisionCommand(model.Merge, &flags, &cobra.Command{
+		Use: "merge BUG INTO", Short: "Say that BUG is the same bug as INTO", Args: argCount(2, 2),
 		Example: "  dejabug bugs merge 77c0 3f9a",
-	}, nil)
-	split := b.decisionCommand(model.Split, &cobra.Command{
-		Use: "split [BUG] SIGNATURE", Short: "Make one of a bug's signatures a bug of its own", Args: takes(1, 2),
+	})
+	split := b.decisionCommand(model.Split, &flags, &cobra.Command{
+		Use: "split [BUG] SIGNATURE", Short: "Make one of a bug's signatures a bug of its own", Args: argCount(1, 2),
 		Example: "  dejabug bugs show 3f9a    # lists its signatures\n  dejabug bugs split 3f9a 77c0",
-	}, func(r *service.Request) error {
-		r.Target = cmp.Or(r.Target, r.Bug)
-		return nil
 	})
-
-	var length, until string
-	mute := b.decisionCommand(model.Mute, &cobra.Command{
-		Use: "mute BUG", Short: "Stop filing and commenting for a bug", Args: takes(1, 1),
+	mute := b.decisionCommand(model.Mute, &flags, &cobra.Command{
+		Use: "mute BUG", Short: "Stop filing and commenting for a bug", Args: argCount(1, 1),
 		Example: "  dejabug bugs mute 3f9a\n  dejabug bugs mute 3f9a --for 14d",
-	}, func(r *service.Request) (err error) {
-		r.Until, err = endOfMute(length, until, time.Now())
-		return err
 	})
-	mute.Flags().StringVar(&length, "for", "", "end the mute after this `duration`, such as 14d")
-	mute.Flags().StringVar(&until, "until", "", "end the mute at this `time` or date")
+	mute.Flags().StringVar(&flags.length, "for", "", "end the mute after this `duration`, such as 14d")
+	mute.Flags().StringVar(&flags.until, "until", "", "end the mute at this `time` or date")
 	mute.MarkFlagsMutuallyExclusive("for", "until")
-	unmute := b.decisionCommand(model.Unmute, &cobra.Command{
-		Use: "unmute BUG", Short: "End a bug's mute", Args: takes(1, 1),
+	unmute := b.decisionCommand(model.Unmute, &flags, &cobra.Command{
+		Use: "unmute BUG", Short: "End a bug's mute", Args: argCount(1, 1),
 		Example: "  dejabug bugs unmute 3f9a",
-	}, nil)
-
-	var tracker string
-	link := b.decisionCommand(model.Link, &cobra.Command{
-		Use: "link BUG ISSUE", Short: "Say that an existing issue is this bug's", Args: takes(2, 2),
-		Example: "  dejabug bugs link 3f9a 812\n  dejabug bugs link 3f9a CI-7 --tracker jira",
-	}, func(r *service.Request) error {
-		r.Tracker = tracker
-		return nil
 	})
-	link.Flags().StringVar(&tracker, "tracker", "", "the `name` of the issue's tracker (default: the bug's, else the first)")
-	file := b.decisionCommand(model.File, &cobra.Command{
-		Use: "file BUG", Short: "Approve a bug, or have it filed below the threshold", Args: takes(1, 1),
+	link := b.decisionCommand(model.Link, &flags, &cobra.Command{
+		Use: "link BUG ISSUE", Short: "Say that an existing issue is this bug's", Args: argCount(2, 2),
+		Example: "  dejabug bugs link 3f9a 812\n  dejabug bugs link 3f9a CI-7 --tracker jira",
+	})
+	link.Flags().StringVar(&flags.tracker, "tracker", "", "the `name` of the issue's tracker (default: the bug's, else the first)")
+	file := b.decisionCommand(model.File, &flags, &cobra.Command{
+		Use: "file BUG", Short: "Approve a bug, or have it filed below the threshold", Args: argCount(1, 1),
 		Example: "  dejabug bugs file 3f9a",
-	}, nil)
+	})
 	return []*cobra.Command{merge, split, mute, unmute, link, file}
 }
 
-// endOfMute returns the zero time if neither flag is given.
-func endOfMute(length, until string, now time.Time) (end time.Time, err error) {
+// muteEnd returns the zero time if neither --for nor --until is given.
+func (f *decisionFlags) muteEnd(now time.Time) (end time.Time, err error) {
 	switch {
-	case length != "":
-		d, err := config.ParseDuration(length)
+	case f.length != "":
+		d, err := config.ParseDuration(f.length)
 		if err != nil {
 			return end, usagef("--for %w", err)
 		}
-		end = now.Add(d).UTC().Truncate(time.Second)
-	case until != "":
-		if end, err = config.ParseTime(until); err != nil {
+		end = service.MuteEnd(now, d)
+	case f.until != "":
+		if end, err = config.ParseTime(f.until); err != nil {
 			return end, usagef("--until %w", err)
 		}
 	default:
 		return end, nil
 	}
 	if !end.After(now) {
-		return end, usagef("the mute would end at %s, which has passed", moment(end))
+		return end, usagef("the mute would end at %s, which has passed", humanize.Date(end))
 	}
 	return end, nil
 }
 
-// decisionCommand gives cmd its body. complete, if not nil, adds what the flags say to the request.
-func (b *bugDesk) decisionCommand(kind model.DecisionType, cmd *cobra.Command, complete func(*service.Request) error) *cobra.Command {
+// decisionCommand gives cmd its body.
+func (b *bugCommands) decisionCommand(kind model.DecisionType, flags *decisionFlags, cmd *cobra.Command) *cobra.Command {
 	author := authorFlag(cmd)
 	cmd.RunE = b.withView(func(cmd *cobra.Command, v *service.View, args []string) error {
-		r := service.Request{Type: kind, Bug: args[0], Author: author()}
-		if len(args) > 1 {
-			r.Target = args[1]
+		until, err := flags.muteEnd(time.Now())
+		if err != nil {
+			return err
 		}
-		if complete != nil {
-			if err := complete(&r); err != nil {
-				return err
-			}
+		r := service.Request{Type: kind, Bug: args[0], Tracker: flags.tracker, Until: until, Author: author()}
+		if len(args) > 1 || kind == model.Split {
+			r.Target = args[len(args)-1]
 		}
 		d, err := v.Decide(cmd.Context(), r)
 		if err != nil {
@@ -119,9 +111,9 @@ func (b *bugDesk) decisionCommand(kind model.DecisionType, cmd *cobra.Command, c
 	return cmd
 }
 
-func (b *bugDesk) undoCommand() *cobra.Command {
+func (b *bugCommands) undoCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "undo NUMBER", Short: "Take a decision back", Args: takes(1, 1),
+		Use: "undo NUMBER", Short: "Take a decision back", Args: argCount(1, 1),
 		Example: "  dejabug bugs log      # lists the numbers\n  dejabug bugs undo 7",
 	}
 	author := authorFlag(cmd)
@@ -139,8 +131,8 @@ func (b *bugDesk) undoCommand() *cobra.Command {
 	return cmd
 }
 
-// printDecision shows a decision that was just made or undone, and where that leaves its bug.
-func (b *bugDesk) printDecision(cmd *cobra.Command, before *service.View, d model.Decision) error {
+// printDecision shows a decision that was just made or undone, and its bug's new state.
+func (b *bugCommands) printDecision(cmd *cobra.Command, before *service.View, d model.Decision) error {
 	v, err := before.Again(cmd.Context())
 	if err != nil {
 		return err
@@ -160,9 +152,10 @@ func (b *bugDesk) printDecision(cmd *cobra.Command, before *service.View, d mode
 	if undone {
 		label = fmt.Sprintf("Undid decision %d: ", d.ID)
 	}
-	b.out.Wrap(terminal.Span{}, terminal.Bold.Of(label), terminal.Plain.Of(d.Author+" "+describe(d)+"."))
+	what := present.Text(present.Decision(d, d.Bug, d.Other))
+	b.out.Wrap(terminal.Span{}, terminal.Bold.Of(label), terminal.Plain.Of(d.Author+" "+what+"."))
 	if bug != nil {
-		b.printStanding(*bug)
+		b.printState(*bug)
 	}
 	if !undone {
 		b.suggest("The next cycle acts on it. To take it back", fmt.Sprintf("bugs undo %d%s", d.ID, configArgument(*b.config)))
@@ -170,30 +163,9 @@ func (b *bugDesk) printDecision(cmd *cobra.Command, before *service.View, d mode
 	return nil
 }
 
-// describe says what a decision's author did.
-func describe(d model.Decision) string {
-	switch d.Type {
-	case model.Mute:
-		if d.Until.IsZero() {
-			return "muted " + d.Bug
-		}
-		return "muted " + d.Bug + " until " + moment(d.Until)
-	case model.Unmute:
-		return "unmuted " + d.Bug
-	case model.Merge:
-		return "merged " + d.Bug + " into " + d.Other
-	case model.Split:
-		return "split " + d.Other + " off " + d.Bug
-	case model.Link:
-		return "linked " + d.Bug + " to " + d.Issue + " in " + d.Tracker
-	default:
-		return "asked to " + string(d.Type) + " " + d.Bug
-	}
-}
-
-func (b *bugDesk) logCommand() *cobra.Command {
+func (b *bugCommands) logCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "log [BUG]", Short: "List who decided what, oldest first", Args: takes(0, 1),
+		Use: "log [BUG]", Short: "List who decided what, oldest first", Args: argCount(0, 1),
 		Example: "  dejabug bugs log\n  dejabug bugs log 3f9a",
 		RunE: b.withView(func(cmd *cobra.Command, v *service.View, args []string) error {
 			decisions := v.Records.Decisions
@@ -215,25 +187,29 @@ func (b *bugDesk) logCommand() *cobra.Command {
 	}
 }
 
-func (b *bugDesk) printDecisions(decisions []model.Decision) {
+func (b *bugCommands) printDecisions(decisions []model.Decision) {
 	if len(decisions) == 0 {
 		b.out.Linef("No decision is on record.")
 		return
 	}
 	var rows [][]terminal.Span
 	for _, d := range decisions {
-		what := terminal.Plain.Of(describe(d))
+		what := terminal.Plain.Of(present.Text(present.Decision(d, d.Bug, d.Other)))
 		if !d.UndoneAt.IsZero() {
 			what = terminal.Dim.Of(fmt.Sprintf("undone by %s: %s", d.UndoneBy, what.Text))
 		}
-		rows = append(rows, []terminal.Span{terminal.Bold.Of(strconv.FormatInt(d.ID, 10)), terminal.Dim.Of(moment(d.At)), terminal.Plain.Of(d.Author), what})
+		rows = append(rows, []terminal.Span{
+			terminal.Bold.Of(fmt.Sprint(d.ID)), terminal.Dim.Of(humanize.Date(d.At)), terminal.Plain.Of(d.Author), what,
+		})
 	}
-	b.out.Table([]terminal.Column{{Head: "#", Right: true}, {Head: "WHEN"}, {Head: "WHO", Shrinks: true}, {Head: "WHAT", Shrinks: true}}, rows)
+	b.out.Table([]terminal.Column{
+		{Head: "#", Right: true}, {Head: "WHEN"}, {Head: "WHO", Shrinks: true}, {Head: "WHAT", Shrinks: true},
+	}, rows)
 }
 
-func (b *bugDesk) exportCommand() *cobra.Command {
+func (b *bugCommands) exportCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "export", Short: "Print the decisions in force as a section of the config", Args: takes(0, 0),
+		Use: "export", Short: "Print the decisions in force as a section of the config", Args: argCount(0, 0),
 		Long: `Print the decisions in force as a "decisions:" section of the config, where they
 hold without a database. It includes those that the config states already, so it
 replaces that section.`,

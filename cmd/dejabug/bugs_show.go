@@ -5,37 +5,38 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/internal/bugstate"
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/present"
 	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/terminal"
 )
 
-// mostEvents is how much of a bug's history is shown to a person.
-const mostEvents = 15
+// maxEvents is how much of a bug's history is shown to a person.
+const maxEvents = 15
 
-func (b *bugDesk) showCommand() *cobra.Command {
+func (b *bugCommands) showCommand() *cobra.Command {
 	return b.detailCommand("show", "Show all that is known of a bug", func(d *service.Detail) {
-		b.printVerdict(d)
+		b.printSummary(d)
 		b.printEvidence(d.Report)
 		b.printHistory(d)
 	})
 }
 
-func (b *bugDesk) whyCommand() *cobra.Command {
+func (b *bugCommands) whyCommand() *cobra.Command {
 	return b.detailCommand("why", "Say why a bug was filed, or why not", func(d *service.Detail) {
-		b.printVerdict(d)
+		b.printSummary(d)
 		b.printHistory(d)
 	})
 }
 
-func (b *bugDesk) detailCommand(name, short string, show func(*service.Detail)) *cobra.Command {
+func (b *bugCommands) detailCommand(name, short string, show func(*service.Detail)) *cobra.Command {
 	return &cobra.Command{
-		Use: name + " BUG", Short: short, Args: takes(1, 1),
+		Use: name + " BUG", Short: short, Args: argCount(1, 1),
 		Example: fmt.Sprintf("  dejabug bugs %s 3f9a\n  dejabug bugs %[1]s CI-7", name),
 		RunE: b.withView(func(cmd *cobra.Command, v *service.View, args []string) error {
 			d, err := v.Detail(cmd.Context(), args[0])
@@ -51,40 +52,24 @@ func (b *bugDesk) detailCommand(name, short string, show func(*service.Detail)) 
 	}
 }
 
-func (b *bugDesk) heading(text string) {
-	b.out.Line()
-	b.out.Line(terminal.Bold.Of(text))
-}
-
-func (b *bugDesk) printStanding(v service.Verdict) {
+func (b *bugCommands) printState(v service.Verdict) {
 	b.out.Wrap(terminal.Span{}, terminal.Plain.Of("bug "), terminal.Cyan.Of(v.ID), terminal.Dim.Of(" · "),
 		stateStyle(v.State).Of(string(v.State)), terminal.Dim.Of(" · "), terminal.Plain.Of(v.Reason))
 }
 
-func (b *bugDesk) printVerdict(d *service.Detail) {
+func (b *bugCommands) printSummary(d *service.Detail) {
 	r := d.Report
 	b.out.Wrap(terminal.Span{}, terminal.Bold.Of(d.Title))
 	if d.Issue != "" {
 		b.out.Line(terminal.Dim.Of(d.Issue))
 	}
 	b.out.Line()
-	b.printStanding(d.Verdict)
+	b.printState(d.Verdict)
 	b.out.Line()
 
-	hits := count(r.Hits, "run")
-	if r.Runs > 0 {
-		hits = fmt.Sprintf("%d of its jobs' %s", r.Hits, count(r.Runs, "run"))
-	}
-	facts := []string{fmt.Sprintf("It hit %s since %s, which counts as %s.", hits, moment(r.From), count(d.Independent, "independent run"))}
-	if !r.First.IsZero() {
-		facts = append(facts, fmt.Sprintf("First seen %s, last seen %s.", moment(r.First), moment(r.Latest)))
-	}
-	if r.Sampled > 0 {
-		facts = append(facts, fmt.Sprintf("It shows in %d of the %s sampled.", r.InPassing, count(r.Sampled, "passing run")))
-	}
-	facts = append(facts, r.Findings...)
+	facts := present.Summary(r, d.Independent)
 	if r.Onset != nil {
-		facts = append(facts, fmt.Sprintf("Last good commit %.12s, first bad commit %.12s. %s", r.Onset.LastGood, r.Onset.FirstBad, r.Onset.CompareURL))
+		facts = append(facts, present.Text(present.CommitRange(r.Onset))+" "+r.Onset.CompareURL)
 	}
 	facts = append(facts, r.Owner)
 	if d.State == bugstate.Filed {
@@ -97,7 +82,7 @@ func (b *bugDesk) printVerdict(d *service.Detail) {
 	}
 }
 
-func (b *bugDesk) printEvidence(r *model.Report) {
+func (b *bugCommands) printEvidence(r *model.Report) {
 	if sample := r.Sample.Failure; sample.Excerpt+sample.Message != "" {
 		b.heading("Excerpt")
 		b.printExcerpt("", cmp.Or(sample.Excerpt, sample.Message))
@@ -121,7 +106,7 @@ func (b *bugDesk) printEvidence(r *model.Report) {
 	table("Jobs", []terminal.Column{{Head: "RUNS HIT", Right: true}, {Head: "JOB", Shrinks: true}, {Head: "BRANCH"}}, jobs)
 
 	for _, s := range r.Recent {
-		recent = append(recent, []terminal.Span{plain(moment(s.Run.Started)), plain(cmp.Or(s.Run.URL, s.File, s.Run.Name))})
+		recent = append(recent, []terminal.Span{plain(humanize.Date(s.Run.Started)), plain(cmp.Or(s.Run.URL, s.File, s.Run.Name))})
 	}
 	table("Latest runs", []terminal.Column{{Head: "STARTED"}, {Head: "RUN"}}, recent)
 
@@ -140,32 +125,16 @@ func (b *bugDesk) printEvidence(r *model.Report) {
 	table("Related bugs", []terminal.Column{{Head: "BUG"}, {Head: "TITLE", Shrinks: true}, {Head: "WHY", Shrinks: true}}, related)
 }
 
-func (b *bugDesk) printHistory(d *service.Detail) {
-	type event struct {
-		at   time.Time
-		text string
-	}
-	var events []event
-	for _, w := range d.Writes {
-		if w.Type != model.Update { // the figures change with every hit
-			events = append(events, event{w.At, "dejabug " + actionWords[w.Type].done + ": " + w.Reason})
-		}
-	}
-	for _, decision := range d.Decisions {
-		events = append(events, event{decision.At, fmt.Sprintf("%s %s (decision %d)", decision.Author, describe(decision), decision.ID)})
-		if !decision.UndoneAt.IsZero() {
-			events = append(events, event{decision.UndoneAt, fmt.Sprintf("%s undid decision %d", decision.UndoneBy, decision.ID)})
-		}
-	}
+func (b *bugCommands) printHistory(d *service.Detail) {
+	events := slices.DeleteFunc(present.History(d.Decisions, d.Writes), present.Event.IsUpdate)
 	if len(events) == 0 {
 		return
 	}
-	slices.SortStableFunc(events, func(x, y event) int { return x.at.Compare(y.at) })
 	b.heading("History")
 	for i, e := range events {
-		switch skipped := len(events) - mostEvents; {
+		switch skipped := len(events) - maxEvents; {
 		case i == 0, i > skipped:
-			b.out.Wrap(terminal.Dim.Of(moment(e.at)+"  "), terminal.Plain.Of(e.text))
+			b.out.Wrap(terminal.Dim.Of(humanize.Date(e.At)+"  "), terminal.Plain.Of(e.String()))
 		case i == 1:
 			b.hintf("… %d more, which --json lists", skipped)
 		}

@@ -30,7 +30,7 @@ func checkCommand(con *console) *cobra.Command {
 and say how to fix what is wrong. The exit status is 2 for a mistake in the
 config or a missing secret, and 1 if a source or tracker cannot be used.`,
 		Example: "  dejabug check\n  dejabug check --config ci/dejabug.yaml --json",
-		Args:    takes(0, 0),
+		Args:    argCount(0, 0),
 	}
 	path, asJSON := configFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -59,8 +59,8 @@ config or a missing secret, and 1 if a source or tracker cannot be used.`,
 		}
 		if *asJSON {
 			return errors.Join(err, con.out.JSON(struct {
-				OK     bool      `json:"ok"`
-				Checks []checked `json:"checks"`
+				OK     bool          `json:"ok"`
+				Checks []checkResult `json:"checks"`
 			}{err == nil, checks}))
 		}
 		con.printChecks(checks)
@@ -72,8 +72,8 @@ config or a missing secret, and 1 if a source or tracker cannot be used.`,
 	return cmd
 }
 
-// checked is how one source or tracker fared.
-type checked struct {
+// checkResult is the result for one source or tracker.
+type checkResult struct {
 	Role     string          `json:"role"`
 	Name     string          `json:"name"`
 	Type     string          `json:"type"`
@@ -82,16 +82,16 @@ type checked struct {
 }
 
 // checkAll tries them all at once, so that one that hangs costs its timeout only once.
-func (con *console) checkAll(ctx context.Context, c *config.Config, f *fingerprint.Fingerprinter) []checked {
+func (con *console) checkAll(ctx context.Context, c *config.Config, f *fingerprint.Fingerprinter) []checkResult {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	defer con.err.EndProgress()
 
-	checks := make([]checked, len(c.Sources)+len(c.Trackers))
+	checks := make([]checkResult, len(c.Sources)+len(c.Trackers))
 	var wg sync.WaitGroup
 	var done atomic.Int64
 	con.err.Progress("checking", 0, len(checks))
-	start := func(result *checked, try func() []model.Finding) {
+	start := func(result *checkResult, try func() []model.Finding) {
 		wg.Go(func() {
 			result.Findings = orEmpty(try())
 			result.OK = !slices.ContainsFunc(result.Findings, func(x model.Finding) bool { return !x.OK })
@@ -102,13 +102,13 @@ func (con *console) checkAll(ctx context.Context, c *config.Config, f *fingerpri
 		})
 	}
 	for i, source := range c.Sources {
-		checks[i] = checked{Role: "source", Name: source.Name, Type: source.Type}
+		checks[i] = checkResult{Role: "source", Name: source.Name, Type: source.Type}
 		start(&checks[i], func() []model.Finding { return ingest.Check(ctx, source) })
 	}
 	withoutDatabase := &app.App{Config: c}
 	for i, t := range c.Trackers {
 		result := &checks[len(c.Sources)+i]
-		*result = checked{Role: "tracker", Name: t.Name, Type: t.Type}
+		*result = checkResult{Role: "tracker", Name: t.Name, Type: t.Type}
 		start(result, func() []model.Finding {
 			tracker, err := withoutDatabase.Tracker(t.Name)
 			if err != nil {
@@ -121,7 +121,7 @@ func (con *console) checkAll(ctx context.Context, c *config.Config, f *fingerpri
 	return checks
 }
 
-func (con *console) printChecks(checks []checked) {
+func (con *console) printChecks(checks []checkResult) {
 	for _, c := range checks {
 		con.out.Line(terminal.Plain.Of(c.Role+" "), terminal.Bold.Of(c.Name), terminal.Dim.Of(" ("+c.Type+")"))
 		for _, x := range c.Findings {

@@ -16,12 +16,12 @@ func dbCommand(con *console) *cobra.Command {
 		Short: "Back up, restore or move the database",
 		Long: `Back up, restore or move the database. A backup is a SQLite file, also of a
 PostgreSQL database. None of these overwrites a database that holds anything.`,
-		Args: takes(0, 0),
+		Args: argCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	path := configFlag(cmd)
 	// transfer gives a subcommand the body that copies between the configured database and another.
-	transfer := func(sub *cobra.Command, done string, ends func(own state.Config, args []string) (from, to state.Config, err error)) {
+	transfer := func(sub *cobra.Command, done string, endpoints func(own state.Config, args []string) (from, to state.Config, err error)) {
 		sub.RunE = func(sub *cobra.Command, args []string) error {
 			c, err := config.Load(*path)
 			if err != nil {
@@ -31,7 +31,7 @@ PostgreSQL database. None of these overwrites a database that holds anything.`,
 			if err != nil {
 				return usagef("%v", err)
 			}
-			from, to, err := ends(own, args)
+			from, to, err := endpoints(own, args)
 			if err != nil {
 				return err
 			}
@@ -45,7 +45,8 @@ PostgreSQL database. None of these overwrites a database that holds anything.`,
 	}
 
 	transfer(&cobra.Command{
-		Use: "backup FILE", Short: "Write the database to a new file, while the bot runs", Args: takes(1, 1), Example: "  dejabug db backup monday.db",
+		Use: "backup FILE", Short: "Write the database to a new file, while the bot runs", Args: argCount(1, 1),
+		Example: "  dejabug db backup monday.db",
 	}, "The backup is written.", func(own state.Config, args []string) (from, to state.Config, err error) {
 		if _, err := os.Lstat(args[0]); err == nil {
 			return from, to, usagef("%s exists already; name a new file", args[0])
@@ -54,7 +55,8 @@ PostgreSQL database. None of these overwrites a database that holds anything.`,
 	})
 
 	transfer(&cobra.Command{
-		Use: "restore FILE", Short: "Fill a missing or empty database from a backup", Args: takes(1, 1), Example: "  dejabug db restore monday.db",
+		Use: "restore FILE", Short: "Fill a missing or empty database from a backup", Args: argCount(1, 1),
+		Example: "  dejabug db restore monday.db",
 	}, "The backup is restored. The next cycle reads what has happened since from the sources and trackers.",
 		func(own state.Config, args []string) (from, to state.Config, err error) {
 			return state.Config{Path: args[0]}, own, nil
@@ -62,7 +64,7 @@ PostgreSQL database. None of these overwrites a database that holds anything.`,
 
 	url := config.Secret{Key: "--to-url"}
 	copying := &cobra.Command{
-		Use: "copy", Short: "Copy the database into an empty PostgreSQL one", Args: takes(0, 0),
+		Use: "copy", Short: "Copy the database into an empty PostgreSQL one", Args: argCount(0, 0),
 		Example: "  DEJABUG_DATABASE_URL=postgres://… dejabug db copy",
 	}
 	copying.Flags().StringVar(&url.Env, "to-url-env", "DEJABUG_DATABASE_URL", "the `variable` that holds the PostgreSQL URL")

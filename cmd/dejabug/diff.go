@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/terminal"
 )
 
@@ -21,7 +22,7 @@ that the other has too. A and B are what explain takes.
 The exit status is 0 whatever the answer; scripts read "alike" from --json.`,
 		Example: `  dejabug diff monday.log tuesday.log
   dejabug diff runs/4711 runs/4712 --json | jq .alike`,
-		Args: takes(2, 2),
+		Args: argCount(2, 2),
 	}
 	rules, asJSON := rulesFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -117,7 +118,7 @@ func (con *console) printComparison(f *fingerprint.Fingerprinter, inA, inB *inpu
 	default:
 		verdict := "They fail differently."
 		if len(c.Both) > 0 {
-			verdict = fmt.Sprintf("They fail differently, but share %s.", count(len(c.Both), "bug"))
+			verdict = fmt.Sprintf("They fail differently, but share %s.", humanize.Count(len(c.Both), "bug"))
 		}
 		con.out.Line(terminal.Red.Of(verdict))
 		con.printCauses(f, pair{inA.Failures[0], inB.Failures[0]})
@@ -125,7 +126,8 @@ func (con *console) printComparison(f *fingerprint.Fingerprinter, inA, inB *inpu
 
 	var rows [][]terminal.Span
 	add := func(where terminal.Span, lineA, lineB any, x fingerprint.Failure) {
-		rows = append(rows, []terminal.Span{where, terminal.Dim.Of(fmt.Sprint(lineA)), terminal.Dim.Of(fmt.Sprint(lineB)), terminal.Plain.Of(f.Title(x))})
+		a, b := terminal.Dim.Of(fmt.Sprint(lineA)), terminal.Dim.Of(fmt.Sprint(lineB))
+		rows = append(rows, []terminal.Span{where, a, b, terminal.Plain.Of(f.Title(x))})
 	}
 	for _, p := range c.Both {
 		add(terminal.Green.Of("both"), p.A.Line, p.B.Line, p.A)
@@ -137,7 +139,9 @@ func (con *console) printComparison(f *fingerprint.Fingerprinter, inA, inB *inpu
 		add(terminal.Cyan.Of("only B"), "-", x.Line, x)
 	}
 	con.out.Line()
-	con.out.Table([]terminal.Column{{Head: "IN"}, {Head: "LINE A", Right: true}, {Head: "LINE B", Right: true}, {Head: "FAILURE", Shrinks: true}}, rows)
+	con.out.Table([]terminal.Column{
+		{Head: "IN"}, {Head: "LINE A", Right: true}, {Head: "LINE B", Right: true}, {Head: "FAILURE", Shrinks: true},
+	}, rows)
 }
 
 // printCauses shows two causes, with the words marked that only one has.
@@ -166,6 +170,6 @@ func (con *console) printCauses(f *fingerprint.Fingerprinter, p pair) {
 	if sigA, sigB := f.Sign(p.A), f.Sign(p.B); sigA.ID == sigB.ID {
 		con.hintf("   Both have the signature %s.", sigA.ID)
 	} else {
-		con.hintf("   Their signatures differ, with a likeness of %.0f%%.", 100*fingerprint.Likeness(sigA, sigB))
+		con.hintf("   Their signatures differ, with a likeness of %s.", humanize.Percent(fingerprint.Likeness(sigA, sigB)))
 	}
 }

@@ -10,15 +10,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/terminal"
 )
 
 const (
-	// inFull is how many failures explain shows with their reasons; inBrief more get a line each.
-	inFull  = 3
-	inBrief = 10
-	// mostMasked bounds the list of what was masked.
-	mostMasked = 8
+	// maxInFull is how many failures explain shows with their reasons; maxInBrief more get a line each.
+	maxInFull  = 3
+	maxInBrief = 10
+	// maxMasked bounds the list of what was masked.
+	maxMasked = 8
 )
 
 func explainCommand(con *console) *cobra.Command {
@@ -28,13 +29,13 @@ func explainCommand(con *console) *cobra.Command {
 		Long: `Say why one log, test report or run failed, the likeliest cause first. Each
 failure comes with its excerpt, what was masked, and its signature.
 
-FILE may be packed with gzip, zstd or zip, and "-" is standard input. A FOLDER
+FILE may be compressed with gzip, zstd or zip, and "-" is standard input. A FOLDER
 holds the files of one run. A URL is a run's page in a CI system.`,
 		Example: `  dejabug explain build.log
   go test ./... 2>&1 | dejabug explain -
   dejabug explain red.log --baseline green.log
   dejabug explain https://github.com/acme/widgets/actions/runs/123`,
-		Args: takes(1, 1),
+		Args: argCount(1, 1),
 	}
 	rules, asJSON := rulesFlag(cmd), jsonFlag(cmd)
 	baselines := cmd.Flags().StringArray("baseline", nil, "discount the errors that this passing `log` prints too (repeatable)")
@@ -56,7 +57,7 @@ holds the files of one run. A URL is a run's page in a CI system.`,
 		con.printExplanation(f, in, *all)
 		if len(*baselines) > 0 {
 			con.out.Line()
-			con.hintf("Left out: %s that the baseline prints too.", count(discounted, "error"))
+			con.hintf("Left out: %s that the baseline prints too.", humanize.Count(discounted, "error"))
 		}
 		return nil
 	}
@@ -77,12 +78,12 @@ func discount(f *fingerprint.Fingerprinter, in *input, baselines []*input) int {
 }
 
 type explanation struct {
-	Failures   []explained `json:"failures"`
-	Passed     bool        `json:"passed,omitempty"`
-	Discounted int         `json:"discounted,omitempty"`
+	Failures   []explainedFailure `json:"failures"`
+	Passed     bool               `json:"passed,omitempty"`
+	Discounted int                `json:"discounted,omitempty"`
 }
 
-type explained struct {
+type explainedFailure struct {
 	fingerprint.Failure
 	// File is set where the input has several.
 	File string `json:"file,omitempty"`
@@ -91,62 +92,64 @@ type explained struct {
 }
 
 func explanationOf(f *fingerprint.Fingerprinter, in *input, discounted int) explanation {
-	e := explanation{Failures: []explained{}, Passed: in.Passed, Discounted: discounted}
+	e := explanation{Failures: []explainedFailure{}, Passed: in.Passed, Discounted: discounted}
 	for _, failure := range in.Failures {
-		e.Failures = append(e.Failures, explained{failure, in.files[failure], f.Sign(failure).Text})
+		e.Failures = append(e.Failures, explainedFailure{failure, in.files[failure], f.Sign(failure).Text})
 	}
 	return e
 }
 
 func (con *console) printExplanation(f *fingerprint.Fingerprinter, in *input, all bool) {
-	findings := distinct(in.Failures)
-	summary := terminal.Plain.Of(count(len(findings), "failure"))
+	failures := distinct(in.Failures)
+	summary := terminal.Plain.Of(humanize.Count(len(failures), "failure"))
 	switch {
-	case in.Passed && len(findings) == 0:
+	case in.Passed && len(failures) == 0:
 		summary = terminal.Green.Of("the run passed")
 	case in.Passed:
-		summary = terminal.Yellow.Of("the run passed, with " + count(len(findings), "flaky failure"))
-	case len(findings) == 0:
+		summary = terminal.Yellow.Of("the run passed, with " + humanize.Count(len(failures), "flaky failure"))
+	case len(failures) == 0:
 		summary.Text = "no failure found"
 	case len(in.Runs) > 1:
 		summary.Text += fmt.Sprintf(` in the saved results of %d runs; "dejabug scan" ranks them`, len(in.Runs))
-	case len(findings) > 1:
+	case len(failures) > 1:
 		summary.Text += ", the likeliest cause first"
 	}
 	con.out.Line(terminal.Bold.Of(in.name+": "), summary)
 
-	full := len(findings)
+	full := len(failures)
 	if !all {
-		full = min(full, inFull)
+		full = min(full, maxInFull)
 	}
-	for i, x := range findings[:full] {
+	for i, x := range failures[:full] {
 		con.out.Line()
-		con.printFinding(f, in, i+1, x)
+		con.printFailure(f, in, i+1, x)
 	}
-	if full == len(findings) {
+	if full == len(failures) {
 		return
 	}
 	var rows [][]terminal.Span
-	for i, x := range findings[full:min(len(findings), full+inBrief)] {
+	for i, x := range failures[full:min(len(failures), full+maxInBrief)] {
 		rows = append(rows, []terminal.Span{
 			terminal.Plain.Of(strconv.Itoa(full + i + 1)), terminal.Red.Of(string(x.Kind)),
 			terminal.Dim.Of(strconv.Itoa(x.Line)), terminal.Plain.Of(f.Title(x.Failure)),
 		})
 	}
 	con.out.Line()
-	con.out.Table([]terminal.Column{{Head: "#", Right: true}, {Head: "KIND"}, {Head: "LINE", Right: true}, {Head: "FAILURE", Shrinks: true}}, rows)
+	con.out.Table([]terminal.Column{
+		{Head: "#", Right: true}, {Head: "KIND"}, {Head: "LINE", Right: true}, {Head: "FAILURE", Shrinks: true},
+	}, rows)
 	con.out.Line()
-	con.hintf("--all shows all %d in full.", len(findings))
+	con.hintf("--all shows all %d in full.", len(failures))
 }
 
-func (con *console) printFinding(f *fingerprint.Fingerprinter, in *input, rank int, x finding) {
+func (con *console) printFailure(f *fingerprint.Fingerprinter, in *input, rank int, x distinctFailure) {
 	const indent = "   "
-	notes := []string{string(x.Kind), in.place(x.Failure)}
+	notes := []string{string(x.Kind), in.location(x.Failure)}
 	if x.EndLine > x.Line {
 		notes[1] += "-" + strconv.Itoa(x.EndLine)
 	}
 	if x.times > 1 {
-		notes = append(notes, count(x.times, "time"))
+		notes = append(notes, humanize.Count(x.times, "time"))
 	}
 	if x.Flaky {
 		notes = append(notes, "passed when tried again")
@@ -174,7 +177,8 @@ func (con *console) printFinding(f *fingerprint.Fingerprinter, in *input, rank i
 	case sig.Rule != "":
 		con.out.Wrap(terminal.Dim.Of(indent+"rule       "), terminal.Plain.Of(sig.Rule))
 	case sig.Vague:
-		con.out.Wrap(terminal.Dim.Of(indent+"note       "), terminal.Plain.Of("The cause says little, so only the same words from the same subject match it."))
+		con.out.Wrap(terminal.Dim.Of(indent+"note       "),
+			terminal.Plain.Of("The cause says little, so only the same words from the same subject match it."))
 	}
 }
 
@@ -198,7 +202,7 @@ func maskedParts(f *fingerprint.Fingerprinter, failure fingerprint.Failure, sig 
 			if seen[part] || strings.TrimSpace(part) == "" {
 				continue
 			}
-			if len(seen) == mostMasked {
+			if len(seen) == maxMasked {
 				return append(spans, terminal.Dim.Of(", …"))
 			}
 			if len(seen) > 0 {

@@ -9,19 +9,20 @@ import (
 
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/humanize"
 )
 
 const defaultConfig = "dejabug.yaml"
 
-// takes checks the number of arguments, and names them as the command's usage does. A negative most sets no limit.
-func takes(least, most int) cobra.PositionalArgs {
+// argCount checks the number of arguments, and names them as the command's usage does. A negative maxArgs sets no limit.
+func argCount(minArgs, maxArgs int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		_, names, _ := strings.Cut(cmd.Use, " ")
 		switch {
-		case most == 0 && len(args) > 0:
+		case maxArgs == 0 && len(args) > 0:
 			return usagef("%s takes no arguments", cmd.CommandPath())
-		case len(args) < least, most >= 0 && len(args) > most:
-			return usagef("%s takes %s, but got %s", cmd.CommandPath(), names, count(len(args), "argument"))
+		case len(args) < minArgs, maxArgs >= 0 && len(args) > maxArgs:
+			return usagef("%s takes %s, but got %s", cmd.CommandPath(), names, humanize.Count(len(args), "argument"))
 		}
 		return nil
 	}
@@ -53,13 +54,14 @@ func configArgument(path string) string {
 	if path == defaultConfig {
 		return ""
 	}
-	return " --config " + shellWord(path)
+	return " --config " + shellQuote(path)
 }
 
 // asOfFlag adds --as-of to cmd and its subcommands.
 func asOfFlag(cmd *cobra.Command) *app.AsOf {
 	asOf := new(app.AsOf)
-	cmd.PersistentFlags().Var((*asOfValue)(asOf), "as-of", `set the policy's clock: an RFC 3339 time, a date, or "latest" for the newest run's`)
+	cmd.PersistentFlags().Var((*asOfValue)(asOf), "as-of",
+		`set the policy's clock: an RFC 3339 time, a date, or "latest" for the newest run's`)
 	return asOf
 }
 

@@ -27,7 +27,7 @@ that project's CI; elsewhere it reads the folder logs/. Issues go to Markdown
 files until you switch a tracker on. An existing file is never overwritten.`,
 		Example: `  dejabug init
   dejabug init --config ci/dejabug.yaml`,
-		Args: takes(0, 0),
+		Args: argCount(0, 0),
 	}
 	path := configFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -54,7 +54,7 @@ files until you switch a tracker on. An existing file is never overwritten.`,
 			}
 			con.out.Linef("Wrote %s. Put logs in %s%c, a file or a folder for each run. Then:", *path, logs, filepath.Separator)
 			con.out.Line()
-			step("dejabug scan "+shellWord(logs), "see which bugs they hold")
+			step("dejabug scan "+shellQuote(logs), "see which bugs they hold")
 		} else {
 			con.out.Linef("Wrote %s, which reads the CI of %s on %s. Next:", *path, project.Path, project.Host)
 			con.out.Line()

@@ -25,8 +25,8 @@ type input struct {
 	files map[fingerprint.Failure]string
 }
 
-// place returns where a failure is, in the form that editors open.
-func (in *input) place(failure fingerprint.Failure) string {
+// location returns where a failure is, in the form that editors open.
+func (in *input) location(failure fingerprint.Failure) string {
 	file, ok := in.files[failure]
 	if !ok {
 		file = in.name
@@ -109,8 +109,10 @@ func statArgument(path string) (fs.FileInfo, error) {
 	return info, err
 }
 
+type opener func() (io.ReadCloser, error)
+
 // readStream gives up when ctx ends, though opening or reading a pipe may block for ever.
-func (con *console) readStream(ctx context.Context, f *fingerprint.Fingerprinter, name string, open func() (io.ReadCloser, error)) (*input, error) {
+func (con *console) readStream(ctx context.Context, f *fingerprint.Fingerprinter, name string, open opener) (*input, error) {
 	in := &input{name: name}
 	done := make(chan error, 1)
 	go func() {
@@ -136,22 +138,22 @@ func (con *console) readStream(ctx context.Context, f *fingerprint.Fingerprinter
 	}
 }
 
-// A finding is the best-ranked failure with a signature, and how often that is in the input.
-type finding struct {
+// A distinctFailure is the best-ranked failure with a signature, and how often that is in the input.
+type distinctFailure struct {
 	fingerprint.Failure
 	times int
 }
 
-func distinct(failures []fingerprint.Failure) []finding {
-	var findings []finding
+func distinct(failures []fingerprint.Failure) []distinctFailure {
+	var unique []distinctFailure
 	at := map[string]int{}
 	for _, failure := range failures {
 		i, seen := at[failure.Signature]
 		if !seen {
-			i, at[failure.Signature] = len(findings), len(findings)
-			findings = append(findings, finding{Failure: failure})
+			i, at[failure.Signature] = len(unique), len(unique)
+			unique = append(unique, distinctFailure{Failure: failure})
 		}
-		findings[i].times++
+		unique[i].times++
 	}
-	return findings
+	return unique
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/terminal"
 )
 
@@ -59,7 +60,7 @@ const (
 )
 
 func main() {
-	// Memory is to spare, and a cycle spends a tenth of its time on collecting it.
+	// There is memory to spare, and a cycle spends a tenth of its time on garbage collection.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(200)
 	}
@@ -105,11 +106,12 @@ func run(ctx context.Context, args []string, std stdio) int {
 	}
 
 	_, badUsage := errors.AsType[usageError](err)
+	_, badRequest := errors.AsType[service.MistakeError](err)
 	_, badConfig := errors.AsType[*config.Error](err)
 	if !started {
 		con.err.Linef("Run %q for usage.", cmd.CommandPath()+" --help")
 	}
-	if !started || badUsage || badConfig {
+	if !started || badUsage || badRequest || badConfig {
 		return exitUsage
 	}
 	return exitFailed
@@ -147,7 +149,7 @@ one issue for each real bug.`,
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {
 		if !cmd.Runnable() {
-			refuseUnknown(cmd)
+			rejectUnknown(cmd)
 		}
 	}
 	return root
@@ -155,8 +157,8 @@ one issue for each real bug.`,
 
 func init() { cobra.EnableCommandSorting = false }
 
-// refuseUnknown makes a mistyped subcommand an error, where cobra prints the help and succeeds.
-func refuseUnknown(parent *cobra.Command) {
+// rejectUnknown makes a mistyped subcommand an error, where cobra prints the help and succeeds.
+func rejectUnknown(parent *cobra.Command) {
 	parent.SuggestionsMinimumDistance = 2
 	parent.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {

@@ -95,8 +95,8 @@ func TestShellWord(t *testing.T) {
 		"my logs/a.txt":  "'my logs/a.txt'",
 		"a$(b)'c":        `'a$(b)'\''c'`,
 	} {
-		if got := shellWord(path); got != want {
-			t.Errorf("shellWord(%q) = %s, want %s", path, got, want)
+		if got := shellQuote(path); got != want {
+			t.Errorf("shellQuote(%q) = %s, want %s", path, got, want)
 		}
 	}
 }

@@ -1,14 +1,13 @@
 package main
 
 import (
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/internal/app"
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/present"
 )
 
 func pauseCommand(con *console) *cobra.Command {
@@ -20,28 +19,19 @@ is kept in the database, so it holds for every process that shares that.`,
 		Example: "  dejabug pause",
 	}
 	author := authorFlag(cmd)
-	return con.pauseSwitch(cmd, func() model.Pause { return model.Pause{Author: author(), At: time.Now().UTC()} })
+	return con.setPauseCommand(cmd, func() model.Pause { return model.Pause{Author: author(), At: time.Now().UTC()} })
 }
 
 func resumeCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{Use: "resume", Short: "Let writes go on after a pause", Example: "  dejabug resume"}
-	return con.pauseSwitch(cmd, func() model.Pause { return model.Pause{} })
+	return con.setPauseCommand(cmd, func() model.Pause { return model.Pause{} })
 }
 
-// pauseSwitch gives cmd the body that sets the wanted pause. It needs no tracker's secret.
-func (con *console) pauseSwitch(cmd *cobra.Command, wanted func() model.Pause) *cobra.Command {
+// setPauseCommand gives cmd the body that sets the wanted pause. It needs no tracker's secret.
+func (con *console) setPauseCommand(cmd *cobra.Command, wanted func() model.Pause) *cobra.Command {
 	path, asJSON := configFlag(cmd), jsonFlag(cmd)
-	cmd.Args = takes(0, 0)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		c, err := config.Load(*path)
-		if err != nil {
-			return err
-		}
-		a, err := app.Open(cmd.Context(), c)
-		if err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, a.Close()) }()
+	cmd.Args = argCount(0, 0)
+	cmd.RunE = withApp(path, app.Open, func(cmd *cobra.Command, a *app.App, _ []string) error {
 		pause, err := a.Store.Pause(cmd.Context())
 		if err != nil {
 			return err
@@ -62,14 +52,14 @@ func (con *console) pauseSwitch(cmd *cobra.Command, wanted func() model.Pause) *
 				model.Pause
 			}{paused, pause})
 		case paused:
-			con.out.Linef("Writes are paused, by %s at %s. Runs are still read.", pause.Author, moment(pause.At))
+			con.out.Linef("%s", present.PauseSwitched(pause))
 			con.suggest("To go on", "resume"+configArgument(*path))
 		case changed:
-			con.out.Linef("Writes go on with the next cycle.")
+			con.out.Linef("%s", present.PauseSwitched(pause))
 		default:
 			con.out.Linef("Writes were not paused.")
 		}
 		return nil
-	}
+	})
 	return cmd
 }

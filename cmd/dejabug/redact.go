@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/bot"
+	"github.com/dejabug/dejabug/internal/humanize"
 )
 
 func redactCommand(con *console) *cobra.Command {
@@ -21,7 +22,7 @@ sent the text by mail.`,
   $EDITOR dejabug.yaml    # add the pattern under rules.redact
   dejabug redact
   dejabug resume`,
-		Args: takes(0, 0),
+		Args: argCount(0, 0),
 	}
 	path, asJSON := configFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -40,7 +41,7 @@ sent the text by mail.`,
 			con.out.Linef("scrubbed  %s", issue)
 		}
 		if err == nil {
-			con.out.Linef("Scrubbed the database and %s.", count(len(changed), "issue"))
+			con.out.Linef("Scrubbed the database and %s.", humanize.Count(len(changed), "issue"))
 		}
 		if len(changed) > 0 {
 			con.hintf("Revoke the secret as well: edit histories and mails may still hold it.")

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/internal/app"
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/weekly"
 )
@@ -14,31 +11,18 @@ import (
 func reportCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report",
-		Short: "Sum up the week, as Markdown or JSON",
-		Long: `Sum up the last seven days: the top, new, rising, fixed and held bugs, the
+		Short: "Summarize the week, as Markdown or JSON",
+		Long: `Summarize the last seven days: the top, new, rising, fixed and held bugs, the
 failed runs that nothing explains, and how dejabug's own issues ended.
 
 It reads the database as the last cycle left it, and no source or tracker.`,
 		Example: `  dejabug report > week.md
   dejabug report --json | jq .explained_share
   dejabug report --as-of 2026-03-01`,
-		Args: takes(0, 0),
+		Args: argCount(0, 0),
 	}
 	path, asJSON, asOf := configFlag(cmd), jsonFlag(cmd), asOfFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		c, err := config.Load(*path)
-		if err != nil {
-			return err
-		}
-		a, err := app.Open(cmd.Context(), c)
-		if err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, a.Close()) }()
-		view, err := service.Look(cmd.Context(), a, *asOf)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = withView(path, app.Open, asOf, func(_ *cobra.Command, view *service.View, _ []string) error {
 		summary := view.Summary()
 		switch {
 		case view.Health.LastCycle.IsZero():
@@ -49,8 +33,8 @@ It reads the database as the last cycle left it, and no source or tracker.`,
 		if *asJSON {
 			return con.out.JSON(summary)
 		}
-		_, err = con.out.Write([]byte(weekly.Markdown(summary)))
+		_, err := con.out.Write([]byte(weekly.Markdown(summary)))
 		return err
-	}
+	})
 	return cmd
 }

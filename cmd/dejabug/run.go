@@ -7,12 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/bot"
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/present"
 	"github.com/dejabug/dejabug/internal/terminal"
 )
 
-// mostHeld is how many of the bugs that are held back a cycle names.
-const mostHeld = 5
+// maxHeld is how many of the bugs that are held back a cycle names.
+const maxHeld = 5
 
 func runCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
@@ -25,14 +27,13 @@ the exit status is 1.`,
 		Example: `  dejabug run --dry-run
   dejabug run
   dejabug run --config config.example.yaml --as-of latest`,
-		Args: takes(0, 0),
+		Args: argCount(0, 0),
 	}
 	path, asJSON, asOf := configFlag(cmd), jsonFlag(cmd), asOfFlag(cmd)
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what would be written, and change neither tracker nor state")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		b, err := bot.Open(cmd.Context(), *path, bot.Options{
-			DryRun: *dryRun, AsOf: asOf.Time, AsOfLatest: asOf.Latest, Log: con.logger(),
-			Progress: func(source string, done, total int) { con.err.Progress("reading "+source, done, total) },
+			DryRun: *dryRun, AsOf: asOf.Time, AsOfLatest: asOf.Latest, Log: con.logger(), Progress: con.sourceProgress,
 		})
 		if err != nil {
 			return err
@@ -52,23 +53,17 @@ the exit status is 1.`,
 	return cmd
 }
 
-// actionWords says how each type of action is shown: when it was done, and in a dry run.
-var actionWords = map[model.ActionType]struct {
-	style       terminal.Style
-	done, would string
-}{
-	model.Create:     {terminal.Green, "filed", "would file"},
-	model.AddComment: {terminal.Cyan, "commented", "would comment"},
-	model.Update:     {terminal.Cyan, "updated", "would update"},
-	model.Reopen:     {terminal.Red, "reopened", "would reopen"},
-	model.Close:      {terminal.Yellow, "closed", "would close"},
+var actionStyles = map[model.ActionType]terminal.Style{
+	model.Create: terminal.Green, model.AddComment: terminal.Cyan, model.Update: terminal.Cyan,
+	model.Reopen: terminal.Red, model.Close: terminal.Yellow,
 }
 
 func (con *console) printCycle(result bot.Result, dryRun bool) {
-	width := len("commented  ")
+	verbOf := present.Did
 	if dryRun {
-		width = len("would comment  ")
+		verbOf = present.WouldDo
 	}
+	width := len(verbOf(model.AddComment)) + 2 // the longest verb
 	entry := func(verb terminal.Span, bug, title, reason, issue string) {
 		verb.Text = fmt.Sprintf("%-*s", width, verb.Text)
 		indent := terminal.Plain.Of(fmt.Sprintf("%*s", width, ""))
@@ -81,32 +76,27 @@ func (con *console) printCycle(result bot.Result, dryRun bool) {
 	}
 	filed := 0
 	for _, action := range result.Actions {
-		words := actionWords[action.Type]
-		verb := words.done
-		if dryRun {
-			verb = words.would
-		}
-		entry(words.style.Of(verb), action.Bug, action.Title, action.Reason, action.Issue)
+		entry(actionStyles[action.Type].Of(verbOf(action.Type)), action.Bug, action.Title, action.Reason, action.Issue)
 		if action.Type == model.Create {
 			filed++
 		}
 	}
-	for _, held := range result.Held[:min(len(result.Held), mostHeld)] {
+	for _, held := range result.Held[:min(len(result.Held), maxHeld)] {
 		entry(terminal.Yellow.Of("held"), held.Bug, held.Title, held.Reason, "")
 	}
 
-	summary := count(result.NewRuns, "new run")
+	summary := humanize.Count(result.NewRuns, "new run")
 	if len(result.Actions) == 0 {
 		summary += ", nothing written"
 	}
 	if filed > 0 {
-		summary += ", " + count(filed, "new issue")
+		summary += ", " + humanize.Count(filed, "new issue")
 	}
 	if others := len(result.Actions) - filed; others > 0 {
-		summary += ", " + count(others, "write") + " to existing issues"
+		summary += ", " + humanize.Count(others, "write") + " to existing issues"
 	}
 	if len(result.Held) > 0 {
-		summary += ", " + count(len(result.Held)+result.MoreHeld, "bug") + " held back"
+		summary += ", " + humanize.Count(len(result.Held)+result.MoreHeld, "bug") + " held back"
 	}
 	if dryRun {
 		summary += ". This was a dry run, which changed nothing"
@@ -117,7 +107,7 @@ func (con *console) printCycle(result bot.Result, dryRun bool) {
 // printWhyNothing helps with the first cycle that files nothing, which most often has old logs.
 func (con *console) printWhyNothing(path string, dryRun, pinned bool) {
 	if !dryRun {
-		con.suggest("To see where each bug stands", "bugs list"+configArgument(path))
+		con.suggest("To see each bug's state", "bugs list"+configArgument(path))
 	}
 	if !pinned {
 		con.hintf("Runs older than policy.window do not count; for old logs, add --as-of latest.")

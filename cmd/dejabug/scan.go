@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/service"
@@ -28,17 +29,17 @@ each folder, at any depth, that holds a run.json or Prow's finished.json.`,
 		Example: `  dejabug scan logs/
   dejabug scan nightly-*.log.gz
   dejabug scan logs/ --json | jq '.bugs[0]'`,
-		Args: takes(1, -1),
+		Args: argCount(1, -1),
 	}
 	rules, asJSON := rulesFlag(cmd), jsonFlag(cmd)
-	all := cmd.Flags().Bool("all", false, fmt.Sprintf("list every bug, not only the first %d", mostRows))
+	all := cmd.Flags().Bool("all", false, fmt.Sprintf("list every bug, not only the first %d", maxRows))
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		f, _, err := loadRules(*rules)
 		if err != nil {
 			return err
 		}
-		// The collector runs each time the heap triples, and reading keeps next to nothing,
-		// so it would run all the time. Bytes that are never touched space it out and take no memory.
+		// A heap ballast. The garbage collector runs each time the heap triples, and reading keeps
+		// next to nothing, so it would run all the time. Bytes that are never touched take no memory.
 		defer runtime.KeepAlive(make([]byte, 8<<20))
 		outcomes, err := con.readPaths(cmd.Context(), f, paths)
 		if err != nil {
@@ -67,7 +68,7 @@ func (con *console) readPaths(ctx context.Context, f *fingerprint.Fingerprinter,
 }
 
 func (con *console) printScan(scanned service.Scanned, all bool) {
-	summary := []terminal.Span{terminal.Bold.Of(count(len(scanned.Bugs), "bug") + " in " + count(scanned.Runs, "run"))}
+	summary := []terminal.Span{terminal.Bold.Of(humanize.Count(len(scanned.Bugs), "bug") + " in " + humanize.Count(scanned.Runs, "run"))}
 	if scanned.Passed > 0 {
 		summary = append(summary, terminal.Dim.Of(" · "), terminal.Green.Of(fmt.Sprintf("%d passed", scanned.Passed)))
 	}
@@ -79,9 +80,8 @@ func (con *console) printScan(scanned service.Scanned, all bool) {
 		return
 	}
 
-	shown := firstRows(scanned.Bugs, all)
 	var rows [][]terminal.Span
-	for _, bug := range shown {
+	for _, bug := range scanned.Bugs {
 		example := bestPlace(bug)
 		rows = append(rows, []terminal.Span{
 			terminal.Bold.Of(strconv.Itoa(bug.Runs)), terminal.Cyan.Of(bug.ID), terminal.Red.Of(string(bug.Kind)),
@@ -89,14 +89,10 @@ func (con *console) printScan(scanned service.Scanned, all bool) {
 		})
 	}
 	con.out.Line()
-	con.out.Table([]terminal.Column{
+	con.limitedTable([]terminal.Column{
 		{Head: "RUNS", Right: true}, {Head: "BUG"}, {Head: "KIND"}, {Head: "TITLE", Shrinks: true}, {Head: "EXAMPLE", Optional: true},
-	}, rows)
-	con.out.Line()
-	if more := len(scanned.Bugs) - len(shown); more > 0 {
-		con.hintf("--all lists %d more.", more)
-	}
-	con.suggest("Look closer", "explain "+shellWord(bestPlace(shown[0]).File))
+	}, rows, all)
+	con.suggest("Look closer", "explain "+shellQuote(bestPlace(scanned.Bugs[0]).File))
 }
 
 // bestPlace returns an occurrence that explain will show near the top.

@@ -19,7 +19,7 @@ server.listen. On SIGTERM it lets a write that is under way finish, and exits.`,
 		Example: `  dejabug serve
   dejabug serve --config config.example.yaml --as-of latest
   dejabug serve --log-format json`,
-		Args: takes(0, 0),
+		Args: argCount(0, 0),
 	}
 	path, asOf := configFlag(cmd), asOfFlag(cmd)
 	format := cmd.Flags().String("log-format", "text", "write the log as `text` (key=value) or json")

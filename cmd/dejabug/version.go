@@ -24,7 +24,7 @@ func versionCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "version",
 		Short: "Print the version of dejabug and of its fingerprints",
-		Args:  takes(0, 0),
+		Args:  argCount(0, 0),
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {

@@ -95,7 +95,7 @@ func (c *Cycle) decide(ctx context.Context, command *model.Command, line int, in
 		if bug, unknown := c.find(v, on, in.target); unknown == nil {
 			r.Type, r.Target = model.Merge, bug
 		}
-	case in.verb == mute:
+	case in.verb == mute && in.length > 0:
 		r.Until = service.MuteEnd(v.Now, in.length)
 	}
 	if err != nil {

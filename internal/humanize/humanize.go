@@ -40,12 +40,15 @@ func Percent(share float64) string {
 	return text + "%"
 }
 
+// PercentOf is the [Percent] that part is of whole, or 0% of nothing.
+func PercentOf(part, whole int) string { return Percent(float64(part) / float64(max(whole, 1))) }
+
 // Rate returns "3 of 40 runs (7.5%)", or "3 runs" where runs is 0 because there is no denominator.
 func Rate(hits, runs int) string {
 	if runs == 0 {
 		return Count(hits, "run")
 	}
-	return fmt.Sprintf("%s of %s (%s)", Number(hits), Count(runs, "run"), Percent(float64(hits)/float64(runs)))
+	return fmt.Sprintf("%s of %s (%s)", Number(hits), Count(runs, "run"), PercentOf(hits, runs))
 }
 
 // Date returns "2026-01-02 15:04 UTC".

@@ -16,6 +16,7 @@ func TestFormats(t *testing.T) {
 		{Percent(0.075), "7.5%"},
 		{Percent(0.9999), "over 99.9%"},
 		{Percent(1), "100%"},
+		{PercentOf(0, 0), "0%"},
 		{Rate(3, 40), "3 of 40 runs (7.5%)"},
 		{Rate(3, 0), "3 runs"},
 		{Date(now), "2026-03-04 11:00 UTC"},

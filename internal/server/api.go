@@ -1,20 +1,20 @@
 package server
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
-	"net/http"
 	"slices"
 
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/service"
 )
 
-// someItems is how many runs or decisions a list holds unless a limit is given.
-const someItems = 100
+// defaultLimit is how many runs or decisions a list holds unless a limit is given.
+const defaultLimit = 100
 
-func (v *visit) json(status int, value any) error {
+func (v *request) json(status int, value any) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -23,55 +23,60 @@ func (v *visit) json(status int, value any) error {
 	return nil
 }
 
-// part reads which part of a list is wanted.
-func (v *visit) part(usual int) (offset, limit int, err error) {
-	if offset, err = v.number("offset", 0); err != nil {
-		return 0, 0, err
+// jsonHandler responds with the value that get returns.
+func jsonHandler(status int, get func(*request) (any, error)) handler {
+	return func(v *request) error {
+		value, err := get(v)
+		if err != nil {
+			return err
+		}
+		return v.json(status, value)
 	}
-	limit, err = v.number("limit", usual)
-	return offset, limit, err
 }
 
-func (v *visit) apiBugs() error {
+// listRange reads which part of a list is wanted.
+func (v *request) listRange(fallback int) (offset, limit int, err error) {
+	offset, offsetErr := v.queryInt("offset", 0)
+	limit, limitErr := v.queryInt("limit", fallback)
+	return offset, limit, cmp.Or(offsetErr, limitErr)
+}
+
+func apiBugs(v *request) (any, error) {
 	f, err := parseFilter(v.r.URL.Query())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	offset, limit, err := v.part(everyOne)
+	offset, limit, err := v.listRange(unlimited)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	rows := inStates(f.matching(v.shown.rows), f.States)
+	rows := inStates(f.matching(v.snapshot.rows), f.States)
 	bugs := []*service.Verdict{}
-	for _, r := range window(rows, offset, limit) {
+	for _, r := range subslice(rows, offset, limit) {
 		bugs = append(bugs, &r.Verdict)
 	}
-	return v.json(http.StatusOK, struct {
+	return struct {
 		Bugs  []*service.Verdict `json:"bugs"`
 		Total int                `json:"total"`
-	}{bugs, len(rows)})
+	}{bugs, len(rows)}, nil
 }
 
-func (v *visit) apiBug() error {
+func apiBug(v *request) (any, error) {
 	id, err := v.findBug()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	detail, err := v.shown.Detail(v.r.Context(), id)
-	if err != nil {
-		return err
-	}
-	return v.json(http.StatusOK, detail)
+	return v.snapshot.Detail(v.r.Context(), id)
 }
 
-func (v *visit) apiRuns() error {
+func apiRuns(v *request) (any, error) {
 	id, err := v.findBug()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	offset, limit, err := v.part(someItems)
+	offset, limit, err := v.listRange(defaultLimit)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	type hit struct {
 		model.Run
@@ -80,31 +85,31 @@ func (v *visit) apiRuns() error {
 		Subject   string `json:"subject"`
 		Signature string `json:"signature"`
 	}
-	sightings, total := v.shown.SomeSightings(id, offset, limit)
+	sightings, total := v.snapshot.SomeSightings(id, offset, limit)
 	hits := make([]hit, len(sightings))
 	for i, s := range sightings {
 		hits[i] = hit{s.Run, s.File, s.Failure.Line, s.Failure.Subject, s.Failure.Signature}
 	}
-	return v.json(http.StatusOK, struct {
+	return struct {
 		Runs  []hit `json:"runs"`
 		Total int   `json:"total"`
-	}{hits, total})
+	}{hits, total}, nil
 }
 
-func (v *visit) apiDecisions() error {
-	offset, limit, err := v.part(someItems)
+func apiDecisions(v *request) (any, error) {
+	offset, limit, err := v.listRange(defaultLimit)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	all := append([]model.Decision{}, v.shown.Records.Decisions...)
+	all := append([]model.Decision{}, v.snapshot.Records.Decisions...)
 	slices.Reverse(all)
-	return v.json(http.StatusOK, struct {
+	return struct {
 		Decisions []model.Decision `json:"decisions"`
 		Total     int              `json:"total"`
-	}{window(all, offset, limit), len(all)})
+	}{subslice(all, offset, limit), len(all)}, nil
 }
 
-func (v *visit) apiDecide() error {
+func apiDecide(v *request) (any, error) {
 	var body struct {
 		Type    model.DecisionType `json:"type"`
 		Bug     string             `json:"bug"`
@@ -119,51 +124,29 @@ func (v *visit) apiDecide() error {
 		err = errors.New("it holds more than one JSON value")
 	}
 	if err != nil {
-		return unreadable(err)
+		return nil, bodyError(err)
 	}
 	r := service.Request{Type: body.Type, Bug: body.Bug, Target: body.Target, Tracker: body.Tracker}
-	if r.Until, err = muteEnd(body.Type, body.For); err != nil {
-		return err
+	if r.Until, err = parseMuteEnd(body.Type, body.For); err != nil {
+		return nil, err
 	}
 	if key := v.r.Header.Get("Idempotency-Key"); key != "" {
-		r.Origin = "api " + digest([]byte(v.who.Name+"\n"+key))
+		r.Origin = "api " + digest([]byte(v.visitor.Name+"\n"+key))
 	}
-	d, err := v.decide(r)
-	if err != nil {
-		return err
-	}
+	return v.decide(r)
+}
+
+func apiUndo(v *request) (any, error) { return v.undo(v.r.PathValue("id")) }
+
+func apiScan(v *request) (any, error) {
 	v.wake()
-	return v.json(http.StatusCreated, d)
+	return struct{}{}, nil
 }
 
-func (v *visit) apiUndo() error {
-	d, err := v.undo(v.r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	v.wake()
-	return v.json(http.StatusOK, d)
+func apiMatch(v *request) (any, error) {
+	return v.match(func() ([]byte, error) { return io.ReadAll(v.r.Body) })
 }
 
-func (v *visit) apiScan() error {
-	v.wake()
-	return v.json(http.StatusAccepted, struct{}{})
-}
+func apiWeek(v *request) (any, error) { return v.snapshot.week(), nil }
 
-func (v *visit) apiMatch() error {
-	m, err := v.match(func() ([]byte, error) { return io.ReadAll(v.r.Body) })
-	if err != nil {
-		return err
-	}
-	return v.json(http.StatusOK, m)
-}
-
-func (v *visit) apiWeek() error { return v.json(http.StatusOK, v.shown.week()) }
-
-func (v *visit) apiHealth() error {
-	h, err := v.redactedCheckup()
-	if err != nil {
-		return err
-	}
-	return v.json(http.StatusOK, h)
-}
+func apiHealth(v *request) (any, error) { return v.redactedHealth(), nil }

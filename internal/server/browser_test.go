@@ -230,7 +230,7 @@ func TestBrowserNeedsNoScript(t *testing.T) {
 	b.shows("h1", "quota")
 	b.act(click("[name=signature]"))
 	b.load(click("[value=split]"))
-	b.shows(".notice", "Split off 1 signature")
+	b.shows(".notice", "Split 1 signature off this bug")
 	if got := b.bug("greeting"); got.ID != stream.ID || got.Runs != 1 {
 		t.Errorf("after the split the bug is %+v, want it as it was", got)
 	}

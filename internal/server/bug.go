@@ -12,38 +12,38 @@ import (
 
 // How many of each thing a bug's page lists.
 const (
-	runsAPage       = 20
-	shownSignatures = 100
-	shownEvents     = 50
+	runsPerPage   = 20
+	maxSignatures = 100
+	maxEvents     = 50
 )
 
 type bugPage struct {
 	*service.Detail
-	Excerpt []piece
-	Heat    service.Heat
-	Seen    []model.Sighting
-	Pager   pager
+	Excerpt   []excerptPart
+	Heat      service.Heat
+	Sightings []model.Sighting
+	Pager     pager
 	// Variants holds its signatures, the anchor first.
 	Variants []model.Variant
 	Anchor   string
 	History  []event
-	// Head is the title of the bug that it is folded under.
-	Head string
-	// Others are offered to merge it into.
+	// ParentTitle is the title of the bug that it is folded under.
+	ParentTitle string
+	// Others are the bugs that it could be merged into.
 	Others   []model.Relation
 	Trackers []string
 }
 
 // findBug returns the id of the bug that the address names.
-func (v *visit) findBug() (string, error) {
-	id, err := v.shown.Find(v.r.PathValue("id"))
+func (v *request) findBug() (string, error) {
+	id, err := v.snapshot.Find(v.r.PathValue("id"))
 	if err != nil {
-		return "", refuse(http.StatusNotFound, "%v", err)
+		return "", httpErrorf(http.StatusNotFound, "%v", err)
 	}
 	return id, nil
 }
 
-func (v *visit) bug() error {
+func showBug(v *request) error {
 	id, err := v.findBug()
 	if err != nil {
 		return err
@@ -51,24 +51,20 @@ func (v *visit) bug() error {
 	if id != v.r.PathValue("id") {
 		return v.redirect("/bugs/" + id)
 	}
-	tools, err := v.app.Tools()
-	if err != nil {
-		return err
-	}
-	s := v.shown
-	p := bugPage{Heat: s.Heat(id), Variants: window(s.AllVariants(id), 0, shownSignatures), Anchor: s.Anchor(id), Trackers: tools.Policy.Trackers}
+	s := v.snapshot
+	p := bugPage{Heat: s.Heat(id), Variants: subslice(s.AllVariants(id), 0, maxSignatures), Anchor: s.Anchor(id)}
 	if p.Detail, err = s.Detail(v.r.Context(), id); err != nil {
 		return err
 	}
 	_, total := s.SomeSightings(id, 0, 0)
-	if p.Pager, err = v.paginate(total, runsAPage); err != nil {
+	if p.Pager, err = v.paginate(total, runsPerPage); err != nil {
 		return err
 	}
-	p.Seen, _ = s.SomeSightings(id, p.Pager.skip, runsAPage)
-	p.Excerpt = marked(tools.Fingerprinter, p.Report.Sample.Failure)
-	p.History, p.Others = history(p.Decisions, p.Writes), s.mergeTargets(p.Detail)
+	p.Sightings, _ = s.SomeSightings(id, p.Pager.offset, runsPerPage)
+	p.Excerpt = markVolatile(v.tools.Fingerprinter, p.Report.Sample.Failure)
+	p.History, p.Others, p.Trackers = s.history(p.Decisions, p.Writes, id), s.mergeTargets(p.Detail), v.tools.Policy.Trackers
 	if p.FoldedUnder != "" {
-		p.Head = s.title(p.FoldedUnder)
+		p.ParentTitle = s.title(p.FoldedUnder)
 	}
 	return v.render(http.StatusOK, "bug", p.Title, p)
 }
@@ -76,7 +72,7 @@ func (v *visit) bug() error {
 // mergeTargets suggests the bugs that resemble this one, and then those with the highest impact.
 func (s *snapshot) mergeTargets(d *service.Detail) []model.Relation {
 	targets := slices.Concat(d.Report.Related, d.Report.Folded)
-	for _, r := range window(s.rows, 0, pageSize) {
+	for _, r := range subslice(s.rows, 0, pageSize) {
 		if r.ID != d.ID && !slices.ContainsFunc(targets, func(t model.Relation) bool { return t.Bug == r.ID }) {
 			targets = append(targets, model.Relation{Bug: r.ID, Title: r.Title})
 		}
@@ -84,20 +80,20 @@ func (s *snapshot) mergeTargets(d *service.Detail) []model.Relation {
 	return targets
 }
 
-// A piece is a part of an excerpt. As is set where it is volatile, to what stands for it in the signature.
-type piece struct{ Text, As string }
+// An excerptPart is a part of an excerpt. As is set where it is volatile, to its placeholder in the signature.
+type excerptPart struct{ Text, As string }
 
-func marked(f *fingerprint.Fingerprinter, failure fingerprint.Failure) []piece {
+func markVolatile(f *fingerprint.Fingerprinter, failure fingerprint.Failure) []excerptPart {
 	// Old excerpts are dropped, and a rule may be newer than this one.
 	text := f.Redact(cmp.Or(failure.Excerpt, failure.Cause, failure.Message))
-	var pieces []piece
+	var parts []excerptPart
 	done := 0
 	for _, span := range f.Volatile(text) {
-		pieces = append(pieces, piece{Text: text[done:span.Start]}, piece{text[span.Start:span.End], span.As})
+		parts = append(parts, excerptPart{Text: text[done:span.Start]}, excerptPart{text[span.Start:span.End], span.As})
 		done = span.End
 	}
 	if done < len(text) {
-		pieces = append(pieces, piece{Text: text[done:]})
+		parts = append(parts, excerptPart{Text: text[done:]})
 	}
-	return pieces
+	return parts
 }

@@ -6,11 +6,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/service"
 )
 
-// leastPeak is the least count that fills a chart, so that one hit does not look like a flood.
-const leastPeak = 3
+// minPeak is the lowest count that fills a chart, so that a single hit does not look like many.
+const minPeak = 3
 
 // A spark is a small bar chart, as SVG paths in a box of 84 by 24. Idle marks the days without a hit.
 type spark struct{ Bars, Idle, Label string }
@@ -18,12 +19,9 @@ type spark struct{ Bars, Idle, Label string }
 func sparkline(days []int) spark {
 	const width, height, gap = 84, 24, 2
 	var bars, idle strings.Builder
-	step, most := width/max(len(days), 7), 1
-	for _, n := range days {
-		most = max(most, n)
-	}
+	step := width / max(len(days), 7)
 	for i, n := range days {
-		path, h := &bars, max(4, height*n/max(most, leastPeak))
+		path, h := &bars, max(4, height*n/max(slices.Max(days), minPeak))
 		if n == 0 {
 			path, h = &idle, 2
 		}
@@ -48,7 +46,7 @@ func bars(heat service.Heat) []bar {
 	for i, n := range heat.Days {
 		list[i] = bar{Day: heat.From.AddDate(0, 0, i), Hits: n, Tick: (len(list)-1-i)%every == 0}
 		if n > 0 {
-			list[i].Height = max(3, 100*n/max(slices.Max(heat.Days), leastPeak))
+			list[i].Height = max(3, 100*n/max(slices.Max(heat.Days), minPeak))
 		}
 	}
 	return list
@@ -71,17 +69,17 @@ func heatMap(heat service.Heat) []heatRow {
 	for i, job := range heat.Jobs {
 		rows[i] = heatRow{Job: job.Job, Total: job.Total}
 		for d, c := range job.Days {
-			cell, whole := heatCell{"clear", fmt.Sprintf("%d of %s", c.Hits, count(c.Runs, "run"))}, c.Runs
+			cell, whole := heatCell{"clear", fmt.Sprintf("%d of %s", c.Hits, humanize.Count(c.Runs, "run"))}, c.Runs
 			switch {
 			case job.Total.Runs == 0:
-				cell, whole = heatCell{"clear", count(c.Hits, "hit")}, max(slices.Max(heat.Days), leastPeak)
+				cell, whole = heatCell{"clear", humanize.Count(c.Hits, "hit")}, max(slices.Max(heat.Days), minPeak)
 			case c.Runs == 0:
 				cell = heatCell{"idle", "no runs"}
 			}
 			if c.Hits > 0 {
 				cell.Shade = fmt.Sprintf("h%d", (shades*c.Hits+whole-1)/whole)
 			}
-			cell.Label = day(heat.From.AddDate(0, 0, d)) + ": " + cell.Label
+			cell.Label = humanize.Day(heat.From.AddDate(0, 0, d)) + ": " + cell.Label
 			rows[i].Cells = append(rows[i].Cells, cell)
 		}
 	}

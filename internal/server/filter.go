@@ -14,15 +14,17 @@ import (
 
 const maxSearch = 300
 
-var kinds = []fingerprint.Kind{fingerprint.KindTest, fingerprint.KindCrash, fingerprint.KindBuild, fingerprint.KindEvent, fingerprint.KindError}
+var kinds = []fingerprint.Kind{
+	fingerprint.KindTest, fingerprint.KindCrash, fingerprint.KindBuild, fingerprint.KindEvent, fingerprint.KindError,
+}
 
-// An order is a way to sort bugs. Ties keep the order of impact.
-type order struct {
+// A sortOrder is a way to sort bugs. Ties keep the order of impact.
+type sortOrder struct {
 	Key, Label string
 	compare    func(a, b *row) int
 }
 
-var orders = []order{
+var sortOrders = []sortOrder{
 	{"impact", "Highest impact", func(_, _ *row) int { return 0 }},
 	{"runs", "Most runs", func(a, b *row) int { return cmp.Compare(b.Runs, a.Runs) }},
 	{"latest", "Last seen", func(a, b *row) int { return b.Latest.Compare(a.Latest) }},
@@ -39,7 +41,8 @@ type filter struct {
 }
 
 func parseFilter(query url.Values) (filter, error) {
-	f := filter{Search: strings.TrimSpace(query.Get("q")), Job: query.Get("job"), Kind: fingerprint.Kind(query.Get("kind")), Sort: query.Get("sort")}
+	f := filter{Search: strings.TrimSpace(query.Get("q")), Job: query.Get("job"), Sort: query.Get("sort")}
+	f.Kind = fingerprint.Kind(query.Get("kind"))
 	for _, name := range strings.FieldsFunc(strings.Join(query["state"], ","), func(r rune) bool { return r == ',' }) {
 		switch state := bugstate.State(name); {
 		case name == "all":
@@ -51,7 +54,7 @@ func parseFilter(query url.Values) (filter, error) {
 		}
 	}
 	var sorts []string
-	for _, o := range orders {
+	for _, o := range sortOrders {
 		sorts = append(sorts, o.Key)
 	}
 	switch {
@@ -60,26 +63,30 @@ func parseFilter(query url.Values) (filter, error) {
 	case f.Sort != "" && !slices.Contains(sorts, f.Sort):
 		return f, notOneOf("sort", sorts)
 	case len(f.Search) > maxSearch:
-		return f, refuse(http.StatusBadRequest, "a search may be %d bytes long; to look for a whole log, paste it", maxSearch)
+		return f, httpErrorf(http.StatusBadRequest, "a search may be %d bytes long; to look for a whole log, paste it", maxSearch)
 	}
 	return f, nil
 }
 
 func notOneOf[T ~string](name string, values []T) error {
-	return refuse(http.StatusBadRequest, "%s must be one of %s", name, strings.ReplaceAll(strings.Trim(fmt.Sprint(values), "[]"), " ", ", "))
+	return httpErrorf(http.StatusBadRequest, "%s must be one of %s", name, join(values, ", "))
 }
 
-// Narrow reports whether the filter leaves out bugs for anything but their state.
-func (f filter) Narrow() bool { return f.Search != "" || f.Job != "" || f.Kind != "" }
+func join[T ~string](values []T, separator string) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(values), "[]"), " ", separator)
+}
+
+// Narrows reports whether the filter leaves out bugs for anything but their state.
+func (f filter) Narrows() bool { return f.Search != "" || f.Job != "" || f.Kind != "" }
 
 // matching returns the rows that pass, in order, whatever their state.
 func (f filter) matching(rows []*row) []*row {
 	words := strings.Fields(strings.ToLower(f.Search))
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r *row) bool {
 		return f.Kind != "" && r.Kind != f.Kind || f.Job != "" && !slices.Contains(r.Jobs, f.Job) ||
-			slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(r.words(), word) })
+			slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(r.searchText(), word) })
 	})
-	for _, o := range orders {
+	for _, o := range sortOrders {
 		if o.Key == f.Sort {
 			slices.SortStableFunc(rows, o.compare)
 		}
@@ -95,8 +102,8 @@ func inStates(rows []*row, states []bugstate.State) []*row {
 	return slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return !slices.Contains(states, r.State) })
 }
 
-// window returns at most the given number of items, after skipping some.
-func window[T any](items []T, skip, most int) []T {
-	items = items[min(skip, len(items)):]
-	return items[:min(most, len(items))]
+// subslice returns at most the given number of items, after skipping some.
+func subslice[T any](items []T, offset, limit int) []T {
+	items = items[min(offset, len(items)):]
+	return items[:min(limit, len(items))]
 }

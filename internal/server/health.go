@@ -9,20 +9,20 @@ import (
 	"github.com/dejabug/dejabug/internal/service"
 )
 
-// A checkup is the bot's health, as the page, the API and the metrics give it.
-type checkup struct {
+// A healthStatus is the bot's health as the page, the API and the metrics give it.
+type healthStatus struct {
 	// OK is set when the last cycle was good and no write is stuck.
-	OK        bool        `json:"ok"`
-	LastCycle time.Time   `json:"last_cycle,omitzero"`
-	LastGood  time.Time   `json:"last_good,omitzero"`
-	Pause     model.Pause `json:"paused,omitzero"`
-	Sources   []contact   `json:"sources"`
-	Trackers  []contact   `json:"trackers"`
-	Stuck     []stuck     `json:"stuck"`
+	OK        bool         `json:"ok"`
+	LastCycle time.Time    `json:"last_cycle,omitzero"`
+	LastGood  time.Time    `json:"last_good,omitzero"`
+	Pause     model.Pause  `json:"paused,omitzero"`
+	Sources   []connection `json:"sources"`
+	Trackers  []connection `json:"trackers"`
+	Stuck     []stuckWrite `json:"stuck"`
 }
 
-// A contact is a source or a tracker. One that was never tried is neither up nor has an error.
-type contact struct {
+// A connection is a source or a tracker. One that was never tried is not up, and has no error.
+type connection struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
 	Up   bool   `json:"up"`
@@ -30,8 +30,8 @@ type contact struct {
 	RetryAt time.Time `json:"retry_at,omitzero"`
 }
 
-// A stuck write is unanswered or was refused.
-type stuck struct {
+// A stuckWrite is unanswered or was refused.
+type stuckWrite struct {
 	Type    model.ActionType `json:"type"`
 	Bug     string           `json:"bug"`
 	Title   string           `json:"title"`
@@ -41,59 +41,50 @@ type stuck struct {
 	Error   string           `json:"error,omitempty"`
 }
 
-func newContact(name, kind string, c model.Contact) contact {
-	return contact{Name: name, Type: kind, Up: c.Error == "" && !c.LastGood.IsZero(), Contact: c}
+func newConnection(name, kind string, c model.Contact) connection {
+	return connection{Name: name, Type: kind, Up: c.Error == "" && !c.LastGood.IsZero(), Contact: c}
 }
 
-func (s *snapshot) checkup(c *config.Config) checkup {
-	h := checkup{LastCycle: s.Health.LastCycle, LastGood: s.Health.LastGood, Pause: s.Pause, Stuck: []stuck{}}
+func (s *snapshot) healthStatus(c *config.Config) healthStatus {
+	h := healthStatus{LastCycle: s.Health.LastCycle, LastGood: s.Health.LastGood, Pause: s.Pause, Stuck: []stuckWrite{}}
 	for _, source := range c.Sources {
-		h.Sources = append(h.Sources, newContact(source.Name, source.Type, s.Health.Sources[source.Name]))
+		h.Sources = append(h.Sources, newConnection(source.Name, source.Type, s.Health.Sources[source.Name]))
 	}
 	for _, tracker := range c.Trackers {
 		sync := s.Health.Trackers[tracker.Name]
-		t := newContact(tracker.Name, tracker.Type, sync.Contact)
+		t := newConnection(tracker.Name, tracker.Type, sync.Contact)
 		if sync.RetryAt.After(time.Now()) {
 			t.RetryAt = sync.RetryAt
 		}
 		h.Trackers = append(h.Trackers, t)
 	}
 	for _, a := range s.Stuck() {
-		h.Stuck = append(h.Stuck, stuck{a.Type, a.Bug, a.Title, a.Tracker, a.Status, a.Sent, a.Error})
+		h.Stuck = append(h.Stuck, stuckWrite{a.Type, a.Bug, a.Title, a.Tracker, a.Status, a.Sent, a.Error})
 	}
 	h.OK = !h.LastGood.IsZero() && !h.LastGood.Before(h.LastCycle) && len(h.Stuck) == 0
 	return h
 }
 
-// redactedCheckup is for showing: an error may quote whatever a server answered.
-func (v *visit) redactedCheckup() (checkup, error) {
-	tools, err := v.app.Tools()
-	if err != nil {
-		return checkup{}, err
-	}
-	h := v.shown.checkup(v.app.Config)
-	for _, contacts := range [][]contact{h.Sources, h.Trackers} {
-		for i := range contacts {
-			contacts[i].Error = tools.Fingerprinter.Redact(contacts[i].Error)
+// redactedHealth is for showing: an error may quote whatever a server answered.
+func (v *request) redactedHealth() healthStatus {
+	h := v.snapshot.healthStatus(v.app.Config)
+	for _, connections := range [][]connection{h.Sources, h.Trackers} {
+		for i := range connections {
+			connections[i].Error = v.tools.Fingerprinter.Redact(connections[i].Error)
 		}
 	}
 	for i := range h.Stuck {
-		h.Stuck[i].Error = tools.Fingerprinter.Redact(h.Stuck[i].Error)
+		h.Stuck[i].Error = v.tools.Fingerprinter.Redact(h.Stuck[i].Error)
 	}
-	return h, nil
+	return h
 }
 
 type healthPage struct {
-	Checkup  checkup
 	Week     service.Summary
 	Schedule string
 	Runs     int
 }
 
-func (v *visit) health() error {
-	h, err := v.redactedCheckup()
-	if err != nil {
-		return err
-	}
-	return v.render(http.StatusOK, "health", "Health", healthPage{h, v.shown.week(), v.app.Config.Schedule, v.shown.RunsOnRecord()})
+func showHealth(v *request) error {
+	return v.render(http.StatusOK, "health", "Health", healthPage{v.snapshot.week(), v.app.Config.Schedule, v.snapshot.RunsOnRecord()})
 }

@@ -2,42 +2,50 @@ package server
 
 import (
 	"slices"
-	"time"
 
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/present"
 )
 
-// An event is a decision or a write, as a line of history.
+// An event is an entry of a page's history.
 type event struct {
-	At        time.Time
-	Who, Verb string
-	// Bug is the bug that it is about; Title is filled in where a list has several.
-	Bug, Title string
-	// Decision or Write is set.
-	Decision *model.Decision
-	Write    *model.Write
+	present.Event
+	// Title is the bug's, in a history of several bugs. Decided says what a decision's author did.
+	Title   string
+	Decided model.Line
 }
 
-var (
-	decided = map[model.DecisionType]string{
-		model.Mute: "muted", model.Unmute: "unmuted", model.Merge: "merged", model.Split: "split", model.Link: "linked", model.File: "approved",
+// history returns the newest events, newest first. Of consecutive updates it keeps the last.
+// pageBug is the bug whose page it is for, or empty for a history of several bugs.
+func (s *snapshot) history(decisions []model.Decision, writes []model.Write, pageBug string) []event {
+	// A decision's own entry shows that it was undone.
+	all := slices.DeleteFunc(present.History(decisions, writes), func(e present.Event) bool { return e.Undo })
+	slices.Reverse(all)
+	all = slices.CompactFunc(all, func(a, b present.Event) bool { return a.Bug == b.Bug && a.IsUpdate() && b.IsUpdate() })
+	name := func(id string) model.Span {
+		if id == pageBug {
+			return model.Span{Text: "it"}
+		}
+		return model.Span{Text: id, URL: "/bugs/" + id, Code: true}
 	}
-	wrote = map[model.ActionType]string{
-		model.Create: "filed", model.AddComment: "commented on", model.Update: "updated", model.Reopen: "reopened", model.Close: "closed",
-	}
-)
-
-// history returns the newest events, newest first. Of a row of updates it keeps the last, as each new hit brings one.
-func history(decisions []model.Decision, writes []model.Write) []event {
 	var events []event
-	for i, d := range slices.Backward(decisions) {
-		events = append(events, event{At: d.At, Who: d.Author, Verb: decided[d.Type], Bug: d.Bug, Decision: &decisions[i]})
+	for _, e := range subslice(all, 0, maxEvents) {
+		entry := event{Event: e}
+		if pageBug == "" {
+			entry.Title = s.title(e.Bug)
+		}
+		if d := e.Decision; d != nil {
+			bug, other := name(d.Bug), name(d.Other)
+			switch {
+			case pageBug != "":
+			case d.Type == model.Merge: // the title is now that of the bug that remains
+				other.Text, other.Code = entry.Title, false
+			default:
+				bug.Text, bug.Code = entry.Title, false
+			}
+			entry.Decided = present.Decision(*d, bug, other)
+		}
+		events = append(events, entry)
 	}
-	for i, w := range slices.Backward(writes) {
-		events = append(events, event{At: w.At, Who: model.BotAuthor, Verb: wrote[w.Type], Bug: w.Bug, Write: &writes[i]})
-	}
-	slices.SortStableFunc(events, func(a, b event) int { return b.At.Compare(a.At) })
-	update := func(e event) bool { return e.Write != nil && e.Write.Type == model.Update }
-	events = slices.CompactFunc(events, func(a, b event) bool { return a.Bug == b.Bug && update(a) && update(b) })
-	return window(events, 0, shownEvents)
+	return events
 }

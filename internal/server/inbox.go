@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"maps"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -15,23 +16,24 @@ import (
 
 const pageSize = 50
 
-// A shelf is one of the inbox's lists.
-type shelf struct {
+// A tab is one of the inbox's lists.
+type tab struct {
 	Label string
-	// About says what is on it, and Empty why nothing may be.
+	// About describes the list, and Empty is shown in place of an empty one.
 	About, Empty string
 	states       []bugstate.State
-	// front is how many of its bugs the inbox's front shows.
-	front int
+	// overviewRows is how many of its bugs the overview shows.
+	overviewRows int
 }
 
-const everyOne = 1 << 30
+const unlimited = math.MaxInt
 
-var shelves = []shelf{
+var tabs = []tab{
 	{"Needs you", "These wait for approval, or their issue was deleted.",
-		"Nothing waits for you. With policy.approval set, each new issue does.", []bugstate.State{bugstate.Waiting, bugstate.Gone}, pageSize},
+		"Nothing waits for you. With policy.approval set, each new issue does.",
+		[]bugstate.State{bugstate.Waiting, bugstate.Gone}, pageSize},
 	{"Filed", "Each has an open issue, which dejabug keeps up to date.",
-		"No bug has an open issue. One is filed when it crosses the threshold.", []bugstate.State{bugstate.Filed}, everyOne},
+		"No bug has an open issue. One is filed when it crosses the threshold.", []bugstate.State{bugstate.Filed}, unlimited},
 	{"Held back", "Worth filing, but waiting for a cap, the tracker or the next cycle.",
 		"Nothing is held back: every bug that is worth filing has been filed.", []bugstate.State{bugstate.Held, bugstate.Due}, 10},
 	{"Below threshold", "Not seen often enough to be filed yet.",
@@ -49,20 +51,16 @@ var shelves = []shelf{
 	{"All", "Every bug on record.", "No bug is on record.", bugstate.All, 0},
 }
 
-func (s shelf) param() string {
+func (s tab) param() string {
 	if len(s.states) == len(bugstate.All) {
 		return "all"
 	}
-	names := make([]string, len(s.states))
-	for i, state := range s.states {
-		names[i] = string(state)
-	}
-	return strings.Join(names, ",")
+	return join(s.states, ",")
 }
 
-// A list is a shelf with the bugs that pass the filter.
+// A list is a tab with the bugs that pass the filter.
 type list struct {
-	shelf
+	tab
 	URL     string
 	Total   int
 	Current bool
@@ -71,64 +69,65 @@ type list struct {
 
 type inboxPage struct {
 	Filter filter
-	// State is the query's own, and FrontURL and PlainURL the addresses without it and with nothing else.
-	State, FrontURL, PlainURL string
-	// Front is set where several lists are shown, and not a page of one.
-	Front       bool
+	// State is the query's parameter. OverviewURL is this address without it, and PlainURL with nothing else.
+	State, OverviewURL, PlainURL string
+	// Overview is set where several lists are shown, and not a page of one.
+	Overview    bool
 	Tabs, Lists []list
 	Pager       pager
 
-	Jobs   []string
-	Kinds  []fingerprint.Kind
-	Orders []order
+	Jobs       []string
+	Kinds      []fingerprint.Kind
+	SortOrders []sortOrder
 	// Runs and Bugs count all on record.
 	Runs, Bugs int
 }
 
-func (v *visit) inbox() error {
+func showInbox(v *request) error {
 	query := v.r.URL.Query()
 	f, err := parseFilter(query)
 	if err != nil {
 		return err
 	}
 	p := inboxPage{
-		Filter: f, State: strings.Join(query["state"], ","), Front: len(f.States) == 0, FrontURL: v.addressWith("state", ""), PlainURL: "/",
-		Jobs: v.shown.jobs, Kinds: kinds, Orders: orders, Runs: v.shown.RunsOnRecord(), Bugs: len(v.shown.rows),
+		Filter: f, State: strings.Join(query["state"], ","), Overview: len(f.States) == 0,
+		OverviewURL: v.addressWith("state", ""), PlainURL: "/",
+		Jobs: v.snapshot.jobs, Kinds: kinds, SortOrders: sortOrders, Runs: v.snapshot.RunsOnRecord(), Bugs: len(v.snapshot.rows),
 	}
 	if f.Job != "" && !slices.Contains(p.Jobs, f.Job) {
 		p.Jobs = append(slices.Clip(p.Jobs), f.Job)
 	}
-	rows := f.matching(v.shown.rows)
-	chosen := list{shelf: shelf{Label: "Bugs", Empty: "No bug is in this state."}, Rows: inStates(rows, f.States)}
-	for _, s := range shelves {
-		l := list{shelf: s, URL: v.addressWith("state", s.param()), Current: slices.Equal(s.states, f.States), Rows: inStates(rows, s.states)}
+	rows := f.matching(v.snapshot.rows)
+	chosen := list{tab: tab{Label: "Bugs", Empty: "No bug is in this state."}, Rows: inStates(rows, f.States)}
+	for _, s := range tabs {
+		l := list{tab: s, URL: v.addressWith("state", s.param()), Current: slices.Equal(s.states, f.States), Rows: inStates(rows, s.states)}
 		l.Total = len(l.Rows)
 		p.Tabs = append(p.Tabs, l)
 		if l.Current {
 			chosen = l
 		}
-		// Whoever searches wants to find a bug also if it is muted or closed.
-		if f.Narrow() && s.param() != "all" {
-			s.front = cmp.Or(s.front, 10)
+		// A search also shows the bugs that are muted or closed.
+		if f.Narrows() && s.param() != "all" {
+			s.overviewRows = cmp.Or(s.overviewRows, 10)
 		}
-		if l.Rows = window(l.Rows, 0, s.front); p.Front && len(l.Rows) > 0 {
+		if l.Rows = subslice(l.Rows, 0, s.overviewRows); p.Overview && len(l.Rows) > 0 {
 			p.Lists = append(p.Lists, l)
 		}
 	}
-	if p.Front {
+	if p.Overview {
 		return v.render(http.StatusOK, "inbox", "Inbox", p)
 	}
 	chosen.Total, p.PlainURL = len(chosen.Rows), "/?"+url.Values{"state": {p.State}}.Encode()
 	if p.Pager, err = v.paginate(chosen.Total, pageSize); err != nil {
 		return err
 	}
-	chosen.Rows = window(chosen.Rows, p.Pager.skip, pageSize)
+	chosen.Rows = subslice(chosen.Rows, p.Pager.offset, pageSize)
 	p.Lists = []list{chosen}
 	return v.render(http.StatusOK, "inbox", chosen.Label, p)
 }
 
-// addressWith returns this page's address, back at its first part, with one parameter set or emptied.
-func (v *visit) addressWith(name, value string) string {
+// addressWith returns this page's address, back at its first page, with one parameter set or emptied.
+func (v *request) addressWith(name, value string) string {
 	query := v.r.URL.Query()
 	query.Del("page")
 	query.Set(name, value)
@@ -136,18 +135,18 @@ func (v *visit) addressWith(name, value string) string {
 	return (&url.URL{Path: v.r.URL.Path, RawQuery: query.Encode()}).String()
 }
 
-// A pager leads through a long list. First and Last count from 1.
+// A pager links the pages of a long list. First and Last count from 1.
 type pager struct {
 	First, Last, Total int
 	Previous, Next     string
-	skip               int
+	offset             int
 }
 
 // paginate takes a page past the end for the last, since a decision may have just emptied it.
-func (v *visit) paginate(total, size int) (pager, error) {
-	page, err := v.number("page", 1)
+func (v *request) paginate(total, size int) (pager, error) {
+	page, err := v.queryInt("page", 1)
 	page = max(1, min(page, (total+size-1)/size))
-	p := pager{skip: (page - 1) * size, First: (page-1)*size + 1, Last: min(page*size, total), Total: total}
+	p := pager{offset: (page - 1) * size, First: (page-1)*size + 1, Last: min(page*size, total), Total: total}
 	if page > 1 {
 		p.Previous = v.addressWith("page", strconv.Itoa(page-1))
 	}

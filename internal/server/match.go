@@ -7,13 +7,14 @@ import (
 	"net/http"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/service"
 )
 
-const shownMatches = 50
+const maxMatches = 50
 
-// A matched log is the answer to "is this known?".
-type matched struct {
+// A matchResult is the answer to "is this known?".
+type matchResult struct {
 	Passed bool `json:"passed"`
 	// Failures holds one for each bug or new signature, the likeliest cause first. More counts those left out.
 	Failures []match  `json:"failures"`
@@ -26,11 +27,11 @@ type match struct {
 	// Bug is nil for a failure that is new.
 	Bug *service.Verdict `json:"bug"`
 	// Marked is the excerpt, for the page.
-	Marked []piece `json:"-"`
+	Marked []excerptPart `json:"-"`
 }
 
 // Known counts the failures that belong to a bug on record.
-func (m *matched) Known() (n int) {
+func (m *matchResult) Known() (n int) {
 	for _, f := range m.Failures {
 		if f.Bug != nil {
 			n++
@@ -40,36 +41,32 @@ func (m *matched) Known() (n int) {
 }
 
 // match reads a log, in memory only, and looks its failures up.
-func (v *visit) match(receive func() ([]byte, error)) (*matched, error) {
+func (v *request) match(receive func() ([]byte, error)) (*matchResult, error) {
 	select {
-	case v.reading <- struct{}{}:
-		defer func() { <-v.reading }()
+	case v.matchSlots <- struct{}{}:
+		defer func() { <-v.matchSlots }()
 	default:
 		v.w.Header().Set("Retry-After", "2")
-		return nil, refuse(http.StatusTooManyRequests, "other logs are being read; try again in a moment")
+		return nil, httpErrorf(http.StatusTooManyRequests, "other logs are being read; try again in a moment")
 	}
 	data, err := receive()
 	if err != nil {
-		return nil, unreadable(err)
+		return nil, bodyError(err)
 	}
 	if len(bytes.TrimSpace(data)) == 0 {
-		return nil, refuse(http.StatusBadRequest, "the log is empty")
+		return nil, httpErrorf(http.StatusBadRequest, "the log is empty")
 	}
-	tools, err := v.app.Tools()
-	if err != nil {
-		return nil, err
-	}
-	f := tools.Fingerprinter
+	f := v.tools.Fingerprinter
 	log, err := f.Read(bytes.NewReader(data))
 	if err != nil {
-		return nil, refuse(http.StatusUnprocessableEntity, "this cannot be read as a log: %s", f.Redact(err.Error()))
+		return nil, httpErrorf(http.StatusUnprocessableEntity, "this cannot be read as a log: %s", f.Redact(err.Error()))
 	}
 	signatures := make([]fingerprint.Signature, len(log.Failures))
 	for i, failure := range log.Failures {
 		signatures[i] = f.Sign(failure)
 	}
-	bugs, seen := v.shown.Match(signatures), map[string]bool{}
-	m := &matched{Passed: log.Passed, Failures: []match{}, Warnings: append([]string{}, log.Warnings...)}
+	bugs, seen := v.snapshot.Match(signatures), map[string]bool{}
+	m := &matchResult{Passed: log.Passed, Failures: []match{}, Warnings: append([]string{}, log.Warnings...)}
 	for i, failure := range log.Failures {
 		key, known := bugs[signatures[i].ID]
 		if !known {
@@ -78,13 +75,13 @@ func (v *visit) match(receive func() ([]byte, error)) (*matched, error) {
 		if seen[key] {
 			continue
 		}
-		if seen[key] = true; len(m.Failures) == shownMatches {
+		if seen[key] = true; len(m.Failures) == maxMatches {
 			m.More++
 			continue
 		}
-		found := match{Failure: failure, Marked: marked(f, failure)}
+		found := match{Failure: failure, Marked: markVolatile(f, failure)}
 		if known {
-			found.Bug = new(v.shown.Verdict(key))
+			found.Bug = new(v.snapshot.Verdict(key))
 		}
 		m.Failures = append(m.Failures, found)
 	}
@@ -92,28 +89,28 @@ func (v *visit) match(receive func() ([]byte, error)) (*matched, error) {
 }
 
 type matchPage struct {
-	Result  *matched
+	Result  *matchResult
 	Problem string
 	Limit   string
 }
 
-func (v *visit) matchForm() error {
-	return v.render(http.StatusOK, "match", "Is this known?", matchPage{Limit: size(maxLog)})
+func showMatchForm(v *request) error {
+	return v.render(http.StatusOK, "match", "Is this known?", matchPage{Limit: humanize.Size(maxLog)})
 }
 
-// matchPasted never sends the log back, since only what is quoted from it has been redacted.
-func (v *visit) matchPasted() error {
-	p, status := matchPage{Limit: size(maxLog)}, http.StatusOK
+// showMatches never sends the log back, since only what is quoted from it has been redacted.
+func showMatches(v *request) error {
+	p, status := matchPage{Limit: humanize.Size(maxLog)}, http.StatusOK
 	var err error
-	if p.Result, err = v.match(v.pasted); err != nil {
-		why := v.explain(err)
-		p.Problem, status = sentence(why.text), why.status
+	if p.Result, err = v.match(v.readUpload); err != nil {
+		why := v.publicError(err)
+		p.Problem, status = humanize.Sentence(why.text), why.status
 	}
 	return v.render(status, "match", "Is this known?", p)
 }
 
-// pasted returns the chosen file, or else the text. It reads the parts itself, as ParseMultipartForm would put them on disk.
-func (v *visit) pasted() (log []byte, _ error) {
+// readUpload returns the chosen file, or else the text. It reads the parts itself, as ParseMultipartForm would put them on disk.
+func (v *request) readUpload() (log []byte, _ error) {
 	parts, err := v.r.MultipartReader()
 	for err == nil {
 		part, next := parts.NextPart()

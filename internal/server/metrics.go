@@ -13,35 +13,21 @@ import (
 	"github.com/dejabug/dejabug/internal/bugstate"
 )
 
-// These gauges come from the database, so every replica reports them alike.
-var (
-	lastSuccess = gauge("last_success_timestamp_seconds", "When a cycle last ended with every source and tracker in reach; 0 if none has.")
-	lastCycle   = gauge("last_cycle_timestamp_seconds", "When a cycle last ended; 0 if none has.")
-	sourceUp    = gauge("source_up", "Whether the source could be read when it was last tried.", "source")
-	trackerUp   = gauge("tracker_up", "Whether the tracker could be used when it was last tried.", "tracker")
-	stuckWrites = gauge("actions_stuck", "Writes that are unanswered or were refused.")
-	paused      = gauge("paused", "Whether writes to trackers are paused.")
-	bugsByState = gauge("bugs", "Bugs on record.", "state")
-	runsKept    = gauge("runs", "Passed and failed runs on record.")
-	databaseUp  = gauge("database_up", "Whether the database answered this scrape. If not, the other gauges are the last known.")
-)
-
-func gauge(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("dejabug_"+name, help, labels, nil)
-}
-
 type metrics struct {
-	board    *board
+	cache    *cache
 	cycles   *prometheus.CounterVec
 	duration prometheus.Histogram
 }
 
-func newMetrics(b *board) *metrics {
+func newMetrics(b *cache) *metrics {
 	m := &metrics{
-		board:  b,
-		cycles: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "dejabug_cycles_total", Help: "Cycles that this process ran."}, []string{"result"}),
+		cache: b,
+		cycles: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "dejabug_cycles_total", Help: "Cycles that this process ran.",
+		}, []string{"result"}),
 		duration: prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "dejabug_cycle_duration_seconds", Help: "How long this process's cycles took.", Buckets: prometheus.ExponentialBuckets(0.25, 4, 8),
+			Name: "dejabug_cycle_duration_seconds", Help: "How long this process's cycles took.",
+			Buckets: prometheus.ExponentialBuckets(0.25, 4, 8),
 		}),
 	}
 	// A counter that first appears at 1 shows no increase.
@@ -52,7 +38,8 @@ func newMetrics(b *board) *metrics {
 
 func (m *metrics) handler() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m, m.cycles, m.duration, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(m, m.cycles, m.duration)
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }
 
@@ -65,48 +52,44 @@ func (m *metrics) cycleEnded(took time.Duration, err error) {
 	m.duration.Observe(took.Seconds())
 }
 
-// Describe is part of [prometheus.Collector].
-func (m *metrics) Describe(to chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{lastSuccess, lastCycle, sourceUp, trackerUp, stuckWrites, paused, bugsByState, runsKept, databaseUp} {
-		to <- d
-	}
-}
+// Describe names no gauge, which makes this an unchecked [prometheus.Collector].
+func (*metrics) Describe(chan<- *prometheus.Desc) {}
 
-// Collect is part of [prometheus.Collector].
+// Collect reports the gauges. They come from the database, so every replica reports the same.
 func (m *metrics) Collect(to chan<- prometheus.Metric) {
-	set := func(d *prometheus.Desc, value int64, labels ...string) {
-		to <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, float64(value), labels...)
+	gauge := func(name, help string, value int64, labels prometheus.Labels) {
+		to <- prometheus.MustNewConstMetric(prometheus.NewDesc("dejabug_"+name, help, nil, labels), prometheus.GaugeValue, float64(value))
 	}
 	// Prometheus gives up after ten seconds.
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	s, err := m.board.current(ctx)
-	set(databaseUp, bit(err == nil))
+	s, err := m.cache.current(ctx)
+	gauge("database_up", "Whether the database answered this scrape. If not, the other gauges are the last known.", bit(err == nil), nil)
 	if err != nil {
-		if s = m.board.latest.Load(); s == nil {
+		if s = m.cache.latest.Load(); s == nil {
 			return
 		}
 	}
-	h := s.checkup(m.board.app.Config)
-	set(lastSuccess, max(0, h.LastGood.Unix()))
-	set(lastCycle, max(0, h.LastCycle.Unix()))
-	set(stuckWrites, int64(len(h.Stuck)))
-	set(paused, bit(!h.Pause.At.IsZero()))
-	set(runsKept, int64(s.RunsOnRecord()))
-	for d, contacts := range map[*prometheus.Desc][]contact{sourceUp: h.Sources, trackerUp: h.Trackers} {
-		for _, c := range slices.DeleteFunc(contacts, func(c contact) bool { return !c.Up && c.Error == "" }) {
-			set(d, bit(c.Up), c.Name)
-		}
+	h := s.healthStatus(m.cache.app.Config)
+	gauge("last_success_timestamp_seconds", "When a cycle last ended with every source and tracker in reach; 0 if none has.",
+		max(0, h.LastGood.Unix()), nil)
+	gauge("last_cycle_timestamp_seconds", "When a cycle last ended; 0 if none has.", max(0, h.LastCycle.Unix()), nil)
+	gauge("actions_stuck", "Writes that are unanswered or were refused.", int64(len(h.Stuck)), nil)
+	gauge("paused", "Whether writes to trackers are paused.", bit(!h.Pause.At.IsZero()), nil)
+	gauge("runs", "Passed and failed runs on record.", int64(s.RunsOnRecord()), nil)
+	untried := func(c connection) bool { return !c.Up && c.Error == "" }
+	for _, c := range slices.DeleteFunc(h.Sources, untried) {
+		gauge("source_up", "Whether the source could be read when it was last tried.", bit(c.Up), prometheus.Labels{"source": c.Name})
 	}
-	bugs := map[bugstate.State]int64{}
-	for _, r := range s.rows {
-		bugs[r.State]++
+	for _, c := range slices.DeleteFunc(h.Trackers, untried) {
+		gauge("tracker_up", "Whether the tracker could be used when it was last tried.", bit(c.Up), prometheus.Labels{"tracker": c.Name})
 	}
 	for _, state := range bugstate.All {
-		set(bugsByState, bugs[state], string(state))
+		gauge("bugs", "Bugs on record.", int64(len(inStates(s.rows, []bugstate.State{state}))), prometheus.Labels{"state": string(state)})
 	}
 }
 
+// bit is how a gauge states a boolean.
 func bit(b bool) int64 {
 	if b {
 		return 1

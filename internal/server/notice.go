@@ -4,12 +4,15 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"strings"
+
+	"github.com/dejabug/dejabug/internal/humanize"
 )
 
 const noticeCookie = "dejabug_notice"
 
-// A notice says how a change went. It rides in a cookie to the next page,
+// A notice reports the result of a change. A cookie carries it to the next page,
 // whichever replica renders that, and is shown once.
 type notice struct {
 	Text, Problem string
@@ -17,27 +20,36 @@ type notice struct {
 	Undo []int64
 }
 
-// back returns the visitor to the page that the form was on.
-func (v *visit) back(n notice) error {
-	// A cookie holds 4 KB, and JSON may take six bytes for one.
-	n.Text, n.Problem = clip(n.Text, 160), clip(n.Problem, 240)
-	data, err := json.Marshal(n)
-	if err != nil {
-		return err
+// formHandler passes the posted form to act, and returns the visitor to the form's page with the notice.
+func formHandler(act func(*request, url.Values) (notice, error)) handler {
+	return func(v *request) error {
+		if err := v.r.ParseForm(); err != nil {
+			return bodyError(err)
+		}
+		n, err := act(v, v.r.PostForm)
+		if err != nil {
+			return err
+		}
+		// A cookie holds 4 KB, and JSON may take six bytes for a character.
+		n.Text, n.Problem = humanize.Truncate(n.Text, 160), humanize.Truncate(n.Problem, 240)
+		data, err := json.Marshal(n)
+		if err != nil {
+			return err
+		}
+		v.setNotice(base64.RawURLEncoding.EncodeToString(data), 60)
+		return v.redirect(localPath(v.r.PostForm.Get("back")))
 	}
-	v.setNotice(base64.RawURLEncoding.EncodeToString(data), 60)
-	return v.redirect(ownPath(v.r.PostForm.Get("back")))
 }
 
-func (v *visit) setNotice(value string, seconds int) {
+func (v *request) setNotice(value string, seconds int) {
 	http.SetCookie(v.w, &http.Cookie{
 		Name: noticeCookie, Value: value, MaxAge: seconds, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		Secure: strings.HasPrefix(v.app.Config.Server.URL, "https://"+v.r.Host),
 	})
 }
 
-// takeNotice returns the notice that waits, or nil.
-func (v *visit) takeNotice() *notice {
+// takeNotice returns the pending notice, or nil.
+func (v *request) takeNotice() *notice {
 	c, err := v.r.Cookie(noticeCookie)
 	if err != nil {
 		return nil

@@ -6,58 +6,48 @@ import (
 	"embed"
 	"encoding/hex"
 	"html/template"
-	"io/fs"
 	"net/http"
 	"net/url"
 	"path"
+	"strings"
+	"sync"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/humanize"
+	"github.com/dejabug/dejabug/internal/present"
 	"github.com/dejabug/dejabug/internal/server/login"
 )
 
 //go:embed templates static
 var files embed.FS
 
-// A theme is the embedded templates and assets.
-type theme struct {
-	pages map[string]*template.Template
-	// versions holds a digest of each asset, which goes into its address so that browsers may keep it.
-	versions map[string]string
+var templateFuncs = template.FuncMap{
+	"count": humanize.Count, "number": humanize.Number, "sentence": humanize.Sentence, "truncate": humanize.Truncate,
+	"date": humanize.Date, "day": humanize.Day, "ago": humanize.Ago, "percent": humanize.PercentOf,
+	"state": present.State, "kind": present.Kind, "did": present.Did, "paused": present.Paused,
+	"commitRange": present.CommitRange, "text": present.Text,
+	"sparkline": sparkline, "bars": bars, "heatMap": heatMap, "web": isWeb, "base": path.Base,
+	"asset": func(name string) string { return "/static/" + name + "?v=" + assetVersion(name) },
+	"minus": func(a, b int) int { return a - b },
+	"pair":  func(a, b any) pair { return pair{a, b} },
 }
 
-// assetTypes is our own, since the system's table can be wrong, and nosniff then blocks the asset.
-var assetTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
-
-func loadTheme() (*theme, error) {
-	t := &theme{pages: map[string]*template.Template{}, versions: map[string]string{}}
-	assets, err := fs.ReadDir(files, "static")
-	if err != nil {
-		return nil, err
-	}
-	for _, asset := range assets {
-		data, err := files.ReadFile("static/" + asset.Name())
-		if err != nil {
-			return nil, err
-		}
-		t.versions[asset.Name()] = digest(data)
-	}
-	funcs := template.FuncMap{
-		"asset": func(name string) string { return "/static/" + name + "?v=" + t.versions[name] },
-		"count": count, "thousands": thousands, "percent": percent, "date": date, "day": day, "ago": ago, "clip": clip, "short": shortCommit,
-		"sentence": sentence, "state": stateName, "kind": kindName, "web": isWeb, "base": path.Base, "minus": func(a, b int) int { return a - b },
-		"sparkline": sparkline, "bars": bars, "heatMap": heatMap,
-		"pair": func(a, b any) pair { return pair{a, b} },
-	}
+// pages parses the templates when they are first needed, so that other commands do not pay for it.
+var pages = sync.OnceValue(func() map[string]*template.Template {
+	parsed := map[string]*template.Template{}
 	for _, name := range []string{"inbox", "bug", "week", "health", "match", "message"} {
-		t.pages[name], err = template.New("layout.html").Funcs(funcs).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html")
-		if err != nil {
-			return nil, err
-		}
+		layout := template.New("layout.html").Funcs(templateFuncs)
+		parsed[name] = template.Must(layout.ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html"))
 	}
-	return t, nil
+	return parsed
+})
+
+// isWeb reports whether an address may be made a link. A local issue's is a path, and a run's is whatever its metadata says.
+func isWeb(address string) bool {
+	return strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
 }
 
-// A pair hands a template two values.
+// A pair passes two values to a template.
 type pair struct{ A, B any }
 
 func digest(data []byte) string {
@@ -65,10 +55,22 @@ func digest(data []byte) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-func (t *theme) serveAsset(w http.ResponseWriter, r *http.Request) {
+// assetVersion goes into an asset's address, so that browsers may cache it. It is empty if there is no such asset.
+func assetVersion(name string) string {
+	data, err := files.ReadFile("static/" + name)
+	if err != nil {
+		return ""
+	}
+	return digest(data)
+}
+
+// assetTypes is our own, since the system's table can be wrong, and nosniff then blocks the asset.
+var assetTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
+
+func serveAsset(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
-	version, ok := t.versions[name]
-	if !ok {
+	version := assetVersion(name)
+	if version == "" {
 		http.NotFound(w, r)
 		return
 	}
@@ -80,8 +82,8 @@ func (t *theme) serveAsset(w http.ResponseWriter, r *http.Request) {
 	http.ServeFileFS(w, r, files, "static/"+name)
 }
 
-// A frame is what every page has around its own data.
-type frame struct {
+// A layoutData is what every page has around its own data.
+type layoutData struct {
 	Name, Title string
 	Page        any
 	Who         login.Visitor
@@ -92,35 +94,35 @@ type frame struct {
 	// Now is the policy's clock, Pinned is set if that is not the real one, and Real is the real one.
 	Now, Real time.Time
 	Pinned    bool
-	// Checkup is nil for a visitor who is shown no data.
-	Checkup *checkup
+	// Health is nil for a visitor who is shown no data.
+	Health *healthStatus
 }
 
-func (v *visit) render(status int, name, title string, page any) error {
-	f := frame{Name: name, Title: title, Page: page, Who: v.who, Here: "/", Real: time.Now()}
+func (v *request) render(status int, name, title string, page any) error {
+	f := layoutData{Name: name, Title: title, Page: page, Who: v.visitor, Here: "/", Real: time.Now()}
 	if v.r.Method == http.MethodGet {
-		f.Here = ownPath(v.r.URL.RequestURI())
+		f.Here = localPath(v.r.URL.RequestURI())
 	}
-	if v.guard.OIDC != nil && v.who.Name == "" {
+	if v.guard.OIDC != nil && v.visitor.Name == "" {
 		f.LoginURL = v.app.Config.Server.URL + loginPath + "?" + url.Values{"next": {f.Here}}.Encode()
 	}
-	if s := v.shown; s != nil {
-		f.Notice, f.Checkup = v.takeNotice(), new(s.checkup(v.app.Config))
+	if s := v.snapshot; s != nil {
+		f.Notice, f.Health = v.takeNotice(), new(v.redactedHealth())
 		f.Instance = v.app.Config.Instance
-		f.Now, f.Pinned = f.Real, v.board.asOf.Pinned() || !s.Health.AsOf.IsZero()
+		f.Now, f.Pinned = f.Real, v.cache.asOf.Pinned() || !s.Health.AsOf.IsZero()
 		if f.Pinned {
 			f.Now = s.Now
 		}
 	}
 	var html bytes.Buffer
-	if err := v.theme.pages[name].Execute(&html, f); err != nil {
+	if err := pages()[name].Execute(&html, f); err != nil {
 		return err
 	}
 	v.send(status, "text/html; charset=utf-8", html.Bytes())
 	return nil
 }
 
-func (v *visit) send(status int, contentType string, body []byte) {
+func (v *request) send(status int, contentType string, body []byte) {
 	v.w.Header().Set("Content-Type", contentType)
 	v.w.WriteHeader(status)
 	_, _ = v.w.Write(body) // it fails only if the visitor has left

@@ -1,5 +1,5 @@
-// Package server answers serve's HTTP requests: the triage page, the JSON API,
-// the probes and the metrics.
+// Package server answers the HTTP requests of "dejabug serve": the triage page,
+// the JSON API, the probes and the metrics.
 //
 // Pages are rendered from a snapshot of all bugs that is kept in memory and
 // follows the database. They work without script, and load nothing from
@@ -20,15 +20,16 @@ import (
 	"github.com/dejabug/dejabug/internal/server/login"
 )
 
-// The most that a request's body may hold. The webhooks have limits of their own.
+// The limits on a request's body, in bytes. The webhooks have limits of their own.
 const (
 	maxBody = 64 << 10
 	maxLog  = 16 << 20
 )
 
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// Options say what a server works with.
+// Options are what a server depends on.
 type Options struct {
 	App  *app.App
 	AsOf app.AsOf
@@ -50,29 +51,25 @@ type Server struct {
 	mux     *http.ServeMux
 	guard   *login.Guard
 	origins *http.CrossOriginProtection
-	board   *board
+	cache   *cache
 	metrics *metrics
-	theme   *theme
-	// reading bounds the logs that are held in memory and read at one time.
-	reading chan struct{}
+	// matchSlots bounds the logs that are held in memory and read at one time.
+	matchSlots chan struct{}
 }
 
-// New returns a server. Call [Server.Follow] beside it.
+// New returns a server. Run [Server.Follow] in a goroutine of its own.
 func New(o Options) (*Server, error) {
 	s := &Server{
 		app: o.App, wake: o.Wake, log: o.Log, mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(),
-		board: newBoard(o.App, o.AsOf, o.Log), reading: make(chan struct{}, 2),
+		cache: newCache(o.App, o.AsOf, o.Log), matchSlots: make(chan struct{}, 2),
 	}
-	s.metrics = newMetrics(s.board)
+	s.metrics = newMetrics(s.cache)
 	c := &o.App.Config.Server
 	var err error
-	if s.theme, err = loadTheme(); err != nil {
-		return nil, err
-	}
 	if s.guard, err = login.New(c, o.Listening); err != nil {
 		return nil, err
 	}
-	if s.guard.Shut() {
+	if s.guard.AdmitsNobody() {
 		s.log.Warn("nobody can open the page at this address; set server.oidc, server.trusted_proxy or server.public_read")
 	}
 	if c.URL != "" {
@@ -90,39 +87,39 @@ func (s *Server) routes(webhooks http.Handler) {
 	s.mux.Handle("GET /metrics", s.metrics.handler())
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	s.mux.HandleFunc("GET /readyz", s.ready)
-	s.mux.HandleFunc("GET /static/{name}", s.theme.serveAsset)
+	s.mux.HandleFunc("GET /static/{name}", serveAsset)
 
 	for pattern, r := range map[string]route{
-		"GET /{$}":       {reader, (*visit).inbox},
-		"GET /bugs/{id}": {reader, (*visit).bug},
-		"GET /week":      {reader, (*visit).week},
-		"GET /health":    {reader, (*visit).health},
-		"GET /match":     {reader, (*visit).matchForm},
-		"POST /match":    {uploader, (*visit).matchPasted},
-		"POST /decide":   {changer, (*visit).decideForm},
-		"POST /undo":     {changer, (*visit).undoForm},
-		"POST /scan":     {changer, (*visit).scanForm},
-		"POST /pause":    {changer, (*visit).pauseForm},
+		"GET /{$}":       {reader, showInbox},
+		"GET /bugs/{id}": {reader, showBug},
+		"GET /week":      {reader, showWeek},
+		"GET /health":    {reader, showHealth},
+		"GET /match":     {reader, showMatchForm},
+		"POST /match":    {uploader, showMatches},
+		"POST /decide":   {writer, formHandler(decideForm)},
+		"POST /undo":     {writer, formHandler(undoForm)},
+		"POST /scan":     {writer, formHandler(scanForm)},
+		"POST /pause":    {writer, formHandler(pauseForm)},
 
-		"GET /api/v1/bugs":                 {reader, (*visit).apiBugs},
-		"GET /api/v1/bugs/{id}":            {reader, (*visit).apiBug},
-		"GET /api/v1/bugs/{id}/runs":       {reader, (*visit).apiRuns},
-		"GET /api/v1/decisions":            {reader, (*visit).apiDecisions},
-		"GET /api/v1/week":                 {reader, (*visit).apiWeek},
-		"GET /api/v1/health":               {reader, (*visit).apiHealth},
-		"POST /api/v1/match":               {uploader, (*visit).apiMatch},
-		"POST /api/v1/decisions":           {changer, (*visit).apiDecide},
-		"POST /api/v1/decisions/{id}/undo": {changer, (*visit).apiUndo},
-		"POST /api/v1/scan":                {changer, (*visit).apiScan},
+		"GET /api/v1/bugs":                 {reader, jsonHandler(http.StatusOK, apiBugs)},
+		"GET /api/v1/bugs/{id}":            {reader, jsonHandler(http.StatusOK, apiBug)},
+		"GET /api/v1/bugs/{id}/runs":       {reader, jsonHandler(http.StatusOK, apiRuns)},
+		"GET /api/v1/decisions":            {reader, jsonHandler(http.StatusOK, apiDecisions)},
+		"GET /api/v1/week":                 {reader, jsonHandler(http.StatusOK, apiWeek)},
+		"GET /api/v1/health":               {reader, jsonHandler(http.StatusOK, apiHealth)},
+		"POST /api/v1/match":               {uploader, jsonHandler(http.StatusOK, apiMatch)},
+		"POST /api/v1/decisions":           {writer, jsonHandler(http.StatusCreated, apiDecide)},
+		"POST /api/v1/decisions/{id}/undo": {writer, jsonHandler(http.StatusOK, apiUndo)},
+		"POST /api/v1/scan":                {writer, jsonHandler(http.StatusAccepted, apiScan)},
 
-		"/": {anyone, (*visit).noRoute},
+		"/": {anyone, noRoute},
 	} {
 		s.mux.Handle(pattern, s.guarded(r))
 	}
 	if s.guard.OIDC != nil {
-		s.mux.Handle("GET "+loginPath, s.guarded(route{anyone, (*visit).beginLogin}))
-		s.mux.Handle("GET "+login.CallbackPath, s.guarded(route{anyone, (*visit).finishLogin}))
-		s.mux.Handle("POST /auth/logout", s.guarded(route{anyone, (*visit).logout}))
+		s.mux.Handle("GET "+loginPath, s.guarded(route{anyone, beginLogin}))
+		s.mux.Handle("GET "+login.CallbackPath, s.guarded(route{anyone, finishLogin}))
+		s.mux.Handle("POST /auth/logout", s.guarded(route{anyone, logout}))
 	}
 }
 
@@ -136,28 +133,28 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mux.ServeHTTP(w, r)
 }
 
-// Follow keeps the pages up with what other processes store, until ctx ends.
-func (s *Server) Follow(ctx context.Context) { s.board.follow(ctx) }
+// Follow keeps the pages up to date with what other processes store, until ctx ends.
+func (s *Server) Follow(ctx context.Context) { s.cache.follow(ctx) }
 
 // CycleEnded counts a cycle, and returns once the pages show what it did.
 func (s *Server) CycleEnded(ctx context.Context, took time.Duration, err error) {
 	s.metrics.cycleEnded(took, err)
-	s.board.catchUp(ctx)
+	s.cache.refresh(ctx)
 }
 
 // ready depends on no source or tracker: while one is down, the page must be there to say so.
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
 	defer cancel()
-	if _, err := s.board.current(ctx); err != nil {
+	if _, err := s.cache.current(ctx); err != nil {
 		http.Error(w, "the database has not been read; see the log", http.StatusServiceUnavailable)
 		return
 	}
 	_, _ = fmt.Fprintln(w, "ok")
 }
 
-// noRoute tells a wrong method from a wrong address, which the mux cannot once it has a catch-all.
-func (v *visit) noRoute() error {
+// noRoute distinguishes a wrong method from a wrong address, which the mux cannot once it has a catch-all.
+func noRoute(v *request) error {
 	var allowed []string
 	for _, method := range []string{http.MethodGet, http.MethodPost} {
 		other := v.r.Clone(v.r.Context())
@@ -167,8 +164,8 @@ func (v *visit) noRoute() error {
 		}
 	}
 	if len(allowed) == 0 {
-		return refuse(http.StatusNotFound, "there is nothing at this address")
+		return httpErrorf(http.StatusNotFound, "there is nothing at this address")
 	}
 	v.w.Header().Set("Allow", strings.Join(allowed, ", "))
-	return refuse(http.StatusMethodNotAllowed, "this address takes only %s", strings.Join(allowed, " and "))
+	return httpErrorf(http.StatusMethodNotAllowed, "this address takes only %s", strings.Join(allowed, " and "))
 }

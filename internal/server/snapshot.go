@@ -11,7 +11,7 @@ import (
 	"github.com/dejabug/dejabug/state"
 )
 
-// A snapshot is a view with what the pages would otherwise work out for each request. It never changes.
+// A snapshot is a view with what the pages would otherwise compute for each request. It never changes.
 type snapshot struct {
 	*service.View
 	revision state.Revision
@@ -22,15 +22,15 @@ type snapshot struct {
 	rows []*row
 	jobs []string
 	week func() service.Summary
-	// warm does all that is put off until it is first needed, so that no request has to.
+	// warm computes all lazy values, so that no request has to.
 	warm func()
 }
 
 // A row is a bug in a list.
 type row struct {
 	service.Verdict
-	// words is what a search looks through, in lower case.
-	words func() string
+	// searchText is what a search looks through, in lower case.
+	searchText func() string
 }
 
 func newSnapshot(view *service.View, revision state.Revision, read time.Time) *snapshot {
@@ -38,7 +38,7 @@ func newSnapshot(view *service.View, revision state.Revision, read time.Time) *s
 	jobs := map[string]bool{}
 	for _, verdict := range view.Verdicts() {
 		r := &row{Verdict: verdict}
-		r.words = sync.OnceValue(func() string { return searchable(view, &r.Verdict) })
+		r.searchText = sync.OnceValue(func() string { return searchable(view, &r.Verdict) })
 		s.rows = append(s.rows, r)
 		for _, job := range verdict.Jobs {
 			jobs[job] = true
@@ -50,7 +50,7 @@ func newSnapshot(view *service.View, revision state.Revision, read time.Time) *s
 			s.Report(s.rows[0].ID)
 		}
 		for _, r := range s.rows {
-			r.words()
+			r.searchText()
 		}
 		s.week()
 	})
@@ -66,7 +66,7 @@ func searchable(view *service.View, v *service.Verdict) string {
 	return strings.ToLower(strings.Join(words, "\n"))
 }
 
-// title names a bug that a decision speaks of. After a merge, that is the bug which lives on.
+// title names a bug that a decision refers to. After a merge, that is the bug which remains.
 func (s *snapshot) title(id string) string {
 	if found, err := s.Find(id); err == nil {
 		return s.Verdict(found).Title

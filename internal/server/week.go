@@ -15,8 +15,8 @@ type weekPage struct {
 	History []event
 }
 
-func (v *visit) week() error {
-	p := weekPage{Summary: v.shown.week()}
+func showWeek(v *request) error {
+	p := weekPage{Summary: v.snapshot.week()}
 	writes, err := v.app.Store.Journal(v.r.Context(), "", p.From)
 	if err != nil {
 		return err
@@ -27,10 +27,7 @@ func (v *visit) week() error {
 			p.Created++
 		}
 	}
-	decisions := slices.DeleteFunc(slices.Clone(v.shown.Records.Decisions), func(d model.Decision) bool { return d.At.Before(p.From) })
-	p.History = history(decisions, writes)
-	for i := range p.History {
-		p.History[i].Title = v.shown.title(p.History[i].Bug)
-	}
+	decisions := slices.DeleteFunc(slices.Clone(v.snapshot.Records.Decisions), func(d model.Decision) bool { return d.At.Before(p.From) })
+	p.History = v.snapshot.history(decisions, writes, "")
 	return v.render(http.StatusOK, "week", "This week", p)
 }

@@ -1,7 +1,7 @@
-// Package terminal prints for people: colour, tables, wrapped text and progress.
+// Package terminal formats output for a terminal: colour, tables, wrapped text and progress.
 //
 // Text from logs, file names and trackers is untrusted. Whatever passes through
-// a [Printer] is shown and never obeyed. Output to a file or pipe has no colour
+// a [Printer] has its control characters replaced. Output to a file or pipe has no colour
 // and is never cut.
 package terminal
 
@@ -15,17 +15,20 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
 	"golang.org/x/term"
+
+	"github.com/dejabug/dejabug/internal/sanitize"
 )
 
 const (
 	unlimited = math.MaxInt32
-	// leastWidth is the narrowest screen that is laid out for; a narrower one wraps by itself.
-	leastWidth = 40
-	eraseLine  = "\r\x1b[K"
+	// minWidth is the narrowest screen that is laid out for; a narrower one wraps by itself.
+	minWidth  = 40
+	eraseLine = "\r\x1b[K"
 )
 
 // A Printer writes to one stream. It is safe for concurrent use.
@@ -48,7 +51,7 @@ func New(w io.Writer) *Printer {
 		p.screen = os.Getenv("TERM") != "dumb" && enableEscapes(f)
 		p.colour = p.screen && os.Getenv("NO_COLOR") == ""
 		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
-			p.width = max(width, leastWidth)
+			p.width = max(width, minWidth)
 		}
 	}
 	return p
@@ -76,9 +79,9 @@ func (p *Printer) emitLocked(data []byte) {
 	}
 }
 
-// Write prints text as it is, but for control codes. It keeps newlines and tabs.
+// Write prints text as it is, except for control codes. It keeps newlines and tabs.
 func (p *Printer) Write(text []byte) (int, error) {
-	p.emit([]byte(inert(string(text))))
+	p.emit([]byte(sanitize.Replace(string(text), unicode.ReplacementChar)))
 	if err := p.Err(); err != nil {
 		return 0, err
 	}
@@ -95,7 +98,7 @@ func (p *Printer) Linef(format string, args ...any) { p.Line(Plain.Of(fmt.Sprint
 func (p *Printer) Wrap(label Span, spans ...Span) {
 	indent := uniseg.StringWidth(oneLine(label.Text))
 	var out []byte
-	for _, line := range wrap(spans, max(p.width-indent, leastWidth/2)) {
+	for _, line := range wrap(spans, max(p.width-indent, minWidth/2)) {
 		out = p.appendLine(out, append([]Span{label}, line...)...)
 		label = Plain.Of(strings.Repeat(" ", indent))
 	}
@@ -137,12 +140,14 @@ func (p *Printer) JSON(v any) error {
 	}
 	// JSON escapes only the lowest control codes.
 	var out []byte
-	rest := buf.Bytes()
-	for at := bytes.IndexFunc(rest, acts); at >= 0; at = bytes.IndexFunc(rest, acts) {
-		r, size := utf8.DecodeRune(rest[at:])
-		out, rest = fmt.Appendf(append(out, rest[:at]...), `\u%04x`, r), rest[at+size:]
+	for _, r := range buf.String() {
+		if r != '\n' && sanitize.IsControl(r) {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = utf8.AppendRune(out, r)
+		}
 	}
-	p.emit(append(out, rest...))
+	p.emit(out)
 	return p.Err()
 }
 
@@ -178,7 +183,7 @@ func (p *Printer) Progress(what string, done, total int) {
 		full := min(cells*done/total, cells)
 		text = strings.Repeat("█", full) + strings.Repeat("░", cells-full) + " " + text
 	}
-	p.emitLocked([]byte(clip(text, p.width-1)))
+	p.emitLocked([]byte(fitWidth(text, p.width-1)))
 	p.drawn = true
 }
 

@@ -8,10 +8,10 @@ import (
 
 const (
 	gap = "  "
-	// leastCells is how far a column may shrink.
-	leastCells = 12
-	// comfortableCells is how far a column shrinks before the optional ones are dropped.
-	comfortableCells = 40
+	// minColumnWidth is how far a column may shrink.
+	minColumnWidth = 12
+	// preferredColumnWidth is how far a column shrinks before the optional ones are dropped.
+	preferredColumnWidth = 40
 )
 
 // A Column is one column of a table.
@@ -21,8 +21,8 @@ type Column struct {
 	Right bool
 	// Shrinks lets the column's text be cut to fit the screen.
 	Shrinks bool
-	// Most, unless 0, is the width to which the column is cut first, if the table does not fit.
-	Most int
+	// MaxWidth, unless 0, is the width to which the column is cut first, if the table does not fit.
+	MaxWidth int
 	// Optional drops the column where the others need the room.
 	Optional bool
 }
@@ -43,7 +43,7 @@ func (p *Printer) Table(columns []Column, rows [][]Span) {
 			if widths[i] == 0 {
 				continue
 			}
-			cell.Text = clip(oneLine(cell.Text), widths[i])
+			cell.Text = fitWidth(oneLine(cell.Text), widths[i])
 			pad := Plain.Of(strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell.Text)))
 			if columns[i].Right {
 				cell, pad = pad, cell
@@ -75,11 +75,11 @@ func (p *Printer) fit(columns []Column, rows [][]Span) []int {
 	if excess() > 0 {
 		spare := 0
 		for i, c := range columns {
-			if c.Most > 0 {
-				widths[i] = min(widths[i], c.Most)
+			if c.MaxWidth > 0 {
+				widths[i] = min(widths[i], c.MaxWidth)
 			}
 			if c.Shrinks {
-				spare += max(widths[i]-comfortableCells, 0)
+				spare += max(widths[i]-preferredColumnWidth, 0)
 			}
 		}
 		for i, c := range columns {
@@ -88,11 +88,11 @@ func (p *Printer) fit(columns []Column, rows [][]Span) []int {
 			}
 		}
 	}
-	// The widest column gives way first.
+	// The widest column shrinks first.
 	for range max(excess(), 0) {
 		widest := -1
 		for i, c := range columns {
-			if c.Shrinks && widths[i] > leastCells && (widest < 0 || widths[i] > widths[widest]) {
+			if c.Shrinks && widths[i] > minColumnWidth && (widest < 0 || widths[i] > widths[widest]) {
 				widest = i
 			}
 		}

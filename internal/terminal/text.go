@@ -5,6 +5,8 @@ import (
 	"unicode"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/dejabug/dejabug/internal/sanitize"
 )
 
 // A Style is how text looks on a terminal with colour.
@@ -30,28 +32,12 @@ type Span struct {
 // Of returns text in the style.
 func (s Style) Of(text string) Span { return Span{s, text} }
 
-// acts reports whether a terminal would obey r, or reorder text for it, instead of showing it.
-func acts(r rune) bool {
-	if r < unicode.MaxASCII {
-		return r < ' ' && r != '\n' && r != '\t'
-	}
-	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-}
-
-// inert replaces all that acts, and all invalid UTF-8.
-func inert(text string) string {
-	return strings.Map(func(r rune) rune {
-		if acts(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
 var flatten = strings.NewReplacer("\n", " ", "\t", "    ")
 
-// oneLine makes text inert, and of a width that can be measured.
-func oneLine(text string) string { return flatten.Replace(inert(text)) }
+// oneLine replaces control characters, line ends and tabs, so that the text's width can be measured.
+func oneLine(text string) string {
+	return flatten.Replace(sanitize.Replace(text, unicode.ReplacementChar))
+}
 
 // split returns as many of text's first characters as fit in width cells, and the rest.
 func split(text string, width int) (head, rest string) {
@@ -66,8 +52,8 @@ func split(text string, width int) (head, rest string) {
 	return text[:len(text)-len(rest)], rest
 }
 
-// clip shortens text to width cells, and shows that it did.
-func clip(text string, width int) string {
+// fitWidth shortens text to width cells, and shows that it did.
+func fitWidth(text string, width int) string {
 	if _, rest := split(text, width); rest == "" {
 		return text
 	}

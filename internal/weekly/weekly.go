@@ -1,6 +1,6 @@
 // Package weekly writes the week's summary as Markdown.
 //
-// All text from logs, sources and trackers is set as code, where it mentions
+// All text from logs, sources and trackers is formatted as code, where it mentions
 // nobody, links nothing and starts no markup.
 package weekly
 
@@ -13,6 +13,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/dejabug/dejabug/internal/humanize"
+	"github.com/dejabug/dejabug/internal/sanitize"
 	"github.com/dejabug/dejabug/internal/service"
 )
 
@@ -23,9 +25,8 @@ func Markdown(s service.Summary) string {
 	if s.Failed == 0 {
 		d.paragraph("Runs: %d. None failed.", s.Runs)
 	} else {
-		// Rounding down keeps 100% for a week in which nothing is unexplained.
-		d.paragraph("Runs: %d. Failed: %d. **Explained: %d (%d%%).** With a bug that has an issue: %d.",
-			s.Runs, s.Failed, s.Explained, 100*s.Explained/s.Failed, s.Tracked)
+		d.paragraph("Runs: %d. Failed: %d. **Explained: %d (%s).** With a bug that has an issue: %d.",
+			s.Runs, s.Failed, s.Explained, humanize.PercentOf(s.Explained, s.Failed), s.Tracked)
 	}
 
 	state := func(b service.WeekBug) string { return string(b.State) }
@@ -50,7 +51,8 @@ func Markdown(s service.Summary) string {
 
 	e := s.Issues
 	d.section("How dejabug's issues ended", []string{"Filed so far", "Open", "Fixed", "Duplicate", "Rejected", "Gone"}, [][]string{{
-		strconv.Itoa(e.Filed), strconv.Itoa(e.Open), strconv.Itoa(e.Fixed), strconv.Itoa(e.Duplicate), strconv.Itoa(e.Rejected), strconv.Itoa(e.Gone),
+		strconv.Itoa(e.Filed), strconv.Itoa(e.Open), strconv.Itoa(e.Fixed),
+		strconv.Itoa(e.Duplicate), strconv.Itoa(e.Rejected), strconv.Itoa(e.Gone),
 	}})
 	if e.Silent > 0 {
 		d.paragraph("Of the fixed ones, dejabug closed %d itself when their bugs went silent.", e.Silent)
@@ -74,7 +76,8 @@ func (d *document) more(n int) {
 func (d *document) bugs(heading string, bugs []service.WeekBug, last string, cell func(service.WeekBug) string) {
 	var rows [][]string
 	for _, b := range bugs {
-		rows = append(rows, []string{code(b.ID), code(b.Title), strconv.Itoa(b.ThisWeek), strconv.Itoa(b.LastWeek), link(b.IssueKey, b.Issue), cell(b)})
+		thisWeek, lastWeek := strconv.Itoa(b.ThisWeek), strconv.Itoa(b.LastWeek)
+		rows = append(rows, []string{code(b.ID), code(b.Title), thisWeek, lastWeek, link(b.IssueKey, b.Issue), cell(b)})
 	}
 	d.section(heading, []string{"Bug", "Title", "Runs", "Week before", "Issue", last}, rows)
 }
@@ -97,23 +100,15 @@ func minute(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return t.UTC().Format("2006-01-02 15:04")
+	return humanize.Minute(t)
 }
 
-// code sets untrusted text as code in a table's cell. A backtick would end the
-// code and a bar the cell, so each gives way to its like.
+// A backtick would end the code and a bar the cell, so each is replaced by a similar character.
+var lookalikes = strings.NewReplacer("`", "'", "|", "¦")
+
+// code formats untrusted text as code in a table's cell.
 func code(text string) string {
-	text = strings.TrimSpace(strings.Map(func(r rune) rune {
-		switch {
-		case r == '`':
-			return '\''
-		case r == '|':
-			return '¦'
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
-			return ' '
-		}
-		return r
-	}, text))
+	text = strings.TrimSpace(lookalikes.Replace(sanitize.Line(text)))
 	if text == "" {
 		return ""
 	}

@@ -32,7 +32,7 @@ func render(t *testing.T, text, address string) string {
 func TestMarkdown(t *testing.T) {
 	got := render(t, "lease lost", "https://example.com/a(1)")
 	for _, want := range []string{
-		"<strong>Explained: 299 (99%).</strong>", "<h2>Rising</h2>\n<p>None.</p>", "<td><code>lease lost</code></td>\n<td>7</td>",
+		"<strong>Explained: 299 (99.7%).</strong>", "<h2>Rising</h2>\n<p>None.</p>", "<td><code>lease lost</code></td>\n<td>7</td>",
 		`<a href="https://example.com/a%281%29"><code>lease lost</code></a>`, "its logs could not be read",
 	} {
 		if !strings.Contains(got, want) {

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// A cookieKind is a use of signed cookies. Each has its own key, so that none can stand in for another.
+// A cookieKind is a use of signed cookies. Each has its own key, so that none can be used as another.
 type cookieKind struct {
 	name string
 	life time.Duration
@@ -31,8 +31,8 @@ type envelope struct {
 
 // cookie is Lax, not Strict, so that a link from an issue, or the way back from the provider, carries it.
 func (o *OIDC) cookie(kind cookieKind) *http.Cookie {
-	c := &http.Cookie{Name: kind.name, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: strings.HasPrefix(o.base, "https:")}
-	if c.Secure {
+	c := &http.Cookie{Name: kind.name, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode}
+	if c.Secure = strings.HasPrefix(o.base, "https:"); c.Secure {
 		// The prefix stops a sibling domain from setting it.
 		c.Name = "__Host-" + c.Name
 	}
@@ -42,7 +42,7 @@ func (o *OIDC) cookie(kind cookieKind) *http.Cookie {
 // sign binds a cookie to the client's secret and to the allow-list: a change to either ends every session.
 func (o *OIDC) sign(kind cookieKind, body string) (string, error) {
 	c := o.config
-	secret, err := readStrong(c.ClientSecret())
+	secret, err := readSecret(c.ClientSecret())
 	if err != nil {
 		return "", err
 	}

@@ -1,8 +1,8 @@
-// Package login says who is behind a request to the page or the API.
+// Package login authenticates requests to the page or the API.
 //
 // It keeps no state. A session is a signed cookie whose key every replica
 // derives from the same config, and secrets are read when they are needed, so
-// that a rotated one holds at once.
+// that a rotated one takes effect at once.
 package login
 
 import (
@@ -14,13 +14,14 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
-	"unicode"
 
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/humanize"
+	"github.com/dejabug/dejabug/internal/sanitize"
 )
 
-// leastSecret is the length below which a token or a client secret could be guessed.
-const leastSecret = 16
+// minSecretLength is the length below which a token or a client secret could be guessed.
+const minSecretLength = 16
 
 // Local is the name of whoever uses the page on the server's own machine.
 const Local = "local user"
@@ -45,7 +46,7 @@ type Guard struct {
 // New returns the guard of a server that listens on the given address. It makes no request.
 func New(c *config.Server, listening net.Addr) (*Guard, error) {
 	for _, secret := range c.Secrets() {
-		if _, err := readStrong(secret); err != nil {
+		if _, err := readSecret(secret); err != nil {
 			return nil, fmt.Errorf("server: %w", err)
 		}
 	}
@@ -59,27 +60,27 @@ func New(c *config.Server, listening net.Addr) (*Guard, error) {
 	return g, nil
 }
 
-func readStrong(s config.Secret) (string, error) {
+func readSecret(s config.Secret) (string, error) {
 	value, err := s.Read()
-	if err == nil && len(value) < leastSecret {
-		return "", fmt.Errorf("the %s in %s is shorter than %d characters; use a long random one", s.Key, s.Env+s.File, leastSecret)
+	if err == nil && len(value) < minSecretLength {
+		return "", fmt.Errorf("the %s in %s is shorter than %d characters; use a long random one", s.Key, s.Env+s.File, minSecretLength)
 	}
 	return value, err
 }
 
-// Shut reports whether the config lets no person in.
-func (g *Guard) Shut() bool {
+// AdmitsNobody reports whether the config lets no person in.
+func (g *Guard) AdmitsNobody() bool {
 	return !g.loopback && g.OIDC == nil && g.config.TrustedProxy == nil && !g.config.PublicRead
 }
 
 // Visitor returns who made the request.
 func (g *Guard) Visitor(r *http.Request) Visitor {
 	// The proxy goes first, since it may pass on a bearer token of its own.
-	if name := g.proxied(r); name != "" {
+	if name := g.proxyUser(r); name != "" {
 		return Visitor{Name: name, MayRead: true, MayChange: true}
 	}
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return g.script(strings.TrimSpace(token))
+		return g.tokenVisitor(strings.TrimSpace(token))
 	}
 	if g.OIDC != nil {
 		if name := g.OIDC.user(r); name != "" {
@@ -92,7 +93,7 @@ func (g *Guard) Visitor(r *http.Request) Visitor {
 	return Visitor{MayRead: g.config.PublicRead}
 }
 
-func (g *Guard) proxied(r *http.Request) string {
+func (g *Guard) proxyUser(r *http.Request) string {
 	proxy := g.config.TrustedProxy
 	peer, err := netip.ParseAddrPort(r.RemoteAddr)
 	if proxy == nil || err != nil || !proxy.Has(peer.Addr()) {
@@ -100,15 +101,15 @@ func (g *Guard) proxied(r *http.Request) string {
 	}
 	// Of two values, one is the client's own.
 	if names := r.Header.Values(proxy.Header); len(names) == 1 {
-		return tidy(names[0])
+		return cleanName(names[0])
 	}
 	return ""
 }
 
-func (g *Guard) script(given string) Visitor {
+func (g *Guard) tokenVisitor(given string) Visitor {
 	sum := sha256.Sum256([]byte(given))
 	for _, t := range g.config.APITokens {
-		token, err := readStrong(t.Token())
+		token, err := readSecret(t.Token())
 		if want := sha256.Sum256([]byte(token)); err == nil && subtle.ConstantTimeCompare(sum[:], want[:]) == 1 {
 			return Visitor{Name: t.Name, MayRead: true, MayChange: !t.ReadOnly}
 		}
@@ -137,13 +138,8 @@ func (g *Guard) forwarded(h http.Header) bool {
 	return false
 }
 
-// tidy makes a name fit for the audit trail.
-func tidy(name string) string {
-	const longest = 200
-	return strings.TrimSpace(strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return -1
-	}, strings.ToValidUTF8(name[:min(len(name), longest)], "")))
+// cleanName makes a name fit for the audit trail.
+func cleanName(name string) string {
+	const maxLength = 200
+	return strings.TrimSpace(humanize.Truncate(sanitize.Line(name), maxLength))
 }

@@ -46,7 +46,7 @@ func newOIDC(c *config.OIDC, base string) (*OIDC, error) {
 }
 
 func (o *OIDC) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config, error) {
-	secret, err := readStrong(o.config.ClientSecret())
+	secret, err := readSecret(o.config.ClientSecret())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -85,7 +85,7 @@ func (o *OIDC) Finish(w http.ResponseWriter, r *http.Request) (name, next string
 	}
 	o.dropCookie(w, attemptCookie)
 	if query.Has("error") {
-		return "", "", RefusedError("the provider did not log you in: " + tidy(query.Get("error")))
+		return "", "", RefusedError("the provider did not log you in: " + cleanName(query.Get("error")))
 	}
 	ctx := oidc.ClientContext(r.Context(), o.client)
 	provider, flow, err := o.discover(ctx)
@@ -95,7 +95,7 @@ func (o *OIDC) Finish(w http.ResponseWriter, r *http.Request) (name, next string
 	tokens, err := flow.Exchange(ctx, query.Get("code"), oauth2.VerifierOption(a.Verifier))
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// The reply's body may repeat the client's secret.
-		return "", "", fmt.Errorf("redeem the login code: %s %s", refused.Response.Status, tidy(refused.ErrorCode))
+		return "", "", fmt.Errorf("redeem the login code: %s %s", refused.Response.Status, cleanName(refused.ErrorCode))
 	} else if err != nil {
 		return "", "", fmt.Errorf("redeem the login code: %w", err)
 	}
@@ -119,7 +119,7 @@ func (o *OIDC) admit(token *oidc.IDToken) (string, error) {
 	if err := token.Claims(&claims); err != nil {
 		return "", fmt.Errorf("read the ID token: %w", err)
 	}
-	// Providers differ in whether they quote a truth value, or make a list of one group.
+	// Providers differ in whether they quote a boolean, or make a list of one group.
 	values := func(claim string) (list []string) {
 		if one := ""; json.Unmarshal(claims[claim], &one) == nil {
 			return []string{one}
@@ -132,19 +132,20 @@ func (o *OIDC) admit(token *oidc.IDToken) (string, error) {
 	if strings.Trim(string(claims["email_verified"]), `"`) == "true" {
 		email = cmp.Or(values("email")...)
 	}
-	name := tidy(cmp.Or(email, cmp.Or(values("preferred_username")...), token.Subject))
+	name := cleanName(cmp.Or(email, cmp.Or(values("preferred_username")...), token.Subject))
 	at := strings.LastIndexByte(email, '@')
 	switch {
 	case slices.Contains(o.config.Users, token.Subject),
-		at > 0 && (hasFolded(o.config.Users, email) || hasFolded(o.config.Domains, email[at+1:])),
+		at > 0 && (containsFold(o.config.Users, email) || containsFold(o.config.Domains, email[at+1:])),
 		slices.ContainsFunc(values(o.config.GroupsClaim), func(g string) bool { return slices.Contains(o.config.Groups, g) }):
 		return name, nil
 	}
-	return "", RefusedError(name + " is not among the users, domains or groups that may use this dejabug; an address counts only if the provider has verified it")
+	return "", RefusedError(name + " is not among the users, domains or groups that may use this dejabug; " +
+		"an address counts only if the provider has verified it")
 }
 
-// hasFolded ignores the case of ASCII letters. The lengths must agree, as Unicode folds the Kelvin sign to "k".
-func hasFolded(list []string, s string) bool {
+// containsFold ignores the case of ASCII letters. The lengths must agree, as Unicode folds the Kelvin sign to "k".
+func containsFold(list []string, s string) bool {
 	return slices.ContainsFunc(list, func(item string) bool { return len(item) == len(s) && strings.EqualFold(item, s) })
 }
 

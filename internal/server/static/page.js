@@ -1,4 +1,4 @@
-// Keyboard shortcuts and small comforts. Every page works without them.
+// Keyboard shortcuts and small conveniences. Every page works without them.
 "use strict";
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
@@ -23,11 +23,11 @@ const rows = () => all("li.row");
 const currentRow = () => document.activeElement.closest("li.row");
 
 function showSelection() {
-  for (const master of all("input.all")) {
-    const own = boxes(master.closest("section"));
-    master.parentElement.hidden = false;
-    master.checked = own.every((box) => box.checked);
-    master.indeterminate = !master.checked && own.some((box) => box.checked);
+  for (const selectAll of all("input.all")) {
+    const own = boxes(selectAll.closest("section"));
+    selectAll.parentElement.hidden = false;
+    selectAll.checked = own.every((box) => box.checked);
+    selectAll.indeterminate = !selectAll.checked && own.some((box) => box.checked);
   }
   const label = document.getElementById("selected");
   if (label) label.textContent = `${selected().length} selected`;
@@ -77,8 +77,8 @@ if (notice) {
   setTimeout(() => text.replaceWith(text.cloneNode(true)), 300);
 }
 
-const shelves = document.querySelector(".shelves");
-if (shelves) shelves.scrollLeft = (shelves.querySelector("[aria-current]")?.offsetLeft ?? 0) - innerWidth / 3;
+const tabs = document.querySelector(".tabs");
+if (tabs) tabs.scrollLeft = (tabs.querySelector("[aria-current]")?.offsetLeft ?? 0) - innerWidth / 3;
 
 // Keys: an element names its own with data-key.
 

@@ -15,67 +15,67 @@ import (
 )
 
 const (
-	// pollEvery is how often an idle server looks whether another process has changed the database.
-	pollEvery = 5 * time.Second
+	// pollInterval is how often an idle server checks whether another process has changed the database.
+	pollInterval = 5 * time.Second
 	// maxAge bounds how far a snapshot's clock falls behind between rare cycles.
 	maxAge = 15 * time.Minute
 	// Up to this many runs are read so quickly that a request may as well wait for them.
-	fewRuns = 5000
+	maxRunsToWaitFor = 5000
 )
 
-// A board keeps a snapshot that follows the database.
+// A cache holds a snapshot, and keeps it up to date with the database.
 //
 // Reading the runs is slow, so after a cycle a large database's old snapshot
 // serves until the new one is made. Decisions need no runs read, and are never
 // missed: a person sees theirs at once, whichever replica answers next.
-type board struct {
+type cache struct {
 	app  *app.App
 	asOf app.AsOf
 	log  *slog.Logger
 
 	latest atomic.Pointer[snapshot]
-	// looking is held while the runs are read. It is a channel so that a request can give up.
-	looking chan struct{}
+	// reloading is held while the runs are read. It is a channel so that a request can give up.
+	reloading chan struct{}
 	// replacing is held while latest is replaced.
 	replacing sync.Mutex
 }
 
-func newBoard(a *app.App, asOf app.AsOf, log *slog.Logger) *board {
-	return &board{app: a, asOf: asOf, log: log, looking: make(chan struct{}, 1)}
+func newCache(a *app.App, asOf app.AsOf, log *slog.Logger) *cache {
+	return &cache{app: a, asOf: asOf, log: log, reloading: make(chan struct{}, 1)}
 }
 
 // current returns the snapshot for a request.
-func (b *board) current(ctx context.Context) (*snapshot, error) {
+func (b *cache) current(ctx context.Context) (*snapshot, error) {
 	now, err := b.app.Store.Revision(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if s := b.latest.Load(); s == nil || s.behind(now) && s.RunsOnRecord() <= fewRuns {
-		if err := b.look(ctx); err != nil {
+	if s := b.latest.Load(); s == nil || s.isStale(now) && s.RunsOnRecord() <= maxRunsToWaitFor {
+		if err := b.reload(ctx); err != nil {
 			return nil, err
 		}
 	}
 	if s := b.latest.Load(); s.revision.Decisions == now.Decisions {
 		return s, nil
 	}
-	return b.takeInDecisions(ctx)
+	return b.applyDecisions(ctx)
 }
 
-func (s *snapshot) behind(now state.Revision) bool {
+func (s *snapshot) isStale(now state.Revision) bool {
 	return s.revision.Cycles != now.Cycles || time.Since(s.read) > maxAge
 }
 
-// look reads the whole database, unless the snapshot is up to date by the time that its turn comes.
-func (b *board) look(ctx context.Context) error {
+// reload reads the whole database, unless the snapshot is up to date by the time that its turn comes.
+func (b *cache) reload(ctx context.Context) error {
 	select {
-	case b.looking <- struct{}{}:
-		defer func() { <-b.looking }()
+	case b.reloading <- struct{}{}:
+		defer func() { <-b.reloading }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	// The revision is read first, so that a change made meanwhile still counts as news.
+	// The revision is read first, so that a change made meanwhile is picked up next time.
 	now, err := b.app.Store.Revision(ctx)
-	if s := b.latest.Load(); err != nil || s != nil && !s.behind(now) {
+	if s := b.latest.Load(); err != nil || s != nil && !s.isStale(now) {
 		return err
 	}
 	view, err := service.Look(ctx, b.app, b.asOf)
@@ -89,7 +89,7 @@ func (b *board) look(ctx context.Context) error {
 	return nil
 }
 
-func (b *board) takeInDecisions(ctx context.Context) (*snapshot, error) {
+func (b *cache) applyDecisions(ctx context.Context) (*snapshot, error) {
 	b.replacing.Lock()
 	defer b.replacing.Unlock()
 	old := b.latest.Load()
@@ -106,30 +106,31 @@ func (b *board) takeInDecisions(ctx context.Context) (*snapshot, error) {
 	return s, nil
 }
 
-// catchUp brings the snapshot up to date. It runs beside the cycles, which a fault here must not end.
-func (b *board) catchUp(ctx context.Context) {
+// refresh brings the snapshot up to date. It runs beside the cycles, which a panic here must not stop.
+func (b *cache) refresh(ctx context.Context) {
+	const failed = "the page cannot be brought up to date"
 	defer func() {
 		if p := recover(); p != nil {
-			b.log.Error("the page cannot be brought up to date", "error", fmt.Sprintf("a fault in dejabug itself: %v\n%s", p, debug.Stack()))
+			b.log.Error(failed, "error", fmt.Sprintf("a fault in dejabug itself: %v\n%s", p, debug.Stack()))
 		}
 	}()
 	var s *snapshot
-	err := b.look(ctx)
+	err := b.reload(ctx)
 	if err == nil {
 		s, err = b.current(ctx)
 	}
 	if err == nil {
 		s.warm()
 	} else if ctx.Err() == nil {
-		b.log.Error("the page cannot be brought up to date", "error", err)
+		b.log.Error(failed, "error", err)
 	}
 }
 
-func (b *board) follow(ctx context.Context) {
-	tick := time.NewTicker(pollEvery)
+func (b *cache) follow(ctx context.Context) {
+	tick := time.NewTicker(pollInterval)
 	defer tick.Stop()
 	for ctx.Err() == nil {
-		b.catchUp(ctx)
+		b.refresh(ctx)
 		select {
 		case <-ctx.Done():
 		case <-tick.C:

@@ -13,7 +13,7 @@ func FuzzARedirectStaysOnThisServer(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, address string) {
 		w := httptest.NewRecorder()
-		http.Redirect(w, httptest.NewRequest(http.MethodPost, "/decide", nil), ownPath(address), http.StatusSeeOther)
+		http.Redirect(w, httptest.NewRequest(http.MethodPost, "/decide", nil), localPath(address), http.StatusSeeOther)
 		asBrowsersRead := strings.NewReplacer("\t", "", "\n", "", "\r", "", `\`, "/").Replace(w.Header().Get("Location"))
 		if !strings.HasPrefix(asBrowsersRead, "/") || strings.HasPrefix(asBrowsersRead, "//") {
 			t.Errorf("%q leads to %q", address, asBrowsersRead)

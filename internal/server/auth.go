@@ -1,0 +1,68 @@
+package server
+
+import (
+	"net/http"
+)
+
+const loginPath = "/auth/login"
+
+func (v *request) authorize(need access) (err error) {
+	limit := int64(maxBody)
+	if need == uploader {
+		limit = maxLog
+	}
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
+	switch {
+	case v.origins.Check(v.r) != nil:
+		return httpErrorf(http.StatusForbidden, "this request came from another site, so nothing was changed")
+	case need == anyone:
+		return nil
+	case !v.visitor.MayRead, need != reader && v.visitor.Name == "":
+		return v.askForLogin()
+	case need == writer && !v.visitor.MayChange:
+		return httpErrorf(http.StatusForbidden, "this token may only read")
+	case v.r.ContentLength > limit:
+		return &http.MaxBytesError{Limit: limit}
+	}
+	if v.snapshot, err = v.cache.current(v.r.Context()); err != nil {
+		return err
+	}
+	v.tools, err = v.app.Tools()
+	return err
+}
+
+func (v *request) askForLogin() error {
+	v.w.Header().Set("WWW-Authenticate", `Bearer realm="dejabug"`)
+	switch {
+	case v.isAPI():
+		return httpErrorf(http.StatusUnauthorized, `send a token from server.api_tokens as "Authorization: Bearer TOKEN"`)
+	case v.guard.OIDC != nil:
+		return httpErrorf(http.StatusUnauthorized, "this dejabug is for its team only")
+	case v.app.Config.Server.TrustedProxy != nil:
+		return httpErrorf(http.StatusUnauthorized, "open this page through the proxy that logs you in")
+	}
+	return httpErrorf(http.StatusUnauthorized, "no login is set up for this address. Whoever runs this dejabug can set server.oidc "+
+		"or server.trusted_proxy in its config, or open the page for reading with server.public_read")
+}
+
+func beginLogin(v *request) error {
+	provider, err := v.guard.OIDC.Begin(v.w, v.r, localPath(v.r.URL.Query().Get("next")))
+	if err != nil {
+		return err
+	}
+	return v.redirect(provider)
+}
+
+func finishLogin(v *request) error {
+	name, next, err := v.guard.OIDC.Finish(v.w, v.r)
+	if err != nil {
+		return err
+	}
+	v.log.Info("logged in", "user", name)
+	return v.redirect(next)
+}
+
+func logout(v *request) error {
+	v.guard.OIDC.Logout(v.w)
+	return v.redirect("/")
+}
