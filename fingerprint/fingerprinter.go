@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-	"strings"
 
+	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 	"github.com/dejabug/dejabug/fingerprint/internal/redact"
 )
@@ -56,7 +56,7 @@ func New(rules Rules) (*Fingerprinter, error) {
 		keepApart: compileAll("keep-apart", rules.KeepApart),
 	}
 	for _, bug := range rules.Bugs {
-		name := strings.Join(strings.Fields(bug.Name), " ")
+		name := clip.Spaces(bug.Name)
 		if name == "" {
 			problems = append(problems, fmt.Errorf("bug pattern %q: it needs a name, which becomes the bug's title", bug.Pattern))
 		}

@@ -106,8 +106,8 @@ func python(lines []line) (finding, bool) {
 		}
 	}
 	for _, l := range slices.Backward(lines[:end]) {
-		if m := pytestPlace.FindStringSubmatch(l.text); m != nil {
-			found.frames = append(found.frames, frame{file: m[1]})
+		if strings.Contains(l.text, ".py:") && pytestPlace.MatchString(l.text) {
+			found.frames = append(found.frames, frame{file: pytestPlace.FindStringSubmatch(l.text)[1]})
 		} else if f, ok := parseFrame(l.text); ok {
 			found.frames = append(found.frames, f)
 		}

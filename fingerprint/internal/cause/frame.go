@@ -10,24 +10,25 @@ import (
 // A frame is one call in a stack. Either part may be unknown.
 type frame struct{ function, file string }
 
-// A frameFormat gives the indexes of the function and the file among its groups.
+// A frameFormat is one runtime's way to print a frame.
 type frameFormat struct {
-	prefix         string
+	literal        string // stands in every match, and is cheaper to look for
 	re             *regexp.Regexp
-	function, file int
+	function, file int // indexes of re's groups
 }
 
 var frameFormats = []frameFormat{
-	{"at ", regexp.MustCompile(`^at (?:\S*/)?([^\s(/]+)\(([^:)]*)(?::\d+)?\)(?: ~?\[.*\])?$`), 1, 2},                      // JVM
-	{"at ", regexp.MustCompile(`^at ([^\s(]+)\(.*\)(?: \[0x\w+\])? in (.+):(?:line )?\d+ ?$`), 1, 2},                      // .NET
-	{"at ", regexp.MustCompile(`^at ([^\s(]+)\(.*\)()$`), 1, 2},                                                           // .NET without symbols
-	{"at ", regexp.MustCompile(`^at (?:async |new )?([^(]+) \((.+?)(?::\d+){0,2}\)(?: \{)?$`), 1, 2},                      // Node
-	{"at ", regexp.MustCompile(`^at ()(\S+?)(?::\d+){1,2}(?: \{)?$`), 1, 2},                                               // Node, Rust
-	{"File ", regexp.MustCompile(`^File "(.+)", line \d+(?:, in (.+))?$`), 2, 1},                                          // Python
-	{"#", regexp.MustCompile(`^#\d+ +0x\w+ in (.+?)(?: (\S+?)(?::\d+){1,2}| \(\S+\).*)$`), 1, 2},                          // sanitizers
-	{"", regexp.MustCompile("^(?:# |from )?(\\S+\\.rb):\\d+:in [`'](?:(?:block|rescue)(?: \\(.*\\))? in )?(.+)'$"), 2, 1}, // Ruby
-	{"", regexp.MustCompile(`^(\S+\.py):\d+: in (\S+)$`), 2, 1},                                                           // pytest
-	{"", regexp.MustCompile(`^()(\S+\.(?:go|s)):\d+ \+0x[0-9a-f]+`), 1, 2},                                                // Go's second line
+	{"at ", regexp.MustCompile(`^at (?:\S*/)?([^\s(/]+)\(([^:)]*)(?::\d+)?\)(?: ~?\[.*\])?$`), 1, 2}, // JVM
+	{"at ", regexp.MustCompile(`^at ([^\s(]+)\(.*\)(?: \[0x\w+\])? in (.+):(?:line )?\d+ ?$`), 1, 2}, // .NET
+	{"at ", regexp.MustCompile(`^at ([^\s(]+)\(.*\)()$`), 1, 2},                                      // .NET without symbols
+	{"at ", regexp.MustCompile(`^at (?:async |new )?([^(]+) \((.+?)(?::\d+){0,2}\)(?: \{)?$`), 1, 2}, // Node
+	{"at ", regexp.MustCompile(`^at ()(\S+?)(?::\d+){1,2}(?: \{)?$`), 1, 2},                          // Node, Rust
+	{"File ", regexp.MustCompile(`^File "(.+)", line \d+(?:, in (.+))?$`), 2, 1},                     // Python
+	{"#", regexp.MustCompile(`^#\d+ +0x\w+ in (.+?)(?: (\S+?)(?::\d+){1,2}| \(\S+\).*)$`), 1, 2},     // sanitizers
+
+	{".rb:", regexp.MustCompile("^(?:# |from )?(\\S+\\.rb):\\d+:in [`'](?:(?:block|rescue)(?: \\(.*\\))? in )?(.+)'$"), 2, 1}, // Ruby
+	{".py:", regexp.MustCompile(`^(\S+\.py):\d+: in (\S+)$`), 2, 1},                                                           // pytest
+	{" +0x", regexp.MustCompile(`^()(\S+\.(?:go|s)):\d+ \+0x[0-9a-f]+`), 1, 2},                                                // Go
 }
 
 // formatOf returns the format of the frame that s is, or nil.
@@ -36,7 +37,7 @@ func formatOf(s string) *frameFormat {
 		return nil
 	}
 	for i := range frameFormats {
-		if f := &frameFormats[i]; strings.HasPrefix(s, f.prefix) && f.re.MatchString(s) {
+		if f := &frameFormats[i]; strings.Contains(s, f.literal) && f.re.MatchString(s) {
 			return f
 		}
 	}

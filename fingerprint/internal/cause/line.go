@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 )
 
@@ -48,7 +49,7 @@ var (
 	logfmtField = regexp.MustCompile(`(?:^|\s)(level|lvl|msg|err|error)=("(?:[^"\\]|\\.)*"|\S+)`)
 
 	scaffolding = regexp.MustCompile(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)|(?:FAIL|PASS|ok)(?:\s|$)|STEP:|\[(?:It|BeforeEach|AfterEach)\]|In \[\w+\] at:` +
-		`|.*Time elapsed: .*<<< |Tests run: \d|(?:Stack ?[Tt]race|Error Message|stack backtrace|Failures?|Failed tests) ?:$|-+ (?:End of|Inner Stack) |-> \[Help|\$ |\[signal |goroutine \d+ ` +
+		`|Tests run: \d|(?:Stack ?[Tt]race|Error Message|stack backtrace|Failures?|Failed tests) ?:$|-+ (?:End of|Inner Stack) |-> \[Help|\$ |\[signal |goroutine \d+ ` +
 		`|note: run with .RUST_BACKTRACE|\S+ > .* FAILED$|\d+\) [\w\\]+::\w+|[^\pL\pN]*$)`)
 	quotedSource = regexp.MustCompile(`^(?:>? ?\d+ +\||\| |\.\.\. \d+ (?:more|common frames))`)
 	// closing matches a line that says only that something failed.
@@ -110,7 +111,7 @@ func parse(s string) line {
 	}
 	if isFrame || quotedSource.MatchString(l.text) {
 		l.role = stack
-	} else if scaffolding.MatchString(l.text[:min(len(l.text), 400)]) {
+	} else if start := l.text[:min(len(l.text), 400)]; scaffolding.MatchString(start) || form.Match(start, "%sTime elapsed: %s<<< %s") {
 		l.role = scaffold
 	}
 	return l

@@ -6,29 +6,24 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 )
 
 // commonWords could stand in the message of any failure at all.
-var commonWords = func() map[string]bool {
-	words := map[string]bool{}
-	for word := range strings.FieldsSeq(`
-		the and but for not with was were are has have had been did does from that this than then when while after before
-		within out into any all none one some its should must could would can cannot unable occurred received returned
-		error errors err fail fails failed failure failures fatal panic exception runtime unexpected unexpectedly unknown wrong bad
-		test tests case step job build command process script task run running completed finished ended result results
-		exit exited status code signal killed terminated aborted non zero nonzero called call done
-		timeout timeouts timed time waiting wait condition context deadline exceeded canceled cancelled never met satisfied async callback
-		second seconds minute minutes millis milliseconds
-		assert asserted asserting assertion expect expected expecting expectation actual got want wanted given found left right
-		true false nil null undefined empty equal equals equality differ match matches deep deeply strictly same less greater
-		value values object string int bool length len list lists array contain contains message reason response http redacted
-		assertionerror assertionfailederror comparisonfailure timeouterror timeoutexception runtimeexception runtimeerror
-		testtimedoutexception tobe toequal tobetruthy tobefalsy err_assertion assertequal asserttrue`) {
-		words[word] = true
-	}
-	return words
-}()
+var commonWords = form.Words(`
+	the and but for not with was were are has have had been did does from that this than then when while after before
+	within out into any all none one some its should must could would can cannot unable occurred received returned
+	error errors err fail fails failed failure failures fatal panic exception runtime unexpected unexpectedly unknown wrong bad
+	test tests case step job build command process script task run running completed finished ended result results
+	exit exited status code signal killed terminated aborted non zero nonzero called call done
+	timeout timeouts timed time waiting wait condition context deadline exceeded canceled cancelled never met satisfied async callback
+	second seconds minute minutes millis milliseconds
+	assert asserted asserting assertion expect expected expecting expectation actual got want wanted given found left right
+	true false nil null undefined empty equal equals equality differ match matches deep deeply strictly same less greater
+	value values object string int bool length len list lists array contain contains message reason response http redacted
+	assertionerror assertionfailederror comparisonfailure timeouterror timeoutexception runtimeexception runtimeerror
+	testtimedoutexception tobe toequal tobetruthy tobefalsy err_assertion assertequal asserttrue`)
 
 var qualifier = regexp.MustCompile(`^(?:\w+(?:\.|::|\\))+(\w*(?:Error|Exception|Failure))\b`)
 

@@ -4,8 +4,6 @@ package clean
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
 	"strings"
 	"unicode/utf8"
 )
@@ -31,7 +29,8 @@ func contains(raw []byte, s string) bool { return bytes.Contains(raw, []byte(s))
 // Screen returns what a terminal would show of raw: no colours or other
 // escapes, and only the last of the texts that redrew the line.
 func Screen(raw []byte) string {
-	raw = trimEnd(raw)
+	const blanks = " \t\r"
+	raw = bytes.TrimRight(raw, blanks)
 	run := plainLen(raw)
 	if run == len(raw) {
 		return string(raw)
@@ -63,29 +62,14 @@ func Screen(raw []byte) string {
 		raw = raw[max(run, 1):]
 	}
 	if ascii {
-		return string(trimEnd(out))
+		return string(bytes.TrimRight(out, blanks))
 	}
-	return trimEnd(Printable(string(out)))
+	return strings.TrimRight(Printable(string(out)), blanks)
 }
 
-func trimEnd[T string | []byte](s T) T {
-	for len(s) > 0 && (s[len(s)-1] == '\r' || s[len(s)-1] == ' ' || s[len(s)-1] == '\t') {
-		s = s[:len(s)-1]
-	}
-	return s
-}
-
-// plainLen returns how many printable ASCII bytes s starts with. It tests eight at a time.
+// plainLen returns how many printable ASCII bytes s starts with.
 func plainLen(s []byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	n := 0
-	for ; n+8 <= len(s); n += 8 {
-		// A carry can spoil only the bytes after the first that is not plain.
-		word := binary.LittleEndian.Uint64(s[n:])
-		if others := ((word - ' '*ones) | (word + ones) | word) & highs; others != 0 {
-			return n + bits.TrailingZeros64(others)/8
-		}
-	}
 	for n < len(s) && s[n] >= ' ' && s[n] < 0x7f {
 		n++
 	}
@@ -95,9 +79,6 @@ func plainLen(s []byte) int {
 // Printable makes s valid UTF-8, and drops the control characters other than
 // tab and newline, and the marks that hide or reorder text.
 func Printable(s string) string {
-	if plainLen([]byte(s)) == len(s) {
-		return s
-	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r >= ' ' && r < 0x7f, r == '\t', r == '\n':

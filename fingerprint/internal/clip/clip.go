@@ -52,13 +52,5 @@ func Ends(s string, n int) string {
 	return head + gap + tail
 }
 
-// Spaces returns the words of s with one blank between them. Mostly that is s itself.
-func Spaces(s string) string {
-	s = strings.TrimSpace(s)
-	for i := range len(s) {
-		if c := s[i]; c < ' ' || c >= utf8.RuneSelf || c == ' ' && s[i+1] == ' ' {
-			return strings.Join(strings.Fields(s), " ")
-		}
-	}
-	return s
-}
+// Spaces returns the words of s with one blank between them.
+func Spaces(s string) string { return strings.Join(strings.Fields(s), " ") }

@@ -5,10 +5,7 @@
 // nothing where the first bytes differ.
 package form
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // Fields are the texts that stood for a form's %s and %w, in order.
 type Fields [4]string
@@ -71,11 +68,8 @@ func match(line, form string, f *Fields) bool {
 }
 
 func wordLen(line string) int {
-	if blank := strings.IndexByte(line, ' '); blank >= 0 {
-		line = line[:blank]
-	}
-	if tab := strings.IndexByte(line, '\t'); tab >= 0 {
-		return tab
+	if blank := strings.IndexAny(line, " \t"); blank >= 0 {
+		return blank
 	}
 	return len(line)
 }
@@ -145,31 +139,11 @@ func IsDigit(b byte) bool { return b-'0' <= 9 }
 // IsLetter reports whether b is an ASCII letter.
 func IsLetter(b byte) bool { return (b|0x20)-'a' <= 'z'-'a' }
 
-// A Set holds many forms by their first byte, so that a line is tried against few of them.
-type Set struct {
-	byStart [256][]string
-	any     []string // those that start with a field
-}
-
-// NewSet returns the set of all the forms in the lists.
-func NewSet(lists ...[]string) *Set {
-	set := new(Set)
-	for _, form := range slices.Concat(lists...) {
-		switch {
-		case strings.HasPrefix(form, "%d"):
-			for digit := '0'; digit <= '9'; digit++ {
-				set.byStart[digit] = append(set.byStart[digit], form)
-			}
-		case form[0] == '%':
-			set.any = append(set.any, form)
-		default:
-			set.byStart[form[0]] = append(set.byStart[form[0]], form)
-		}
+// Words returns the set of the words in text.
+func Words(text string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(text) {
+		set[word] = true
 	}
 	return set
-}
-
-// Match reports whether line has one of the forms.
-func (set *Set) Match(line string) bool {
-	return line != "" && (Match(line, set.byStart[line[0]]...) || Match(line, set.any...))
 }

@@ -3,6 +3,7 @@ package format
 import (
 	"strings"
 
+	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
@@ -23,7 +24,7 @@ func readLint(s *scan.View, n int, line string) bool {
 		for from > s.StepStart() && n-from < scan.MaxBlock && form.Match(s.Bare(from), "%d:%d %s") {
 			from--
 		}
-		focus := strings.Join(strings.Fields(f[0]), " ")
+		focus := clip.Spaces(f[0])
 		return s.Add(scan.Finding{Line: from, End: s.Paragraph(n), Kind: scan.Build, Focus: focus, Path: sourcePath(s.Bare(from)), Tier: scan.Certain})
 	}
 	if f, ok := form.Parse(text, "^%s SC%s"); ok {

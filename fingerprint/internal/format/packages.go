@@ -8,7 +8,7 @@ import (
 )
 
 // refusals start a package manager's account of why it could not install.
-var refusals = form.NewSet([]string{
+var refusals = []string{
 	// pip, Poetry and conda.
 	"%sCould not find a version that satisfies %s", "ERROR: Cannot install %s", "ERROR: Could not install packages %s", "ERROR: Package %s requires a different Python%s",
 	"%s, version solving failed.", "PackagesNotFoundError: %s", "ResolvePackageNotFound:", "UnsatisfiableError: %s", "CondaHTTPError: %s",
@@ -24,7 +24,7 @@ var refusals = form.NewSet([]string{
 	"Your requirements could not be resolved %s", "error: failed to select a version %s", "error: failed to download %s", "error: no matching package %s",
 	"error: failed to get %s", "go: %w: %s", "go: updates to go.mod needed%s", "go: inconsistent vendoring%s", "%w: Could not resolve dependencies:",
 	"[!] %s", "%ssbt.%wResolveException: %s",
-})
+}
 
 // packageManager reads why a package manager could not install.
 var packageManager = scan.Reader{
@@ -36,7 +36,7 @@ var packageManager = scan.Reader{
 		if form.Match(text, "npm ERR!%s", "npm error%s") {
 			return readNPM(s, n)
 		}
-		if !refusals.Match(text) {
+		if !form.Match(text, refusals...) {
 			return false
 		}
 		end := s.Continuation(n)

@@ -81,3 +81,20 @@ func TestLongLineKeepsItsEndsHoweverItArrives(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkCues(b *testing.B) {
+	cues := NewCues([][]string{
+		strings.Fields("error fail fatal panic exception cannot unable denied refused killed abort critical"),
+		{"not found", "no such", "timed out", "Traceback", "DATA RACE", "not ok", "##[group", "exit code", "✗", "●"},
+	})
+	lines := strings.Repeat("2026-03-02T10:00:00.1234567Z compiled internal/cart/total.o in 12 ms\n", 49) + "error: cache miss\n"
+	text := []byte("\n" + strings.Repeat(lines, 300) + strings.Repeat(" ", 2*slack))
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		hits := 0
+		cues.find(text, 1, len(text)-2*slack, func(int, Set) { hits++ })
+		if hits != 300 {
+			b.Fatalf("found %d cues, want 300", hits)
+		}
+	}
+}

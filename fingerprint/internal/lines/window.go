@@ -125,7 +125,7 @@ func (w *Window) slide() {
 
 // fill reads until the window is full or the text ends.
 func (w *Window) fill(r io.Reader) error {
-	for idle := 0; len(w.buf)+readSize <= size; {
+	for len(w.buf)+readSize <= size {
 		from := len(w.buf)
 		n, err := r.Read(w.buf[from : from+readSize])
 		w.buf = w.buf[:from+n]
@@ -140,12 +140,6 @@ func (w *Window) fill(r io.Reader) error {
 			return nil
 		case err != nil:
 			return err
-		case n > 0:
-			idle = 0
-		default:
-			if idle++; idle == 100 {
-				return io.ErrNoProgress
-			}
 		}
 	}
 	return nil

@@ -101,9 +101,6 @@ var shapes = []shape{
 // match returns what is volatile at text[i:], if anything, and where to go on.
 func match(text string, i int) (Span, int) {
 	whole := func(as string, n int) (Span, int) { return Span{i, i + n, as}, i + max(n, 1) }
-	if isProse(text, i) {
-		return matchWord(text, i)
-	}
 	if n := dirLen(text, i); n > 0 {
 		return whole(Dir, n)
 	}
@@ -121,22 +118,6 @@ func match(text string, i int) (Span, int) {
 		}
 	}
 	return matchWord(text, i)
-}
-
-// isProse reports whether the word at text[i:] is letters that stand alone and
-// start no date. Most words are, and need not be tried against each shape.
-func isProse(text string, i int) bool {
-	end := span(text, i, isLetter)
-	switch after := byteAt(text, end); {
-	case end == i, isDigit(after), after == '-', after == '_':
-		return false
-	case after == '.', after == ':':
-		if byteAt(text, end+1) > ' ' || end-i <= 4 { // a short word may be part of an address
-			return false
-		}
-	}
-	before := byteAt(text, i-1)
-	return before != '=' && before != '"' && before != '\'' && before != '/' && (isLower(text[i]) || dateEnd(text, i) == 0)
 }
 
 // FindWith is Find under a user's rules: what matches one of extra is volatile
@@ -227,11 +208,3 @@ func ahead(text string, i int, extra string) string {
 }
 
 func hasDigit(s string) bool { return span(s, 0, func(c byte) bool { return !isDigit(c) }) < len(s) }
-
-func set(words string) map[string]bool {
-	s := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		s[word] = true
-	}
-	return s
-}

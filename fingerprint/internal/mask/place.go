@@ -3,6 +3,8 @@ package mask
 import (
 	"net/netip"
 	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
 )
 
 // addressLen matches an IP address with any port, or a hardware address.
@@ -71,7 +73,7 @@ func ipv6Len(text string, i int) int {
 	return portEnd(text, end+1) - i
 }
 
-var topLevel = set("com org net io dev gov edu cloud internal local localdomain lan corp svc test example invalid")
+var topLevel = form.Words("com org net io dev gov edu cloud internal local localdomain lan corp svc test example invalid")
 
 // IsHost reports whether name is shaped like a DNS name.
 func IsHost(name string) bool {
@@ -117,7 +119,7 @@ func queryLen(text string, i int) int {
 
 var (
 	tempRoots = []string{"/tmp/", "/var/tmp/", "/var/folders/", "/private/", "/dev/shm/", "/run/user/"}
-	workRoots = set("home Users root workspace workspaces builds build go opt usr mnt srv github __w runner buildkite bitrise Volumes nix")
+	workRoots = form.Words("home Users root workspace workspaces builds build go opt usr mnt srv github __w runner buildkite bitrise Volumes nix")
 )
 
 // dirLen matches the folders of an absolute file path, which differ between

@@ -1,15 +1,19 @@
 package mask
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
+)
 
 var (
-	months   = set("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec January February March April June July August September October November December")
-	weekdays = set("Mon Tue Wed Thu Fri Sat Sun Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
-	zones    = set("UTC GMT PST PDT MST MDT CST CDT EST EDT CET CEST BST IST JST AM PM")
+	months   = form.Words("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec January February March April June July August September October November December")
+	weekdays = form.Words("Mon Tue Wed Thu Fri Sat Sun Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
+	zones    = form.Words("UTC GMT PST PDT MST MDT CST CDT EST EDT CET CEST BST IST JST AM PM")
 
-	timeUnits = set(`ns us ms s m h d sec secs min mins hr hrs msec millis nanosecond nanoseconds microsecond microseconds
+	timeUnits = form.Words(`ns us ms s m h d sec secs min mins hr hrs msec millis nanosecond nanoseconds microsecond microseconds
 		millisecond milliseconds second seconds minute minutes hour hours day days`)
-	sizeUnits = set("B kB KB MB GB TB KiB MiB GiB TiB Ki Mi Gi Ti K M G k kb mb gb byte bytes")
+	sizeUnits = form.Words("B kB KB MB GB TB KiB MiB GiB TiB Ki Mi Gi Ti K M G k kb mb gb byte bytes")
 )
 
 // fit returns the end of layout at text[i:], or 0. In a layout, 9 is a digit,

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
 )
 
 // matchWord judges the run of letters and digits at text[i:].
@@ -35,11 +37,11 @@ func matchWord(text string, i int) (Span, int) {
 }
 
 // numbered things come as many that are alike.
-var numbered = set(`node host worker master server machine vm pod runner agent executor slave thread pool func lambda
+var numbered = form.Words(`node host worker master server machine vm pod runner agent executor slave thread pool func lambda
 	user tenant client shard replica broker db web app job build run tmp temp gw eth veth loop`)
 
 // technical words only look generated.
-var technical = set(`e2e k8s k3s s3 i18n l10n a11y log4j log4js slf4j neo4j web3j s390x ppc64 ppc64le ppc64el mips64le utf8mb4
+var technical = form.Words(`e2e k8s k3s s3 i18n l10n a11y log4j log4js slf4j neo4j web3j s390x ppc64 ppc64le ppc64el mips64le utf8mb4
 	x509 http2 pkcs1 pkcs7 pkcs8 pkcs11 pkcs12 tls12 tls13 md5sum sha1sum ed25519 secp256k1 x25519 win32 c3p0 p2p
 	https xhtml mssql pgsql psql rdbms smtps sshfs nfsv3 nfsv4 tlsv1 sslv3 grpcs mdns dhcpd httpd`)
 
@@ -179,10 +181,10 @@ func versionLen(text string, i int) int {
 	return end - i
 }
 
-var releaseWords = set("alpha beta rc pre dev snapshot nightly ci test final release ga okd latest incompatible dirty")
+var releaseWords = form.Words("alpha beta rc pre dev snapshot nightly ci test final release ga okd latest incompatible dirty")
 
 var (
-	idKeys   = set("id uid uuid guid tenant req request trace span session user account host hostname node nonce txn tx sha commit revision seed")
+	idKeys   = form.Words("id uid uuid guid tenant req request trace span session user account host hostname node nonce txn tx sha commit revision seed")
 	idEnding = []string{"_id", "-id", ".id", "Id", "ID", "UID", "_uid", "_uuid"}
 )
 
@@ -214,14 +216,14 @@ func elisionLen(text string, i int) int {
 }
 
 // codeWords come just before a number that says what went wrong.
-var codeWords = set(`code status exit exited exitcode exitstatus statuscode errorcode returncode retcode errno error err signal
+var codeWords = form.Words(`code status exit exited exitcode exitstatus statuscode errorcode returncode retcode errno error err signal
 	rc returned http hresult sqlstate`)
 
 // fillers may stand between such a word and its number.
-var fillers = set("with is was of value")
+var fillers = form.Words("with is was of value")
 
 // statusPhrases start the names of the HTTP statuses.
-var statusPhrases = set(`OK Created Accepted No Moved Found See Not Temporary Permanent Bad Unauthorized Payment Forbidden Method Proxy
+var statusPhrases = form.Words(`OK Created Accepted No Moved Found See Not Temporary Permanent Bad Unauthorized Payment Forbidden Method Proxy
 	Request Conflict Gone Precondition Payload Unsupported Unprocessable Locked Too Internal Service Gateway Client Server`)
 
 // isCode reports whether text[i:end], which starts with a digit, is an exit,

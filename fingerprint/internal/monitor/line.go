@@ -17,9 +17,8 @@ import (
 type Event struct {
 	// Line and EndLine count from 1. Parse leaves them zero.
 	Line, EndLine int
-	// Time is when the event began. A line gives no year: see NoYear.
-	Time   time.Time
-	NoYear bool
+	// Time is when the event began. A line gives no year, and so has the year 0.
+	Time time.Time
 	// Error is set for the level E. Other events are no failures, and have no text.
 	Error bool
 	// The rest is as in a fingerprint.Failure, and redacted.
@@ -64,7 +63,7 @@ func Parse(line string, redact func(string) string) (Event, bool) {
 	if err != nil || !ok {
 		return Event{}, false
 	}
-	event := Event{Time: at, NoYear: true, Error: level == 'E'}
+	event := Event{Time: at, Error: level == 'E'}
 	if event.Error {
 		event.describe(line[:len(line)-len(rest)], redact(unescaper.Replace(rest)))
 	}

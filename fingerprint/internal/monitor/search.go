@@ -13,11 +13,8 @@ import (
 // longestGap is more than any two events of one CI run lie apart.
 const longestGap = 6 * time.Hour
 
+// notShown matches the line with which ci-search ends a run's matches.
 var notShown = regexp.MustCompile(`(?i)^(?:\.\.\.|…) ?[\d,]+ lines? not shown$`)
-
-// IsMarker reports whether line is the "... N lines not shown" with which
-// ci-search ends a run's matches.
-func IsMarker(line string) bool { return notShown.MatchString(strings.TrimSpace(line)) }
 
 // A Run is one run's share of saved ci-search results.
 type Run struct {
@@ -45,7 +42,7 @@ func (s *Search) Add(number int, line string) bool {
 	if strings.TrimSpace(line) == "" {
 		return true
 	}
-	if IsMarker(line) {
+	if notShown.MatchString(strings.TrimSpace(line)) {
 		s.open = false
 		return true
 	}

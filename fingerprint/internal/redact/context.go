@@ -12,36 +12,14 @@ const reach = 16 << 10
 // byContext finds the secrets that the words around them give away.
 func byContext(found []span, text string) []span {
 	for i := nextWord(text, 0); i < len(text); i = nextWord(text, i) {
-		end := inKey.skip(text, i)
-		if mayAnnounce(text, i, end) {
-			if s := secretAfter(text[:min(len(text), end+reach)], i, end); s.end > s.start {
-				found = append(found, s)
-				end = s.end
-			}
+		end := skip(text, i, "_-")
+		if s := secretAfter(text[:min(len(text), end+reach)], i, end); s.end > s.start {
+			found = append(found, s)
+			end = s.end
 		}
 		i = end
 	}
 	return found
-}
-
-// lastLetters marks how the words end that secretAfter looks for.
-var lastLetters = func() (table [slots]bool) {
-	words := slices.Concat(shortEndings, []string{"bearer", "Basic", "user"})
-	for _, k := range keyEndings {
-		words = append(words, k.ending)
-	}
-	for _, word := range words {
-		table[slot(word[len(word)-2], word[len(word)-1])] = true
-	}
-	return table
-}()
-
-// mayAnnounce rules out most words by their last two letters, before secretAfter is asked.
-func mayAnnounce(text string, start, end int) bool {
-	if end-start < 2 || !isAlnum(text[end-2]) || !isAlnum(text[end-1]) {
-		return true
-	}
-	return lastLetters[slot(text[end-2], text[end-1])] || strings.HasPrefix(text[end:], "://")
 }
 
 // secretAfter returns the secret that the word text[start:end] announces, if any.

@@ -12,7 +12,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // Mark stands where a secret was.
@@ -133,27 +132,7 @@ func replace(text string, found []span) string {
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
-func isAlnum(c byte) bool { return alnum[c] }
-
-// A byteSet is for the loops that see every byte of a text.
-type byteSet [256]bool
-
-var alnum, inKey, inBlob = alnumAnd(""), alnumAnd("_-"), alnumAnd("+/")
-
-func alnumAnd(extra string) (set byteSet) {
-	for c := range byte(utf8.RuneSelf) {
-		set[c] = isLower(c) || isDigit(c) || isUpper(c) || strings.IndexByte(extra, c) >= 0
-	}
-	return set
-}
-
-// skip returns the end of the run of the set's bytes at s[i:].
-func (set *byteSet) skip(s string, i int) int {
-	for i < len(s) && set[s[i]] {
-		i++
-	}
-	return i
-}
+func isAlnum(c byte) bool { return isLower(c) || isDigit(c) || isUpper(c) }
 
 // nextWord returns where the next letter or digit is in s[i:], or len(s).
 func nextWord(s string, i int) int {

@@ -33,21 +33,15 @@ type prefix struct {
 	format
 }
 
-// prefixes holds the formats by their first two bytes.
-var prefixes = func() (table [slots][]prefix) {
+// prefixes holds the formats by their first byte.
+var prefixes = func() (table [256][]prefix) {
 	for _, f := range formats {
 		for text := range strings.FieldsSeq(f.prefixes) {
-			at := slot(text[0], text[1])
-			table[at] = append(table[at], prefix{text, f})
+			table[text[0]] = append(table[text[0]], prefix{text, f})
 		}
 	}
 	return table
 }()
-
-const slots = 1 << 10
-
-// slot gives each pair of letters, in whatever case, a place of its own in a table.
-func slot(a, b byte) int { return int(a&31)<<5 | int(b&31) }
 
 // byShape finds the secrets that need no context.
 func byShape(found []span, text string) []span {
@@ -58,9 +52,9 @@ func byShape(found []span, text string) []span {
 			i = end
 			continue
 		}
-		wordEnd := alnum.skip(text, i)
+		wordEnd := skip(text, i, "")
 		if i >= blobEnd {
-			blobEnd = inBlob.skip(text, wordEnd)
+			blobEnd = skip(text, wordEnd, "+/")
 			if isRandom(text[i:blobEnd]) && !isChecksum(text[:i]) {
 				end := blobEnd
 				for end < len(text) && text[end] == '=' {
@@ -88,10 +82,7 @@ func escapeLen(s string) int {
 
 // tokenEnd returns the end of the prefixed token at text[i:], or 0.
 func tokenEnd(text string, i int) int {
-	if i+1 == len(text) {
-		return 0
-	}
-	for _, p := range prefixes[slot(text[i], text[i+1])] {
+	for _, p := range prefixes[text[i]] {
 		if !strings.HasPrefix(text[i:], p.text) {
 			continue
 		}

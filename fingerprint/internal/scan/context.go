@@ -101,16 +101,16 @@ func (s *scan) tail(last, end int) (Finding, float64) {
 		}
 	}
 	// A step that dies in the midst of its usual output is unexplained: that output is no bug.
-	if routine.Match(form.Trim(s.lines.Line(focus))) || healthy.Match(f.Focus) {
+	if form.Match(form.Trim(s.lines.Line(focus)), routine...) || form.Match(f.Focus, healthy...) {
 		return f, 0
 	}
 	return f, tailScore
 }
 
 // routine are the lines that tools print while all is well.
-var routine = form.NewSet([]string{
+var routine = []string{
 	"[INFO]%s", "[info]%s", "[DEBUG]%s", "INFO%s", "DEBUG%s", "I%d %d:%s", "%slevel=info%s", "%s INFO %s",
 	"collected %d item%s", "collecting %s", "running %d test%s", "Running %s", "Starting %s", "Building %s", "Testing %s", "RUN  %s", "> Task %s",
 	"[%d of %d] %s", "[%d/%d] %s", "%w.py .%s", "Test run for %s", "%s ... done", "%s: OK", "%s  OK", "OK %s",
 	"%s done in %s", "Done in %s", "%s completed successfully%s", "%s finished successfully%s", "Successfully %s",
-})
+}

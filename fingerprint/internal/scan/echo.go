@@ -7,7 +7,7 @@ import (
 )
 
 // echoes are lines that only repeat that something else failed, or that tools print after any failure.
-var echoes = form.NewSet([]string{
+var echoes = []string{
 	// Shells and CI systems.
 	"exit status %d", "exit code: %d", "Error: exit status %d", "Error: Process completed with exit code %d.", `The command "%s`,
 	"Build step '%s", "Cleaning up project directory%s", "user command error: %s", "Sending e-mails to: %s", "[WS-CLEANUP] %s",
@@ -39,22 +39,16 @@ var echoes = form.NewSet([]string{
 	"FAILED: Build did NOT complete%s", "ERROR: Build did NOT complete%s", "INFO: Elapsed time: %s", "INFO: %d process%s", "Target %w failed to build",
 	"** %w FAILED **", "Execution halted", "Test suite %w: FAIL", "Test suite logged to: %s", "%d of %d test suites %s", "The following build commands failed:",
 	"(%d failure%s)", "%d out of %d tests failed%s", "Build FAILED.", "%d Error(s)", "%d Warning(s)", "Time Elapsed %s", "Test Run Failed.", "Failed!  - Failed: %s",
-})
+}
 
 // IsEcho reports whether a bare line only repeats that something else failed.
-func IsEcho(line string) bool { return echoes.Match(line) || isTally(line) }
+func IsEcho(line string) bool { return form.Match(line, echoes...) || isTally(line) }
 
 // tallyWords are all that summaries are made of, such as "3 passed, 1 failed" and "Some tests failed".
-var tallyWords = func() map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(`a all an and assertion assertions build case cases check checks code command completed done duration elapsed
-		error errors example examples executed exit exited fail failed failing failure failures file files finished found had has ignored in job more ms
-		non note notes occurred of ok one or out pass passed passing pending problem problems ran result results run s sec seconds skip skipped some spec specs
-		status suite suites summary test tests the there time total unexpected unsuccessful warning warnings was were with zero`) {
-		set[word] = true
-	}
-	return set
-}()
+var tallyWords = form.Words(`a all an and assertion assertions build case cases check checks code command completed done duration elapsed
+	error errors example examples executed exit exited fail failed failing failure failures file files finished found had has ignored in job more ms
+	non note notes occurred of ok one or out pass passed passing pending problem problems ran result results run s sec seconds skip skipped some spec specs
+	status suite suites summary test tests the there time total unexpected unsuccessful warning warnings was were with zero`)
 
 // isTally reports whether line has words, and none but a summary's.
 func isTally(line string) bool {

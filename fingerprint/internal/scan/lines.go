@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clean"
+	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/lines"
 	"github.com/dejabug/dejabug/fingerprint/internal/monitor"
@@ -122,14 +122,7 @@ func shorten(line string) string {
 	if len(line) <= longLine {
 		return line
 	}
-	head, tail := longLine*2/3, len(line)-longLine/4
-	for !utf8.RuneStart(line[head]) {
-		head--
-	}
-	for !utf8.RuneStart(line[tail]) {
-		tail++
-	}
-	return line[:head] + " … " + line[tail:]
+	return clip.Head(line, longLine*2/3) + " … " + clip.Tail(line, longLine/4)
 }
 
 // startsStep reports whether line n is a runner's mark for a new step.

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clean"
@@ -61,14 +62,14 @@ var stops = []string{
 }
 
 // runnerLines are those that readRunner looks at more closely.
-var runnerLines = form.NewSet(failedSteps, failedRuns, passedRuns, stops, []string{
+var runnerLines = slices.Concat(failedSteps, failedRuns, passedRuns, stops, []string{
 	`%s" exited with %d.`, `%s" failed%s`, "INFO[%s", "ERRO[%s", "Post job cleanup.", "Cleaning up orphan processes", "Started by %s",
 })
 
-var closings = form.NewSet([]string{`The command "%s`}, failedSteps, failedRuns, passedRuns, stops)
+var closings = slices.Concat([]string{`The command "%s`}, failedSteps, failedRuns, passedRuns, stops)
 
 // IsClosing reports whether line is the runner's, and ends whatever a tool was printing.
-func IsClosing(line string) bool { return line != "" && line[0] > ' ' && closings.Match(line) }
+func IsClosing(line string) bool { return line != "" && line[0] > ' ' && form.Match(line, closings...) }
 
 // readRunner follows the runner's steps and verdict, and reports whether line n was the runner's own.
 func (s *scan) readRunner(n int) bool {
@@ -86,7 +87,7 @@ func (s *scan) readRunner(n int) bool {
 	}
 	n = s.lines.head(n)
 	switch line := s.lines.Line(n); {
-	case !runnerLines.Match(line):
+	case !form.Match(line, runnerLines...):
 		return false
 	case form.Match(line, passedRuns...):
 		s.passStep(n)

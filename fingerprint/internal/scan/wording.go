@@ -89,16 +89,16 @@ var phraseLengths = func() (lengths [256]uint32) {
 }()
 
 // healthy are the starts of lines that name an error without being one.
-var healthy = form.NewSet([]string{
+var healthy = []string{
 	"ok %s", "PASS%s", "✓%s", "✔%s", "√%s", "--- PASS%s", "--- SKIP%s", "=== %w %s", "SKIP%s", "XFAIL%s", "checking %s", "Checking %s", "-- Performing Test %s",
 	"-- Looking for %s", "Compiling %s", "Downloading %s", "Downloaded %s", "Installing %s", "Unpacking %s", "Setting up %s", "Selecting %s", "Get:%d %s",
 	"Running %s", "go: downloading %s", "echo %s", "export %s", "STEP: %s", "test %s ... ok", "- %s", "#%s", "//%s", "if %s", "npm WARN%s", "npm warn%s",
 	"HEAD is now at %s", "Commit message: %s",
-})
+}
 
 // weigh scores the wording of a line; text is the line without its tag. A line that speaks of no error scores 0.
 func weigh(line, text string) int {
-	if healthy.Match(text) && !form.Match(line, "[ERROR]%s", "[error]%s") || strings.HasSuffix(text, "PASSED") || strings.HasSuffix(text, "... ok") {
+	if form.Match(text, healthy...) && !form.Match(line, "[ERROR]%s", "[error]%s") || strings.HasSuffix(text, "PASSED") || strings.HasSuffix(text, "... ok") {
 		return 0
 	}
 	weight, doubted, words := label(line), false, 0

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/cause"
+	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 )
 
@@ -114,7 +115,7 @@ func plain(s string) string {
 			s = r.re.ReplaceAllString(s, r.to)
 		}
 	}
-	return strings.Trim(strings.Join(strings.Fields(s), " "), " :,;-")
+	return strings.Trim(clip.Spaces(s), " :,;-")
 }
 
 var (
