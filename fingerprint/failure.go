@@ -2,7 +2,7 @@ package fingerprint
 
 import "time"
 
-// A Kind says what sort of thing went wrong.
+// A Kind says what kind of thing went wrong.
 type Kind string
 
 // The kinds of failure.
@@ -50,7 +50,7 @@ type Signature struct {
 	Text string `json:"text"`
 	// Subject is the masked subject where it is part of the identity, else empty.
 	Subject string `json:"subject,omitempty"`
-	// Vague is set for a cause that says too little to be joined by likeness.
+	// Vague is set for a cause that says too little to be joined by similarity.
 	Vague bool `json:"vague,omitempty"`
 	// Rule names the user's rule that assigned the failure to a bug or kept it apart.
 	Rule string `json:"rule,omitempty"`
@@ -68,7 +68,7 @@ type Log struct {
 	// Failed is set when the runner plainly says that the run, or a step of it, failed.
 	Failed bool
 	// Noise holds the errors that a passing log printed on the way. It is also
-	// set for a log with no verdict and no sure failure, whose run may have passed.
+	// set for a log with no verdict and no recognised failure, whose run may have passed.
 	Noise []Failure
 	// Report is set for a test report, as opposed to a console log.
 	Report bool

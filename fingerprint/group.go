@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	relatedBar = 0.6
-	maxRelated = 3
+	relatedThreshold = 0.6
+	maxRelated       = 3
 )
 
 // An entry is a signature made ready for comparing.
@@ -22,7 +22,7 @@ type entry struct {
 	scope string
 }
 
-// entries returns each signature once, the fullest first: it makes the best
+// entries returns each signature once, the longest first: it makes the best
 // anchor, since a terse one could be the start of several bugs.
 func entries(sigs []Signature) []entry {
 	all := make([]entry, 0, len(sigs))
@@ -54,8 +54,8 @@ func (e entry) key() string {
 	return e.scope + "\x00" + strings.ReplaceAll(e.Text, mask.Number, mask.ID)
 }
 
-// joinsByLikeness reports whether e may be compared with others.
-func (e entry) joinsByLikeness() bool {
+// isComparable reports whether e may be compared with others.
+func (e entry) isComparable() bool {
 	return !e.Vague && !e.Ignored && !strings.HasPrefix(e.Rule, ruleBug)
 }
 
@@ -73,7 +73,7 @@ func (s *anchorSet) add(e entry) {
 	if key := e.key(); s.byKey[key] == "" {
 		s.byKey[key] = e.ID
 	}
-	if e.joinsByLikeness() {
+	if e.isComparable() {
 		s.index.Add(e.scope, e.text)
 		s.indexed = append(s.indexed, e)
 	}
@@ -81,31 +81,31 @@ func (s *anchorSet) add(e entry) {
 
 // find returns the ID of the anchor that e is most like, or "".
 func (s *anchorSet) find(e entry) string {
-	if id := s.byKey[e.key()]; id != "" || !e.joinsByLikeness() {
+	if id := s.byKey[e.key()]; id != "" || !e.isComparable() {
 		return id
 	}
 	var id string
 	var best float64
 	for _, i := range s.index.Near(e.scope, e.text) {
 		anchor := &s.indexed[i]
-		if likeness, same := group.Compare(e.text, anchor.text); same && likeness > best && anchor.scope == e.scope {
-			id, best = anchor.ID, likeness
+		if similarity, same := group.Compare(e.text, anchor.text); same && similarity > best && anchor.scope == e.scope {
+			id, best = anchor.ID, similarity
 		}
 	}
 	return id
 }
 
-// Group sorts signatures into bugs. It maps the ID of each of sigs to the ID
+// Group clusters signatures into bugs, by leader clustering. It maps the ID of each of sigs to the ID
 // of its bug's anchor, which is one of anchors or of sigs.
 //
 // The anchors stand for bugs that are filed already. They never merge with one
 // another, and have the first claim on each signature. A signature joins a bug
-// by its likeness to the anchor alone, so that no chain of near misses links
-// two bugs; another code, exception type, frame, subject or telling word keeps
+// by its similarity to the anchor alone, so that no chain of near misses links
+// two bugs; another code, exception type, frame, subject or significant word keeps
 // it out. The result depends on neither the order of the arguments nor on
 // repeats in them, and the work for each signature is bounded.
 func Group(sigs, anchors []Signature) map[string]string {
-	var filed, fresh anchorSet
+	var filed, unfiled anchorSet
 	isFiled := make(map[string]bool, len(anchors))
 	for _, e := range entries(anchors) {
 		filed.add(e)
@@ -116,11 +116,11 @@ func Group(sigs, anchors []Signature) map[string]string {
 		anchor := e.ID
 		if !isFiled[e.ID] {
 			if anchor = filed.find(e); anchor == "" {
-				anchor = fresh.find(e)
+				anchor = unfiled.find(e)
 			}
 		}
 		if anchor == "" {
-			fresh.add(e)
+			unfiled.add(e)
 			anchor = e.ID
 		}
 		groups[e.ID] = anchor
@@ -145,18 +145,20 @@ func Related(anchors []Signature) map[string][]string {
 		index.Add(scope(e), e.text)
 	}
 	type match struct {
-		id       string
-		likeness float64
+		id         string
+		similarity float64
 	}
 	related := map[string][]string{}
 	for _, e := range all {
 		var matches []match
 		for _, i := range index.Near(scope(e), e.text) {
-			if likeness, _ := group.Compare(e.text, all[i].text); likeness >= relatedBar && all[i].ID != e.ID {
-				matches = append(matches, match{all[i].ID, likeness})
+			if similarity, _ := group.Compare(e.text, all[i].text); similarity >= relatedThreshold && all[i].ID != e.ID {
+				matches = append(matches, match{all[i].ID, similarity})
 			}
 		}
-		slices.SortFunc(matches, func(a, b match) int { return cmp.Or(cmp.Compare(b.likeness, a.likeness), strings.Compare(a.id, b.id)) })
+		slices.SortFunc(matches, func(a, b match) int {
+			return cmp.Or(cmp.Compare(b.similarity, a.similarity), strings.Compare(a.id, b.id))
+		})
 		for _, m := range matches[:min(len(matches), maxRelated)] {
 			related[e.ID] = append(related[e.ID], m.id)
 		}
@@ -171,6 +173,6 @@ func Likeness(a, b Signature) float64 {
 	if a.Text == b.Text {
 		return 1
 	}
-	likeness, _ := group.Compare(group.Parse(a.Text), group.Parse(b.Text))
-	return likeness
+	similarity, _ := group.Compare(group.Parse(a.Text), group.Parse(b.Text))
+	return similarity
 }

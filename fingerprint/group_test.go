@@ -156,8 +156,8 @@ func TestLikeness(t *testing.T) {
 	}
 }
 
-// spell returns a word of its own for each number.
-func spell(n int) string {
+// wordFor returns a word of its own for each number.
+func wordFor(n int) string {
 	word := "ta"
 	for ; n > 0; n /= 10 {
 		word += []string{"ba", "de", "fi", "go", "hu", "ka", "le", "mi", "no", "pu"}[n%10]
@@ -165,18 +165,18 @@ func spell(n int) string {
 	return word
 }
 
-// crowd returns the signatures of bugs that differ in two common words, each met on several hosts.
-func crowd(f *fingerprint.Fingerprinter, bugs, each int) []fingerprint.Signature {
+// manyBugs returns the signatures of bugs that differ in two common words, each met on several hosts.
+func manyBugs(f *fingerprint.Fingerprinter, bugs, each int) []fingerprint.Signature {
 	var sigs []fingerprint.Signature
 	for i := range bugs * each {
 		bug := i / each
-		text := fmt.Sprintf("%sthe %s of the %s is stuck on %s.example.com", longStart, spell(bug%100), spell(100+bug/100), spell(i))
+		text := fmt.Sprintf("%sthe %s of the %s is stuck on %s.example.com", longStart, wordFor(bug%100), wordFor(100+bug/100), wordFor(i))
 		sigs = append(sigs, f.Sign(fingerprint.Failure{Kind: fingerprint.KindError, Cause: text}))
 	}
 	return sigs
 }
 
-func TestGroupInACrowd(t *testing.T) {
+func TestGroupAmongManyBugs(t *testing.T) {
 	f := withRules(t, fingerprint.Rules{})
 	rng := rand.New(rand.NewPCG(3, 4))
 	lines := make([]string, 200)
@@ -188,13 +188,13 @@ func TestGroupInACrowd(t *testing.T) {
 		rng.Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
 		shuffled = append(shuffled, "sync failed:\n"+strings.Join(lines, "\n"))
 	}
-	if got := countBugs(append(signBlocks(f, shuffled...), crowd(f, 10_000, 2)...)); got != 10_001 {
+	if got := countBugs(append(signBlocks(f, shuffled...), manyBugs(f, 10_000, 2)...)); got != 10_001 {
 		t.Errorf("got %d bugs, want 10001", got)
 	}
 }
 
 func BenchmarkGroup(b *testing.B) {
-	sigs := crowd(withRules(b, fingerprint.Rules{}), 5000, 10)
+	sigs := manyBugs(withRules(b, fingerprint.Rules{}), 5000, 10)
 	for b.Loop() {
 		fingerprint.Group(sigs, nil)
 	}

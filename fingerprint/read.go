@@ -15,12 +15,12 @@ import (
 )
 
 // Read finds the failures in one log or report, or in an archive of one run's.
-// It tells the format, the encoding and any compression from the content, and
-// takes the same memory for a file of any size. A zip is read in place if r can
-// seek, as a file can, and is otherwise held in memory.
+// It tells the format and any compression from the content, and takes the same
+// memory for a file of any size. A zip is read in place if r can seek, as a file
+// can, and is otherwise held in memory. Text is UTF-8, or UTF-16 with a byte-order mark.
 //
 // Read fails only if r is binary, unreadable or over a limit. An empty or
-// cut-off file gives warnings.
+// cut-off file gives warnings, as do bytes that are not UTF-8.
 func (f *Fingerprinter) Read(r io.Reader) (Log, error) {
 	var members archive
 	warnings, err := decode.Each(r, decode.DefaultLimits, func(text decode.Text) error {
@@ -37,7 +37,7 @@ func (f *Fingerprinter) Read(r io.Reader) (Log, error) {
 	for _, warning := range warnings {
 		log.Warnings = append(log.Warnings, f.oneLine(warning, maxMessage))
 	}
-	log.Warnings = fewer(log.Warnings)
+	log.Warnings = limitWarnings(log.Warnings)
 	return log, nil
 }
 
@@ -82,7 +82,7 @@ func (f *Fingerprinter) readJUnit(r io.Reader) (Log, error) {
 		}
 	}
 	log.Failures = f.finishAll(found)
-	slices.SortStableFunc(log.Failures, func(a, b Failure) int { return cmp.Compare(standing(a), standing(b)) })
+	slices.SortStableFunc(log.Failures, func(a, b Failure) int { return cmp.Compare(rank(a), rank(b)) })
 	return log, err
 }
 
@@ -103,13 +103,13 @@ func (log *Log) setTimes(first, last time.Time) {
 // Failed tests and crashes stay, since failing and then passing is what a flaky
 // test does. If nothing is left, the errors that Read had ranked lower move up.
 func (f *Fingerprinter) Discount(failed, passed Log) Log {
-	usual := map[string]bool{}
+	inPassing := map[string]bool{}
 	for _, failure := range slices.Concat(passed.Noise, passed.Failures) {
-		usual[failure.Signature] = true
+		inPassing[failure.Signature] = true
 	}
-	isUsual := func(x Failure) bool { return x.Kind != KindTest && x.Kind != KindCrash && usual[x.Signature] }
-	failed.Failures = slices.DeleteFunc(slices.Clone(failed.Failures), isUsual)
-	failed.Noise = slices.DeleteFunc(slices.Clone(failed.Noise), isUsual)
+	isNoise := func(x Failure) bool { return x.Kind != KindTest && x.Kind != KindCrash && inPassing[x.Signature] }
+	failed.Failures = slices.DeleteFunc(slices.Clone(failed.Failures), isNoise)
+	failed.Noise = slices.DeleteFunc(slices.Clone(failed.Noise), isNoise)
 	if len(failed.Failures) == 0 && !failed.Passed {
 		const latest = 3
 		failed.Failures = slices.Clone(failed.Noise[max(len(failed.Noise)-latest, 0):])

@@ -32,7 +32,7 @@ func Combine(logs []Log) []Placed {
 	type identity struct{ subject, signature string }
 	type ranked struct {
 		Placed
-		standing int
+		rank int
 	}
 	var all []ranked
 	firstIn := map[identity]int{}
@@ -43,11 +43,11 @@ func Combine(logs []Log) []Placed {
 			if first, seen := firstIn[id]; seen && first != i || !log.Report && reported.has(failure) {
 				continue
 			}
-			firstIn[id], worst = i, max(worst, standing(failure))
+			firstIn[id], worst = i, max(worst, rank(failure))
 			all = append(all, ranked{Placed{failure, i}, worst})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Compare(a.standing, b.standing) })
+	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
 	placed := make([]Placed, len(all))
 	for i, r := range all {
 		placed[i] = r.Placed
@@ -55,8 +55,8 @@ func Combine(logs []Log) []Placed {
 	return placed
 }
 
-// standing orders failures by how surely they made a run fail, the surest lowest.
-func standing(f Failure) int {
+// rank orders failures by how likely they are to have failed a run, the likeliest lowest.
+func rank(f Failure) int {
 	switch {
 	case f.Flaky:
 		return 4
@@ -178,7 +178,8 @@ func (a *archive) log() Log {
 		all = a.merged()
 	}
 	if a.dropped > 0 {
-		all.Warnings = append(all.Warnings, fmt.Sprintf("%d more failures were left out: the limit is %d an archive", a.dropped, maxArchiveFailures))
+		all.Warnings = append(all.Warnings,
+			fmt.Sprintf("%d more failures were left out: the limit is %d an archive", a.dropped, maxArchiveFailures))
 	}
 	return all
 }
@@ -206,13 +207,13 @@ func (a *archive) merged() Log {
 		all.Failures = append(all.Failures, placed.Failure)
 	}
 	// GitHub's archive has each step's log, with no verdict, beside the job's. Their errors are the job's noise.
-	usual := map[string]bool{}
+	inPassing := map[string]bool{}
 	for _, log := range a.logs {
 		for _, failure := range log.Noise {
-			usual[failure.Signature] = usual[failure.Signature] || log.Passed
+			inPassing[failure.Signature] = inPassing[failure.Signature] || log.Passed
 		}
 	}
-	unexplained := func(f Failure) bool { return !f.Flaky && !usual[f.Signature] }
+	unexplained := func(f Failure) bool { return !f.Flaky && !inPassing[f.Signature] }
 	if (runnerPassed || reportsPassed) && !all.Failed && !slices.ContainsFunc(all.Failures, unexplained) {
 		all.Passed = true
 		all.Failures = slices.DeleteFunc(all.Failures, func(f Failure) bool { return !f.Flaky })

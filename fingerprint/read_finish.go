@@ -93,8 +93,9 @@ func (f *Fingerprinter) finishEvents(events []monitor.Event) []Failure {
 
 func fromEvent(e monitor.Event) Failure {
 	return Failure{
-		Line: e.Line, EndLine: e.EndLine, Kind: KindEvent, Subject: clip.Head(e.Subject, maxSubject), Message: clip.Head(e.Message, maxMessage),
-		Excerpt: excerpt(e.Excerpt, e.Message), Cause: clip.Head(e.Cause, maxExcerpt), Path: clip.Head(e.Path, maxSubject),
+		Line: e.Line, EndLine: e.EndLine, Kind: KindEvent, Subject: clip.Head(e.Subject, maxSubject),
+		Message: clip.Head(e.Message, maxMessage), Excerpt: excerpt(e.Excerpt, e.Message),
+		Cause: clip.Head(e.Cause, maxExcerpt), Path: clip.Head(e.Path, maxSubject),
 	}
 }
 
@@ -142,8 +143,8 @@ func wholeLines(text string, limit int) string {
 	return clip.Head(text, limit)
 }
 
-// fewer bounds a file's warnings.
-func fewer(warnings []string) []string {
+// limitWarnings bounds a file's warnings.
+func limitWarnings(warnings []string) []string {
 	if more := len(warnings) - maxWarnings; more > 1 {
 		return append(warnings[:maxWarnings:maxWarnings], fmt.Sprintf("and %d more warnings", more))
 	}

@@ -193,7 +193,7 @@ func TestFloodIsBoundedAndCounted(t *testing.T) {
 	checkFields(t, log)
 }
 
-func TestNoCutLaysBareASecret(t *testing.T) {
+func TestNoCutExposesASecret(t *testing.T) {
 	const secret = "Zq8Xw3Kp7Lm2Vb9Rt4Ys6Hd1Jf5Gn0Ca8Ue3"
 	var logs []string
 	for _, cut := range []int{1 << 10, 2 << 10, 4 << 10, 16 << 10} {

@@ -94,7 +94,8 @@ func subjectKey(subject string) string {
 		subject = methodOfClass.ReplaceAllString(subject, "$2.$1")
 	}
 	subject = strings.Replace(subject, ".py::", ".", 1)
-	return strings.Join(strings.FieldsFunc(subject, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("./\\:#>›()", r) }), " ")
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("./\\:#>›()", r) }
+	return strings.Join(strings.FieldsFunc(subject, isSeparator), " ")
 }
 
 // rule returns the Rule of a signature.

@@ -56,7 +56,7 @@ func TestIDsAndDataDoNotSplitButStatusesDo(t *testing.T) {
 		ids[f.Sign(fingerprint.Failure{Kind: fingerprint.KindError, Message: text}).ID] = true
 	}
 	for i := range 50 {
-		tenant := []string{spell(i), fmt.Sprint(rng.Int32()), fmt.Sprintf("t-%x", rng.Int32())}[i%3]
+		tenant := []string{wordFor(i), fmt.Sprint(rng.Int32()), fmt.Sprintf("t-%x", rng.Int32())}[i%3]
 		sign(fmt.Sprintf("sync failed tenant=%s req=%08x-1111-4222-8333-%012x took=%dms", tenant, rng.Uint32(), rng.Uint32(), rng.IntN(9000)))
 	}
 	if len(ids) != 1 {
@@ -176,8 +176,8 @@ func FuzzSign(f *testing.F) {
 		if title := fp.Title(failure); title == "" || utf8.RuneCountInString(title) > 110 || strings.ContainsAny(title, "\r\n") || !utf8.ValidString(title) {
 			t.Fatalf("title %q", title)
 		}
-		if likeness := fingerprint.Likeness(sigs[0], sigs[1]); likeness < 0 || likeness > 1 || countBugs(sigs) == 0 {
-			t.Fatalf("likeness %v", likeness)
+		if similarity := fingerprint.Likeness(sigs[0], sigs[1]); similarity < 0 || similarity > 1 || countBugs(sigs) == 0 {
+			t.Fatalf("likeness %v", similarity)
 		}
 	})
 }

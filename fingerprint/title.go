@@ -21,5 +21,6 @@ func (f *Fingerprinter) Title(failure Failure) string {
 	if failure.Kind != KindEvent && failure.Message != "" {
 		_, message = f.identity(Failure{Message: failure.Message})
 	}
-	return cmp.Or(title.Of(mask.Apply(subject, f.volatileInSubject(subject)), mask.Apply(message, f.volatile(message)), text), "Unexplained failure")
+	subject, message = mask.Apply(subject, f.volatileInSubject(subject)), mask.Apply(message, f.volatile(message))
+	return cmp.Or(title.Of(subject, message, text), "Unexplained failure")
 }

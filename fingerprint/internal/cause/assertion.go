@@ -42,9 +42,10 @@ func testify(lines []line) (finding, bool) {
 }
 
 var (
-	gomegaError = regexp.MustCompile(`^(?:Unexpected error|Expected success, but got an error|.*returned the following error):$`)
-	gomegaValue = regexp.MustCompile(`^<[^\s>][^>]*>: ?`)
-	gomegaAside = regexp.MustCompile(`^(?:Timed out after [\d.]+s\.|Failed after [\d.]+s\.|The function passed to \w+ failed at .* with:)$`)
+	gomegaError   = regexp.MustCompile(`^(?:Unexpected error|Expected success, but got an error|.*returned the following error):$`)
+	gomegaValue   = regexp.MustCompile(`^<[^\s>][^>]*>: ?`)
+	gomegaWrapper = regexp.MustCompile(`^(?:Timed out after [\d.]+s\.|Failed after [\d.]+s\.` +
+		`|The function passed to \w+ failed at .* with:)$`)
 	gomegaField = regexp.MustCompile(`^(?:s|msg|Message): "(.*)",?$`)
 )
 
@@ -65,7 +66,7 @@ func gomega(lines []line) (finding, bool) {
 		switch {
 		case l.text == "" || l.role != 0 || l.level == levelInfo:
 			found.lines = nil // the description stands right above
-		case !gomegaAside.MatchString(l.text):
+		case !gomegaWrapper.MatchString(l.text):
 			found.lines = append(found.lines, l.text)
 		}
 	}

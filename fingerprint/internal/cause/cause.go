@@ -32,7 +32,7 @@ type Cause struct {
 	Path    string // the source file named, if any
 }
 
-// A finding is a cause before it is put in writing.
+// A finding is a cause before it is formatted.
 type finding struct {
 	lines  []string // the message first
 	frames []frame  // the innermost first
@@ -81,10 +81,11 @@ func (f finding) cause() Cause {
 	}
 	c := Cause{Message: lines[0], Text: clip.Head(strings.Join(lines, "\n"), maxText), Path: f.path}
 	// "Lists differ:" and "expected: 1" are half a message.
-	for i := 1; i < min(len(lines), 3) && len(c.Message) < 100 && (introduces(c.Message) || !says(mask.String(c.Message), 1)); i++ {
+	for i := 1; i < min(len(lines), 3) && len(c.Message) < 100 &&
+		(introduces(c.Message) || !hasSpecificWords(mask.String(c.Message), 1)); i++ {
 		c.Message = clip.Head(c.Message+" "+lines[i], maxMessage)
 	}
-	frames, path := identifying(f.frames, f.crash, len(f.frames) > 0 && Vague(mask.String(c.Text)))
+	frames, path := identifyingFrames(f.frames, f.crash, len(f.frames) > 0 && Vague(mask.String(c.Text)))
 	for _, name := range frames {
 		c.Text += "\n" + FramePrefix + clip.Tail(name, 120)
 	}
@@ -98,7 +99,7 @@ func Empty(text string) bool {
 		return false
 	}
 	for _, l := range split(text) {
-		if l.text != "" && !l.is(scaffold) && !closing.MatchString(l.text) {
+		if l.text != "" && !l.is(boilerplate) && !bareFailure.MatchString(l.text) {
 			return false
 		}
 	}
@@ -139,9 +140,9 @@ func lastError(lines []line) int {
 		switch {
 		case unlevelled && strings.HasPrefix(strings.ToLower(l.text), "error: "):
 			return i // a command that refuses to start says why, and then prints its usage
-		case !carriedOn && (l.level == levelError || unlevelled && tellsOfTrouble(l.text)):
+		case !carriedOn && (l.level == levelError || unlevelled && hasErrorWord(l.text)):
 			return i
-		case len(lines)-i >= near, l.role == 0 && !mentions(l.text, "shut", "exit", "stop", "terminat", "closing", "bye", "see you"):
+		case len(lines)-i >= near, l.role == 0 && !containsAny(l.text, "shut", "exit", "stop", "terminat", "closing", "bye", "see you"):
 			carriedOn = true
 		}
 	}

@@ -7,9 +7,10 @@ import (
 )
 
 var (
-	crashStart = regexp.MustCompile(`^(?:panic: |fatal error: |Traceback \(most recent call last\)|Exception in thread "|Unhandled [Ee]xception|thread '.*' .*panicked at |WARNING: DATA RACE|DATA RACE$|=+\d+=+ ?ERROR: \w+Sanitizer)`)
-	recovered  = regexp.MustCompile(` \[recovered(?:, repanicked)?\]$`)
-	goFile     = regexp.MustCompile(`^(\S+\.(?:go|s)):\d+`)
+	crashStart = regexp.MustCompile(`^(?:panic: |fatal error: |Traceback \(most recent call last\)|Exception in thread "` +
+		`|Unhandled [Ee]xception|thread '.*' .*panicked at |WARNING: DATA RACE|DATA RACE$|=+\d+=+ ?ERROR: \w+Sanitizer)`)
+	recovered = regexp.MustCompile(` \[recovered(?:, repanicked)?\]$`)
+	goFile    = regexp.MustCompile(`^(\S+\.(?:go|s)):\d+`)
 )
 
 func indexOf(lines []line, match func(string) bool) int {
@@ -71,7 +72,7 @@ func goRace(lines []line) (finding, bool) {
 	var found finding
 	var places []string
 	for _, frames := range stacks {
-		if i := slices.IndexFunc(frames, func(f frame) bool { return !f.foreign() }); i >= 0 {
+		if i := slices.IndexFunc(frames, func(f frame) bool { return !f.isThirdParty() }); i >= 0 {
 			places, found.path = append(places, frames[i].name()), max(found.path, frames[i].file)
 		}
 	}
@@ -80,7 +81,8 @@ func goRace(lines []line) (finding, bool) {
 	return found, true
 }
 
-var sanitizerError = regexp.MustCompile(`^(?:=+\d+=+ ?(?:ERROR|WARNING): )?(\w+Sanitizer: .+?)(?: on (?:unknown )?address.*| on 0x.*| \(pid=.*)?$`)
+var sanitizerError = regexp.MustCompile(`^(?:=+\d+=+ ?(?:ERROR|WARNING): )?(\w+Sanitizer: .+?)` +
+	`(?: on (?:unknown )?address.*| on 0x.*| \(pid=.*)?$`)
 
 func sanitizer(lines []line) (finding, bool) {
 	at := indexOf(lines, func(s string) bool { return strings.Contains(s, "Sanitizer: ") && sanitizerError.MatchString(s) })
@@ -110,7 +112,7 @@ func rustPanic(lines []line) (finding, bool) {
 func paragraph(lines []line) []string {
 	var texts []string
 	for _, l := range lines {
-		if l.role != 0 || l.level == levelInfo || closing.MatchString(l.text) {
+		if l.role != 0 || l.level == levelInfo || bareFailure.MatchString(l.text) {
 			break
 		}
 		texts = append(texts, l.text)

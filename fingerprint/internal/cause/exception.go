@@ -9,9 +9,10 @@ import (
 const exceptionType = `(?:[\w$]+(?:\.|::|\\))*\w*(?:Exception|Error|Failure|Throwable|Fault)(?:\$\w+)?`
 
 var (
-	thrown  = regexp.MustCompile(`^(?:Caused by: |Exception in thread ".*?" |Unhandled [Ee]xception[.:] |Uncaught |Message ?: +|-+> |-{4,} )?((?:` + exceptionType + `)(?: \[\w+\]| \(\w+\))?(?: ?:.*)?|(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:: .*)?)$`)
+	thrown = regexp.MustCompile(`^(?:Caused by: |Exception in thread ".*?" |Unhandled [Ee]xception[.:] |Uncaught |Message ?: +` +
+		`|-+> |-{4,} )?((?:` + exceptionType + `)(?: \[\w+\]| \(\w+\))?(?: ?:.*)?|(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:: .*)?)$`)
 	wrapper = regexp.MustCompile(`^` + exceptionType + `: (?:.* ---> )?((?:\w+\.)+\w*(?:Exception|Error)\b.*)$`)
-	// exhausted matches a lack that strikes whoever asks next, so that the place means nothing.
+	// exhausted matches resource exhaustion, which can occur anywhere, so that the frame means nothing.
 	exhausted = regexp.MustCompile(`(?i)out ?of ?memory|MemoryError|no space left|too many open files|cannot allocate memory`)
 	rubyRaise = regexp.MustCompile("^(\\S+\\.rb:\\d+:in [`'][^']*'): (.*) \\(([\\w:]+)\\)$")
 )
@@ -27,12 +28,13 @@ func exception(lines []line) (finding, bool) {
 	}
 	at := indexOf(lines, isThrown)
 	// An error before it says more than a bare mention, or than "Error: exited with code 2".
-	if at < 0 || (first < 0 || closing.MatchString(strings.Replace(lines[at].text, ":", "", 2))) && slices.ContainsFunc(lines[:at], line.isTrouble) {
+	if at < 0 || (first < 0 || bareFailure.MatchString(strings.Replace(lines[at].text, ":", "", 2))) &&
+		slices.ContainsFunc(lines[:at], line.isError) {
 		return finding{}, false
 	}
-	// Of a test's several failures the first speaks; of its causes, the last.
+	// Of a test's several failures the first counts; of its causes, the last.
 	outer := at
-	for i := at + 1; i < len(lines) && (!isThrown(lines[i].text) || !lines[i-1].is(stack|scaffold) || isInner(lines[i].text)); i++ {
+	for i := at + 1; i < len(lines) && (!isThrown(lines[i].text) || !lines[i-1].is(stack|boilerplate) || isInner(lines[i].text)); i++ {
 		if isInner(lines[i].text) && isThrown(lines[i].text) {
 			at = i
 		}
@@ -74,7 +76,7 @@ func detail(lines []line) []string {
 
 var pytestPlace = regexp.MustCompile(`^(\S+\.py):\d+:(?: \w+)?$`)
 
-// python reads a traceback, or pytest's account of one. Both give the innermost
+// python reads a traceback, or pytest's report of one. Both give the innermost
 // frame last, and the first of a chain of errors first.
 func python(lines []line) (finding, bool) {
 	at := slices.IndexFunc(lines, func(l line) bool { return l.marked })
@@ -83,7 +85,7 @@ func python(lines []line) (finding, bool) {
 	if at >= 0 {
 		for ; end < len(lines) && lines[end].marked; end++ {
 			// "+ where 3 = len(...)" spells out values, which vary.
-			if text := lines[end].text; !strings.HasPrefix(text, "+ ") && !lines[end].is(stack|scaffold) {
+			if text := lines[end].text; !strings.HasPrefix(text, "+ ") && !lines[end].is(stack|boilerplate) {
 				found.lines = append(found.lines, text)
 			}
 		}
@@ -114,7 +116,7 @@ func python(lines []line) (finding, bool) {
 	}
 	// A module that is missing is missing for whoever imports it first.
 	if len(found.lines) > 0 && (exhausted.MatchString(found.lines[0]) || strings.Contains(found.lines[0], "No module named")) {
-		_, found.path = identifying(found.frames, false, false)
+		_, found.path = identifyingFrames(found.frames, false, false)
 		found.frames = nil
 	}
 	return found, true

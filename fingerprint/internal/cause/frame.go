@@ -71,17 +71,20 @@ var (
 		android. junit. org.junit. org.testng. org.opentest4j. org.hamcrest. org.assertj. org.mockito. org.scalatest. org.spockframework.
 		io.kotest. org.gradle. org.apache.maven. org.apache.commons. com.google.common. org.springframework.
 		System. Microsoft.VisualStudio. Xunit. NUnit. FluentAssertions. Moq. std:: core:: __`)
-	foreignFolders = strings.Fields(`/vendor/ /pkg/mod/ site-packages/ dist-packages/ /lib/python /Lib/ node_modules/ /gems/ /lib/ruby/
+	thirdPartyFolders = strings.Fields(`/vendor/ /pkg/mod/ site-packages/ dist-packages/ /lib/python /Lib/ node_modules/ /gems/ /lib/ruby/
 		/.cargo/ /rustc/ /usr/include/ /sanitizer_common/ /node: /internal/modules/ /internal/process/ /internal/timers /<`)
 	// helper matches what many callers share: where it fails, the fault is the caller's.
-	helper   = regexp.MustCompile(`(?i:utils?|helpers?|assert\w*|preconditions)(?:[./:#]|$)|(?:^|[.:#/ ])_?(?i:must|assert|expect|require|ensure|check|verify|fail|fatal|panic|throw|raise|die|abort|unwrap|retry|wait|poll|eventually)[^.:/]*$`)
-	testCode = regexp.MustCompile(`(?:^|[/_.-])(?:tests?|spec|__tests__)[/_.-]|(?:Tests?|Spec|IT|TestCase)(?:\.\w+)?$|(?:^|[./])Test[A-Z]\w*(?:\.\w+)?$`)
+	helper = regexp.MustCompile(`(?i:utils?|helpers?|assert\w*|preconditions)(?:[./:#]|$)|(?:^|[.:#/ ])_?(?i:must|assert|expect` +
+		`|require|ensure|check|verify|fail|fatal|panic|throw|raise|die|abort|unwrap|retry|wait|poll|eventually)[^.:/]*$`)
+	testCode = regexp.MustCompile(`(?:^|[/_.-])(?:tests?|spec|__tests__)[/_.-]|(?:Tests?|Spec|IT|TestCase)(?:\.\w+)?$` +
+		`|(?:^|[./])Test[A-Z]\w*(?:\.\w+)?$`)
 	// synthetic matches what a compiler adds to a name, and renumbers at will.
-	synthetic = regexp.MustCompile(`\.func\d+(?:\.\d+)*|\.(?:go|defer)wrap\d+|\$+[0-9a-f]{8,}\b|\$+(?:Lambda)?[\d$/x]+|lambda\$|\[\.\.\.\]|::h[0-9a-f]{16}$|[db]__\d\w*|\.MoveNext$| \[as \w+\]|\(\*?|\)`)
+	synthetic = regexp.MustCompile(`\.func\d+(?:\.\d+)*|\.(?:go|defer)wrap\d+|\$+[0-9a-f]{8,}\b|\$+(?:Lambda)?[\d$/x]+|lambda\$` +
+		`|\[\.\.\.\]|::h[0-9a-f]{16}$|[db]__\d\w*|\.MoveNext$| \[as \w+\]|\(\*?|\)`)
 )
 
-// foreign reports whether the frame is a runtime's, a framework's or a dependency's.
-func (f frame) foreign() bool {
+// isThirdParty reports whether the frame is a runtime's, a framework's or a dependency's.
+func (f frame) isThirdParty() bool {
 	if strings.HasSuffix(f.file, ".go") || strings.HasSuffix(f.file, ".s") {
 		// Go's own packages live under a src folder and have no host in their path.
 		dir, last := path.Split(f.function)
@@ -98,7 +101,7 @@ func (f frame) foreign() bool {
 	return slices.ContainsFunc(runtimePrefixes, func(p string) bool {
 		return strings.HasPrefix(f.function, p) && (p != "__" || !strings.HasSuffix(f.file, ".py"))
 	}) ||
-		slices.ContainsFunc(foreignFolders, func(d string) bool { return strings.Contains("/"+f.file, d) })
+		slices.ContainsFunc(thirdPartyFolders, func(d string) bool { return strings.Contains("/"+f.file, d) })
 }
 
 func (f frame) isTest() bool {
@@ -120,19 +123,19 @@ func (f frame) name() string {
 	return strings.ReplaceAll(synthetic.ReplaceAllString(function, ""), " ", "")
 }
 
-// identifying returns the names of the frames that belong in a cause, and the
+// identifyingFrames returns the names of the frames that belong in a cause, and the
 // first file of the project's own.
 //
 // A test's own frame is left out, since one cause may fail many tests. A
 // specific message needs one frame, to tell who met it; a crash or a vague
 // message has only its place to go by, and gets two.
-func identifying(frames []frame, crash, vague bool) (names []string, file string) {
+func identifyingFrames(frames []frame, crash, vague bool) (names []string, file string) {
 	want := 1
 	if crash || vague {
 		want = 2
 	}
 	for _, f := range frames {
-		if f.foreign() {
+		if f.isThirdParty() {
 			continue
 		}
 		name := f.name()

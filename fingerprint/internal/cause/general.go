@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	// diagnostic matches how compilers and linters start a complaint.
+	// diagnostic matches how compilers and linters start an error.
 	diagnostic = regexp.MustCompile(`^(?:--> |e: )?((?:[A-Za-z]:)?[\w./\\@+-]+\.[A-Za-z]\w{0,5})(?::\d+|\(\d+[,)]|:\[\d+,|: \(\d+,)`)
 	// Bazel names the action that happened to meet a fault of its own.
 	bazelAction = regexp.MustCompile(`^\S*BUILD(?:\.bazel)?:\d+:\d+: .*? failed: ([^(].*)$`)
@@ -26,20 +26,20 @@ func introduces(s string) bool {
 	return strings.HasSuffix(s, ":")
 }
 
-func (l line) speaks() bool { return l.role == 0 && !closing.MatchString(l.text) }
+func (l line) isMessage() bool { return l.role == 0 && !bareFailure.MatchString(l.text) }
 
-func (l line) isTrouble() bool {
-	return l.speaks() && l.level != levelInfo && (l.level >= levelError || tellsOfTrouble(l.text) || diagnostic.MatchString(l.text))
+func (l line) isError() bool {
+	return l.isMessage() && l.level != levelInfo && (l.level >= levelError || hasErrorWord(l.text) || diagnostic.MatchString(l.text))
 }
 
 // general reads a block of no known format. The cause starts at the first line
-// that tells of trouble; what was logged before it is chatter.
+// that looks like an error; what was logged before it is ignored.
 func general(lines []line) (finding, bool) {
 	at := -1
 	for _, wanted := range []func(line) bool{
-		line.isTrouble,
-		func(l line) bool { return l.speaks() && l.level != levelInfo },
-		line.speaks,
+		line.isError,
+		func(l line) bool { return l.isMessage() && l.level != levelInfo },
+		line.isMessage,
 		func(l line) bool { return l.role == 0 },
 		func(l line) bool { return l.text != "" },
 	} {
@@ -50,10 +50,10 @@ func general(lines []line) (finding, bool) {
 	if at < 0 {
 		return finding{}, false
 	}
-	// go test prints what a test logged like what it complained of, which comes last.
-	if !lines[at].isTrouble() && strings.HasSuffix(lines[at].file, "_test.go") {
+	// go test prints a test's logs and its errors alike, and the errors come last.
+	if !lines[at].isError() && strings.HasSuffix(lines[at].file, "_test.go") {
 		for i := at; i < len(lines); i++ {
-			if lines[i].file != "" && lines[i].speaks() {
+			if lines[i].file != "" && lines[i].isMessage() {
 				at = i
 			}
 		}
@@ -61,12 +61,12 @@ func general(lines []line) (finding, bool) {
 	head := helpLink.ReplaceAllString(lines[at].text, "")
 	found := finding{lines: []string{bazelAction.ReplaceAllString(head, "$1")}, frames: framesOf(lines[at:])}
 	// A message that stands alone needs no more; what follows it varies.
-	complete := says(mask.String(head), 6) && !introduces(head)
+	complete := hasSpecificWords(mask.String(head), 6) && !introduces(head)
 	for _, l := range lines[at+1:] {
-		if complete || l.file != "" && l.text != "" && !l.isTrouble() || l.is(stack) && len(found.frames) > 0 {
+		if complete || l.file != "" && l.text != "" && !l.isError() || l.is(stack) && len(found.frames) > 0 {
 			break
 		}
-		if l.speaks() && l.level != levelInfo {
+		if l.isMessage() && l.level != levelInfo {
 			found.lines = append(found.lines, l.text)
 		}
 	}
@@ -80,7 +80,7 @@ func (f *finding) locate(lines []line) {
 	for _, l := range lines {
 		if l.file != "" {
 			f.path = l.file
-			if text := mask.String(strings.Join(f.lines, "\n")); len(f.frames) == 0 && Vague(text) && says(text, 1) {
+			if text := mask.String(strings.Join(f.lines, "\n")); len(f.frames) == 0 && Vague(text) && hasSpecificWords(text, 1) {
 				f.frames = []frame{{file: path.Base(l.file)}}
 			}
 			return

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
@@ -23,8 +24,8 @@ const (
 type role int
 
 const (
-	scaffold role = 1 << iota // what a runner prints around any failure
-	stack                     // a frame, or quoted source
+	boilerplate role = 1 << iota // what a runner prints around any failure
+	stack                        // a frame, or quoted source
 )
 
 // A line is a line of a block without its logger's prefix.
@@ -41,24 +42,30 @@ func (l line) is(r role) bool { return l.role&r != 0 }
 
 var (
 	klogPrefix  = regexp.MustCompile(`^([IWEF])\d{4} \d\d:\d\d:\d\d\.\d+\s+\d+ [^\s\]]+\] ?`)
-	levelPrefix = regexp.MustCompile(`^(?:\d+ )?(?:\[(?i:(trace|debug|info|warn|warning|error|fatal|critical))\s*\]:?|(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FATA|CRITICAL|SEVERE)(?:\[\d+\]|:|\s)|npm (ERR!|error|WARN))`)
+	levelPrefix = regexp.MustCompile(`^(?:\d+ )?(?:\[(?i:(trace|debug|info|warn|warning|error|fatal|critical))\s*\]:?` +
+		`|(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|FATA|CRITICAL|SEVERE)(?:\[\d+\]|:|\s)|npm (ERR!|error|WARN))`)
 	// A syslog or journal line names its host and process.
 	daemonPrefix = regexp.MustCompile(`^[\w.-]+ [\w./-]+\[\d+\]: `)
 	// Test frameworks say where they were when they gave up.
-	placePrefix = regexp.MustCompile(`^(?:fail \[([^\]\s]+):\d+\]:|(\S+_test\.go):\d+: ?$|([\w.-]+_test\.go):\d+: |(\S+\.go):\d+$|(?:\d+/\d+ runs passed:|\[(?:FAILED|FAIL|PANICKED|TIMEDOUT)\]|FAIL:) )`)
+	placePrefix = regexp.MustCompile(`^(?:fail \[([^\]\s]+):\d+\]:|(\S+_test\.go):\d+: ?$|([\w.-]+_test\.go):\d+: |(\S+\.go):\d+$` +
+		`|(?:\d+/\d+ runs passed:|\[(?:FAILED|FAIL|PANICKED|TIMEDOUT)\]|FAIL:) )`)
 	logfmtField = regexp.MustCompile(`(?:^|\s)(level|lvl|msg|err|error)=("(?:[^"\\]|\\.)*"|\S+)`)
 
-	scaffolding = regexp.MustCompile(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)|(?:FAIL|PASS|ok)(?:\s|$)|STEP:|\[(?:It|BeforeEach|AfterEach)\]|In \[\w+\] at:` +
-		`|Tests run: \d|(?:Stack ?[Tt]race|Error Message|stack backtrace|Failures?|Failed tests) ?:$|-+ (?:End of|Inner Stack) |-> \[Help|\$ |\[signal |goroutine \d+ ` +
+	runnerOutput = regexp.MustCompile(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)|(?:FAIL|PASS|ok)(?:\s|$)|STEP:` +
+		`|\[(?:It|BeforeEach|AfterEach)\]|In \[\w+\] at:|Tests run: \d|-+ (?:End of|Inner Stack) |-> \[Help|\$ |\[signal ` +
+		`|goroutine \d+ |(?:Stack ?[Tt]race|Error Message|stack backtrace|Failures?|Failed tests) ?:$` +
 		`|note: run with .RUST_BACKTRACE|\S+ > .* FAILED$|\d+\) [\w\\]+::\w+|[^\pL\pN]*$)`)
 	quotedSource = regexp.MustCompile(`^(?:>? ?\d+ +\||\| |\.\.\. \d+ (?:more|common frames))`)
-	// closing matches a line that says only that something failed.
-	closing = regexp.MustCompile(`(?i)^\W*(?:(?:test |build )?(?:fail(?:ed|ure)?|error)|(?:\w+ ){0,3}exit(?:ed)?(?: with)?(?: error| exit)?(?: code| status)? \d+|the command ".*" (?:failed and )?exited with \d+.*|make(?:\[\d+\])?: \*\*\* .*Error \d+)\W*$`)
+	// bareFailure matches a line that says only that something failed.
+	bareFailure = regexp.MustCompile(`(?i)^\W*(?:(?:test |build )?(?:fail(?:ed|ure)?|error)|(?:\w+ ){0,3}exit(?:ed)?(?: with)?` +
+		`(?: error| exit)?(?: code| status)? \d+|the command ".*" (?:failed and )?exited with \d+.*` +
+		`|make(?:\[\d+\])?: \*\*\* .*Error \d+)\W*$`)
 )
 
-func tellsOfTrouble(s string) bool {
-	return mentions(s, "error", "fail", "fatal", "panic", "exception", "unable to", "cannot", "can't", "could not", "couldn't", "not found",
-		"no such", "denied", "refused", "invalid", "timeout", "timed out", "expect", " want", "got ", "mismatch", "missing", "undefined", "assert")
+func hasErrorWord(s string) bool {
+	return containsAny(s, "error", "fail", "fatal", "panic", "exception", "unable to", "cannot", "can't", "could not", "couldn't",
+		"not found", "no such", "denied", "refused", "invalid", "timeout", "timed out", "expect", " want", "got ", "mismatch", "missing",
+		"undefined", "assert")
 }
 
 func split(text string) []line {
@@ -100,25 +107,25 @@ func parse(s string) line {
 	isFrame := formatOf(l.text) != nil
 	if whole := l.text; !isFrame {
 		for range 6 { // wrappers nest, but not deeply
-			rest := l.peel()
+			rest := l.stripPrefix()
 			if len(rest) == len(l.text) {
 				break
 			}
 			l.text = strings.TrimSpace(rest)
 		}
-		l.unstructure()
+		l.parseRecord()
 		isFrame = l.text != whole && formatOf(l.text) != nil
 	}
 	if isFrame || quotedSource.MatchString(l.text) {
 		l.role = stack
-	} else if start := l.text[:min(len(l.text), 400)]; scaffolding.MatchString(start) || form.Match(start, "%sTime elapsed: %s<<< %s") {
-		l.role = scaffold
+	} else if start := l.text[:min(len(l.text), 400)]; runnerOutput.MatchString(start) || form.Match(start, "%sTime elapsed: %s<<< %s") {
+		l.role = boilerplate
 	}
 	return l
 }
 
-// peel notes what the line's first prefix says, and returns the text after it.
-func (l *line) peel() string {
+// stripPrefix notes what the line's first prefix says, and returns the text after it.
+func (l *line) stripPrefix() string {
 	s := l.text
 	start := s[:min(len(s), 250)]
 	if m := klogPrefix.FindStringSubmatch(start); m != nil {
@@ -158,8 +165,8 @@ func levelOf(name string) level {
 	return levelInfo
 }
 
-// unstructure turns a logfmt or JSON record into its message and error.
-func (l *line) unstructure() {
+// parseRecord turns a logfmt or JSON record into its message and error.
+func (l *line) parseRecord() {
 	if !strings.HasPrefix(l.text, `{"`) && !strings.Contains(l.text, "=") {
 		return
 	}
@@ -182,6 +189,7 @@ func (l *line) unstructure() {
 	}
 	name, text := cmp.Or(r.Level, r.Severity), strings.Trim(cmp.Or(r.Msg, r.Message)+": "+cmp.Or(r.Err, r.Error), ": ")
 	if name != "" && text != "" {
-		l.level, l.text = levelOf(name), strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || 0x7f <= r && r <= 0x9f }), " ")
+		words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
+		l.level, l.text = levelOf(name), strings.Join(words, " ")
 	}
 }

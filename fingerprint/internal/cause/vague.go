@@ -27,15 +27,15 @@ var commonWords = form.Words(`
 
 var qualifier = regexp.MustCompile(`^(?:\w+(?:\.|::|\\))+(\w*(?:Error|Exception|Failure))\b`)
 
-// mentions reports whether s holds one of the lower-case words, in any case.
+// containsAny reports whether s holds one of the lower-case words, in any case.
 // A regular expression takes some twenty times as long.
-func mentions(s string, words ...string) bool {
+func containsAny(s string, words ...string) bool {
 	s = strings.ToLower(s)
 	return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(s, w) })
 }
 
-// says reports whether masked text has at least so many different words that say something in particular.
-func says(masked string, words int) bool {
+// hasSpecificWords reports whether masked text has at least so many different words that are not commonWords.
+func hasSpecificWords(masked string, words int) bool {
 	seen := map[string]bool{}
 	for i := 0; i < len(masked) && len(seen) < words; {
 		if n := mask.PlaceholderLen(masked[i:]); n > 0 {
@@ -72,14 +72,14 @@ func Vague(masked string) bool {
 	const enough = 3 // two of them may be the values compared
 	need := 2
 	switch {
-	case says(message, enough):
+	case hasSpecificWords(message, enough):
 		return false
-	case mentions(strings.ReplaceAll(message, "nexpected", ""), "assert", "expect", "want", "comparison"):
+	case containsAny(strings.ReplaceAll(message, "nexpected", ""), "assert", "expect", "want", "comparison"):
 		return true
 	case located && strings.HasPrefix(message, "panic: "):
 		need = 0
 	case located:
 		need = 1
 	}
-	return !says(message, need)
+	return !hasSpecificWords(message, need)
 }

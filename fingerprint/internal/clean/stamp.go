@@ -113,7 +113,8 @@ func Date(text []byte) time.Time {
 		}
 		date := text[at:]
 		if shaped(date, "0000-00-00T00:") || shaped(date, "0000-00-00 00:") || shaped(date, "0000/00/00 00:") {
-			if day, err := time.Parse(time.DateOnly, string(bytes.ReplaceAll(date[:len(time.DateOnly)], []byte("/"), []byte("-")))); err == nil {
+			dashed := strings.ReplaceAll(string(date[:len(time.DateOnly)]), "/", "-")
+			if day, err := time.Parse(time.DateOnly, dashed); err == nil {
 				return day
 			}
 		}

@@ -266,7 +266,8 @@ func (w *walker) isBomb(unpacked int64) bool {
 }
 
 func (w *walker) bomb() error {
-	return fmt.Errorf("%w: unpacks to more than %s and over %d times its size; unpack it first", ErrLimit, size(w.limits.Trusted), w.limits.Ratio)
+	return fmt.Errorf("%w: unpacks to more than %s and over %d times its size; unpack it first", ErrLimit, size(w.limits.Trusted),
+		w.limits.Ratio)
 }
 
 func size(n int64) string {

@@ -14,16 +14,18 @@ var anyTest = scan.Reader{
 	Cues:      []string{"FAIL", "✗", "✘", "✕", "✖", "× "},
 	Read: func(s *scan.View, n int, line string) bool {
 		text := form.Trim(form.Untag(line))
-		f, ok := form.Parse(text, "FAIL: %s", "FAIL %s", "[FAIL] %s", "[FAILED] %s", "FAILED: %s", "FAILED %s", "✗ %s", "✘ %s", "✕ %s", "✖ %s", "× %s",
-			"%s FAIL", "%s FAIL (%w)", "%s FAILED", "%s [FAILED]", "%s [FAIL]", "%s: [Failed]", "%s ... FAIL", "%s ... failed")
+		f, ok := form.Parse(text, "FAIL: %s", "FAIL %s", "[FAIL] %s", "[FAILED] %s", "FAILED: %s", "FAILED %s", "✗ %s", "✘ %s", "✕ %s",
+			"✖ %s", "× %s", "%s FAIL", "%s FAIL (%w)", "%s FAILED", "%s [FAILED]", "%s [FAIL]", "%s: [Failed]", "%s ... FAIL",
+			"%s ... failed")
 		name := strings.Trim(f[0], " .:")
-		if !ok || name == "" || scan.IsEcho(text) || scan.IsCommand(line) || form.Match(text, "BUILD %s", "%d %s", "FAILED: %w.o%s", "✖ %d %s", "%s|%s", "× %s") && !form.Match(text, "× %sms") {
+		if !ok || name == "" || scan.IsBoilerplate(text) || scan.IsCommand(line) ||
+			form.Match(text, "BUILD %s", "%d %s", "FAILED: %w.o%s", "✖ %d %s", "%s|%s", "× %s") && !form.Match(text, "× %sms") {
 			return false
 		}
 		end := s.Indented(n)
 		found := scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: name, Focus: s.Untagged(n+1, end), Tier: scan.Probable}
 		// With nothing below its name, a test's output is what came just before.
-		if last := s.LastLoose(); end == n && last.Weight >= scan.Labelled && n-last.Last <= scan.ClusterGap {
+		if last := s.LastGuess(); end == n && last.Weight >= scan.ErrorLabel && n-last.Last <= scan.ClusterGap {
 			found.Line, found.Focus = max(last.Line, n-2*scan.ContextLines), last.Focus
 		}
 		s.AddUnclaimed(found) // a reader that knows the format may find more below

@@ -12,8 +12,9 @@ var bazel = scan.Reader{
 		if f, ok := form.Parse(line, "FAIL: //%w %s", "TIMEOUT: //%w %s"); ok {
 			return s.Add(scan.Finding{Line: n, End: n, Kind: scan.Test, Subject: "//" + f[0], Tier: scan.Probable})
 		}
-		if !form.Match(line, "ERROR: %wBUILD:%d:%d: %s", "ERROR: %w.bazel:%d:%d: %s", "ERROR: %w.bzl:%d:%d: %s", "ERROR: %wWORKSPACE:%d:%d: %s",
-			"ERROR: Error computing the main repository mapping%s", "ERROR: no such package %s", "ERROR: Analysis of target %s") {
+		if !form.Match(line, "ERROR: %wBUILD:%d:%d: %s", "ERROR: %w.bazel:%d:%d: %s", "ERROR: %w.bzl:%d:%d: %s",
+			"ERROR: %wWORKSPACE:%d:%d: %s", "ERROR: Error computing the main repository mapping%s", "ERROR: no such package %s",
+			"ERROR: Analysis of target %s") {
 			return false
 		}
 		return s.AddToolError(n, s.Continuation(n))

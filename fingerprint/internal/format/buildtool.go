@@ -11,16 +11,16 @@ var buildTool = scan.Reader{
 	Cues:      []string{"Stop.", "error", "aborted!", "BUILD FAILED", "Undefined control"},
 	Read: func(s *scan.View, n int, line string) bool {
 		switch text := form.Trim(line); {
-		case form.Match(text, "%w: *** %s.  Stop.", "%w: *** %s. Stop.", "configure: error: %s", "%wmeson.build:%d:%d: ERROR: %s", "meson.build:%d:%d: ERROR: %s",
-			"ninja: error: %s", "xcodebuild: error: %s"):
+		case form.Match(text, "%w: *** %s.  Stop.", "%w: *** %s. Stop.", "configure: error: %s", "%wmeson.build:%d:%d: ERROR: %s",
+			"meson.build:%d:%d: ERROR: %s", "ninja: error: %s", "xcodebuild: error: %s"):
 			return s.AddToolError(n, s.Continuation(n))
 		case form.Match(line, "CMake Error%s"):
 			return s.AddToolError(n, s.Indented(n))
 		case line == "rake aborted!" && !form.Match(s.Line(n+1), "Command failed%s"), line == "BUILD FAILED" && isDiagnostic(s.Line(n+1)):
-			end := s.Until(n, func(line string) bool { return line == "" || scan.IsEcho(line) })
+			end := s.Until(n, func(line string) bool { return line == "" || scan.IsBoilerplate(line) })
 			return s.AddToolErrorBlock(n, end, s.Text(n+1, end))
 		case form.Match(line, "│ Error: %s"):
-			return s.AddToolErrorBlock(n, s.UntilLike(n, "╵"), line[len("│ "):])
+			return s.AddToolErrorBlock(n, s.UntilMatch(n, "╵"), line[len("│ "):])
 		case form.Match(line, "! LaTeX Error: %s", "! Package %w Error: %s", "! Undefined control sequence."):
 			return s.AddToolError(n, max(s.Ahead(n, scan.ContextLines, "l.%d%s"), n))
 		}

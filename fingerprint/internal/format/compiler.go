@@ -7,7 +7,7 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
-// compiler reads the errors of compilers and type checkers, and the like lines of linters.
+// compiler reads the errors of compilers and type checkers, and similar lines of linters.
 var compiler = scan.Reader{
 	Cues:     []string{"error", "undefined ref", "Undefined symbols", ".kt:", ".kts:", "❌"},
 	Read:     func(s *scan.View, n int, line string) bool { return readDiagnostic(s, n, line, s.IsAnnotated(n)) },
@@ -43,7 +43,7 @@ func parseDiagnostic(text string) (diagnostic, bool) {
 	return diagnostic{text[:end], form.Trim(f[0])}, true
 }
 
-// isSourcePath reports whether path ends in an extension, and is no host's name or address.
+// isSourcePath reports whether path ends in an extension, and is not a host name.
 func isSourcePath(path string) bool {
 	dot := strings.LastIndexByte(path, '.')
 	if dot < 1 || dot == len(path)-1 || len(path)-dot > 11 || !form.IsLetter(path[dot+1]) || strings.ContainsAny(path, `"'=[`) {
@@ -59,8 +59,8 @@ func isDiagnostic(text string) bool {
 
 // errorMarks start the messages that call themselves errors.
 var errorMarks = []string{
-	"error:%s", "error %w:%s", "error[%s", "error - %s", "Error:%s", "Error %w:%s", "Error - %s", "ERROR%s", "fatal error%s", "Fatal error%s",
-	"syntax error%s", "parse error%s", "undefined reference%s",
+	"error:%s", "error %w:%s", "error[%s", "error - %s", "Error:%s", "Error %w:%s", "Error - %s", "ERROR%s", "fatal error%s",
+	"Fatal error%s", "syntax error%s", "parse error%s", "undefined reference%s",
 }
 
 // readDiagnostic reads a compiler's error at line n. One that does not call
@@ -86,23 +86,25 @@ func readDiagnostic(s *scan.View, n int, line string, unmarked bool) bool {
 		end = diagnosticEnd(s, next)
 	}
 	f := scan.Finding{Line: n, End: end, Kind: scan.Build, Focus: text, Path: d.path, Tier: scan.Certain}
-	if len(strings.Fields(d.message)) < 2 || strings.HasSuffix(d.message, "]") && form.Match(d.message, "error: [%w]") || form.Match(d.message, "%s cannot find symbol", "cannot find symbol") {
+	if len(strings.Fields(d.message)) < 2 || strings.HasSuffix(d.message, "]") && form.Match(d.message, "error: [%w]") ||
+		form.Match(d.message, "%s cannot find symbol", "cannot find symbol") {
 		f.Focus = s.Untagged(n, min(own, n+3)) // the message is on the lines below
 	}
 	if !marked && !s.IsAnnotated(n) {
-		f.Weight, f.Shape = scan.Labelled, scan.ShapeOf(line)
-		return s.AddLoose(f)
+		f.Weight, f.Shape = scan.ErrorLabel, scan.ShapeOf(line)
+		return s.AddGuess(f)
 	}
 	return s.Add(f)
 }
 
 // diagnosticEnd returns the last line of the source, carets and notes that follow the message at line n.
 func diagnosticEnd(s *scan.View, n int) int {
-	const most = 30
+	const maxLines = 30
 	end := n
-	for end-n < most {
+	for end-n < maxLines {
 		next := form.Untag(s.Line(end + 1))
-		if next == "" || scan.IsClosing(next) || isDiagnostic(form.Trim(next)) && form.Indent(next) == 0 || form.Indent(next) == 0 && !form.Match(s.Bare(end+2), "^%s", "~%s") && !form.Match(next, "^%s", "%d |%s") {
+		isSource := form.Match(s.Bare(end+2), "^%s", "~%s") || form.Match(next, "^%s", "%d |%s")
+		if next == "" || scan.IsStepEnd(next) || form.Indent(next) == 0 && (isDiagnostic(next) || !isSource) {
 			break
 		}
 		end++

@@ -29,6 +29,6 @@ var dotnetTest = scan.Reader{
 }
 
 func dotnetEnd(s *scan.View, n int) int {
-	return s.UntilLike(n, "Failed %s]", "Passed %s", "Skipped %s", "X %s]", "Standard Output Messages:", "Failed!%s", "Test Run %s", "Total tests: %s",
-		"Results File: %s", "[xUnit.net %s")
+	return s.UntilMatch(n, "Failed %s]", "Passed %s", "Skipped %s", "X %s]", "Standard Output Messages:", "Failed!%s", "Test Run %s",
+		"Total tests: %s", "Results File: %s", "[xUnit.net %s")
 }

@@ -36,11 +36,11 @@ func readException(s *scan.View, n int, line string) bool {
 	if !named && frames == 0 {
 		return false
 	}
-	f := scan.Finding{Line: n, End: end, Weight: scan.Thrown, Shape: scan.ShapeOf(line + s.Line(n+1)), Uncaught: fatal || frames > 0}
+	f := scan.Finding{Line: n, End: end, Weight: scan.Exception, Shape: scan.ShapeOf(line + s.Line(n+1)), Uncaught: fatal || frames > 0}
 	if frames > 0 || fatal {
-		f.Weight = scan.Traced
+		f.Weight = scan.StackTrace
 	}
-	f.Weight = lessForChild(f.Weight, text)
+	f.Weight = exceptionWeight(f.Weight, text)
 	if s.Repeats(f.Shape, end) {
 		return s.Skip(end)
 	}
@@ -52,15 +52,15 @@ func readException(s *scan.View, n int, line string) bool {
 	if caret := s.Back(n, 2, "^%s"); caret != 0 && form.Match(s.Bare(caret-2), "%w:%d") {
 		f.Line = caret - 2
 	}
-	return s.AddLoose(f)
+	return s.AddGuess(f)
 }
 
-// lessForChild lowers the weight of an exception that only says that a child
+// exceptionWeight lowers the weight of an exception that only says that a child
 // process failed to that of a plain line: the cause is in what the child printed.
-func lessForChild(weight int, exception string) int {
-	if form.Match(exception, "%s exited with code%s", "%s exited with status%s", "%s returned non-zero exit status %d%s", "%sError: Command failed%s",
-		"%s: Command failed with %s", "%s: Nonzero exit value: %d") {
-		return scan.Worded
+func exceptionWeight(weight int, exception string) int {
+	if form.Match(exception, "%s exited with code%s", "%s exited with status%s", "%s returned non-zero exit status %d%s",
+		"%sError: Command failed%s", "%s: Command failed with %s", "%s: Nonzero exit value: %d") {
+		return scan.ErrorWord
 	}
 	return weight
 }
@@ -74,7 +74,8 @@ func namesException(text string) bool {
 		text = f[1]
 	}
 	end := 0
-	for end < len(text) && (form.IsLetter(text[end]) || form.IsDigit(text[end]) || strings.IndexByte(`._$\`, text[end]) >= 0 || strings.HasPrefix(text[end:], "::") || end > 0 && text[end-1:end+1] == "::") {
+	for end < len(text) && (form.IsLetter(text[end]) || form.IsDigit(text[end]) || strings.IndexByte(`._$\`, text[end]) >= 0 ||
+		strings.HasPrefix(text[end:], "::") || end > 0 && text[end-1:end+1] == "::") {
 		end++
 	}
 	name, rest := text[:end], text[end:]
@@ -107,7 +108,8 @@ func stack(s *scan.View, n int) (end, frames int) {
 			end = i
 		case form.Match(text, "Stack trace:", "what(): %s"):
 			end = i
-		case i-end > messageLines || scan.IsClosing(s.Line(i)) || frames > 0 && scan.IsFrame(s.Bare(end)) || frames == 0 && namesException(text):
+		case i-end > messageLines || scan.IsStepEnd(s.Line(i)) || frames > 0 && scan.IsFrame(s.Bare(end)) ||
+			frames == 0 && namesException(text):
 			if frames == 0 {
 				end = max(end, s.Continuation(n))
 			}

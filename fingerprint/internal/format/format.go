@@ -1,6 +1,6 @@
 // Package format holds the readers: each finds one tool's failures in a log.
 //
-// To add a format, write a [scan.Reader] in a file named for the tool, list it
+// To add a format, write a [scan.Reader] in a new file named for the tool, list it
 // in readers below, and put a log of it under testdata.
 package format
 

@@ -12,7 +12,7 @@ var goCrash = scan.Reader{
 	Cues: []string{"panic", "fatal error", "DATA RACE", "SIGSEGV", "SIGQUIT", "SIGABRT", "SIGBUS", "SIGILL"},
 	Read: func(s *scan.View, n int, line string) bool {
 		if line == "WARNING: DATA RACE" {
-			return s.Add(scan.Finding{Line: n, End: s.UntilLike(n, "=================="), Kind: scan.Crash, Tier: scan.Certain})
+			return s.Add(scan.Finding{Line: n, End: s.UntilMatch(n, "=================="), Kind: scan.Crash, Tier: scan.Certain})
 		}
 		if !form.Match(line, "panic: %s", "fatal error: %s", "SIG%w: %s") {
 			return false
@@ -41,7 +41,7 @@ func goStackEnd(s *scan.View, n int) int {
 			continue
 		case form.Match(line, "goroutine %d %s", "runtime stack:"):
 			inStack = true
-		case endsGoPackage(line) || scan.IsClosing(line) || !inStack && i-n > 60:
+		case endsGoPackage(line) || scan.IsStepEnd(line) || !inStack && i-n > 60:
 			return end
 		case inStack && form.Indent(line) == 0 && !form.Match(line, "%s(%s)", "created by %s", "...%s"):
 			return end

@@ -8,7 +8,7 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
-// goTest reads go test: plain, with -v and with -json, and as gotestsum sums it up.
+// goTest reads go test: plain, with -v and with -json, and gotestsum's summary.
 var goTest = scan.Reader{
 	Cues: []string{"FAIL"},
 	Read: func(s *scan.View, n int, line string) bool {
@@ -18,9 +18,9 @@ var goTest = scan.Reader{
 		}
 		if f, ok := form.Parse(text, "=== FAIL: %w %w (%s"); ok {
 			if s.HasFailed(f[1]) || hasFailedSubtest(s, f[1]) {
-				return s.Skip(s.UntilLike(n, "=== %s", "DONE %s"))
+				return s.Skip(s.UntilMatch(n, "=== %s", "DONE %s"))
 			}
-			return s.AddTest(f[1], n, s.UntilLike(n, "=== %s", "DONE %s", "--- FAIL: %s"))
+			return s.AddTest(f[1], n, s.UntilMatch(n, "=== %s", "DONE %s", "--- FAIL: %s"))
 		}
 		// The package's verdict has a tab, unless an editor or a web page has made blanks of it.
 		if rest, ok := strings.CutPrefix(line, "FAIL"); ok && form.Trim(rest) != rest {
@@ -162,13 +162,15 @@ func adoptRace(s *scan.View, f *scan.Finding) {
 }
 
 // readGoPackage reads why a package failed, at line n, if no test of it has said so.
-func readGoPackage(s *scan.View, n int, pkg string, unbuilt bool) bool {
-	if unbuilt {
+func readGoPackage(s *scan.View, n int, pkg string, buildFailed bool) bool {
+	if buildFailed {
 		for i := n - 1; i >= s.Earliest(n, 10*scan.MaxBlock); i-- {
 			if f, ok := form.Parse(s.Line(i), "# %w", "# %w [%s"); ok && strings.HasPrefix(f[0], pkg) {
 				end := s.Until(i, func(line string) bool { return form.Indent(line) == 0 && !isDiagnostic(line) })
 				first, _ := parseDiagnostic(s.Line(i + 1))
-				s.Replace(scan.Finding{Line: i, End: end, Kind: scan.Build, Subject: pkg, Focus: s.Line(i + 1), Path: first.path, Tier: scan.Certain})
+				s.Replace(scan.Finding{
+					Line: i, End: end, Kind: scan.Build, Subject: pkg, Focus: s.Line(i + 1), Path: first.path, Tier: scan.Certain,
+				})
 				return true
 			}
 		}

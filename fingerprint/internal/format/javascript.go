@@ -27,9 +27,10 @@ var jest = scan.Reader{
 			return s.Add(f)
 		}
 		if f, ok := form.Parse(text, "FAIL  %w > %s", "FAIL  |%w| %s", "FAIL  %w [ %s ]"); ok { // Vitest
-			return s.AddTest(f[0]+" > "+f[1], n, s.UntilLike(n, "⎯⎯%s", "Test Files %s"))
+			return s.AddTest(f[0]+" > "+f[1], n, s.UntilMatch(n, "⎯⎯%s", "Test Files %s"))
 		}
-		if f, ok := form.Parse(line, "%s (%s) %s FAILED"); ok && form.Indent(s.Line(n+1)) > 0 && !strings.Contains(line, "Executed ") { // Karma: the browser comes first
+		if f, ok := form.Parse(line, "%s (%s) %s FAILED"); ok && form.Indent(s.Line(n+1)) > 0 &&
+			!strings.Contains(line, "Executed ") { // Karma: the browser comes first
 			return s.AddTest(f[2], n, s.Indented(n))
 		}
 		if f, ok := form.Parse(text, "Test Failed: %s"); ok && form.Indent(s.Line(n+1)) > form.Indent(line) { // QUnit

@@ -18,7 +18,8 @@ var surefire = scan.Reader{
 		if _, after, tagged := strings.Cut(text, "[ERROR] "); tagged {
 			text = after
 		}
-		f, ok := form.Parse(text, "%s Time elapsed: %s <<< FAILURE!", "%s Time elapsed: %s <<< ERROR!", "Testcase: %s:\tFAILED", "Testcase: %s:\tCaused an ERROR")
+		f, ok := form.Parse(text, "%s Time elapsed: %s <<< FAILURE!", "%s Time elapsed: %s <<< ERROR!", "Testcase: %s:\tFAILED",
+			"Testcase: %s:\tCaused an ERROR")
 		if form.Match(text, "Tests run: %s") {
 			return s.Skip(n)
 		} else if !ok {
@@ -40,7 +41,7 @@ var surefire = scan.Reader{
 
 // readSurefireFlakes marks the tests that Surefire lists as having passed on a rerun.
 func readSurefireFlakes(s *scan.View, n int) bool {
-	end := s.UntilLike(n, "Tests run: %s")
+	end := s.UntilMatch(n, "Tests run: %s")
 	for i := n + 1; i <= end; i++ {
 		name, _, _ := strings.Cut(strings.TrimPrefix(s.Bare(i), "[WARNING] "), "(")
 		s.MarkFlaky(name)
@@ -48,7 +49,7 @@ func readSurefireFlakes(s *scan.View, n int) bool {
 	return s.Skip(end)
 }
 
-// maven reads Maven's closing account of the goal that failed.
+// maven reads Maven's final message about the goal that failed.
 var maven = scan.Reader{
 	Cues: []string{"[ERROR]", "BUILD SUCCESS"},
 	Read: func(s *scan.View, n int, line string) bool {
@@ -56,14 +57,15 @@ var maven = scan.Reader{
 			s.BuildSucceeded(n)
 			return true
 		}
-		if !form.Match(line, "[ERROR] Failed to execute goal %s", "[ERROR] The build could not read %s", "[ERROR] Plugin %s could not be resolved%s",
-			"[ERROR] The goal you specified %s", "[ERROR] Internal error: %s", "[ERROR] No plugin found %s", "[ERROR] Unknown lifecycle phase %s") {
+		if !form.Match(line, "[ERROR] Failed to execute goal %s", "[ERROR] The build could not read %s",
+			"[ERROR] Plugin %s could not be resolved%s", "[ERROR] The goal you specified %s", "[ERROR] Internal error: %s",
+			"[ERROR] No plugin found %s", "[ERROR] Unknown lifecycle phase %s") {
 			return false
 		}
 		end := s.Until(n, func(line string) bool {
 			return !strings.HasPrefix(line, "[ERROR]") || form.Match(form.Untag(line), "To see the full stack trace%s", "[Help %d] %s")
 		})
-		for end > n && (s.Bare(end) == "" || scan.IsEcho(s.Bare(end))) {
+		for end > n && (s.Bare(end) == "" || scan.IsBoilerplate(s.Bare(end))) {
 			end--
 		}
 		// The compiler's errors are repeated here, and are read on their own.
@@ -77,14 +79,14 @@ var maven = scan.Reader{
 	},
 }
 
-// gradle reads Gradle's failed tests, and its closing account.
+// gradle reads Gradle's failed tests, and its final error message.
 var gradle = scan.Reader{
 	Cues: []string{"FAILED", "What went wrong"},
 	Read: func(s *scan.View, n int, line string) bool {
 		if line == "* What went wrong:" {
-			end := s.UntilLike(n, "* Try:", "* Exception is:", "BUILD FAILED%s")
+			end := s.UntilMatch(n, "* Try:", "* Exception is:", "BUILD FAILED%s")
 			s.AddToolErrorBlock(n, end, s.Text(n+1, end))
-			return s.Skip(s.UntilLike(end, "BUILD FAILED%s", "* What went wrong:"))
+			return s.Skip(s.UntilMatch(end, "BUILD FAILED%s", "* What went wrong:"))
 		}
 		name, ok := strings.CutSuffix(line, " FAILED")
 		if !ok || !strings.Contains(name, " > ") || form.Indent(line) > 0 {

@@ -25,7 +25,9 @@ func readLint(s *scan.View, n int, line string) bool {
 			from--
 		}
 		focus := clip.Spaces(f[0])
-		return s.Add(scan.Finding{Line: from, End: s.Paragraph(n), Kind: scan.Build, Focus: focus, Path: sourcePath(s.Bare(from)), Tier: scan.Certain})
+		return s.Add(scan.Finding{
+			Line: from, End: s.Paragraph(n), Kind: scan.Build, Focus: focus, Path: sourcePath(s.Bare(from)), Tier: scan.Certain,
+		})
 	}
 	if f, ok := form.Parse(text, "^%s SC%s"); ok {
 		if from := s.Back(n, 4, "In %s line %d:"); from != 0 {
@@ -34,9 +36,10 @@ func readLint(s *scan.View, n int, line string) bool {
 	}
 	if form.Match(line, "diff --git %s", "diff -u %s", "Diff in %s") {
 		end := s.Until(n, func(line string) bool {
-			return line != "" && strings.IndexByte(" +-@\\", line[0]) < 0 && !form.Match(line, "index %s", "diff %s", "Diff in %s", "new file %s")
+			return line != "" && strings.IndexByte(" +-@\\", line[0]) < 0 &&
+				!form.Match(line, "index %s", "diff %s", "Diff in %s", "new file %s")
 		})
-		return s.AddLoose(scan.Finding{Line: n, End: end, Kind: scan.Build, Focus: line, Weight: scan.Worded, Shape: scan.ShapeOf(line)})
+		return s.AddGuess(scan.Finding{Line: n, End: end, Kind: scan.Build, Focus: line, Weight: scan.ErrorWord, Shape: scan.ShapeOf(line)})
 	}
 	return false
 }

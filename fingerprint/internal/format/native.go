@@ -14,8 +14,9 @@ var googleTest = scan.Reader{
 		if f, ok := form.Parse(line, `%w: error: in "%w": %s`, `%w: fatal error: in "%w": %s`); ok {
 			return s.AddTestBlock(f[1], n, n, f[2])
 		}
-		if f, ok := form.Parse(form.Trim(line), "%d/%d Test %s#%d: %w %s***%s"); ok && !form.Match(f[3], "Skipped%s", "Not Run (Disabled)%s") {
-			end := s.UntilLike(n, "Start %s: %w", "%d/%d Test %s", "%s tests passed, %s")
+		if f, ok := form.Parse(form.Trim(line), "%d/%d Test %s#%d: %w %s***%s"); ok &&
+			!form.Match(f[3], "Skipped%s", "Not Run (Disabled)%s") {
+			end := s.UntilMatch(n, "Start %s: %w", "%d/%d Test %s", "%s tests passed, %s")
 			// Its output may be in a format that says more, so the lines stay open.
 			s.AddUnclaimed(scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: f[1], Focus: s.Text(n+1, end), Tier: scan.Probable})
 			return true
@@ -41,10 +42,14 @@ var xcTest = scan.Reader{
 	Cues: []string{"error: ", "fail"},
 	Read: func(s *scan.View, n int, line string) bool {
 		if f, ok := form.Parse(line, "%s:%d: error: -[%w %w] : %s"); ok {
-			return s.Add(scan.Finding{Line: n, End: n, Kind: scan.Test, Subject: f[1] + "." + f[2], Focus: f[3], Path: f[0], Tier: scan.Certain})
+			return s.Add(scan.Finding{
+				Line: n, End: n, Kind: scan.Test, Subject: f[1] + "." + f[2], Focus: f[3], Path: f[0], Tier: scan.Certain,
+			})
 		}
 		if f, ok := form.Parse(line, "%s.swift:%d: error: %w : %s"); ok {
-			return s.Add(scan.Finding{Line: n, End: n, Kind: scan.Test, Subject: f[1], Focus: f[2], Path: f[0] + ".swift", Tier: scan.Certain})
+			return s.Add(scan.Finding{
+				Line: n, End: n, Kind: scan.Test, Subject: f[1], Focus: f[2], Path: f[0] + ".swift", Tier: scan.Certain,
+			})
 		}
 		if line == "Failing tests:" { // xcodebuild's closing list
 			end := s.Paragraph(n)
@@ -73,7 +78,7 @@ var sanitizer = scan.Reader{
 	Read: func(s *scan.View, n int, line string) bool {
 		switch text := form.Trim(line); {
 		case form.Match(text, "==%d==ERROR: %wSanitizer%s", "==%d==WARNING: %wSanitizer%s", "WARNING: ThreadSanitizer: %s"):
-			end := s.UntilLike(n, "Shadow bytes %s", "==%d==ABORTING", "==================", "SUMMARY: %s")
+			end := s.UntilMatch(n, "Shadow bytes %s", "==%d==ABORTING", "==================", "SUMMARY: %s")
 			if summary := s.Next(end); form.Match(s.Bare(summary), "SUMMARY: %s") {
 				end = summary
 			}
@@ -81,9 +86,11 @@ var sanitizer = scan.Reader{
 		case form.Match(text, "%w:%d:%d: runtime error: %s"): // the process goes on, unless told not to
 			end, _ := stack(s, n)
 			shape := scan.ShapeOf(line)
-			return s.Repeats(shape, end) || s.AddLoose(scan.Finding{Line: n, End: end, Weight: scan.Traced, Shape: shape, Uncaught: true})
+			return s.Repeats(shape, end) ||
+				s.AddGuess(scan.Finding{Line: n, End: end, Weight: scan.StackTrace, Shape: shape, Uncaught: true})
 		case form.Match(text, "==%d== Invalid %s"):
-			return s.Add(scan.Finding{Line: n, End: s.Until(n, func(line string) bool { return !form.Match(line, "==%d== %s") }), Kind: scan.Error, Tier: scan.ToolError})
+			end := s.Until(n, func(line string) bool { return !form.Match(line, "==%d== %s") })
+			return s.Add(scan.Finding{Line: n, End: end, Kind: scan.Error, Tier: scan.ToolError})
 		}
 		return false
 	},

@@ -13,7 +13,8 @@ var numberedList = scan.Reader{
 	Cues: []string{"failing", "failure", "error", ") test ", ") doctest ", "] › "},
 	Read: func(s *scan.View, n int, _ string) bool {
 		text := s.Bare(n)
-		if form.Match(text, "%d) Failure:", "%d) Error:", "%d) test %s (%w)", "%d) doctest %s", "%d) [%w] › %s", "%d) Failed : %s", "%d) Error : %s") {
+		if form.Match(text, "%d) Failure:", "%d) Error:", "%d) test %s (%w)", "%d) doctest %s", "%d) [%w] › %s", "%d) Failed : %s",
+			"%d) Error : %s") {
 			return readNumbered(s, n, n)
 		}
 		if form.Match(text, "Failure:", "Error:") && form.Match(s.Bare(n+1), "%w#%s:") { // Rails leaves out the numbers
@@ -21,7 +22,8 @@ var numberedList = scan.Reader{
 			end := s.Paragraph(n)
 			return s.AddTestBlock(name, n, end, s.Text(n+2, end))
 		}
-		if !form.Match(text, "%d failing", "Failures:", "There was 1 failure:", "There were %d failures:", "There was 1 error:", "There were %d errors:") {
+		if !form.Match(text, "%d failing", "Failures:", "There was 1 failure:", "There were %d failures:", "There was 1 error:",
+			"There were %d errors:") {
 			return false
 		}
 		first := s.Ahead(n, 4, "1) %s", "1)") // a suite may have no title
@@ -31,8 +33,9 @@ var numberedList = scan.Reader{
 
 // listEnds are the lines that follow the last item of a list.
 var listEnds = []string{
-	"Finished in %s", "FAILURES!", "ERRORS!", "--", "There w%s:", "%d specs, %s", "%d runs, %s", "%d tests, %s", "Pending:", "Failed examples:",
-	"Randomized with seed %s", "%d failed", "Run Settings", "Test Run Summary", "Top %d slowest %s", "npm ERR!%s", "npm error%s", "error Command failed%s",
+	"Finished in %s", "FAILURES!", "ERRORS!", "--", "There w%s:", "%d specs, %s", "%d runs, %s", "%d tests, %s", "Pending:",
+	"Failed examples:", "Randomized with seed %s", "%d failed", "Run Settings", "Test Run Summary", "Top %d slowest %s", "npm ERR!%s",
+	"npm error%s", "error Command failed%s",
 }
 
 // readNumbered reads the items from line n on. The first one's block starts at line from.
@@ -43,12 +46,13 @@ func readNumbered(s *scan.View, from, n int) bool {
 	}
 	for {
 		// Where items are indented, so is all that belongs to them, but for Minitest's.
-		hanging := depth > 0 && form.Indent(form.Untag(s.Line(s.Next(n)))) > 0
+		isIndented := depth > 0 && form.Indent(form.Untag(s.Line(s.Next(n)))) > 0
 		end := s.Until(n, func(line string) bool {
 			line = form.Untag(line)
-			return isItem(line) || form.Match(form.Trim(line), listEnds...) || hanging && line != "" && form.Indent(line) == 0 && scan.IsEcho(line)
+			return isItem(line) || form.Match(form.Trim(line), listEnds...) ||
+				isIndented && line != "" && form.Indent(line) == 0 && scan.IsBoilerplate(line)
 		})
-		if hanging {
+		if isIndented {
 			end = lastIndented(s, n, end)
 		}
 		name, body := numberedName(s, n, end)

@@ -7,36 +7,39 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
-// refusals start a package manager's account of why it could not install.
-var refusals = []string{
+// installErrors start a package manager's message about why it could not install.
+var installErrors = []string{
 	// pip, Poetry and conda.
-	"%sCould not find a version that satisfies %s", "ERROR: Cannot install %s", "ERROR: Could not install packages %s", "ERROR: Package %s requires a different Python%s",
-	"%s, version solving failed.", "PackagesNotFoundError: %s", "ResolvePackageNotFound:", "UnsatisfiableError: %s", "CondaHTTPError: %s",
+	"%sCould not find a version that satisfies %s", "ERROR: Cannot install %s", "ERROR: Could not install packages %s",
+	"ERROR: Package %s requires a different Python%s", "%s, version solving failed.", "PackagesNotFoundError: %s",
+	"ResolvePackageNotFound:", "UnsatisfiableError: %s", "CondaHTTPError: %s",
 	// apt, apk and dnf.
-	"E: Unable to %s", "E: Failed to fetch %s", "E: Package %s has no installation candidate", "E: Version %s was not found", "E: Could not get lock %s",
-	"E: There were unauthenticated packages%s", "The following packages have unmet dependencies:", "ERROR: unable to select packages:", "Error: Unable to find a match: %s",
+	"E: Unable to %s", "E: Failed to fetch %s", "E: Package %s has no installation candidate", "E: Version %s was not found",
+	"E: Could not get lock %s", "E: There were unauthenticated packages%s", "The following packages have unmet dependencies:",
+	"ERROR: unable to select packages:", "Error: Unable to find a match: %s",
 	// Yarn and pnpm.
-	"error An unexpected error occurred: %s", "error %w: The engine %s", "error Couldn't find %s", "error Your lockfile needs to be updated%s", "ERR_PNPM_%w %s",
+	"error An unexpected error occurred: %s", "error %w: The engine %s", "error Couldn't find %s",
+	"error Your lockfile needs to be updated%s", "ERR_PNPM_%w %s",
 	// Bundler and RubyGems.
 	"Bundler could not find compatible versions %s", "Could not find gem %s", "Could not find %w in any of the sources", "Gem::%wError: %s",
 	"ERROR:  Error installing %s", "ERROR:  While executing gem %s", "Your Ruby version is %s", "%w requires ruby version %s",
 	// Composer, Cargo, Go, Cabal, CocoaPods and sbt.
-	"Your requirements could not be resolved %s", "error: failed to select a version %s", "error: failed to download %s", "error: no matching package %s",
-	"error: failed to get %s", "go: %w: %s", "go: updates to go.mod needed%s", "go: inconsistent vendoring%s", "%w: Could not resolve dependencies:",
-	"[!] %s", "%ssbt.%wResolveException: %s",
+	"Your requirements could not be resolved %s", "error: failed to select a version %s", "error: failed to download %s",
+	"error: no matching package %s", "error: failed to get %s", "go: %w: %s", "go: updates to go.mod needed%s",
+	"go: inconsistent vendoring%s", "%w: Could not resolve dependencies:", "[!] %s", "%ssbt.%wResolveException: %s",
 }
 
 // packageManager reads why a package manager could not install.
 var packageManager = scan.Reader{
 	Secondary: true,
-	Cues: []string{"err!", "error", "could not", "failed", "E: Unable", "E: Package", "E: Version", "E: There", "unmet dep", "ERR_PNPM", "NotFound",
-		"go.mod", "go.sum", "[!] ", "Ruby version", "ResolveException"},
+	Cues: []string{"err!", "error", "could not", "failed", "E: Unable", "E: Package", "E: Version", "E: There", "unmet dep", "ERR_PNPM",
+		"NotFound", "go.mod", "go.sum", "[!] ", "Ruby version", "ResolveException"},
 	Read: func(s *scan.View, n int, line string) bool {
 		text := form.Trim(form.Untag(line))
 		if form.Match(text, "npm ERR!%s", "npm error%s") {
 			return readNPM(s, n)
 		}
-		if !form.Match(text, refusals...) {
+		if !form.Match(text, installErrors...) {
 			return false
 		}
 		end := s.Continuation(n)
@@ -47,7 +50,7 @@ var packageManager = scan.Reader{
 	},
 }
 
-// readNPM reads npm's account of its own failure. That of a script only repeats the script's.
+// readNPM reads npm's own errors. It skips those that only say that a script failed.
 func readNPM(s *scan.View, n int) bool {
 	message := func(line string) (string, bool) {
 		f, ok := form.Parse(form.Trim(line), "npm ERR!%s", "npm error%s")
@@ -57,20 +60,20 @@ func readNPM(s *scan.View, n int) bool {
 		_, ok := message(line)
 		return !ok && line != ""
 	})
-	var said []string
+	var messages []string
 	for i := n; i <= end; i++ {
 		text, _ := message(s.Line(i))
 		if form.Match(text, "code ELIFECYCLE", "Test failed.%s", "Lifecycle script %s", "Exit status %d", "command failed") {
 			return s.Skip(end)
 		}
-		if text != "" && !form.Match(text, "Linux %s", "Darwin %s", "Windows_NT %s", "argv %s", "node v%w", "npm  v%w", "A complete log %s", "%w.log",
-			"syscall %w", "errno %w", "path %w") {
-			said = append(said, text)
+		if text != "" && !form.Match(text, "Linux %s", "Darwin %s", "Windows_NT %s", "argv %s", "node v%w", "npm  v%w", "A complete log %s",
+			"%w.log", "syscall %w", "errno %w", "path %w") {
+			messages = append(messages, text)
 		}
 	}
-	if len(said) == 0 {
+	if len(messages) == 0 {
 		return s.Skip(end)
 	}
-	const telling = 3 // the code and the message; advice follows
-	return s.AddToolErrorBlock(n, end, "npm error "+strings.Join(said[:min(len(said), telling)], " "))
+	const maxLines = 3 // the code and the message; advice follows
+	return s.AddToolErrorBlock(n, end, "npm error "+strings.Join(messages[:min(len(messages), maxLines)], " "))
 }

@@ -59,7 +59,7 @@ func readPytestSection(s *scan.View, from, n int) bool {
 			return ends(line) || form.Match(line, "-%s- Captured %s", "-%s- coverage: %s", "-%s generated xml %s")
 		})
 		f := scan.Finding{Line: from, End: end, Kind: scan.Test, Subject: name, Tier: scan.Certain}
-		if f.Focus = pytestGist(s, n+1, end); f.Focus == "" {
+		if f.Focus = pytestError(s, n+1, end); f.Focus == "" {
 			f.Focus = s.Text(n+1, end)
 		} else if end-n > scan.ShortStep*2 {
 			f.Text = s.Line(n) + "\n" + f.Focus
@@ -75,22 +75,22 @@ func readPytestSection(s *scan.View, from, n int) bool {
 	}
 }
 
-// pytestGist returns, of a section's lines, the first error and the project's own
+// pytestError returns, of a section's lines, the first error and the project's own
 // calls that led to it. The rest is the source of each function on the way, and errors that followed.
-func pytestGist(s *scan.View, from, to int) string {
-	var gist []string
+func pytestError(s *scan.View, from, to int) string {
+	var kept []string
 	for n := from; n <= to; n++ {
 		switch line := s.Line(n); {
 		case form.Match(line, "E  %s", "E"):
 			for ; n <= to && form.Match(s.Line(n), "E  %s", "E"); n++ {
-				gist = append(gist, s.Line(n))
+				kept = append(kept, s.Line(n))
 			}
 			if place := s.Next(n - 1); place <= to && form.Match(s.Line(place), "%w.py:%d: %s") {
-				gist = append(gist, "", s.Line(place))
+				kept = append(kept, "", s.Line(place))
 			}
-			return scan.Join(gist)
+			return scan.Join(kept)
 		case form.Indent(line) == 0 && form.Match(line, "> %s", "%w.py:%d:%s") && !form.Match(line, "%s-packages/%s", "%s/lib/python%s"):
-			gist = append(gist, line)
+			kept = append(kept, line)
 		}
 	}
 	return ""
@@ -129,7 +129,7 @@ var pythonTraceback = scan.Reader{
 		end := n
 		for {
 			end = s.Indented(end)
-			if s.Line(end+1) != "" && !scan.IsClosing(s.Line(end+1)) {
+			if s.Line(end+1) != "" && !scan.IsStepEnd(s.Line(end+1)) {
 				end++ // the exception follows its frames
 			}
 			chain := s.Next(end)
@@ -142,6 +142,8 @@ var pythonTraceback = scan.Reader{
 		if s.Repeats(shape, end) {
 			return s.Skip(end)
 		}
-		return s.AddLoose(scan.Finding{Line: n, End: end, Weight: lessForChild(scan.Traced, s.Bare(end)), Shape: shape, Uncaught: true})
+		return s.AddGuess(scan.Finding{
+			Line: n, End: end, Weight: exceptionWeight(scan.StackTrace, s.Bare(end)), Shape: shape, Uncaught: true,
+		})
 	},
 }

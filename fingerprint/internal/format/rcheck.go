@@ -11,7 +11,8 @@ import (
 var rCheck = scan.Reader{
 	Cues: []string{"ERROR", "Failure"},
 	Read: func(s *scan.View, n int, line string) bool {
-		if f, ok := form.Parse(form.Trim(line), "── %d. Failure: %s ─%s", "── %d. Error: %s ─%s", "── Failure (%s): %s ─%s", "── Error (%s): %s ─%s"); ok {
+		if f, ok := form.Parse(form.Trim(line), "── %d. Failure: %s ─%s", "── %d. Error: %s ─%s", "── Failure (%s): %s ─%s",
+			"── Error (%s): %s ─%s"); ok {
 			name := f[0]
 			if !form.IsDigit(form.Trim(line)[len("── ")]) {
 				name = f[1]

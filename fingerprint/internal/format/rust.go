@@ -13,9 +13,9 @@ var cargoTest = scan.Reader{
 		if !ok {
 			return false
 		}
-		end := s.UntilLike(n, "---- %s stdout ----", "failures:", "successes:", "test result: %s")
+		end := s.UntilMatch(n, "---- %s stdout ----", "failures:", "successes:", "test result: %s")
 		if !s.HasFailed(f[0]) && s.Back(n, 3, "successes:") != 0 {
-			return s.Skip(s.UntilLike(n, "failures:", "test result: %s"))
+			return s.Skip(s.UntilMatch(n, "failures:", "test result: %s"))
 		}
 		from := n + 1
 		if at := s.Ahead(n, end-n, "thread '%s panicked at %s"); at != 0 {
@@ -34,7 +34,8 @@ var rustPanic = scan.Reader{
 			return false
 		}
 		end := s.Until(n, func(line string) bool {
-			return line == "" || form.Match(line, "note: run with %s", "note: Run with %s", "error: %s", "test %s", "thread '%s") || scan.IsEcho(line)
+			return line == "" || form.Match(line, "note: run with %s", "note: Run with %s", "error: %s", "test %s", "thread '%s") ||
+				scan.IsBoilerplate(line)
 		})
 		// With --nocapture and in nextest, the thread has its test's name.
 		if s.Ahead(end, 6, "FAILED", "test %s ... FAILED") != 0 && f[0] != "main" {
@@ -44,6 +45,6 @@ var rustPanic = scan.Reader{
 			return s.Add(scan.Finding{Line: n, End: end, Kind: scan.Crash, Tier: scan.Certain})
 		}
 		shape := scan.ShapeOf(line + s.Line(n+1))
-		return s.Repeats(shape, end) || s.AddLoose(scan.Finding{Line: n, End: end, Weight: scan.Traced, Shape: shape})
+		return s.Repeats(shape, end) || s.AddGuess(scan.Finding{Line: n, End: end, Weight: scan.StackTrace, Shape: shape})
 	},
 }

@@ -13,7 +13,8 @@ var tap = scan.Reader{
 	Read: func(s *scan.View, n int, line string) bool {
 		text, depth := form.Trim(line), form.Indent(line)
 		isDetail := func(line string) bool {
-			return form.Indent(line) > depth && line != "" || strings.HasPrefix(form.Trim(line), "#") && !form.Match(form.Trim(line), "# Subtest%s", "# Looks like %s", "# tests %d")
+			return form.Indent(line) > depth && line != "" ||
+				strings.HasPrefix(form.Trim(line), "#") && !form.Match(form.Trim(line), "# Subtest%s", "# Looks like %s", "# tests %d")
 		}
 		if f, ok := form.Parse(text, "#   Failed test '%s'", "#   Failed test %s"); ok {
 			end := s.Until(n, func(line string) bool { return !isDetail(line) || form.Match(form.Trim(line), "#   Failed test%s") })

@@ -2,8 +2,8 @@ package group
 
 import "slices"
 
-// joinBar is the likeness from which two causes that nothing tells apart are one.
-const joinBar = 0.7
+// joinThreshold is the similarity from which two causes with no significant difference are one.
+const joinThreshold = 0.7
 
 // What two causes must have in common, in tokens, for each difference to pass.
 // One other host says nothing; one other file in a short message is another bug.
@@ -14,8 +14,8 @@ const (
 	addedCost    = 9 // words slipped into the middle of the message
 )
 
-// maxStump is how many words sooner one of two shortened texts may have been cut.
-const maxStump = 4
+// maxTruncated is how many words sooner one of two shortened texts may have been cut.
+const maxTruncated = 4
 
 // A gap is a run of one text's tokens that the other lacks.
 type gap struct {
@@ -24,11 +24,11 @@ type gap struct {
 }
 
 // gaps returns the runs of t's tokens that have neither of their neighbours in
-// other, and how many tokens that are not blank remain. Going by neighbours
+// other, and how many tokens that are not placeholders remain. Going by neighbours
 // makes the order of lines and list items count for little.
 func (t *Text) gaps(other *Text) (gaps []gap, shared int) {
 	has := func(i int) bool {
-		_, ok := slices.BinarySearch(other.pairs, pair(t.at(i-1), t.at(i)))
+		_, ok := slices.BinarySearch(other.bigrams, pair(t.at(i-1), t.at(i)))
 		return ok
 	}
 	start := -1
@@ -41,7 +41,7 @@ func (t *Text) gaps(other *Text) (gaps []gap, shared int) {
 		case matched && start >= 0:
 			gaps, start = append(gaps, gap{t.tokens[start:i], t.at(start - 1), t.at(i)}), -1
 		}
-		if start < 0 && i < len(t.tokens) && t.tokens[i].class != blank {
+		if start < 0 && i < len(t.tokens) && t.tokens[i].class != placeholder {
 			shared++
 		}
 		before = after
@@ -49,9 +49,9 @@ func (t *Text) gaps(other *Text) (gaps []gap, shared int) {
 	return gaps, shared
 }
 
-// Compare returns the share of their tokens that a and b have in common, and
+// Compare returns the Dice coefficient of the tokens and frames of a and b, and
 // whether they are one cause.
-func Compare(a, b *Text) (likeness float64, same bool) {
+func Compare(a, b *Text) (similarity float64, same bool) {
 	gapsA, sharedA := a.gaps(b)
 	gapsB, sharedB := b.gaps(a)
 	frames, framesAgree := compareFrames(a.frames, b.frames)
@@ -59,14 +59,14 @@ func Compare(a, b *Text) (likeness float64, same bool) {
 	if total == 0 {
 		return 0, false
 	}
-	costA, okA := judge(gapsA, gapsB)
-	costB, okB := judge(gapsB, gapsA)
-	likeness = float64(sharedA+sharedB+2*frames) / float64(total)
+	costA, okA := gapCost(gapsA, gapsB)
+	costB, okB := gapCost(gapsB, gapsA)
+	similarity = float64(sharedA+sharedB+2*frames) / float64(total)
 	codesAgree := contains(a.codes, b.codes) || contains(b.codes, a.codes)
 	// What stands for a host or a path in both is as good as shared.
-	explained := float64(costA.excused+costB.excused) / float64(total)
-	return likeness, okA && okB && framesAgree && codesAgree &&
-		likeness+explained >= joinBar && min(sharedA, sharedB) >= max(costA.tokens, costB.tokens)
+	explained := float64(costA.harmless+costB.harmless) / float64(total)
+	return similarity, okA && okB && framesAgree && codesAgree &&
+		similarity+explained >= joinThreshold && min(sharedA, sharedB) >= max(costA.tokens, costB.tokens)
 }
 
 func compareFrames(a, b []uint64) (shared int, agree bool) {
@@ -82,34 +82,34 @@ func contains(all, some []uint64) bool {
 }
 
 type cost struct {
-	tokens  int // that must be shared
-	excused int // tokens that differ harmlessly
+	tokens   int // that must be shared
+	harmless int // tokens that differ harmlessly
 }
 
-// judge weighs one text's gaps against the other's, and reports false if one of them is telling.
-func judge(gaps, others []gap) (c cost, ok bool) {
+// gapCost weighs one text's gaps against the other's, and reports false if one of them is significant.
+func gapCost(gaps, others []gap) (c cost, ok bool) {
 	for _, g := range gaps {
-		var facing []token
+		var opposite []token
 		for _, o := range others {
 			if o.left == g.left || o.right == g.right {
-				facing = append(facing, o.tokens...)
+				opposite = append(opposite, o.tokens...)
 			}
 		}
-		mine, excused := worst(g.tokens, facing)
-		theirs, _ := worst(facing, g.tokens)
-		if (g.left == elisionHash || g.right == elisionHash) && len(g.tokens) <= maxStump && min(mine, theirs) < word {
-			c.excused += len(g.tokens)
+		mine, harmless := maxClass(g.tokens, opposite)
+		theirs, _ := maxClass(opposite, g.tokens)
+		if (g.left == elisionHash || g.right == elisionHash) && len(g.tokens) <= maxTruncated && min(mine, theirs) < word {
+			c.harmless += len(g.tokens)
 			continue
 		}
-		c.excused += excused
+		c.harmless += harmless
 		lead := g.tokens[0].lead
 		inside := g.left != 0 && g.right != 0 && g.tokens[len(g.tokens)-1].lead
 		switch {
 		case mine == negation && inside && len(g.tokens) <= 2:
 			return c, false
 		case mine >= word && theirs >= instance && (lead || len(g.tokens) <= 3):
-			// In a later line, only a long stretch of other words is chatter.
-			if theirs >= word || len(g.tokens) == 1 && len(facing) == 1 {
+			// In a later line, only a long stretch of other words is incidental output.
+			if theirs >= word || len(g.tokens) == 1 && len(opposite) == 1 {
 				return c, false
 			}
 			c.tokens += instanceCost
@@ -126,24 +126,24 @@ func judge(gaps, others []gap) (c cost, ok bool) {
 	return c, true
 }
 
-// worst returns the most telling class among the tokens that facing lacks, and
+// maxClass returns the highest class among the tokens that facing lacks, and
 // how many of the tokens are less than a word.
-func worst(tokens, facing []token) (most class, minor int) {
+func maxClass(tokens, opposite []token) (highest class, minor int) {
 	for _, t := range tokens {
 		class := t.class
-		for _, f := range facing {
+		for _, f := range opposite {
 			if f.hash == t.hash {
-				class = blank
+				class = placeholder
 			} else if f.stem == t.stem && class < code {
 				class = min(class, instance)
 			}
 		}
-		if class < word && t.class != blank {
+		if class < word && t.class != placeholder {
 			minor++
 		}
-		if most != negation {
-			most = max(most, class)
+		if highest != negation {
+			highest = max(highest, class)
 		}
 	}
-	return most, minor
+	return highest, minor
 }

@@ -10,8 +10,9 @@ const (
 	maxCandidates = 6
 )
 
-// An Index finds the texts that a given one may be like, with bounded work
-// however many there are. It is not safe for concurrent use.
+// An Index is an inverted index that finds the candidates for a similar text, with
+// bounded work. Each shared feature votes with its inverse frequency.
+// It is not safe for concurrent use.
 type Index struct {
 	postings map[uint64][]int32
 	votes    []float32 // by entry; all zero between searches
@@ -26,19 +27,19 @@ type Index struct {
 // and frame, and all its words together, for when each word alone is common.
 func (x *Index) features(scope string, t *Text) []uint64 {
 	salt := hash(scope)
-	keys, skeleton := x.keys[:0], salt
+	keys, allWords := x.keys[:0], salt
 	for _, tok := range t.tokens {
-		if tok.class != blank {
+		if tok.class != placeholder {
 			keys = append(keys, pair(salt, tok.hash))
 		}
 		if tok.class >= word && tok.lead {
-			skeleton = pair(skeleton, tok.hash)
+			allWords = pair(allWords, tok.hash)
 		}
 	}
-	keys = append(keys, pair(skeleton, 1))
+	keys = append(keys, pair(allWords, 1))
 	for _, frame := range t.frames {
-		skeleton = pair(skeleton, frame)
-		keys = append(keys, pair(salt, frame), skeleton)
+		allWords = pair(allWords, frame)
+		keys = append(keys, pair(salt, frame), allWords)
 	}
 	slices.Sort(keys)
 	x.keys = keys
@@ -50,7 +51,7 @@ func (x *Index) Add(scope string, t *Text) {
 	if x.postings == nil {
 		x.postings = map[uint64][]int32{}
 	}
-	entry := int32(len(x.votes)) //nolint:gosec // memory ends long before 2^31 entries
+	entry := int32(len(x.votes))
 	x.votes = append(x.votes, 0)
 	for _, key := range x.features(scope, t) {
 		x.postings[key] = append(x.postings[key], entry)
@@ -90,5 +91,5 @@ func (x *Index) Near(scope string, t *Text) []int32 {
 	return x.voted[:min(len(x.voted), maxCandidates)]
 }
 
-// Weight returns how many of t's tokens and frames say something.
+// Weight returns how many of t's tokens and frames are not placeholders.
 func (t *Text) Weight() int { return t.weight + len(t.frames) }

@@ -14,12 +14,12 @@ import (
 type class uint8
 
 const (
-	blank    class = iota // a placeholder: nothing
-	place                 // a host, or a name that differs by a number: little
-	instance              // a path or a partly generated name: something, in a short message
-	word                  // a word or a fixed name: another bug
-	negation              // another bug, even if the other has nothing in its place
-	code                  // a code or an exception's type: another bug, wherever it stands
+	placeholder class = iota // nothing
+	place                    // a host, or a name that differs by a number: little
+	instance                 // a path or a partly generated name: something, in a short message
+	word                     // a word or a fixed name: another bug
+	negation                 // another bug, even if the other has nothing in its place
+	code                     // a code or an exception's type: another bug, wherever it stands
 )
 
 type token struct {
@@ -31,11 +31,11 @@ type token struct {
 
 // A Text is a masked cause made ready for comparing.
 type Text struct {
-	tokens []token
-	pairs  []uint64 // of neighbouring tokens, sorted
-	codes  []uint64 // sorted
-	frames []uint64
-	weight int // tokens that are not blank
+	tokens  []token
+	bigrams []uint64 // of neighbouring tokens, sorted
+	codes   []uint64 // sorted
+	frames  []uint64
+	weight  int // tokens that are not placeholders
 }
 
 const maxTokens = 200
@@ -58,11 +58,11 @@ func Parse(masked string) *Text {
 		// The message goes on after a line that only introduces it.
 		lead = lead && (t.weight < 4 || strings.HasSuffix(line, ":\n"))
 	}
-	t.pairs = make([]uint64, 0, len(t.tokens)+1)
+	t.bigrams = make([]uint64, 0, len(t.tokens)+1)
 	for i := 0; i <= len(t.tokens); i++ {
-		t.pairs = append(t.pairs, pair(t.at(i-1), t.at(i)))
+		t.bigrams = append(t.bigrams, pair(t.at(i-1), t.at(i)))
 	}
-	slices.Sort(t.pairs)
+	slices.Sort(t.bigrams)
 	slices.Sort(t.codes)
 	return t
 }
@@ -105,9 +105,9 @@ func (t *Text) add(s string, lead bool) {
 	class, key := classify(s)
 	tok := token{hash: hash(key), stem: hashLetters(key), class: class, lead: lead}
 	switch class {
-	case blank:
+	case placeholder:
 		if n := len(t.tokens); n > 0 && t.tokens[n-1].hash == tok.hash {
-			return // a list of ids is one blank, however long
+			return // a list of ids is one placeholder, however long
 		}
 	case code:
 		t.codes = append(t.codes, tok.hash)
@@ -135,9 +135,9 @@ func classify(s string) (class, string) {
 	base := s[strings.LastIndexAny(s, `/\`)+1:]
 	switch host, _, _ := strings.Cut(strings.TrimPrefix(s, "//"), "/"); {
 	case s == elision || strings.Contains(s, mask.Cut):
-		return blank, elision
+		return placeholder, elision
 	case strings.Trim(fixed, `_-./\@$+`) == "":
-		return blank, "*"
+		return placeholder, "*"
 	case strings.HasPrefix(s, "//") && slashes > 2:
 		return instance, withoutPlaceholders(s[len("//")+len(host):]) // a URL, by its path
 	case strings.HasPrefix(s, "//"), mask.IsHost(base), s == "localhost", len(fixed) < len(s)/2:

@@ -75,7 +75,7 @@ type suite struct {
 // A test is the test case being read.
 type test struct {
 	tag
-	problem  tag // the failure that speaks for it, if any
+	problem  tag // the failure that is reported, if any
 	endLine  int
 	skipped  bool
 	implicit bool // a suite's own failure, as of a class that did not load
@@ -94,13 +94,13 @@ type parser struct {
 	into         *text // where content goes now
 	inProblem    bool
 
-	seed    maphash.Seed
-	passed  map[uint64]struct{}
-	keys    []uint64 // of each of report.Cases
-	tests   int
-	failed  int
-	dropped int
-	claimed bool // a suite's counts say that something failed
+	seed           maphash.Seed
+	passed         map[uint64]struct{}
+	keys           []uint64 // of each of report.Cases
+	tests          int
+	failed         int
+	dropped        int
+	countsFailures bool // a suite's counts say that something failed
 }
 
 // Parse reads a report in UTF-8. All text passes through redact before it is
@@ -137,7 +137,7 @@ func (p *parser) open(t tag) {
 			p.test = &test{tag: tag{line: t.line}, implicit: true}
 		}
 		p.into = nil
-		// The first failure speaks for the test; later ones tend to follow from it.
+		// The first failure is reported; later ones tend to follow from it.
 		if had := elements[p.test.problem.name]; had == 0 || kind == failureElement && had != failureElement {
 			p.body.reset()
 			p.test.problem, p.into, p.inProblem = t, &p.body, true
@@ -176,7 +176,7 @@ func (p *parser) close(t tag) {
 
 func (p *parser) openSuite(t tag) {
 	for _, count := range []string{"failures", "errors"} {
-		p.claimed = p.claimed || strings.Trim(t.attrs[count].raw(), "0 ") != ""
+		p.countsFailures = p.countsFailures || strings.Trim(t.attrs[count].raw(), "0 ") != ""
 	}
 	at, ok := timeparse.Lenient(t.attrs["timestamp"].raw())
 	if ok && timeparse.Plausible(at) && (p.report.Time.IsZero() || at.Before(p.report.Time)) {
@@ -269,7 +269,7 @@ func (p *parser) finish() Report {
 		}
 	}
 	r.Cases = withoutParents(r.Cases)
-	unlisted := p.claimed && len(r.Cases) == 0
+	unlisted := p.countsFailures && len(r.Cases) == 0
 	r.Passed = p.tests > 0 && p.failed == 0 && !cutOff && !unlisted && p.err == nil
 	switch {
 	case cutOff:

@@ -15,8 +15,8 @@ const (
 	keep = 6 << 10
 	// margin more is read on the inner side of each end and dropped after
 	// redaction, so that a secret across the cut is still whole when it is sought.
-	margin = 4 << 10
-	held   = keep + margin
+	margin  = 4 << 10
+	maxHeld = keep + margin
 )
 
 // A text holds the two ends of an element's content, still escaped. A nil text
@@ -31,10 +31,10 @@ func (t *text) add(b []byte, literal bool) {
 	if t == nil {
 		return
 	}
-	if len(b) > 3*held {
-		t.add(b[:held-len(t.head)], literal)
+	if len(b) > 3*maxHeld {
+		t.add(b[:maxHeld-len(t.head)], literal)
 		t.tail, t.cut = t.tail[:0], true
-		b = b[len(b)-held:]
+		b = b[len(b)-maxHeld:]
 	}
 	for literal {
 		i := bytes.IndexByte(b, '&')
@@ -51,11 +51,11 @@ func (t *text) add(b []byte, literal bool) {
 var ampersand = []byte("&amp;")
 
 func (t *text) write(b []byte) {
-	n := min(len(b), held-len(t.head))
+	n := min(len(b), maxHeld-len(t.head))
 	t.head = append(t.head, b[:n]...)
 	t.tail = append(t.tail, b[n:]...)
-	if len(t.tail) > 3*held {
-		t.tail, t.cut = append(t.tail[:0], t.tail[len(t.tail)-held:]...), true
+	if len(t.tail) > 3*maxHeld {
+		t.tail, t.cut = append(t.tail[:0], t.tail[len(t.tail)-maxHeld:]...), true
 	}
 }
 

@@ -12,7 +12,7 @@ type Set uint64
 
 // Cues finds many short strings in one pass, ignoring ASCII case.
 //
-// It looks up four bytes at every second offset in a table, so the cost is
+// It is a q-gram filter: it looks up four bytes at every second offset in a table, so the cost is
 // nearly independent of the number of cues. Each cue is entered under two
 // overlapping runs of four bytes, one of which must fall on an even offset.
 type Cues struct {
@@ -72,7 +72,7 @@ const common = "running installing building compiling testing tests downloading 
 // rarest returns the offset of the five bytes of cue that logs print least, by a rough guess.
 func rarest(cue string) int {
 	const commonFirst = " etsaoirnlc/pdmu.-0gh1bf:"
-	best, least := len(cue)-4, math.MaxInt
+	best, minWeight := len(cue)-4, math.MaxInt
 	for at := 0; at+5 <= len(cue); at++ {
 		weight := 0
 		for i := at; i < at+5; i++ {
@@ -83,14 +83,14 @@ func rarest(cue string) int {
 				weight += 100
 			}
 		}
-		if weight < least {
-			best, least = at, weight
+		if weight < minWeight {
+			best, minWeight = at, weight
 		}
 	}
 	return best
 }
 
-// enter files e under its four bytes. One of them may lie outside a short cue, and
+// enter indexes e under its four bytes. One of them may lie outside a short cue, and
 // takes each value that can stand beside it: any in ASCII, or for a symbol a blank or a colour.
 func (c *Cues) enter(e entry, bucket uint8) {
 	for i := range 4 {
@@ -119,28 +119,28 @@ func (c *Cues) enter(e entry, bucket uint8) {
 func hash(gram uint32) uint16 { return uint16(gram * 0x9e3779b1 >> 16) }
 
 const (
-	// stride is how many bytes sift tests at once, and slack how far past them it reads.
+	// stride is how many bytes filter tests at once, and slack how far past them it reads.
 	stride = 8
 	slack  = stride + 2
-	// batch is how many strides are sifted before any is looked at.
+	// batch is how many strides are filtered before any is looked at.
 	batch = 256
 )
 
-// sift lists the strides of text that may hold a cue, and returns their number. It takes
-// no branch that depends on the text: a wrong guess costs the processor as much as ten strides.
+// filter lists the strides of text that may hold a cue, and returns their number. It takes
+// no branch that depends on the text: a mispredicted branch costs as much as ten strides.
 //
 //go:noinline
-func (c *Cues) sift(text []byte, offsets *[batch]uint16) int {
+func (c *Cues) filter(text []byte, offsets *[batch]uint16) int {
 	const folds = fold * 0x0101010101010101
 	table, n := &c.table, uint(0)
 	for at := 0; at < len(text)-slack+1; at += stride {
 		b := (*[slack]byte)(text[at : at+slack])
 		even, odd := binary.LittleEndian.Uint64(b[0:])|folds, binary.LittleEndian.Uint64(b[2:])|folds
-		buckets := table[hash(uint32(even))] | table[hash(uint32(even>>32))] | table[hash(uint32(odd))] | table[hash(uint32(odd>>32))] //nolint:gosec // halves
-		offsets[n%batch] = uint16(at)                                                                                                  //nolint:gosec // within a batch
-		n += (uint(buckets) + 0xff) >> 8                                                                                               // 1 unless buckets is 0
+		buckets := table[hash(uint32(even))] | table[hash(uint32(even>>32))] | table[hash(uint32(odd))] | table[hash(uint32(odd>>32))]
+		offsets[n%batch] = uint16(at)
+		n += (uint(buckets) + 0xff) >> 8 // 1 unless buckets is 0
 	}
-	return int(n) //nolint:gosec // at most batch
+	return int(n)
 }
 
 // find calls hit with the offset of each cue that starts in text[from:to]. Offsets
@@ -149,7 +149,7 @@ func (c *Cues) find(text []byte, from, to int, hit func(at int, group Set)) {
 	var offsets [batch]uint16
 	for base := from - 1; base < to; base += batch * stride {
 		last := min(base+(batch-1)*stride, to-1)
-		for _, offset := range offsets[:c.sift(text[base:last+slack], &offsets)] {
+		for _, offset := range offsets[:c.filter(text[base:last+slack], &offsets)] {
 			for i := base + int(offset); i < base+int(offset)+stride; i += 2 {
 				gram := binary.LittleEndian.Uint32(text[i:]) | fold*0x01010101
 				bucket := c.buckets[c.table[hash(gram)]]

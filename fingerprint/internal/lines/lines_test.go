@@ -42,7 +42,7 @@ func TestScanFindsWhatContainsFinds(t *testing.T) {
 	})
 }
 
-func TestNeighboursStayAtHand(t *testing.T) {
+func TestNeighboursStayInTheWindow(t *testing.T) {
 	const total, near = 400_000, 5000
 	var text bytes.Buffer
 	for n := 1; n <= total; n++ {

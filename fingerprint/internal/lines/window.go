@@ -1,5 +1,5 @@
 // Package lines streams a text of any size in flat memory, stopping only at
-// lines that hold a cue, with the lines around them at hand.
+// lines that hold a cue, with the lines around them in memory.
 package lines
 
 import (
@@ -13,7 +13,7 @@ const (
 	// MaxLine is the length of the longest line that is kept whole. Of a longer
 	// one, the first and last quarter of that are kept.
 	MaxLine = 64 << 10
-	// Reach is how many bytes before and after the current line are at hand.
+	// Reach is how many bytes before and after the current line are in the window.
 	Reach = 384 << 10
 
 	size     = 2 << 20
@@ -46,13 +46,13 @@ func Open() *Window {
 // Close gives up the window's memory.
 func (w *Window) Close() { pool.Put(w) }
 
-// First returns the number of the first line at hand.
+// First returns the number of the first line in the window.
 func (w *Window) First() int { return w.first }
 
-// Last returns the number of the last line at hand.
+// Last returns the number of the last line in the window.
 func (w *Window) Last() int { return w.first + len(w.starts) - 2 }
 
-// Raw returns line n without its "\n", or nil if it is not at hand. The bytes
+// Raw returns line n without its "\n", or nil if it is not in the window. The bytes
 // may be changed in place, and are valid until the window moves.
 func (w *Window) Raw(n int) []byte {
 	i := n - w.first
@@ -62,11 +62,11 @@ func (w *Window) Raw(n int) []byte {
 	return w.buf[w.starts[i] : w.starts[i+1]-1]
 }
 
-// Bytes returns all the lines at hand.
+// Bytes returns all the lines in the window.
 func (w *Window) Bytes() []byte { return w.buf[1:w.starts[len(w.starts)-1]] }
 
 // Scan reads all of r. It calls moved each time that the window holds new
-// lines, and then visit for each line with a cue. The last lines stay at hand.
+// lines, and then visit for each line with a cue. The last lines stay in the window.
 func (w *Window) Scan(r io.Reader, cues *Cues, moved func(), visit func(n int, found Set)) error {
 	for {
 		if err := w.fill(r); err != nil {
@@ -181,5 +181,5 @@ func (w *Window) shorten(start, end int) int {
 	return at + keep
 }
 
-// AtEnd reports whether the last line at hand is the last of the text.
+// AtEnd reports whether the last line in the window is the last of the text.
 func (w *Window) AtEnd() bool { return w.eof }

@@ -195,13 +195,13 @@ func span(text string, i int, ok func(byte) bool) int {
 	return i
 }
 
-// longest bounds how far a shape looks ahead, which keeps the pass linear.
-const longest = 512
+// maxLookahead bounds how far a shape looks ahead, which keeps the pass linear.
+const maxLookahead = 512
 
 // ahead returns the run of letters, digits and extra bytes at text[i:].
 func ahead(text string, i int, extra string) string {
 	end := i
-	for end < min(len(text), i+longest) && (isAlnum(text[end]) || strings.IndexByte(extra, text[end]) >= 0) {
+	for end < min(len(text), i+maxLookahead) && (isAlnum(text[end]) || strings.IndexByte(extra, text[end]) >= 0) {
 		end++
 	}
 	return text[i:end]

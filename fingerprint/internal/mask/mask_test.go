@@ -36,7 +36,7 @@ func TestVolatilePartsAreMasked(t *testing.T) {
 	}
 }
 
-func TestTellingPartsStay(t *testing.T) {
+func TestIdentifyingPartsStay(t *testing.T) {
 	for _, text := range []string{
 		"exit status 137", "exited with code 2", "exit code: -1", "[Errno 111] Connection refused", "status=403",
 		"503 Service Unavailable", "expected status 200, got 502", "exit code 0xc0000005", "error[E0308] TS2345 CS1002 ORA-00942",

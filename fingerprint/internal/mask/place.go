@@ -12,7 +12,7 @@ func addressLen(text string, i int) int {
 	if !isHex(text[i]) {
 		return 0
 	}
-	if end := fit(text, i, "xx:xx:xx:xx:xx:xx"); end > 0 {
+	if end := layoutEnd(text, i, "xx:xx:xx:xx:xx:xx"); end > 0 {
 		return end - i
 	}
 	if end := quadEnd(text, i, '.'); end > 0 && !isLetter(byteAt(text, end)) {
@@ -45,7 +45,7 @@ func portEnd(text string, i int) int {
 }
 
 func ipv6Len(text string, i int) int {
-	const longestAddress = 46
+	const maxAddressLen = 46
 	if isAlnum(byteAt(text, i-1)) && text[i] == ':' {
 		return 0
 	}
@@ -53,7 +53,7 @@ func ipv6Len(text string, i int) int {
 	if text[i] == '[' {
 		start++
 	}
-	end := span(text[:min(len(text), start+longestAddress)], start, func(c byte) bool { return isHex(c) || c == ':' })
+	end := span(text[:min(len(text), start+maxAddressLen)], start, func(c byte) bool { return isHex(c) || c == ':' })
 	if strings.Count(text[start:end], ":") < 2 || isAlnum(byteAt(text, end)) {
 		return 0
 	}
@@ -119,18 +119,21 @@ func queryLen(text string, i int) int {
 
 var (
 	tempRoots = []string{"/tmp/", "/var/tmp/", "/var/folders/", "/private/", "/dev/shm/", "/run/user/"}
-	workRoots = form.Words("home Users root workspace workspaces builds build go opt usr mnt srv github __w runner buildkite bitrise Volumes nix")
+	workRoots = form.Words(`home Users root workspace workspaces builds build go opt usr mnt srv github __w
+		runner buildkite bitrise Volumes nix`)
 )
 
 // dirLen matches the folders of an absolute file path, which differ between
 // machines. The file's own name stays, unless it is a temporary one. A path
 // that may be a URL's or a device's, such as /v1/users, stays whole.
 func dirLen(text string, i int) int {
-	isDrive := isLetter(text[i]) && byteAt(text, i+1) == ':' && (byteAt(text, i+2) == '\\' || byteAt(text, i+2) == '/' && byteAt(text, i+3) != '/')
+	isDrive := isLetter(text[i]) && byteAt(text, i+1) == ':' &&
+		(byteAt(text, i+2) == '\\' || byteAt(text, i+2) == '/' && byteAt(text, i+3) != '/')
 	if !isDrive && text[i] != '/' && text[i] != '~' {
 		return 0
 	}
-	if c := byteAt(text, i-1); (isAlnum(c) || strings.IndexByte("/.>_-*}", c) >= 0) && !strings.HasSuffix(text[:i], "file://") || strings.HasPrefix(text[i:], "//") {
+	if c := byteAt(text, i-1); (isAlnum(c) || strings.IndexByte("/.>_-*}", c) >= 0) && !strings.HasSuffix(text[:i], "file://") ||
+		strings.HasPrefix(text[i:], "//") {
 		return 0
 	}
 	var path string

@@ -7,7 +7,8 @@ import (
 )
 
 var (
-	months   = form.Words("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec January February March April June July August September October November December")
+	months = form.Words(`Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec January February March April June
+		July August September October November December`)
 	weekdays = form.Words("Mon Tue Wed Thu Fri Sat Sun Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
 	zones    = form.Words("UTC GMT PST PDT MST MDT CST CDT EST EDT CET CEST BST IST JST AM PM")
 
@@ -16,9 +17,9 @@ var (
 	sizeUnits = form.Words("B kB KB MB GB TB KiB MiB GiB TiB Ki Mi Gi Ti K M G k kb mb gb byte bytes")
 )
 
-// fit returns the end of layout at text[i:], or 0. In a layout, 9 is a digit,
+// layoutEnd returns the end of layout at text[i:], or 0. In a layout, 9 is a digit,
 // 8 is one or two, and x is a hexadecimal digit.
-func fit(text string, i int, layout string) int {
+func layoutEnd(text string, i int, layout string) int {
 	for _, want := range []byte(layout) {
 		c := byteAt(text, i)
 		switch {
@@ -36,10 +37,10 @@ func fit(text string, i int, layout string) int {
 	return i
 }
 
-// fitAny returns the end of the first layout that fits at text[i:], or 0.
-func fitAny(text string, i int, layouts ...string) int {
+// anyLayoutEnd returns the end of the first layout that fits at text[i:], or 0.
+func anyLayoutEnd(text string, i int, layouts ...string) int {
 	for _, layout := range layouts {
-		if end := fit(text, i, layout); end > 0 {
+		if end := layoutEnd(text, i, layout); end > 0 {
 			return end
 		}
 	}
@@ -60,18 +61,19 @@ func timeLen(text string, i int) int {
 			end = max(end, clockEnd(text, end+len(sep)))
 		}
 	}
-	return max(end, fitAny(text, end, " 2099", "T99-99-99", "_99-99-99", "-999999")) - i
+	return max(end, anyLayoutEnd(text, end, " 2099", "T99-99-99", "_99-99-99", "-999999")) - i
 }
 
 func dateEnd(text string, i int) int {
 	if isDigit(text[i]) {
-		if end := fitAny(text, i, "9999-99-99", "9999/99/99", "8/8/9999", "99/99/99", "99999999T999999Z", "99999999T999999"); end > 0 {
+		if end := anyLayoutEnd(text, i, "9999-99-99", "9999/99/99", "8/8/9999", "99/99/99", "99999999T999999Z",
+			"99999999T999999"); end > 0 {
 			return end
 		}
 		day := span(text, i, isDigit)
 		if day-i <= 2 && strings.IndexByte(" -/", byteAt(text, day)) >= 0 {
 			if month := span(text, day+1, isLetter); months[text[day+1:month]] {
-				return fitAny(text, month, " 9999", "-9999", "/9999")
+				return anyLayoutEnd(text, month, " 9999", "-9999", "/9999")
 			}
 		}
 		return 0
@@ -82,26 +84,26 @@ func dateEnd(text string, i int) int {
 	end := span(text, i, isLetter)
 	switch word := text[i:end]; {
 	case months[word]:
-		return fitAny(text, end, " 8, 9999", " 8", "  9")
+		return anyLayoutEnd(text, end, " 8, 9999", " 8", "  9")
 	case weekdays[word]:
 		if next := len(text) - len(strings.TrimLeft(text[end:], ", ")); next > end && next < len(text) && !weekdays[ahead(text, next, "")] {
 			return dateEnd(text, next)
 		}
-	case len(word) == 1 && strings.ContainsAny(word, "IWEF") && fit(text, end, "9999 99:99:99") > 0:
+	case len(word) == 1 && strings.ContainsAny(word, "IWEF") && layoutEnd(text, end, "9999 99:99:99") > 0:
 		return end + len("0102") // klog's level and date
 	}
 	return 0
 }
 
 func clockEnd(text string, i int) int {
-	end := fit(text, i, "8:99:99")
+	end := layoutEnd(text, i, "8:99:99")
 	if end == 0 {
 		return 0
 	}
 	if c := byteAt(text, end); (c == '.' || c == ',') && isDigit(byteAt(text, end+1)) {
 		end = span(text, end+1, isDigit)
 	}
-	end = max(end, fitAny(text, end, "Z", "+99:99", "-99:99", "+9999", "-9999", " +9999", " -9999"))
+	end = max(end, anyLayoutEnd(text, end, "Z", "+99:99", "-99:99", "+9999", "-9999", " +9999", " -9999"))
 	if byteAt(text, end) == ' ' {
 		if zone := ahead(text, end+1, ""); zones[zone] {
 			end += 1 + len(zone)
@@ -113,7 +115,7 @@ func clockEnd(text string, i int) int {
 // numberEnd returns the end of the decimal number at text[i:].
 func numberEnd(text string, i int) int {
 	end := span(text, i, isDigit)
-	for end > i && end-i < longest && fit(text, end, ",999") > 0 {
+	for end > i && end-i < maxLookahead && layoutEnd(text, end, ",999") > 0 {
 		end += len(",999")
 	}
 	if end > i && byteAt(text, end) == '.' && isDigit(byteAt(text, end+1)) {
@@ -125,7 +127,7 @@ func numberEnd(text string, i int) int {
 // durationLen matches "1h2m3.5s" and "30 seconds".
 func durationLen(text string, i int) int {
 	end := i
-	for end-i < longest {
+	for end-i < maxLookahead {
 		next := quantityEnd(text, end, timeUnits)
 		if next == 0 {
 			break

@@ -8,7 +8,7 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 )
 
-// matchWord judges the run of letters and digits at text[i:].
+// matchWord classifies the run of letters and digits at text[i:].
 func matchWord(text string, i int) (Span, int) {
 	end := span(text, i, isAlnum)
 	word := text[i:end]
@@ -36,7 +36,7 @@ func matchWord(text string, i int) (Span, int) {
 	return Span{}, end
 }
 
-// numbered things come as many that are alike.
+// numbered are the nouns whose instances differ only by a serial number.
 var numbered = form.Words(`node host worker master server machine vm pod runner agent executor slave thread pool func lambda
 	user tenant client shard replica broker db web app job build run tmp temp gw eth veth loop`)
 
@@ -95,7 +95,8 @@ func generated(word string, partOfName bool) bool {
 	case upper == 0 && vowels == 0 && (partOfName || len(word) >= 8):
 		return true // Kubernetes leaves the vowels out, so that no suffix spells a word
 	case mixedCase:
-		return (switches+caseSwitches)*2 > len(word) && (switches >= 2 || len(word) >= 10 && upper*5 >= len(word)*2) && !hasWord(word) || switches >= 6
+		return (switches+caseSwitches)*2 > len(word) && (switches >= 2 || len(word) >= 10 && upper*5 >= len(word)*2) && !hasWord(word) ||
+			switches >= 6
 	case upper > 0:
 		return switches >= 3
 	case switches >= 2:
@@ -111,7 +112,7 @@ func isVowel(c byte) bool {
 
 func isConsonant(c byte) bool { return isLetter(c) && !isVowel(c) }
 
-// hasWord reports whether s has a run of small letters that could be spoken.
+// hasWord reports whether s has a run of small letters that is pronounceable.
 func hasWord(s string) bool {
 	for i := 0; i < len(s); i++ {
 		start, vowels := i, 0
@@ -150,14 +151,14 @@ func Stem(name string) string {
 }
 
 func uuidLen(text string, i int) int {
-	return max(0, fitAny(text, i, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx", "xxxxxxxx_xxxx_xxxx_xxxx_xxxxxxxxxxxx")-i)
+	return max(0, anyLayoutEnd(text, i, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx", "xxxxxxxx_xxxx_xxxx_xxxx_xxxxxxxxxxxx")-i)
 }
 
 // versionLen matches "1.2.3" and "v1.2", with any pre-release and build parts.
 func versionLen(text string, i int) int {
-	end, least := i, 3
+	end, minParts := i, 3
 	if text[i] == 'v' {
-		end, least = i+1, 2
+		end, minParts = i+1, 2
 	}
 	parts := 0
 	for next := end; isDigit(byteAt(text, next)) && parts < 8; next = end + 1 {
@@ -166,11 +167,11 @@ func versionLen(text string, i int) int {
 			break
 		}
 	}
-	if parts < least {
+	if parts < minParts {
 		return 0
 	}
 	end = span(text, end, isAlnum)
-	for at := end; at-i < longest && strings.IndexByte(".-+_~", byteAt(text, at)) >= 0; {
+	for at := end; at-i < maxLookahead && strings.IndexByte(".-+_~", byteAt(text, at)) >= 0; {
 		part := ahead(text, at+1, "")
 		if part == "" || !hasDigit(part) && !releaseWords[strings.ToLower(part)] {
 			break
@@ -184,7 +185,8 @@ func versionLen(text string, i int) int {
 var releaseWords = form.Words("alpha beta rc pre dev snapshot nightly ci test final release ga okd latest incompatible dirty")
 
 var (
-	idKeys   = form.Words("id uid uuid guid tenant req request trace span session user account host hostname node nonce txn tx sha commit revision seed")
+	idKeys = form.Words(`id uid uuid guid tenant req request trace span session user account host hostname
+		node nonce txn tx sha commit revision seed`)
 	idEnding = []string{"_id", "-id", ".id", "Id", "ID", "UID", "_uid", "_uuid"}
 )
 
@@ -206,7 +208,7 @@ func idValueLen(text string, i int) int {
 	return len(strings.TrimRight(ahead(text, i, "._-"), "._-"))
 }
 
-// elisionLen matches the stumps of two words around a "..." that took the text between them.
+// elisionLen matches the remains of two words around a "..." that took the text between them.
 func elisionLen(text string, i int) int {
 	end := span(text, i, isAlnum)
 	if !strings.HasPrefix(text[end:], "...") || !isLower(byteAt(text, end+3)) {
@@ -223,8 +225,8 @@ var codeWords = form.Words(`code status exit exited exitcode exitstatus statusco
 var fillers = form.Words("with is was of value")
 
 // statusPhrases start the names of the HTTP statuses.
-var statusPhrases = form.Words(`OK Created Accepted No Moved Found See Not Temporary Permanent Bad Unauthorized Payment Forbidden Method Proxy
-	Request Conflict Gone Precondition Payload Unsupported Unprocessable Locked Too Internal Service Gateway Client Server`)
+var statusPhrases = form.Words(`OK Created Accepted No Moved Found See Not Temporary Permanent Bad Unauthorized Payment Forbidden
+	Method Proxy Request Conflict Gone Precondition Payload Unsupported Unprocessable Locked Too Internal Service Gateway Client Server`)
 
 // isCode reports whether text[i:end], which starts with a digit, is an exit,
 // error or status code.
@@ -250,7 +252,8 @@ func isCode(text string, i, end int) bool {
 		last, _ = lastWord(before[:len(before)-len(gap)-len(last)])
 	}
 	// "error: 3 tests failed" counts, where "error 3" and "error: 503" name.
-	counts := strings.HasPrefix(after, " ") && next != "" && isLower(next[0]) && (strings.Contains(gap, ":") && strings.HasPrefix(last, "err") || last == "returned" && !isStatus(n))
+	counts := strings.HasPrefix(after, " ") && next != "" && isLower(next[0]) &&
+		(strings.Contains(gap, ":") && strings.HasPrefix(last, "err") || last == "returned" && !isStatus(n))
 	if codeWords[last] && len(gap) <= 4 && !strings.ContainsAny(gap, ",.") && !counts {
 		return true
 	}
@@ -261,7 +264,8 @@ func isCode(text string, i, end int) bool {
 		return true
 	}
 	line := strings.ToLower(before + after)
-	return !timeUnits[next] && !sizeUnits[next] && slices.ContainsFunc([]string{"status", "http ", "http/", "respon", "code"}, func(w string) bool { return strings.Contains(line, w) })
+	inLine := func(word string) bool { return strings.Contains(line, word) }
+	return !timeUnits[next] && !sizeUnits[next] && slices.ContainsFunc([]string{"status", "http ", "http/", "respon", "code"}, inLine)
 }
 
 // lastWord returns the last word of s in lower case, and what follows it.

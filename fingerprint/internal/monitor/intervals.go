@@ -59,7 +59,8 @@ func ParseIntervals(r io.Reader, redact func(string) string) (Intervals, error) 
 		if errors.Is(err, errTooLong) {
 			why = fmt.Sprintf("has an interval of more than %d MiB", maxItem>>20)
 		}
-		file.Warnings = append(file.Warnings, fmt.Sprintf("the interval file %s after line %d; the events before that were read", why, in.line))
+		file.Warnings = append(file.Warnings,
+			fmt.Sprintf("the interval file %s after line %d; the events before that were read", why, in.line))
 	}
 	return file, in.err
 }
@@ -74,7 +75,8 @@ func (file *Intervals) read(in *lineCounter, redact func(string) string) error {
 	dropped := 0
 	defer func() {
 		if dropped > 0 {
-			file.Warnings = append(file.Warnings, fmt.Sprintf("only the first %d error events were kept; %d more were left out", maxEvents, dropped))
+			file.Warnings = append(file.Warnings,
+				fmt.Sprintf("only the first %d error events were kept; %d more were left out", maxEvents, dropped))
 		}
 	}()
 	for dec.More() {
@@ -85,7 +87,7 @@ func (file *Intervals) read(in *lineCounter, redact func(string) string) error {
 		}
 		first, last := in.advance(dec.InputOffset())
 		at, _ := time.Parse(time.RFC3339, it.From) // it may be null
-		file.saw(at.UTC())
+		file.noteTime(at.UTC())
 		switch {
 		case !strings.EqualFold(it.Level, "Error"):
 		case len(file.Events) == maxEvents:
@@ -101,7 +103,7 @@ func (file *Intervals) read(in *lineCounter, redact func(string) string) error {
 	return err
 }
 
-func (file *Intervals) saw(at time.Time) {
+func (file *Intervals) noteTime(at time.Time) {
 	if !at.IsZero() && (file.First.IsZero() || at.Before(file.First)) {
 		file.First = at
 	}

@@ -105,12 +105,12 @@ func component(locator pairs) string {
 
 // workload returns the part of a pod's name that its replicas share.
 func workload(pod, node string) string {
-	const longestName, suffix = 63, 5
+	const maxNameLen, suffix = 63, 5
 	host, _, _ := strings.Cut(node, ".")
 	if i := strings.LastIndex(pod, "-"+host); host != "" && i > 0 && strings.HasPrefix(node, pod[i+1:]) {
 		pod = pod[:i] // a static pod ends with its node's name
-	} else if len(pod) == longestName {
-		pod = pod[:longestName-suffix] // the name was cut to make room for the suffix
+	} else if len(pod) == maxNameLen {
+		pod = pod[:maxNameLen-suffix] // the name was cut to make room for the suffix
 	}
 	return mask.Stem(pod)
 }

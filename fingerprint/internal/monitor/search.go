@@ -10,8 +10,8 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 )
 
-// longestGap is more than any two events of one CI run lie apart.
-const longestGap = 6 * time.Hour
+// maxGap is more than any two events of one CI run lie apart.
+const maxGap = 6 * time.Hour
 
 // notShown matches the line with which ci-search ends a run's matches.
 var notShown = regexp.MustCompile(`(?i)^(?:\.\.\.|…) ?[\d,]+ lines? not shown$`)
@@ -50,7 +50,7 @@ func (s *Search) Add(number int, line string) bool {
 	if !ok {
 		return false
 	}
-	if !s.open || apart(s.Runs[len(s.Runs)-1].Last, event.Time) > longestGap {
+	if !s.open || minDistance(s.Runs[len(s.Runs)-1].Last, event.Time) > maxGap {
 		sum := sha256.Sum256([]byte(clip.Spaces(line)))
 		s.Runs, s.open = append(s.Runs, Run{ID: hex.EncodeToString(sum[:8]), First: event.Time}), true
 	}
@@ -63,8 +63,8 @@ func (s *Search) Add(number int, line string) bool {
 	return true
 }
 
-// apart returns the least time that can lie between two stamps without a year.
-func apart(a, b time.Time) time.Duration {
+// minDistance returns the minimum time that can lie between two stamps without a year.
+func minDistance(a, b time.Time) time.Duration {
 	const day = 24 * time.Hour
 	if b.Before(a) {
 		a, b = b, a

@@ -6,14 +6,14 @@ import (
 	"strings"
 )
 
-// reach bounds how far past a key its value is sought.
-const reach = 16 << 10
+// maxValueDistance bounds how far past a key its value is sought.
+const maxValueDistance = 16 << 10
 
-// byContext finds the secrets that the words around them give away.
+// byContext finds the secrets that the words around them identify.
 func byContext(found []span, text string) []span {
 	for i := nextWord(text, 0); i < len(text); i = nextWord(text, i) {
 		end := skip(text, i, "_-")
-		if s := secretAfter(text[:min(len(text), end+reach)], i, end); s.end > s.start {
+		if s := secretAfter(text[:min(len(text), end+maxValueDistance)], i, end); s.end > s.start {
 			found = append(found, s)
 			end = s.end
 		}
@@ -22,7 +22,7 @@ func byContext(found []span, text string) []span {
 	return found
 }
 
-// secretAfter returns the secret that the word text[start:end] announces, if any.
+// secretAfter returns the secret that the word text[start:end] introduces, if any.
 func secretAfter(text string, start, end int) span {
 	word, before, after := text[start:end], text[:start], text[end:]
 	switch {
@@ -48,7 +48,7 @@ type keyKind int
 const (
 	notKey   keyKind = iota
 	password         // its value may be any word
-	token            // the word is common in messages too, so its value must look the part
+	token            // the word is common in messages too, so its value must look like a secret
 	header
 )
 
@@ -177,7 +177,8 @@ func value(text string, at int) (s span, quoted bool) {
 		// Closing punctuation belongs to the text around, unless it ends an earlier mark.
 		rest = rest[:max(len(strings.TrimRight(rest, ",;)}]")), markEnd(rest))]
 	}
-	isVariable := strings.HasPrefix(rest, "${") || strings.HasPrefix(rest, "$(") || strings.HasPrefix(rest, "$") && rest == strings.ToUpper(rest) && !hasDigit(rest)
+	isVariable := strings.HasPrefix(rest, "${") || strings.HasPrefix(rest, "$(") ||
+		strings.HasPrefix(rest, "$") && rest == strings.ToUpper(rest) && !hasDigit(rest)
 	if isVariable || strings.Trim(rest, "*{[") == "" || slices.Contains(harmless, strings.ToLower(rest)) {
 		return span{}, quoted
 	}
@@ -290,7 +291,8 @@ func commandLine(text string, start, end int) span {
 		if strings.Contains(before, " login ") || strings.Contains(before, "sshpass ") {
 			return s
 		}
-	} else if _, secret, ok := strings.Cut(text[s.start:s.end], ":"); ok && (strings.Contains(before, "curl") || strings.Trim(secret, "0123456789") != "") {
+	} else if _, secret, ok := strings.Cut(text[s.start:s.end], ":"); ok &&
+		(strings.Contains(before, "curl") || strings.Trim(secret, "0123456789") != "") {
 		return span{s.end - len(secret), s.end}
 	}
 	return span{}

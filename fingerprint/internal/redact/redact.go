@@ -17,8 +17,8 @@ import (
 // Mark stands where a secret was.
 const Mark = "[redacted]"
 
-// shortestSecret keeps a stray value such as "x" from blanking every word that holds it.
-const shortestSecret = 4
+// minSecretLen keeps a stray value such as "x" from blanking every word that holds it.
+const minSecretLen = 4
 
 // A Redactor removes secrets. It is safe for concurrent use.
 type Redactor struct {
@@ -33,7 +33,7 @@ func New(patterns []*regexp.Regexp, secrets []string) *Redactor {
 	for _, secret := range secrets {
 		// Logs print a value of many lines with a prefix on each.
 		for line := range strings.Lines(secret) {
-			if line = strings.TrimSpace(line); len(line) >= shortestSecret {
+			if line = strings.TrimSpace(line); len(line) >= minSecretLen {
 				r.literals = append(r.literals, line, url.QueryEscape(line), url.PathEscape(line))
 				r.literals = append(r.literals, inBase64(line)...)
 			}
@@ -62,7 +62,7 @@ type span struct{ start, end int }
 // String returns text with Mark for each secret. It keeps the number of lines,
 // and its result passes through it unchanged.
 func (r *Redactor) String(text string) string {
-	// A mark ends a word, which can lay bare a secret that was glued to the first.
+	// A mark ends a word, which can expose a secret that directly followed the first.
 	const rounds = 16
 	for range rounds {
 		next := replace(text, r.find(text))

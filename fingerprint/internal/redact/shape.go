@@ -6,7 +6,7 @@ import "strings"
 type format struct {
 	prefixes string
 	extra    string // what it may hold besides letters and digits
-	least    int    // bytes after the prefix
+	minLen   int    // bytes after the prefix
 }
 
 var formats = []format{
@@ -91,7 +91,7 @@ func tokenEnd(text string, i int) int {
 		body := text[start:skip(text[:min(len(text), start+200)], start, p.extra)]
 		// Lower-case words with hyphens between them are a name, not a token.
 		isName := strings.Contains(body, "-") && !hasDigit(body) && body == strings.ToLower(body)
-		if len(body) >= p.least && (!isName || len(p.text) > len("sk-")) {
+		if len(body) >= p.minLen && (!isName || len(p.text) > len("sk-")) {
 			return len(strings.TrimRight(text[:skip(text, start, p.extra)], "."))
 		}
 	}
@@ -159,8 +159,8 @@ func privateKeys(found []span, text string) []span {
 
 // keyAfter finds the lines of a key that starts at text[at:].
 func keyAfter(found []span, text string, at int) []span {
-	const longestKey = 16 << 10
-	body, _, closed := strings.Cut(text[at:min(len(text), at+longestKey)], "-----")
+	const maxKeyLen = 16 << 10
+	body, _, closed := strings.Cut(text[at:min(len(text), at+maxKeyLen)], "-----")
 	closed = closed && strings.HasPrefix(text[at+len(body):], "-----END")
 	for line := range strings.Lines(body) {
 		content := strings.TrimSpace(line)
@@ -180,14 +180,14 @@ func keyAfter(found []span, text string, at int) []span {
 
 // keyBefore finds the lines of a key that ends where text does.
 func keyBefore(found []span, text string) []span {
-	// The last line is short, so its length does not give it away.
-	for least := 1; ; least = 40 {
+	// The last line is short, so its length does not identify it.
+	for minLen := 1; ; minLen = 40 {
 		text = strings.TrimSuffix(strings.TrimRight(text, " \t\r\n"), `\n`)
 		start := len(text)
 		for start > 0 && (isAlnum(text[start-1]) || strings.IndexByte("+/=", text[start-1]) >= 0) {
 			start--
 		}
-		if len(text)-start < least {
+		if len(text)-start < minLen {
 			return found
 		}
 		found = append(found, span{start, len(text)})

@@ -20,7 +20,7 @@ func (l *Lines) Untagged(from, to int) string { return l.joined(from, to, form.U
 func (l *Lines) joined(from, to int, edit func(string) string) string {
 	block := make([]string, 0, usualBlock)
 	for n := from; n <= to; n++ {
-		if c := l.cleaned(n); !c.gone {
+		if c := l.cleaned(n); !c.hidden {
 			block = append(block, edit(c.text))
 		}
 	}
@@ -44,12 +44,12 @@ func Join(block []string) string {
 }
 
 // Until returns the last line of the block that starts at line n: the last that
-// is not blank before one for which stop holds, or at which the runner speaks.
+// is not blank before one for which stop holds, or that ends the step.
 func (l *Lines) Until(n int, stop func(line string) bool) int {
 	end := n
 	for i := n + 1; i <= n+MaxBlock && l.Has(i); i++ {
 		c := l.cleaned(i)
-		if c.gone && l.startsStep(i) || !c.gone && (stop(c.text) || IsClosing(c.text)) {
+		if c.hidden && l.startsStep(i) || !c.hidden && (stop(c.text) || IsStepEnd(c.text)) {
 			break
 		}
 		if c.text != "" {
@@ -59,8 +59,8 @@ func (l *Lines) Until(n int, stop func(line string) bool) int {
 	return end
 }
 
-// UntilLike is until, for a block that ends before a line like one of the forms.
-func (l *Lines) UntilLike(n int, forms ...string) int {
+// UntilMatch is Until, for a block that ends before a line that matches one of the forms.
+func (l *Lines) UntilMatch(n int, forms ...string) int {
 	return l.Until(n, func(line string) bool { return form.Match(form.Trim(form.Untag(line)), forms...) })
 }
 
@@ -79,7 +79,7 @@ func (l *Lines) Indented(n int) int {
 }
 
 // Back returns the nearest of the within lines before line n, in the same step,
-// that is like one of the forms, or 0.
+// that matches one of the forms, or 0.
 func (l *Lines) Back(n, within int, forms ...string) int {
 	for i := n - 1; i >= l.Earliest(n, within); i-- {
 		if form.Match(l.Bare(i), forms...) {
@@ -89,7 +89,7 @@ func (l *Lines) Back(n, within int, forms ...string) int {
 	return 0
 }
 
-// Ahead returns the nearest of the within lines after line n that is like one of the forms, or 0.
+// Ahead returns the nearest of the within lines after line n that matches one of the forms, or 0.
 func (l *Lines) Ahead(n, within int, forms ...string) int {
 	for i := n + 1; i <= min(n+within, l.win.Last()); i++ {
 		if form.Match(l.Bare(i), forms...) {
@@ -112,13 +112,13 @@ func (l *Lines) Next(n int) int {
 
 // Continuation returns the last line of the message that starts at line n.
 func (l *Lines) Continuation(n int) int {
-	const most = 15
+	const maxLines = 15
 	line := form.Untag(l.Line(n))
 	depth, end := form.Indent(line), n
-	if strings.HasSuffix(line, ":") && !IsClosing(l.Line(l.Next(n))) && l.Bare(l.Next(n)) != "" {
+	if strings.HasSuffix(line, ":") && !IsStepEnd(l.Line(l.Next(n))) && l.Bare(l.Next(n)) != "" {
 		end = l.Next(n)
 	}
-	for end-n < most {
+	for end-n < maxLines {
 		more := form.Untag(l.Line(end + 1))
 		if more == "" || form.Indent(more) <= depth && !form.Match(more, "Expected", "to %s") {
 			break
@@ -128,8 +128,8 @@ func (l *Lines) Continuation(n int) int {
 	return end
 }
 
-// reachBack returns the first line with text from limit on that belongs to the same command as line n.
-func (l *Lines) reachBack(n, limit int) int {
+// extendBack returns the first line with text from limit on that belongs to the same command as line n.
+func (l *Lines) extendBack(n, limit int) int {
 	first := n
 	for i := n - 1; i >= max(limit, l.start, l.win.First()) && !IsCommand(l.Line(i)); i-- {
 		if l.Line(i) != "" {

@@ -34,8 +34,8 @@ type Finding struct {
 	Event *monitor.Event
 
 	Tier Tier
-	// The rest is for the tier Loose.
-	Weight   int    // of the wording, such as Labelled
+	// The rest is for the tier Guess.
+	Weight   int    // of the wording, such as ErrorLabel
 	Shape    uint64 // from ShapeOf: equal for repeats of one message
 	Last     int    // the line of the last repeat; the recorder sets it
 	Uncaught bool   // a stack trace, and so a crash if nothing follows it
@@ -47,7 +47,7 @@ type Tier int
 
 // The tiers, from the lowest.
 const (
-	Loose        Tier = iota // a line whose wording suggests an error
+	Guess        Tier = iota // a line whose wording suggests an error
 	MonitorEvent             // always reported, but after any finding of a higher tier
 	ToolError                // a tool's own message about why it stopped
 	Probable                 // what looks like a failed test, in no format that a reader knows
@@ -56,9 +56,9 @@ const (
 
 func byLine(a, b Finding) int { return a.Line - b.Line }
 
-// ShapeOf hashes line without its digits, but for short numbers: those may be codes.
+// ShapeOf is the FNV-1a hash of line without its digits, but for short numbers: those may be codes.
 func ShapeOf(line string) uint64 {
-	const offset, prime, longestCode = 14695981039346656037, 1099511628211, 3
+	const offset, prime, maxCodeLen = 14695981039346656037, 1099511628211, 3
 	h := uint64(offset)
 	for i := 0; i < len(line); i++ {
 		if form.IsDigit(line[i]) {
@@ -66,7 +66,7 @@ func ShapeOf(line string) uint64 {
 			for end < len(line) && (form.IsDigit(line[end]) || line[end] == '.' || line[end] == ':') {
 				end++
 			}
-			if end-i > longestCode {
+			if end-i > maxCodeLen {
 				i = end - 1
 				continue
 			}

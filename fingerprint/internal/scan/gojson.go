@@ -16,6 +16,6 @@ func unwrapGoJSON(c *cleanLine) {
 	if json.Unmarshal([]byte(c.text), &event) != nil {
 		return
 	}
-	c.goPackage, c.gone = event.Package, event.Output == ""
+	c.goPackage, c.hidden = event.Package, event.Output == ""
 	c.text = clean.Unstamp(clean.Screen([]byte(strings.TrimSuffix(event.Output, "\n"))))
 }

@@ -17,9 +17,9 @@ const (
 	MaxBlock = 600
 	// usualBlock is how many lines of a block are gathered without allocating.
 	usualBlock = 32
-	// maxText is how many bytes are kept of a block, and longLine of one line in it.
-	maxText  = 12 << 10
-	longLine = 3 << 10
+	// maxText is how many bytes are kept of a block, and maxLine of one line in it.
+	maxText = 12 << 10
+	maxLine = 3 << 10
 )
 
 // Lines gives read-only access to the cleaned lines around the one being read. Lines count from 1.
@@ -34,7 +34,7 @@ type Lines struct {
 type cleanLine struct {
 	n         int
 	text      string
-	gone      bool   // the line is the runner's own, or part of the line before
+	hidden    bool   // the line is the runner's own, or part of the line before
 	goPackage string // set for a line of go test -json
 }
 
@@ -64,13 +64,13 @@ func (l *Lines) GoPackage(n int) string { return l.cleaned(n).goPackage }
 // InGoPackage returns line n, and whether it is output for which GoPackage gives pkg.
 func (l *Lines) InGoPackage(n int, pkg string) (string, bool) {
 	c := l.cleaned(n)
-	return c.text, !c.gone && c.goPackage == pkg
+	return c.text, !c.hidden && c.goPackage == pkg
 }
 
-// Has reports whether line n exists and is at hand.
+// Has reports whether line n exists and is in the window.
 func (l *Lines) Has(n int) bool { return n >= l.win.First() && n <= l.win.Last() }
 
-// Line returns what a tool printed on line n, or "" if that is not at hand.
+// Line returns what a tool printed on line n, or "" if that is not in the window.
 func (l *Lines) Line(n int) string { return l.cleaned(n).text }
 
 // Bare returns line n without its indent and its logger's tag.
@@ -84,8 +84,8 @@ func (l *Lines) cleaned(n int) *cleanLine {
 	if !l.Has(n) {
 		return &cleanLine{}
 	}
-	*c = cleanLine{n: n, gone: true}
-	if l.head(n) != n {
+	*c = cleanLine{n: n, hidden: true}
+	if l.firstPart(n) != n {
 		return c
 	}
 	raw := l.win.Raw(n)
@@ -97,18 +97,18 @@ func (l *Lines) cleaned(n int) *cleanLine {
 		raw = slices.Concat(raw, rest)
 	}
 	text, kept := clean.Line(raw)
-	c.text, c.gone = text, !kept
+	c.text, c.hidden = text, !kept
 	if strings.HasPrefix(text, `{"`) {
 		unwrapGoJSON(c)
 	}
-	if len(c.text) > longLine && !monitor.Is([]byte(c.text[:longLine])) {
+	if len(c.text) > maxLine && !monitor.Is([]byte(c.text[:maxLine])) {
 		c.text = shorten(l.redact(c.text))
 	}
 	return c
 }
 
-// head returns the line that line n is the rest of, which is nearly always n.
-func (l *Lines) head(n int) int {
+// firstPart returns the line that line n continues, or n. GitLab splits long lines.
+func (l *Lines) firstPart(n int) int {
 	for first := n; first > l.win.First() && n-first < MaxBlock; first-- {
 		if _, continued := clean.Continuation(l.win.Raw(first)); !continued {
 			return first
@@ -119,10 +119,10 @@ func (l *Lines) head(n int) int {
 
 // shorten takes the middle out of a long line, which must be redacted already.
 func shorten(line string) string {
-	if len(line) <= longLine {
+	if len(line) <= maxLine {
 		return line
 	}
-	return clip.Head(line, longLine*2/3) + " … " + clip.Tail(line, longLine/4)
+	return clip.Head(line, maxLine*2/3) + " … " + clip.Tail(line, maxLine/4)
 }
 
 // startsStep reports whether line n is a runner's mark for a new step.

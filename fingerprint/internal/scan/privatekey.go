@@ -12,7 +12,7 @@ func (l *Lines) hideKey(n int) {
 	if raw := l.win.Raw(n); !bytes.Contains(raw, []byte("-----BEGIN ")) || bytes.Contains(raw, []byte("-----END ")) {
 		return
 	}
-	const headerLines, shortestBodyLine = 4, 40
+	const headerLines, minBodyLine = 4, 40
 	for i := n + 1; l.Has(i) && i-n < MaxBlock; i++ {
 		raw := l.win.Raw(i)
 		if bytes.Contains(raw, []byte("-----END ")) {
@@ -20,7 +20,7 @@ func (l *Lines) hideKey(n int) {
 		}
 		// A short line is the last of the body if the key ends after it.
 		last := bytes.Contains(l.win.Raw(i+1), []byte("-----END "))
-		if !last && longestBase64(raw) < shortestBodyLine {
+		if !last && longestBase64(raw) < minBodyLine {
 			if i-n > headerLines {
 				return
 			}

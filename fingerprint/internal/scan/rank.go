@@ -11,57 +11,57 @@ import (
 const (
 	// tailLines is how many of a step's last lines are read whether or not they hold a cue.
 	tailLines = 40
-	// maxGuesses is how many loose findings one step may give.
+	// maxGuesses is how many guesses one step may give.
 	maxGuesses = 3
 	// maxBuildErrors is how many of one step's compiler errors are failures. The rest mostly follow from them.
 	maxBuildErrors = 3
 
-	// ClusterGap is how many lines apart the errors of one complaint may be.
+	// ClusterGap is how many lines apart the errors of one cluster may be.
 	ClusterGap = 3
 
-	// tailScore is what a loose line must reach to be a likelier cause than the step's last lines.
+	// tailScore is what a guess must reach to be a likelier cause than the step's last lines.
 	tailScore = 58
-	// fateScore is the same for a step that was killed or timed out: it takes a marked error to explain that better.
-	fateScore = 72
-	// guessMargin is how far a loose line may score below the best and still be given.
+	// signalExitScore is the same for a step that was killed or timed out: it takes a marked error to explain that better.
+	signalExitScore = 72
+	// guessMargin is how far a guess may score below the best and still be given.
 	guessMargin = 15
 )
 
 // rankStep returns the likely causes in this step, whose output ends at line
 // end. If the step is known to have failed, its last lines may be the answer.
 func (s *scan) rankStep(end int, didFail bool) []Finding {
-	s.found.loose = slices.DeleteFunc(s.found.loose, func(f Finding) bool { return f.Line < s.lines.start || f.Line > end })
-	s.found.sure = slices.DeleteFunc(s.found.sure, func(f Finding) bool { return f.End < s.lines.start || f.Line > end })
+	s.found.guesses = slices.DeleteFunc(s.found.guesses, func(f Finding) bool { return f.Line < s.lines.start || f.Line > end })
+	s.found.recognized = slices.DeleteFunc(s.found.recognized, func(f Finding) bool { return f.End < s.lines.start || f.Line > end })
 	s.found.indexShapes()
 	last := s.lines.lastOutput(end)
-	if !slices.ContainsFunc(s.found.sure, func(f Finding) bool { return f.Tier == Certain }) {
+	if !slices.ContainsFunc(s.found.recognized, func(f Finding) bool { return f.Tier == Certain }) {
 		s.readTail(last)
 	}
-	sure := s.found.rankSure(last)
-	for i := range sure[:min(len(sure), maxGuesses*ContextLines)] {
-		if sure[i].Tier == Probable && sure[i].Line == sure[i].End {
-			sure[i] = s.flesh(sure[i], end)
+	recognized := s.found.rankRecognized(last)
+	for i := range recognized[:min(len(recognized), maxGuesses*ContextLines)] {
+		if recognized[i].Tier == Probable && recognized[i].Line == recognized[i].End {
+			recognized[i] = s.attachOutput(recognized[i], end)
 		}
 	}
-	if len(sure) > 0 && sure[0].Tier == Probable && sure[0].Focus == "" {
+	if len(recognized) > 0 && recognized[0].Tier == Probable && recognized[0].Focus == "" {
 		// A test that is only named leaves room for an exception that says why.
-		for _, f := range s.rankLoose(last, end, false) {
-			if f.Weight >= Traced {
-				return append(sure, f)
+		for _, f := range s.rankGuesses(last, end, false) {
+			if f.Weight >= StackTrace {
+				return append(recognized, f)
 			}
 		}
 	}
-	if len(sure) > 0 && sure[0].Tier >= ToolError {
-		return sure
+	if len(recognized) > 0 && recognized[0].Tier >= ToolError {
+		return recognized
 	}
-	return append(sure, s.rankLoose(last, end, didFail && len(sure) == 0)...)
+	return append(recognized, s.rankGuesses(last, end, didFail && len(recognized) == 0)...)
 }
 
 // lastOutput returns the last line up to end that says more than that something failed, or one before the step.
 func (l *Lines) lastOutput(end int) int {
 	n := end
 	for ; n >= l.start && l.Has(n) && end-n < MaxBlock; n-- {
-		if line := l.Bare(n); line != "" && !form.IsRule(line) && !IsEcho(line) && !IsCommand(l.Line(n)) {
+		if line := l.Bare(n); line != "" && !form.IsRule(line) && !IsBoilerplate(line) && !IsCommand(l.Line(n)) {
 			break
 		}
 	}
@@ -76,13 +76,13 @@ func (s *scan) readTail(last int) {
 		from--
 	}
 	var taken [][2]int
-	for _, f := range slices.Concat(s.found.sure, s.found.loose) {
-		if f.End >= from && (f.Tier != Loose || f.End > f.Line) {
+	for _, f := range slices.Concat(s.found.recognized, s.found.guesses) {
+		if f.End >= from && (f.Tier != Guess || f.End > f.Line) {
 			taken = append(taken, [2]int{f.Line, f.End})
 		}
 	}
 	claimed := s.found.claimed
-	s.found.claimed, s.found.continued = max(from-1, s.found.forgiven), from-1
+	s.found.claimed, s.found.continued = max(from-1, s.found.builtAt), from-1
 	for n := from; n <= last; n++ {
 		line := s.lines.Line(n)
 		if line == "" || n <= s.found.claimed || slices.ContainsFunc(taken, func(r [2]int) bool { return r[0] <= n && n <= r[1] }) {
@@ -93,19 +93,19 @@ func (s *scan) readTail(last int) {
 		}
 	}
 	s.found.claimed = max(s.found.claimed, claimed)
-	slices.SortStableFunc(s.found.sure, byLine)
-	slices.SortStableFunc(s.found.loose, byLine)
+	slices.SortStableFunc(s.found.recognized, byLine)
+	slices.SortStableFunc(s.found.guesses, byLine)
 }
 
-// rankSure returns this step's findings of the highest tier, and its events.
-func (r *recorder) rankSure(last int) []Finding {
+// rankRecognized returns this step's findings of the highest tier, and its events.
+func (r *recorder) rankRecognized(last int) []Finding {
 	// A tool that went on for long after it gave up was not what failed.
-	const longAfter = 150
-	sure := slices.DeleteFunc(slices.Clone(r.sure), func(f Finding) bool { return f.Tier == ToolError && last-f.End > longAfter })
-	return sureFirst(sure)
+	const maxLinesAfter = 150
+	survived := func(f Finding) bool { return f.Tier == ToolError && last-f.End > maxLinesAfter }
+	return topTier(slices.DeleteFunc(slices.Clone(r.recognized), survived))
 }
 
-func sureFirst(all []Finding) []Finding {
+func topTier(all []Finding) []Finding {
 	top := ToolError
 	for _, f := range all {
 		if !f.Flaky {
@@ -129,36 +129,36 @@ func sureFirst(all []Finding) []Finding {
 	return append(ranked, events...)
 }
 
-// rankLoose returns the best guesses among this step's loose lines, and its last lines if useTail is set.
-func (s *scan) rankLoose(last, end int, useTail bool) []Finding {
-	type guess struct {
+// rankGuesses returns the best guesses of this step, with its last lines as one if useTail is set.
+func (s *scan) rankGuesses(last, end int, useTail bool) []Finding {
+	type candidate struct {
 		Finding
 		score float64
 	}
-	var guesses []guess
-	// Errors that follow each other closely are one complaint, whose first line is the likeliest to say why.
+	var candidates []candidate
+	// Errors that follow each other closely are one cluster, whose first line is the likeliest to say why.
 	reach := 0
-	for i, f := range slices.Backward(s.found.loose) {
-		if i == len(s.found.loose)-1 || s.found.loose[i+1].Line-f.End > ClusterGap {
+	for i, f := range slices.Backward(s.found.guesses) {
+		if i == len(s.found.guesses)-1 || s.found.guesses[i+1].Line-f.End > ClusterGap {
 			reach = 0
 		}
 		reach = max(reach, f.Last)
-		guesses = append(guesses, guess{f, float64(f.Weight) + nearness(last-reach)})
+		candidates = append(candidates, candidate{f, float64(f.Weight) + proximity(last-reach)})
 	}
-	slices.Reverse(guesses)
+	slices.Reverse(candidates)
 	if tail, score := s.tail(last, end); score > 0 && useTail {
-		guesses = append(guesses, guess{tail, score})
+		candidates = append(candidates, candidate{tail, score})
 	}
-	slices.SortStableFunc(guesses, func(a, b guess) int { return cmp.Compare(b.score, a.score) })
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
 	var ranked []Finding
-	for _, g := range guesses {
+	for _, g := range candidates {
 		isTail := g.Weight == 0
-		if len(ranked) == maxGuesses || g.score < guesses[0].score-guessMargin && (!isTail || last-guesses[0].Last < tailLines) {
+		if len(ranked) == maxGuesses || g.score < candidates[0].score-guessMargin && (!isTail || last-candidates[0].Last < tailLines) {
 			continue
 		}
 		// What lies in a better guess's text is part of it, unless it is marked as an error of its own:
 		// the better guess may yet turn out to be noise.
-		own := g.Weight >= Labelled && form.Indent(g.Focus) == 0 && g.Kind == Error
+		own := g.Weight >= ErrorLabel && form.Indent(g.Focus) == 0 && g.Kind == Error
 		if slices.ContainsFunc(ranked, func(f Finding) bool { return g.Line <= f.End && f.Line <= g.End && (!own || f.Kind != Error) }) {
 			continue
 		}
@@ -167,15 +167,15 @@ func (s *scan) rankLoose(last, end int, useTail bool) []Finding {
 			f.Kind = Crash
 		}
 		if len(ranked) == 0 || !own {
-			f = s.widen(f, last, end)
+			f = s.addContext(f, last, end)
 		}
 		ranked = append(ranked, f)
 	}
 	return ranked
 }
 
-// nearness scores a line by how many lines of output follow it: what stops a step is mostly among the last things that it prints.
-func nearness(after int) float64 {
+// proximity scores a line by how many lines of output follow it: what stops a step is mostly among the last things that it prints.
+func proximity(after int) float64 {
 	const atEnd, perDoubling, near = 30, 6, 8
 	return atEnd - perDoubling*math.Log2(1+float64(max(after, 0))/near)
 }

@@ -41,21 +41,21 @@ type View struct {
 // A line that is claimed is offered to no reader again. The methods that claim
 // lines return true, so that Read can return their result.
 type Recorder interface {
-	// Add records a finding above the tier Loose, and claims its lines.
+	// Add records a finding above the tier Guess, and claims its lines.
 	Add(f Finding) bool
 	// AddUnclaimed is Add, but leaves the lines to readers that may find more in them.
 	AddUnclaimed(f Finding)
-	// AddLoose records a finding of the tier Loose.
-	AddLoose(f Finding) bool
-	// Repeats reports whether the step has a loose finding of this shape, and notes that it recurs at line n.
+	// AddGuess records a finding of the tier Guess.
+	AddGuess(f Finding) bool
+	// Repeats reports whether the step has a guess of this shape, and notes that it recurs at line n.
 	Repeats(shape uint64, n int) bool
 	// Skip claims the lines up to end.
 	Skip(end int) bool
 
-	// Recent returns the step's findings above the tier Loose, the latest first.
+	// Recent returns the step's findings above the tier Guess, the latest first.
 	Recent() iter.Seq[Finding]
-	// LastLoose returns the step's latest loose finding, or an empty one.
-	LastLoose() Finding
+	// LastGuess returns the step's latest guess, or an empty one.
+	LastGuess() Finding
 	// Count returns how many findings of the tier have been recorded, in all steps.
 	Count(tier Tier) int
 	// HasFailed reports whether the named test has failed, in any step.

@@ -9,8 +9,8 @@ import (
 const (
 	// MaxFailures is how many failed tests, crashes and events are kept of one file.
 	MaxFailures = 1000
-	// maxLoose is how many loose lines of a step are held for ranking.
-	maxLoose = 512
+	// maxHeldGuesses is how many guesses of a step are held for ranking.
+	maxHeldGuesses = 512
 	// maxNoise is how many errors are kept of the steps that passed.
 	maxNoise = 200
 )
@@ -21,17 +21,17 @@ type recorder struct {
 
 	// Of this step.
 	claimed       int            // the last line of the last block that a reader took
-	continued     int            // the last line of the last loose message
-	forgiven      int            // the line at which a build last succeeded
-	sure          []Finding      // above the tier Loose
-	loose         []Finding      // of the tier Loose
-	shapes        map[uint64]int // index into loose
+	continued     int            // the last line of the last guessed message
+	builtAt       int            // the line at which a build last succeeded
+	recognized    []Finding      // above the tier Guess
+	guesses       []Finding      // of the tier Guess
+	shapes        map[uint64]int // index into guesses
 	hasFailedTest bool           // one has failed, and has not passed since
 
 	// Of all steps.
 	failed      []Finding        // ranked, of the steps that failed
-	quiet       []Finding        // of the steps that did not fail
-	quietSeen   map[uint64]bool  // the shapes in quiet
+	noise       []Finding        // of the steps that did not fail
+	noiseShapes map[uint64]bool  // the shapes in noise
 	failedTests map[string]bool  // by subject; true once seen to pass too
 	inTier      [Certain + 1]int // how many findings are held
 	dropped     int
@@ -43,10 +43,10 @@ func (r *recorder) Add(f Finding) bool {
 }
 
 func (r *recorder) AddUnclaimed(f Finding) {
-	// A block that reaches back takes in the loose lines there.
-	for last := len(r.loose) - 1; last >= 0 && r.loose[last].Line >= f.Line && r.loose[last].Line <= f.End; last-- {
-		delete(r.shapes, r.loose[last].Shape)
-		r.loose = r.loose[:last]
+	// A block that reaches back replaces the guesses there.
+	for last := len(r.guesses) - 1; last >= 0 && r.guesses[last].Line >= f.Line && r.guesses[last].Line <= f.End; last-- {
+		delete(r.shapes, r.guesses[last].Shape)
+		r.guesses = r.guesses[:last]
 	}
 	// Each tier has its own limit, so that no flood of lower findings keeps out a failed test.
 	if r.inTier[f.Tier] >= MaxFailures {
@@ -66,7 +66,7 @@ func (r *recorder) AddUnclaimed(f Finding) {
 		r.hasFailedTest = r.hasFailedTest || f.Tier == Certain && !f.Flaky
 	}
 	r.inTier[f.Tier]++
-	r.sure = append(r.sure, f)
+	r.recognized = append(r.recognized, f)
 }
 
 func (r *recorder) Skip(end int) bool {
@@ -76,7 +76,7 @@ func (r *recorder) Skip(end int) bool {
 
 func (r *recorder) Recent() iter.Seq[Finding] {
 	return func(yield func(Finding) bool) {
-		for _, f := range slices.Backward(r.sure) {
+		for _, f := range slices.Backward(r.recognized) {
 			if !yield(f) {
 				return
 			}
@@ -84,11 +84,11 @@ func (r *recorder) Recent() iter.Seq[Finding] {
 	}
 }
 
-func (r *recorder) LastLoose() Finding {
-	if len(r.loose) == 0 {
+func (r *recorder) LastGuess() Finding {
+	if len(r.guesses) == 0 {
 		return Finding{}
 	}
-	return r.loose[len(r.loose)-1]
+	return r.guesses[len(r.guesses)-1]
 }
 
 func (r *recorder) Count(tier Tier) int { return r.inTier[tier] }
@@ -106,26 +106,26 @@ func (r *recorder) MarkFlaky(test string) {
 	}
 }
 
-func (r *recorder) DropLast() { r.sure = r.sure[:len(r.sure)-1] }
+func (r *recorder) DropLast() { r.recognized = r.recognized[:len(r.recognized)-1] }
 
 func (r *recorder) Replace(f Finding) {
-	r.sure = slices.DeleteFunc(r.sure, func(old Finding) bool { return old.Line >= f.Line && old.Line <= f.End })
+	r.recognized = slices.DeleteFunc(r.recognized, func(old Finding) bool { return old.Line >= f.Line && old.Line <= f.End })
 	r.Add(f)
-	slices.SortStableFunc(r.sure, byLine)
+	slices.SortStableFunc(r.recognized, byLine)
 }
 
 func (r *recorder) Repeats(shape uint64, n int) bool {
 	i, ok := r.shapes[shape]
 	if ok {
-		f := &r.loose[i]
+		f := &r.guesses[i]
 		f.Last = max(f.Last, n)
 	}
 	return ok
 }
 
-func (r *recorder) AddLoose(f Finding) bool {
-	if len(r.loose) == maxLoose {
-		r.thinLoose()
+func (r *recorder) AddGuess(f Finding) bool {
+	if len(r.guesses) == maxHeldGuesses {
+		r.pruneGuesses()
 	}
 	f.Kind, f.Last = cmp.Or(f.Kind, Error), f.End
 	if f.Text == "" {
@@ -133,48 +133,48 @@ func (r *recorder) AddLoose(f Finding) bool {
 	}
 	f.Focus = cmp.Or(f.Focus, f.Text)
 	// Where a message ends is a guess, so a reader that knows better may still have its lines.
-	if r.continued = max(r.continued, f.End); f.Weight > Thrown || f.Kind == Build {
+	if r.continued = max(r.continued, f.End); f.Weight > Exception || f.Kind == Build {
 		r.claimed = max(r.claimed, f.End)
 	}
-	r.shapes[f.Shape] = len(r.loose)
-	r.loose = append(r.loose, f)
+	r.shapes[f.Shape] = len(r.guesses)
+	r.guesses = append(r.guesses, f)
 	return true
 }
 
-// thinLoose halves the loose findings, keeping the latest and the highest weights among the rest.
-func (r *recorder) thinLoose() {
-	const quarter = maxLoose / 4
-	older := r.loose[:maxLoose-quarter]
+// pruneGuesses halves the guesses, keeping the latest and the highest weights among the rest.
+func (r *recorder) pruneGuesses() {
+	const quarter = maxHeldGuesses / 4
+	older := r.guesses[:maxHeldGuesses-quarter]
 	slices.SortStableFunc(older, func(a, b Finding) int { return cmp.Or(b.Weight-a.Weight, b.Last-a.Last) })
 	slices.SortFunc(older[:quarter], byLine)
-	r.loose = append(older[:quarter], r.loose[len(older):]...)
+	r.guesses = append(older[:quarter], r.guesses[len(older):]...)
 	r.indexShapes()
 }
 
 func (r *recorder) indexShapes() {
 	clear(r.shapes)
-	for i, f := range r.loose {
+	for i, f := range r.guesses {
 		r.shapes[f.Shape] = i
 	}
 }
 
 func (r *recorder) BuildSucceeded(n int) {
-	r.forgiven = n
-	r.sure = slices.DeleteFunc(r.sure, func(f Finding) bool {
+	r.builtAt = n
+	r.recognized = slices.DeleteFunc(r.recognized, func(f Finding) bool {
 		if f.Kind == Build {
-			r.quiet = append(r.quiet, f)
+			r.noise = append(r.noise, f)
 		}
 		return f.Kind == Build
 	})
 }
 
-// keepQuiet sets this step's findings aside, in case the run turns out to have passed.
-func (r *recorder) keepQuiet() {
-	r.quiet = append(r.quiet, r.sure...)
-	for _, f := range r.loose {
-		if !r.quietSeen[f.Shape] && len(r.quietSeen) < 4*maxNoise {
-			r.quietSeen[f.Shape] = true
-			r.quiet = append(r.quiet, f)
+// keepAsNoise keeps this step's findings as noise, in case the run turns out to have passed.
+func (r *recorder) keepAsNoise() {
+	r.noise = append(r.noise, r.recognized...)
+	for _, f := range r.guesses {
+		if !r.noiseShapes[f.Shape] && len(r.noiseShapes) < 4*maxNoise {
+			r.noiseShapes[f.Shape] = true
+			r.noise = append(r.noise, f)
 		}
 	}
 }
@@ -183,9 +183,9 @@ func (r *recorder) isFlaky(f Finding) bool {
 	return f.Flaky || f.Kind == Test && r.failedTests[f.Subject]
 }
 
-// noise returns the weightiest errors, other than tests, of the steps that did not fail.
-func (r *recorder) noise() []Finding {
-	noise := slices.DeleteFunc(r.quiet, func(f Finding) bool { return f.Kind == Test && f.Tier == Certain })
+// rankNoise returns the highest-ranked errors, other than tests, of the steps that did not fail.
+func (r *recorder) rankNoise() []Finding {
+	noise := slices.DeleteFunc(r.noise, func(f Finding) bool { return f.Kind == Test && f.Tier == Certain })
 	if len(noise) > maxNoise {
 		slices.SortStableFunc(noise, func(a, b Finding) int { return int(b.Tier-a.Tier)*100 + b.Weight - a.Weight })
 		noise = noise[:maxNoise]

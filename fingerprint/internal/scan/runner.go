@@ -21,10 +21,10 @@ const (
 )
 
 var runnerCues = []string{
-	"##[group", "##[section", "##[error", "_time:start:", "section_start:", "[Pipeline]", "exited", "exit code", "exit status", "Finished: ",
-	"Job succeeded", "Job failed", "marked build", "Build success", "job state", "Running step", "succeeded after",
-	"failed after", "orphan process", "Post job", "Started by", "has been received", "exceeded", "timed out",
-	"no output", "shutdown signal", "lost communication", "entrypoint", "been stopped",
+	"##[group", "##[section", "##[error", "_time:start:", "section_start:", "[Pipeline]", "exited", "exit code", "exit status",
+	"Finished: ", "Job succeeded", "Job failed", "marked build", "Build success", "job state", "Running step", "succeeded after",
+	"failed after", "orphan process", "Post job", "Started by", "has been received", "exceeded", "timed out", "no output",
+	"shutdown signal", "lost communication", "entrypoint", "been stopped",
 }
 
 // failedSteps are the lines with which runners close a step that failed. They say nothing of the cause.
@@ -40,19 +40,21 @@ var failedSteps = []string{
 	`{"component":"entrypoint","error":"wrapped process failed%s`, // Prow
 }
 
-// failedRuns and passedRuns are runners' last words.
+// failedRuns and passedRuns are runners' final verdicts.
 var (
 	failedRuns = []string{
 		"Done. Your build exited with %d.", "Your build has been stopped.", "Finished: FAILURE", "Finished: UNSTABLE", "Finished: ABORTED",
-		"ERROR: Job failed: exit %w %d", "ERROR: Job failed: command terminated with exit code %d", "INFO[%s] Reporting job state 'failed'%s",
+		"ERROR: Job failed: exit %w %d", "ERROR: Job failed: command terminated with exit code %d",
+		"INFO[%s] Reporting job state 'failed'%s",
 	}
 	passedRuns = []string{
-		"Done. Your build exited with 0.", "Finished: SUCCESS", "Job succeeded", "Build success", "INFO[%s] Reporting job state 'succeeded'%s",
+		"Done. Your build exited with 0.", "Finished: SUCCESS", "Job succeeded", "Build success",
+		"INFO[%s] Reporting job state 'succeeded'%s",
 	}
 )
 
-// stops are the lines with which runners say why they themselves ended a run.
-var stops = []string{
+// runnerStops are the lines with which runners say why they themselves ended a run.
+var runnerStops = []string{
 	"No output has been received in the last %s", "The job exceeded the maximum %s", "The log length has exceeded the limit%s",
 	"The job running on runner %s has exceeded the maximum execution time%s", "The job has exceeded the maximum execution time%s",
 	"The job running on agent %s ran longer than the maximum time%s", "The action %s has timed out%s", "The action has timed out.",
@@ -62,14 +64,14 @@ var stops = []string{
 }
 
 // runnerLines are those that readRunner looks at more closely.
-var runnerLines = slices.Concat(failedSteps, failedRuns, passedRuns, stops, []string{
+var runnerLines = slices.Concat(failedSteps, failedRuns, passedRuns, runnerStops, []string{
 	`%s" exited with %d.`, `%s" failed%s`, "INFO[%s", "ERRO[%s", "Post job cleanup.", "Cleaning up orphan processes", "Started by %s",
 })
 
-var closings = slices.Concat([]string{`The command "%s`}, failedSteps, failedRuns, passedRuns, stops)
+var stepEnds = slices.Concat([]string{`The command "%s`}, failedSteps, failedRuns, passedRuns, runnerStops)
 
-// IsClosing reports whether line is the runner's, and ends whatever a tool was printing.
-func IsClosing(line string) bool { return line != "" && line[0] > ' ' && form.Match(line, closings...) }
+// IsStepEnd reports whether line is the runner's, and ends whatever a tool was printing.
+func IsStepEnd(line string) bool { return line != "" && line[0] > ' ' && form.Match(line, stepEnds...) }
 
 // readRunner follows the runner's steps and verdict, and reports whether line n was the runner's own.
 func (s *scan) readRunner(n int) bool {
@@ -85,7 +87,7 @@ func (s *scan) readRunner(n int) bool {
 	case bytes.Contains(raw, []byte("##[")) && s.readActionsMark(n, clean.Unstamp(clean.Screen(raw))):
 		return true
 	}
-	n = s.lines.head(n)
+	n = s.lines.firstPart(n)
 	switch line := s.lines.Line(n); {
 	case !form.Match(line, runnerLines...):
 		return false
@@ -94,7 +96,7 @@ func (s *scan) readRunner(n int) bool {
 		s.verdict = passed
 	case form.Match(line, failedRuns...):
 		s.failRun(n)
-	case form.Match(line, stops...):
+	case form.Match(line, runnerStops...):
 		s.stop(n)
 	case form.Match(line, `%s" exited with 0.`, "INFO[%s] Step %w succeeded after %s"):
 		s.passStep(n)
@@ -145,9 +147,9 @@ func (s *scan) readTravisEnd(n int) bool {
 
 func (s *scan) readGitLabSection(n int, raw string) bool {
 	s.runner = gitLab
-	// The runner gives its verdict only after tidying up, so the end of the work is noted here.
-	for _, tidying := range []string{":after_script", ":upload_artifacts_on_", ":archive_cache", ":cleanup_file_variables"} {
-		if strings.Contains(raw, tidying) {
+	// The runner gives its verdict only after cleaning up, so the end of the work is noted here.
+	for _, cleanup := range []string{":after_script", ":upload_artifacts_on_", ":archive_cache", ":cleanup_file_variables"} {
+		if strings.Contains(raw, cleanup) {
 			s.suspectStep(n)
 		}
 	}
@@ -203,7 +205,7 @@ func (s *scan) endActionsStep(n int) {
 	}
 }
 
-// endActionsJob gives the verdict on a job that ran to its end: this runner speaks only of steps that fail.
+// endActionsJob gives the verdict on a job that ran to its end: this runner reports only steps that fail.
 func (s *scan) endActionsJob(n int) {
 	s.endActionsStep(n)
 	if s.verdict = passed; s.stepFailed {

@@ -44,7 +44,7 @@ type Scanner struct {
 	secondary                  lines.Set
 }
 
-// New returns a Scanner that tries the readers in order, and then judges a line by its wording.
+// New returns a Scanner that tries the readers in order, and then scores a line by its wording.
 func New(formats Formats) *Scanner {
 	s := &Scanner{Formats: formats}
 	var groups [][]string
@@ -67,7 +67,7 @@ type scan struct {
 	lines   Lines
 	found   recorder
 	view    View // lines and found, as readers see them
-	seen    int  // the last line that moved has looked at
+	seen    int  // the last line that readWindow has looked at
 	hasText bool
 
 	steps
@@ -84,9 +84,9 @@ func (scanner *Scanner) Log(r io.Reader, redact func(string) string) (Result, er
 	win := lines.Open()
 	defer win.Close()
 	s := &scan{Scanner: scanner, lines: Lines{win: win, redact: redact, start: 1}, search: &monitor.Search{Redact: redact}}
-	s.found = recorder{lines: &s.lines, shapes: map[uint64]int{}, failedTests: map[string]bool{}, quietSeen: map[uint64]bool{}}
+	s.found = recorder{lines: &s.lines, shapes: map[uint64]int{}, failedTests: map[string]bool{}, noiseShapes: map[uint64]bool{}}
 	s.view = View{Lines: &s.lines, Recorder: &s.found, Flags: map[string]bool{}}
-	if err := win.Scan(r, s.cues, s.moved, s.visit); err != nil {
+	if err := win.Scan(r, s.cues, s.readWindow, s.visit); err != nil {
 		return Result{}, err
 	}
 	result := Result{First: s.firstStamp, Last: s.lastStamp, Date: s.date}
@@ -99,8 +99,8 @@ func (scanner *Scanner) Log(r io.Reader, redact func(string) string) (Result, er
 	return result, nil
 }
 
-// moved looks at what must be taken from every part of a log, cue or no cue.
-func (s *scan) moved() {
+// readWindow looks at what must be taken from every part of a log, cue or no cue.
+func (s *scan) readWindow() {
 	s.readStamps()
 	s.readSearchResults()
 	s.seen = s.lines.win.Last()
@@ -124,7 +124,7 @@ func (s *scan) visit(n int, cues lines.Set) {
 		cues &^= s.secondary
 	}
 	if cues &= s.runnerCue - 1; cues != 0 {
-		s.offer(s.lines.head(n), cues)
+		s.offer(s.lines.firstPart(n), cues)
 	}
 }
 
@@ -148,13 +148,15 @@ func (s *scan) warnings() []string {
 		all = append(all, "the file is empty")
 	}
 	if w := s.lines.win; w.Cut > 0 {
-		all = append(all, fmt.Sprintf("cut the middle out of %d line(s) of over %d KiB, first at line %d", w.Cut, lines.MaxLine>>10, w.FirstCut))
+		all = append(all,
+			fmt.Sprintf("cut the middle out of %d line(s) of over %d KiB, first at line %d", w.Cut, lines.MaxLine>>10, w.FirstCut))
 	}
 	if s.found.dropped > 0 {
 		all = append(all, fmt.Sprintf("%d more failures were left out: the limit is %d a file", s.found.dropped, MaxFailures))
 	}
 	if s.droppedEvents > 0 {
-		all = append(all, fmt.Sprintf("%d more lines of search results were left out: the limit is %d a file", s.droppedEvents, maxSearchLines))
+		all = append(all,
+			fmt.Sprintf("%d more lines of search results were left out: the limit is %d a file", s.droppedEvents, maxSearchLines))
 	}
 	if s.runner != noRunner && s.verdict == undecided && len(s.found.failed) == 0 && !s.stepFailed {
 		all = append(all, "the log ends before its runner says how the run went: it may be cut off")

@@ -25,12 +25,12 @@ type steps struct {
 	stepFailed bool
 	suspected  bool
 	suspects   []Finding // ranked, of the step that failed if the run did
-	unjudged   []Finding // sure, of the steps whose end the runner did not judge
+	unjudged   []Finding // recognized, of the steps that the runner gave no verdict on
 }
 
 // beginStep starts a step whose output begins at line n.
 func (s *scan) beginStep(n int, name string) {
-	for _, f := range s.found.sure {
+	for _, f := range s.found.recognized {
 		if f.Tier != ToolError {
 			s.unjudged = append(s.unjudged, f)
 		}
@@ -41,8 +41,8 @@ func (s *scan) beginStep(n int, name string) {
 
 // passStep ends a step that did not fail at line n.
 func (s *scan) passStep(n int) {
-	s.found.keepQuiet()
-	s.found.sure, s.found.loose = s.found.sure[:0], s.found.loose[:0]
+	s.found.keepAsNoise()
+	s.found.recognized, s.found.guesses = s.found.recognized[:0], s.found.guesses[:0]
 	clear(s.found.shapes)
 	s.lines.start, s.found.claimed = n+1, n
 	s.name, s.script, s.found.hasFailedTest = "", false, false
@@ -52,13 +52,13 @@ func (s *scan) passStep(n int) {
 func (s *scan) failStep(first, last int) {
 	ranked := s.rankStep(first-1, true)
 	// A later step often fails only because an earlier one did, so a guess at its cause is not worth an issue.
-	if len(s.found.failed) > 0 && len(ranked) > 0 && ranked[0].Tier == Loose {
+	if len(s.found.failed) > 0 && len(ranked) > 0 && ranked[0].Tier == Guess {
 		ranked = ranked[:1]
-		if s.found.failed[0].Tier != Loose || len(s.found.failed) > maxGuesses {
+		if s.found.failed[0].Tier != Guess || len(s.found.failed) > maxGuesses {
 			ranked = nil
 		}
 	}
-	if len(s.found.failed) > 0 && s.found.failed[0].Tier == Loose && len(ranked) > 0 && ranked[0].Tier == Certain {
+	if len(s.found.failed) > 0 && s.found.failed[0].Tier == Guess && len(ranked) > 0 && ranked[0].Tier == Certain {
 		s.found.failed = slices.Concat(ranked, s.found.failed[:1])
 	} else {
 		s.found.failed = append(s.found.failed, ranked...)
@@ -75,7 +75,7 @@ func (s *scan) suspectStep(n int) {
 	}
 }
 
-// failRun takes the runner's word at line n that the run failed.
+// failRun records the runner's verdict at line n that the run failed.
 func (s *scan) failRun(n int) {
 	s.verdict = failed
 	switch {
@@ -90,12 +90,14 @@ func (s *scan) failRun(n int) {
 // stop takes line n, at which the runner says why it ended the run.
 func (s *scan) stop(n int) {
 	from := max(n-ContextLines, s.lines.start)
-	reason := Finding{Line: min(from, n), End: n, Kind: Error, Subject: s.name, Text: s.lines.Text(from, n), Focus: s.lines.Line(n), Tier: ToolError}
+	reason := Finding{
+		Line: min(from, n), End: n, Kind: Error, Subject: s.name, Text: s.lines.Text(from, n), Focus: s.lines.Line(n), Tier: ToolError,
+	}
 	ranked := s.suspects
 	if !s.suspected {
 		ranked = s.rankStep(n-1, false)
 	}
-	ranked = slices.DeleteFunc(slices.Clone(ranked), func(f Finding) bool { return f.Tier == Loose })
+	ranked = slices.DeleteFunc(slices.Clone(ranked), func(f Finding) bool { return f.Tier == Guess })
 	at := slices.IndexFunc(ranked, func(f Finding) bool { return f.Tier < Probable })
 	if at < 0 {
 		at = len(ranked)
@@ -116,18 +118,18 @@ func (s *scan) conclude(result *Result) {
 	result.Failed = s.stepFailed && s.verdict != passed
 	switch {
 	case s.verdict == passed:
-		s.found.keepQuiet()
+		s.found.keepAsNoise()
 		result.Passed = true
-		for _, f := range s.found.quiet {
+		for _, f := range s.found.noise {
 			if f.Flaky = s.found.isFlaky(f); f.Flaky {
 				result.Failures = append(result.Failures, f)
 			}
 		}
-		result.Noise = s.found.noise()
+		result.Noise = s.found.rankNoise()
 		return
 	case s.stepFailed:
 		// What follows the last failed step, such as a summary, may know more than it did.
-		rest := s.found.rankSure(end)
+		rest := s.found.rankRecognized(end)
 		if len(s.found.failed) > 0 && s.found.failed[0].Tier > ToolError {
 			rest = slices.DeleteFunc(rest, func(f Finding) bool { return f.Tier == ToolError })
 		}
@@ -137,24 +139,24 @@ func (s *scan) conclude(result *Result) {
 	default:
 		result.Failures = s.rankStep(end, s.runner != noRunner)
 	}
-	// Travis does not judge every step, and Jenkins fails a run for tests in a step that passed.
+	// Travis does not give every step a verdict, and Jenkins fails a run for tests in a step that passed.
 	if !slices.ContainsFunc(result.Failures, func(f Finding) bool { return f.Tier >= Probable }) && (s.runner != actions || !s.stepFailed) {
-		if earlier := sureFirst(s.unjudged); len(earlier) > 0 && (!s.stepFailed || len(result.Failures) == 0) {
+		if earlier := topTier(s.unjudged); len(earlier) > 0 && (!s.stepFailed || len(result.Failures) == 0) {
 			result.Failures = append(earlier, result.Failures...)
 		}
 	}
 	for i, f := range result.Failures {
 		result.Failures[i].Flaky = s.found.isFlaky(f)
 	}
-	slices.SortStableFunc(result.Failures, func(a, b Finding) int { return rankOf(a) - rankOf(b) })
+	slices.SortStableFunc(result.Failures, func(a, b Finding) int { return flakyLast(a) - flakyLast(b) })
 	if s.runner == noRunner && !s.stepFailed && s.verdict == undecided && s.found.inTier[Certain] == 0 {
-		s.found.keepQuiet()
-		result.Noise = s.found.noise()
+		s.found.keepAsNoise()
+		result.Noise = s.found.rankNoise()
 	}
 }
 
-// rankOf puts a test that passed in the end after all that did not.
-func rankOf(f Finding) int {
+// flakyLast puts a test that passed in the end after all that did not.
+func flakyLast(f Finding) int {
 	if f.Flaky {
 		return 1
 	}
@@ -172,9 +174,9 @@ var toolPasses = []string{
 	"INFO: Build completed successfully%s", "** TEST SUCCEEDED **", "** BUILD SUCCEEDED **",
 }
 
-// toolSaysPassed reports whether the log ends in a tool's verdict that all went well, with nothing sure against it.
+// toolSaysPassed reports whether the log ends in a tool's verdict that all went well, and no reader found a failure.
 func (s *scan) toolSaysPassed(end int) bool {
-	if slices.ContainsFunc(s.found.sure, func(f Finding) bool { return f.Tier >= ToolError && !s.found.isFlaky(f) }) {
+	if slices.ContainsFunc(s.found.recognized, func(f Finding) bool { return f.Tier >= ToolError && !s.found.isFlaky(f) }) {
 		return false
 	}
 	for n := end; n > end-30 && s.lines.Has(n); n-- {
@@ -191,6 +193,6 @@ func (s *scan) toolSaysPassed(end int) bool {
 // footers may follow a tool's verdict.
 var footers = []string{
 	"Total time: %s", "Finished at: %s", "Final Memory: %s", "%d actionable task%s", "Snapshots: %s", "Time: %s", "Ran all test suites%s",
-	"Done in %s", "# %w %w", "ℹ %w %w", "coverage: %s", "Randomized with seed %d", "%d pending", "%d Warning(s)", "0 Error(s)", "Time Elapsed %s",
-	"Total tests: %d", "Passed: %d", "Executed %d out of %d tests: %d tests pass.",
+	"Done in %s", "# %w %w", "ℹ %w %w", "coverage: %s", "Randomized with seed %d", "%d pending", "%d Warning(s)", "0 Error(s)",
+	"Time Elapsed %s", "Total tests: %d", "Passed: %d", "Executed %d out of %d tests: %d tests pass.",
 }

@@ -7,21 +7,22 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 )
 
-// The weights of loose findings: how strongly a line's wording says that it is the cause.
+// The weights of guesses: how strongly a line's wording says that it is the cause.
 const (
-	Hinted   = 25 // a word that errors use, and so does much else
-	Worded   = 38 // says that something failed, or cannot be done
-	Labelled = 50 // is marked as an error, or is the system's own message
-	Thrown   = 56 // an exception, or is marked as fatal
-	Traced   = 62 // an exception with its stack
+	WeakWord   = 25 // a word that errors use, and so does much else
+	ErrorWord  = 38 // says that something failed, or cannot be done
+	ErrorLabel = 50 // is marked as an error, or is the system's own message
+	Exception  = 56 // an exception, or is marked as fatal
+	StackTrace = 62 // an exception with its stack
 
-	// doubt is taken off a line that also speaks of a warning or of going on.
-	doubt = 22
+	// warningPenalty is taken off a line that also has a word such as "warning" or "retrying".
+	warningPenalty = 22
 )
 
 var wordingCues = []string{
 	"error", "fail", "fatal", "panic", "exception", "cannot", "can't", "could not", "couldn't", "unable", "not found", "no such", "denied",
-	"refused", "no space", "out of memory", "killed", "segmentation", "abort", "timed out", "undefined ref", "core dumped", "err!", "critical",
+	"refused", "no space", "out of memory", "killed", "segmentation", "abort", "timed out", "undefined ref", "core dumped", "err!",
+	"critical",
 }
 
 // readWording records a line that no reader took, if its wording suggests an error.
@@ -32,20 +33,20 @@ func (r *recorder) readWording(n int, line string) {
 	text := form.Trim(form.Untag(line))
 	weight := weigh(form.Trim(line), text)
 	if n == r.lines.annotated && text != "" {
-		weight = max(weight, Labelled)
+		weight = max(weight, ErrorLabel)
 	}
 	if weight <= 0 {
 		return
 	}
 	shape := ShapeOf(line)
-	if r.Repeats(shape, n) || IsEcho(text) || IsCommand(line) || IsClosing(line) || IsFrame(text) {
+	if r.Repeats(shape, n) || IsBoilerplate(text) || IsCommand(line) || IsStepEnd(line) || IsFrame(text) {
 		return
 	}
 	end := r.lines.Continuation(n)
-	r.AddLoose(Finding{Line: n, End: end, Focus: r.lines.Untagged(n, end), Weight: weight, Shape: shape})
+	r.AddGuess(Finding{Line: n, End: end, Focus: r.lines.Untagged(n, end), Weight: weight, Shape: shape})
 }
 
-// A phrase is wording that speaks of an error, by its first word.
+// A phrase is wording that suggests an error, by its first word.
 type phrase struct {
 	rest   string // what must follow that word
 	weight int
@@ -54,22 +55,24 @@ type phrase struct {
 var phrases = func() map[string][]phrase {
 	index := map[string][]phrase{}
 	for weight, list := range map[int][]string{
-		Labelled: {
+		ErrorLabel: {
 			"command not found", "no such file or directory", "permission denied", "no space left", "out of memory", "segmentation fault",
-			"core dumped", "connection refused", "undefined reference", "access violation", "bus error", "illegal instruction", "syntax error",
-			"cannot allocate memory", "is not recognized as", "too many open files", "assertion failed",
+			"core dumped", "connection refused", "undefined reference", "access violation", "bus error", "illegal instruction",
+			"syntax error", "cannot allocate memory", "is not recognized as", "too many open files", "assertion failed",
 		},
-		Worded: {
-			"failed", "failure", "fails", "cannot", "can't", "could not", "couldn't", "unable to", "not found", "no such", "denied", "refused",
-			"timed out", "killed", "aborted", "aborting", "error", "fatal", "fail", "deadline exceeded", "does not exist", "not installed",
+		ErrorWord: {
+			"failed", "failure", "fails", "cannot", "can't", "could not", "couldn't", "unable to", "not found", "no such", "denied",
+			"refused", "timed out", "killed", "aborted", "aborting", "error", "fatal", "fail", "deadline exceeded", "does not exist",
+			"not installed",
 		},
-		Hinted: {
-			"errors", "failures", "failing", "exception", "panic", "invalid", "missing", "unexpected", "expected", "unknown", "unrecognized",
-			"unsupported", "undefined", "illegal", "mismatch", "conflict", "forbidden", "unauthorized", "broken", "incorrect", "must", "timeout",
+		WeakWord: {
+			"errors", "failures", "failing", "exception", "panic", "invalid", "missing", "unexpected", "expected", "unknown",
+			"unrecognized", "unsupported", "undefined", "illegal", "mismatch", "conflict", "forbidden", "unauthorized", "broken",
+			"incorrect", "must", "timeout",
 		},
-		-doubt: {
-			"warning", "warn", "deprecated", "deprecation", "retrying", "ignored", "ignoring", "skipping", "skipped", "optional", "debug", "info", "notice",
-			"note", "should", "falling back",
+		-warningPenalty: {
+			"warning", "warn", "deprecated", "deprecation", "retrying", "ignored", "ignoring", "skipping", "skipped", "optional", "debug",
+			"info", "notice", "note", "should", "falling back",
 		},
 	} {
 		for _, text := range list {
@@ -88,20 +91,21 @@ var phraseLengths = func() (lengths [256]uint32) {
 	return lengths
 }()
 
-// healthy are the starts of lines that name an error without being one.
-var healthy = []string{
-	"ok %s", "PASS%s", "✓%s", "✔%s", "√%s", "--- PASS%s", "--- SKIP%s", "=== %w %s", "SKIP%s", "XFAIL%s", "checking %s", "Checking %s", "-- Performing Test %s",
-	"-- Looking for %s", "Compiling %s", "Downloading %s", "Downloaded %s", "Installing %s", "Unpacking %s", "Setting up %s", "Selecting %s", "Get:%d %s",
-	"Running %s", "go: downloading %s", "echo %s", "export %s", "STEP: %s", "test %s ... ok", "- %s", "#%s", "//%s", "if %s", "npm WARN%s", "npm warn%s",
-	"HEAD is now at %s", "Commit message: %s",
+// notErrors are the starts of lines that name an error without being one.
+var notErrors = []string{
+	"ok %s", "PASS%s", "✓%s", "✔%s", "√%s", "--- PASS%s", "--- SKIP%s", "=== %w %s", "SKIP%s", "XFAIL%s", "checking %s", "Checking %s",
+	"-- Performing Test %s", "-- Looking for %s", "Compiling %s", "Downloading %s", "Downloaded %s", "Installing %s", "Unpacking %s",
+	"Setting up %s", "Selecting %s", "Get:%d %s", "Running %s", "go: downloading %s", "echo %s", "export %s", "STEP: %s", "test %s ... ok",
+	"- %s", "#%s", "//%s", "if %s", "npm WARN%s", "npm warn%s", "HEAD is now at %s", "Commit message: %s",
 }
 
-// weigh scores the wording of a line; text is the line without its tag. A line that speaks of no error scores 0.
+// weigh scores the wording of a line; text is the line without its tag. A line with no error word scores 0.
 func weigh(line, text string) int {
-	if form.Match(text, healthy...) && !form.Match(line, "[ERROR]%s", "[error]%s") || strings.HasSuffix(text, "PASSED") || strings.HasSuffix(text, "... ok") {
+	if form.Match(text, notErrors...) && !form.Match(line, "[ERROR]%s", "[error]%s") || strings.HasSuffix(text, "PASSED") ||
+		strings.HasSuffix(text, "... ok") {
 		return 0
 	}
-	weight, doubted, words := label(line), false, 0
+	weight, isWarning, words := label(line), false, 0
 	var lower [16]byte
 	for i := 0; i < len(line); i++ {
 		if !form.IsLetter(line[i]) {
@@ -121,16 +125,16 @@ func weigh(line, text string) int {
 			switch rest := line[i:]; {
 			case len(rest) < len(p.rest) || !strings.EqualFold(rest[:len(p.rest)], p.rest):
 			case p.weight < 0:
-				doubted = doubted || weight < Labelled
+				isWarning = isWarning || weight < ErrorLabel
 			case !negated(line[:start], rest):
-				weight = max(weight, p.weight+emphasis(line[start:i], rest, words))
+				weight = max(weight, p.weight+labelBonus(line[start:i], rest, words))
 			}
 		}
 	}
-	if doubted {
-		weight -= doubt
+	if isWarning {
+		weight -= warningPenalty
 	}
-	if weight < Hinted-doubt/2 || text == "" {
+	if weight < WeakWord-warningPenalty/2 || text == "" {
 		return 0
 	}
 	return weight
@@ -141,17 +145,17 @@ func label(line string) int {
 	structured := strings.Contains(line, "vel") // of "level", whose first letter is too common to search for
 	switch {
 	case form.Match(line, "F%d %d:%s", "FATA[%s") || structured && form.Match(line, "%slevel=fatal%s", `{%s"level":"fatal"%s`):
-		return Thrown
+		return Exception
 	case form.Match(line, "E: %s", "ERRO[%s", "ERR! %s", "%w ERR! %s", "! %s"):
-		return Labelled
+		return ErrorLabel
 	case form.Match(line, "E%d %d:%s") || structured && form.Match(line, "%slevel=error%s", `{%s"level":"error"%s`):
-		return Worded + 4 // servers log these and go on
+		return ErrorWord + 4 // servers log these and go on
 	}
 	return 0
 }
 
-// emphasis is what a word gains by standing as a label, as in "error:" and "[FATAL]".
-func emphasis(word, rest string, place int) int {
+// labelBonus is what a word gains by standing as a label, as in "error:" and "[FATAL]".
+func labelBonus(word, rest string, place int) int {
 	const early = 6 // words: after a program's name, a path or a date
 	fatal := strings.EqualFold(word, "fatal")
 	if place > early || !fatal && !strings.EqualFold(word, "error") {
@@ -161,9 +165,9 @@ func emphasis(word, rest string, place int) int {
 		return 0
 	}
 	if fatal {
-		return Thrown - Worded
+		return Exception - ErrorWord
 	}
-	return Labelled - Worded
+	return ErrorLabel - ErrorWord
 }
 
 // inName reports whether line[start:end] is part of a path, flag or identifier.

@@ -1,4 +1,4 @@
-// Package title words a masked failure as an issue's title.
+// Package title formats a masked failure as an issue's title.
 package title
 
 import (
@@ -27,17 +27,17 @@ func Of(subject, message, text string) string {
 	if subject != "" {
 		room -= min(length(subject), maxSubject) + len(": ")
 	}
-	said := fit(parts, room)
+	summary := fit(parts, room)
 	if _, frames, ok := strings.Cut(text, "\n"+cause.FramePrefix); ok {
 		frame, _, _ := strings.Cut(frames, "\n")
-		if in := " in " + qualified.ReplaceAllString(plain(mask.String(frame)), "$1"); said != "" && length(said+in) <= room {
-			said += in
+		if in := " in " + qualified.ReplaceAllString(plain(mask.String(frame)), "$1"); summary != "" && length(summary+in) <= room {
+			summary += in
 		}
 	}
-	if subject == "" || said == "" {
-		return cut(subject+said, maxLen)
+	if subject == "" || summary == "" {
+		return cut(subject+summary, maxLen)
 	}
-	return cut(subject, maxLen-length(said)-len(": ")) + ": " + said
+	return cut(subject, maxLen-length(summary)-len(": ")) + ": " + summary
 }
 
 var (
@@ -62,7 +62,7 @@ func shortSubject(subject string) string {
 	return subject
 }
 
-// component words a monitor's locator: the namespace is left out where a pod or
+// component shortens a monitor's locator: the namespace is left out where a pod or
 // the like says more, and so is a name that another repeats.
 func component(words []string) string {
 	var names []string
@@ -101,7 +101,8 @@ var rewrites = []struct {
 	{regexp.MustCompile(`([\w>])(?:[-_.@/]?` + volatile + `)+`), "$1"},
 	{regexp.MustCompile(`(?i)(expected|was|got|want|actual|equal|to be|==|!=|assert)(:? ?[<\[]?)<n>`), "$1${2}N"},
 	{regexp.MustCompile(`<n>( (?:==|!=))`), "N$1"},
-	{regexp.MustCompile(`(?:\b(?:after|within|in|for|at|on|to|from|of|took|since|expected|has) )?"?` + volatile + `(?:[-_./>]+` + volatile + `)*"?(?:$|([:,;.)\]])| (expected|has)\b)`), "$1 $2"},
+	{regexp.MustCompile(`(?:\b(?:after|within|in|for|at|on|to|from|of|took|since|expected|has) )?"?` +
+		volatile + `(?:[-_./>]+` + volatile + `)*"?(?:$|([:,;.)\]])| (expected|has)\b)`), "$1 $2"},
 	{regexp.MustCompile(`"?` + volatile + `[-_./%]?"?`), ""},
 	{regexp.MustCompile(`\(\W*\)|\[\W*\]|""|''|<>`), ""},
 	{regexp.MustCompile(`\s+([:,;.)\]])(\s|$)`), "$1$2"},
@@ -128,9 +129,11 @@ var (
 	// dangling matches the words that led up to something volatile.
 	dangling = regexp.MustCompile(`(?: (?:has|for|at|after|from|of|with|=))+(?:, retrying)?$`)
 	// empty matches a clause that only passes an error on.
-	empty = regexp.MustCompile(`(?i)^(?:error|err|fatal|failed|rpc error|(?:get|post|put|patch|delete|head|connect)|(?:read|write)(?: tcp| udp)?|retrying)?\W*$`)
-	// telling matches a clause that says what was wrong, and not just what was tried.
-	telling = regexp.MustCompile(`(?i)mismatch|refused|reset|denied|not found|no such|no space|missing|invalid|unauthori|forbidden|conflict|out of memory|timed out|exceeded|\bnot\b`)
+	empty = regexp.MustCompile(`(?i)^(?:error|err|fatal|failed|rpc error|(?:get|post|put|patch|delete|head|connect)` +
+		`|(?:read|write)(?: tcp| udp)?|retrying)?\W*$`)
+	// faultWords matches a clause that says what was wrong, and not just what was tried.
+	faultWords = regexp.MustCompile(`(?i)mismatch|refused|reset|denied|not found|no such|no space|missing|invalid|unauthori` +
+		`|forbidden|conflict|out of memory|timed out|exceeded|\bnot\b`)
 )
 
 // clauses splits a chain of wrapped errors.
@@ -176,10 +179,10 @@ func fit(parts []string, room int) string {
 		return ""
 	}
 	root := rootOf(parts)
-	order := byWorth(parts, root)
+	order := byPriority(parts, root)
 	chosen := make([]string, len(parts))
 	chosen[root] = cut(parts[root], room)
-	// What the fault befell matters less than the clause that explains it.
+	// What the fault affected matters less than the clause that explains it.
 	if fault, _, ok := strings.Cut(parts[root], " for "); ok && root > 0 && len(order) > 0 && order[0] == root-1 && !cause.Vague(fault) &&
 		length(parts[root-1]+": "+parts[root]) > room && length(parts[root-1]+": "+fault) <= room {
 		chosen[root] = fault
@@ -196,14 +199,14 @@ func fit(parts []string, room int) string {
 // prose matches two words in a row, which a list of names lacks.
 var prose = regexp.MustCompile(`(?:^| )\pL+ \pL+(?: |$)`)
 
-// byWorth orders the other clauses: a fault after the root, the first if it says
+// byPriority orders the other clauses: a fault after the root, the first if it says
 // what was tried, those that lead up to the root, and last those that say little.
-func byWorth(parts []string, root int) []int {
+func byPriority(parts []string, root int) []int {
 	var faults, leads, rest []int
 	for i, part := range slices.Backward(parts) {
 		switch {
 		case i == root:
-		case i > root && telling.MatchString(part):
+		case i > root && faultWords.MatchString(part):
 			faults = append(faults, i)
 		case i > root || cause.Vague(part) || part == "dial tcp":
 			rest = append(rest, i)
@@ -216,9 +219,9 @@ func byWorth(parts []string, root int) []int {
 	return slices.Concat(faults, leads, rest)
 }
 
-// rootOf returns the last clause that tells of a fault, or else that is prose.
+// rootOf returns the last clause that names a fault, or else that is prose.
 func rootOf(parts []string) int {
-	for _, re := range []*regexp.Regexp{telling, prose} {
+	for _, re := range []*regexp.Regexp{faultWords, prose} {
 		for i, part := range slices.Backward(parts) {
 			if re.MatchString(part) && !cause.Vague(part) {
 				return i
