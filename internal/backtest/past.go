@@ -15,10 +15,11 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/app"
-	"github.com/dejabug/dejabug/internal/ci"
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/httpclient"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/source"
 	"github.com/dejabug/dejabug/state"
 )
 
@@ -56,22 +57,23 @@ func Read(ctx context.Context, c *config.Config, options Options) (_ *Past, err 
 	defer func() { err = errors.Join(err, store.Close()) }()
 
 	past := &Past{down: map[string]bool{}}
-	in := &ingest.Ingester{Store: store, Fingerprinter: tools.Fingerprinter, Window: options.Since, Latest: true, Progress: options.Progress}
-	for _, source := range c.Sources {
-		summary, err := readSource(ctx, in, source, tools.Policy.Window)
+	in := &ingest.Ingester{Store: store, Fingerprinter: tools.Fingerprinter, Window: options.Since, Latest: true}
+	in.Progress = options.Progress
+	for _, src := range c.Sources {
+		summary, err := readSource(ctx, in, src, tools.Policy.Window)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		for _, warning := range summary.Warnings {
-			past.Warnings = append(past.Warnings, source.Name+": "+warning)
+			past.Warnings = append(past.Warnings, src.Name+": "+warning)
 		}
 		if err != nil {
-			past.Problems = append(past.Problems, fmt.Errorf("source %s: %s", source.Name, tools.Fingerprinter.Redact(err.Error())))
+			past.Problems = append(past.Problems, fmt.Errorf("source %s: %s", src.Name, tools.Fingerprinter.Redact(err.Error())))
 		} else if !summary.Throttled.IsZero() {
-			past.Warnings = append(past.Warnings, fmt.Sprintf("%s: a rate limit cut its history short; try a shorter --since, or again after %s",
-				source.Name, summary.Throttled.UTC().Format(time.RFC3339)))
+			const format = "%s: a rate limit cut its history short; try a shorter --since, or again after %s"
+			past.Warnings = append(past.Warnings, fmt.Sprintf(format, src.Name, summary.Throttled.UTC().Format(time.RFC3339)))
 		}
-		past.down[source.Name] = err != nil || !summary.Throttled.IsZero()
+		past.down[src.Name] = err != nil || !summary.Throttled.IsZero()
 	}
 	return past, past.load(ctx, store, tools)
 }
@@ -86,19 +88,19 @@ func SamePast(a, b *config.Config) bool {
 
 // readSource samples the passing runs of each day, as a bot that ran all along would have.
 // A single scan would spend the whole sample on one end of the history.
-func readSource(ctx context.Context, in *ingest.Ingester, source config.Source, window time.Duration) (ingest.Summary, error) {
-	if source.Type == "dir" {
-		return in.Source(ctx, source, ingest.Rescan{})
+func readSource(ctx context.Context, in *ingest.Ingester, src source.Config, window time.Duration) (ingest.Summary, error) {
+	if src.IsLocal() {
+		return in.Source(ctx, src, ingest.Rescan{})
 	}
-	const usualSample, parts = 20, 7
-	quota := (*cmp.Or(source.Sample, new(usualSample)) + parts - 1) / parts
+	const parts = 7
+	quota := (src.SampleSize() + parts - 1) / parts
 	type jobDay struct {
 		job string
 		day time.Time
 	}
 	taken := map[jobDay]int{}
 	var read ingest.Summary
-	listed, err := in.List(ctx, source, ingest.Rescan{}, func(ctx context.Context, tasks []ingest.Task) error {
+	listed, err := in.List(ctx, src, ingest.Rescan{}, func(ctx context.Context, tasks []ingest.Task) error {
 		for i := range tasks {
 			if run := tasks[i].Entry.Run; run.Result == model.Passed {
 				key := jobDay{run.Job, cmp.Or(run.Started, run.Finished).UTC().Truncate(window / parts)}
@@ -106,14 +108,14 @@ func readSource(ctx context.Context, in *ingest.Ingester, source config.Source, 
 				tasks[i].Sample = taken[key] <= quota
 			}
 		}
-		batch, err := in.Read(ctx, source, tasks...)
-		read.Warnings, read.Throttled = append(read.Warnings, batch.Warnings...), batch.Throttled
+		batch, err := in.Read(ctx, src, tasks...)
+		read.Add(batch)
 		if err == nil && !batch.Throttled.IsZero() {
-			return &ci.ThrottledError{Until: batch.Throttled}
+			return &httpclient.ThrottledError{Until: batch.Throttled}
 		}
 		return err
 	})
-	listed.Warnings, listed.Throttled = append(listed.Warnings, read.Warnings...), cmp.Or(listed.Throttled, read.Throttled)
+	listed.Add(read)
 	return listed, err
 }
 

@@ -3,6 +3,8 @@ package config
 import (
 	"net/url"
 	"regexp"
+
+	"github.com/dejabug/dejabug/internal/setting"
 )
 
 // Commands sets up the slash commands.
@@ -32,26 +34,20 @@ func (s Slack) SigningSecret() Secret {
 	return Secret{Key: "signing_secret", Env: s.SigningSecretEnv, File: s.SigningSecretFile}
 }
 
-func (c *Commands) check(dir string) []problem {
-	s := &c.Slack
-	s.SigningSecretFile = fromDir(dir, s.SigningSecretFile)
-	var problems []problem
+func (s *Slack) check(check setting.Checker) {
 	switch given := s.SigningSecret().Given(); {
-	case s.SigningSecretEnv != "" && s.SigningSecretFile != "":
-		problems = append(problems, problem{"slack", "both signing_secret_env and signing_secret_file are given; keep one"})
 	case given && len(s.Users) == 0:
-		problems = append(problems, problem{"slack", "needs users, the member IDs of those who may give commands, such as [U024BE7LH]"})
+		check.Errorf("", "needs users, the member IDs of those who may give commands, such as [U024BE7LH]")
 	case !given && len(s.Users) > 0:
-		problems = append(problems, problem{"slack", "needs signing_secret_env or signing_secret_file; without one the webhook is off"})
+		check.Errorf("", "needs signing_secret_env or signing_secret_file; without one the webhook is off")
 	}
 	for i, user := range s.Users {
 		// A display name would do no good: anyone can take it.
 		if !regexp.MustCompile(`^[UW][A-Z0-9]+$`).MatchString(user) {
-			problems = append(problems, problem{index("slack.users", i), `must be a member ID such as U024BE7LH, which "Copy member ID" in a Slack profile gives`})
+			check.Errorf(setting.Index("users", i), `must be a member ID such as U024BE7LH; see "Copy member ID" in a Slack profile`)
 		}
 	}
-	if u, err := url.Parse(s.URL); s.URL != "" && (err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http") {
-		problems = append(problems, problem{"slack.url", "must be a web address without a login, such as https://hooks.slack.com"})
+	if u, err := url.Parse(s.URL); s.URL != "" && (err != nil || !isWeb(u) || u.User != nil) {
+		check.Errorf("url", "must be a web address without a login, such as https://hooks.slack.com")
 	}
-	return problems
 }

@@ -15,7 +15,7 @@ func TestSlackMistakes(t *testing.T) {
 		"{signing_secret_env: S, users: [U1, alice]}":                      "commands.slack.users[1]: must be a member ID",
 		"{signing_secret_env: S, users: [U1], url: \"hooks.example.com\"}": "commands.slack.url: must be a web address",
 	} {
-		if _, err := loadIn(t, t.TempDir(), least+"commands: {slack: "+text+"}\n"); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := loadIn(t, t.TempDir(), minimal+"commands: {slack: "+text+"}\n"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}
@@ -23,7 +23,7 @@ func TestSlackMistakes(t *testing.T) {
 
 func TestOnlyServeNeedsSlacksSecret(t *testing.T) {
 	dir := t.TempDir()
-	c := mustLoad(t, dir, least+"commands: {slack: {signing_secret_file: slack, users: [U1]}}\n")
+	c := mustLoad(t, dir, minimal+"commands: {slack: {signing_secret_file: slack, users: [U1]}}\n")
 	if err := c.CheckSecrets(); err != nil {
 		t.Errorf("a cycle needs it: %v", err)
 	}

@@ -21,16 +21,16 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// least is the smallest whole config. It takes two lines.
-	least = "sources: [{name: logs, type: dir, path: logs}]\ntrackers: [{name: files, type: local}]\n"
+	// minimal is the smallest whole config. It takes two lines.
+	minimal = "sources: [{name: logs, type: dir, path: logs}]\ntrackers: [{name: files, type: local}]\n"
 )
 
-type fataler interface {
+type failer interface {
 	Helper()
 	Fatal(args ...any)
 }
 
-func loadIn(t fataler, dir, text string) (*config.Config, error) {
+func loadIn(t failer, dir, text string) (*config.Config, error) {
 	t.Helper()
 	path := filepath.Join(dir, "c.yaml")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
@@ -39,7 +39,7 @@ func loadIn(t fataler, dir, text string) (*config.Config, error) {
 	return config.Load(path)
 }
 
-func mustLoad(t fataler, dir, text string) *config.Config {
+func mustLoad(t failer, dir, text string) *config.Config {
 	t.Helper()
 	c, err := loadIn(t, dir, text)
 	if err != nil {
@@ -50,7 +50,7 @@ func mustLoad(t fataler, dir, text string) *config.Config {
 
 func TestDefaults(t *testing.T) {
 	dir := t.TempDir()
-	c := mustLoad(t, dir, least+"policy:\n  # nothing\n")
+	c := mustLoad(t, dir, minimal+"policy:\n  # nothing\n")
 	want := model.Policy{
 		Threshold: 3, Window: 7 * day, MaxNewPerCycle: 5, MaxOpen: 25, CommentEvery: day, Settle: 15 * time.Minute,
 		Adopt: true, Noise: true, Storms: true, StormSize: 20, Reopen: true, ReopenWithin: 30 * day,
@@ -72,7 +72,7 @@ func TestEverySetting(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "OWNERS"), []byte("\ufeff* @ops\r\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	c := mustLoad(t, dir, least+`
+	c := mustLoad(t, dir, minimal+`
 policy:
   threshold: 1
   window: 3650d
@@ -134,8 +134,8 @@ rules:
 	}
 }
 
-func TestZeroRateLiftsThePolicys(t *testing.T) {
-	jobs := mustLoad(t, t.TempDir(), least+"policy: {min_rate: 0.5, jobs: [{job: a, min_rate: 0}, {job: b}]}").Policy().Jobs
+func TestZeroRateOverridesThePolicy(t *testing.T) {
+	jobs := mustLoad(t, t.TempDir(), minimal+"policy: {min_rate: 0.5, jobs: [{job: a, min_rate: 0}, {job: b}]}").Policy().Jobs
 	if jobs[0].MinRate <= 0 || jobs[0].MinRate > 1e-9 || jobs[1].MinRate != 0 {
 		t.Errorf("jobs = %+v, want a rate that all meet, and none", jobs)
 	}
@@ -185,10 +185,19 @@ func TestMistakes(t *testing.T) {
 		{"state: {url_env: $DB}", `:3: state.url_env: takes the bare name`},
 		{"server: {listen: 8080}", ":3: server.listen: must be a host and port"},
 		{"policy:\n\twindow: 1d", "indent with spaces"},
+		{"policy:\n  infra_label: caf\xe9", ":4: this line is not UTF-8, and may be Latin-1"},
+		{"a\x00:\x00", "UTF-16 without a byte-order mark"},
+		{strings.Repeat("#\n", 3<<20), "over the limit of 4 MiB"},
+		{"server:\n  oidc:", ":4: server.oidc: has no value"},
+		{"routes: [&a {name: a}, {<<: [*a, b]}]", `:3: "<<" merges only keys`},
+		{"routes: &a [*a]", ":3: YAML reads a value that starts with * as an alias"},
+		{"policy: {1: 2, window: 1d}", ":3: policy: unknown key"},
+		{"instance: [a]", ":3: instance: takes a single value"},
+		{"rules: {mask: [a, ~]}", ":3: rules.mask[1]: has no value"},
 		{"---\npolicy: {}", ":4: a second YAML document"},
 		{"rules: " + strings.Repeat("[", 100_000), ":3: values are nested more than 32 deep"},
 	} {
-		_, err := loadIn(t, t.TempDir(), least+tc.text)
+		_, err := loadIn(t, t.TempDir(), minimal+tc.text)
 		if err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%.60q:\n got %v\nwant one mistake with %s", tc.text, err, tc.want)
 		}
@@ -232,12 +241,12 @@ func TestSecretsAreNeverQuoted(t *testing.T) {
 		fmt.Sprintf(tracker, "token_env: T, url: 'https://bot:"+secret+"@example.com'"),
 		fmt.Sprintf(tracker, `token: "`+secret),
 		fmt.Sprintf(tracker, "token: *"+secret),
-		least + "state: {url: 'postgres://bot:" + secret + "@db/x'}",
-		least + "state: {url_env: 'postgres://bot:" + secret + "@db/x'}",
-		least + "state: {path: 'postgres://bot:" + secret + "@db/x'}",
-		least + "rules: {redact: ['" + secret + "(']}",
-		least + "policy: {window: " + secret + "}",
-		least + secret,
+		minimal + "state: {url: 'postgres://bot:" + secret + "@db/x'}",
+		minimal + "state: {url_env: 'postgres://bot:" + secret + "@db/x'}",
+		minimal + "state: {path: 'postgres://bot:" + secret + "@db/x'}",
+		minimal + "rules: {redact: ['" + secret + "(']}",
+		minimal + "policy: {window: " + secret + "}",
+		minimal + secret,
 		secret,
 	} {
 		if _, err := loadIn(t, t.TempDir(), text); err == nil || strings.Contains(err.Error(), core) {
@@ -282,7 +291,7 @@ func TestSchedule(t *testing.T) {
 		"@every 1d":                    "2026-01-03T03:04:05Z",
 		"0 0 29 2 *":                   "2028-02-29T00:00:00Z",
 	} {
-		c := mustLoad(t, t.TempDir(), fmt.Sprintf("%sschedule: %q", least, spec))
+		c := mustLoad(t, t.TempDir(), fmt.Sprintf("%sschedule: %q", minimal, spec))
 		// The caller's zone must not matter.
 		if got := c.Cron().Next(from.In(time.FixedZone("", 5*3600))).UTC().Format(time.RFC3339); got != want {
 			t.Errorf("%s: next = %s, want %s", spec, got, want)
@@ -292,7 +301,7 @@ func TestSchedule(t *testing.T) {
 
 func TestAsEditorsSaveIt(t *testing.T) {
 	dir := t.TempDir()
-	clean := "# café\n" + least + "policy:\n  infra_label: café\n  window: 2d\n"
+	clean := "# café\n" + minimal + "policy:\n  infra_label: café\n  window: 2d\n"
 	wide := func(order binary.AppendByteOrder, text string) string {
 		var data []byte
 		for _, unit := range utf16.Encode([]rune(text)) {
@@ -302,19 +311,29 @@ func TestAsEditorsSaveIt(t *testing.T) {
 	}
 	want := mustLoad(t, dir, clean).Policy()
 	for name, text := range map[string]string{
-		"CRLF":         strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":           strings.ReplaceAll(clean, "\n", "\r"),
-		"web page":     strings.ReplaceAll(clean, " ", "\u00a0"),
-		"BOM":          "\ufeff" + clean,
-		"Latin-1":      strings.ReplaceAll(clean, "é", "\xe9"),
-		"UTF-16LE":     wide(binary.LittleEndian, "\ufeff"+clean),
-		"UTF-16BE":     wide(binary.BigEndian, "\ufeff"+clean),
-		"UTF-16, bare": wide(binary.LittleEndian, clean),
-		"markers":      "---\n" + clean + "...\n",
+		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
+		"web page":        strings.ReplaceAll(clean, " ", "\u00a0"),
+		"BOM":             "\ufeff" + clean,
+		"Latin-1 comment": strings.Replace(clean, "é", "\xe9", 1),
+		"UTF-16LE":        wide(binary.LittleEndian, "\ufeff"+clean),
+		"UTF-16BE":        wide(binary.BigEndian, "\ufeff"+clean),
+		"markers":         "---\n" + clean + "...\n",
 	} {
 		if diff := cmp.Diff(want, mustLoad(t, dir, text).Policy()); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
+	}
+}
+
+func TestCodeOwnersMustBeUTF8(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "OWNERS"), []byte("# Ren\xe9\n/caf\xe9 @ops\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, err := loadIn(t, dir, minimal+"policy: {codeowners: OWNERS}")
+	if err == nil || !strings.Contains(err.Error(), "OWNERS:2: this line is not UTF-8") || strings.Contains(err.Error(), "\n") {
+		t.Errorf("error = %v, want only the rule's line", err)
 	}
 }
 
@@ -339,7 +358,7 @@ func TestDecisionsRoundTrip(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.SliceOfN(decision, 1, 4).Draw(t, "decisions")
-		got := mustLoad(t, dir, least+string(config.MarshalDecisions(want))).Policy().Decisions
+		got := mustLoad(t, dir, minimal+string(config.MarshalDecisions(want))).Policy().Decisions
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Fatalf("decisions (-want +got):\n%s", diff)
 		}
@@ -347,7 +366,7 @@ func TestDecisionsRoundTrip(t *testing.T) {
 }
 
 func FuzzLoad(f *testing.F) {
-	f.Add(least + "policy: {window: 1d}\nroutes:\n- &a {name: x}\n- <<: *a\n")
+	f.Add(minimal + "policy: {window: 1d}\nroutes:\n- &a {name: x}\n- <<: *a\n")
 	f.Add("schedule: 'TZ=UTC 1 2 * * *'\nrules:\n  mask:\n  - |\n    a\n? x\n: !!str y\n")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {

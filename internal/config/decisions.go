@@ -3,21 +3,21 @@ package config
 import (
 	"bytes"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/setting"
 )
 
 type decision struct {
 	// Type is mute, merge, split, link or file.
 	Type model.DecisionType `yaml:"type"`
 
-	member `yaml:",inline"`
+	Member `yaml:",inline"`
 
 	// Other is the bug merged into, or split off.
-	Other member `yaml:"other"`
+	Other Member `yaml:"other"`
 	// Until ends a mute.
 	Until time.Time `yaml:"until"`
 	// Tracker names the tracker of a linked issue.
@@ -26,56 +26,53 @@ type decision struct {
 	Issue string `yaml:"issue"`
 }
 
-type member struct {
+// A Member is a bug that a decision names.
+type Member struct {
 	// Bug is the bug's id.
 	Bug string `yaml:"bug"`
 	// Signatures are the bug's signatures, its anchor first.
 	Signatures []string `yaml:"signatures"`
 }
 
-func (m member) check(section string) []problem {
-	const fix = `is missing; "dejabug bugs export" writes decisions in full`
-	switch {
-	case m.Bug == "":
-		return []problem{{join(section, "bug"), fix}}
-	case len(m.Signatures) == 0:
-		return []problem{{join(section, "signatures"), fix}}
+func (m Member) check(check setting.Checker) {
+	const missing = `is missing; "dejabug bugs export" writes decisions in full`
+	if m.Bug == "" {
+		check.Errorf("bug", missing)
+	} else if len(m.Signatures) == 0 {
+		check.Errorf("signatures", missing)
 	}
-	return nil
 }
 
-func (d *decision) check(trackers []string) []problem {
-	problems := d.member.check("")
+func (d *decision) check(check setting.Checker, trackers []string) {
+	d.Member.check(check)
 	paired := d.Type == model.Merge || d.Type == model.Split
 	switch {
 	case paired:
-		problems = append(problems, d.Other.check("other")...)
+		d.Other.check(check.In("other"))
 	case d.Type == model.Link:
-		if d.Issue == "" {
-			problems = append(problems, problem{"issue", "is missing; a link needs the issue's ID"})
-		}
+		check.Require("issue", d.Issue != "", "CI-7")
 		if d.Tracker == "" && len(trackers) > 0 {
 			d.Tracker = trackers[0]
 		}
-		problems = append(problems, checkTrackerName(d.Tracker, trackers)...)
+		checkName(check, "tracker", d.Tracker, trackers)
 	case d.Type != model.Mute && d.Type != model.File:
-		return append(problems, problem{"type", "must be mute, merge, split, link or file"})
+		check.Errorf("type", "must be mute, merge, split, link or file")
+		return
 	}
-	stray := func(given bool, key, types string) {
+	onlyFor := func(given bool, key, types string) {
 		if given {
-			problems = append(problems, problem{key, "is only for " + types + "; remove it"})
+			check.Errorf(key, "is only for %s; remove it", types)
 		}
 	}
-	stray(!paired && (d.Other.Bug != "" || d.Other.Signatures != nil), "other", "a merge or a split")
-	stray(d.Type != model.Mute && !d.Until.IsZero(), "until", "a mute")
-	stray(d.Type != model.Link && d.Issue != "", "issue", "a link")
-	stray(d.Type != model.Link && d.Tracker != "", "tracker", "a link")
-	return problems
+	onlyFor(!paired && (d.Other.Bug != "" || d.Other.Signatures != nil), "other", "a merge or a split")
+	onlyFor(d.Type != model.Mute && !d.Until.IsZero(), "until", "a mute")
+	onlyFor(d.Type != model.Link && d.Issue != "", "issue", "a link")
+	onlyFor(d.Type != model.Link && d.Tracker != "", "tracker", "a link")
 }
 
 func (d *decision) stated() model.StatedDecision {
 	return model.StatedDecision{
-		Type: d.Type, Member: model.Member(d.member), Other: model.Member(d.Other),
+		Type: d.Type, Member: model.Member(d.Member), Other: model.Member(d.Other),
 		Until: d.Until, Tracker: d.Tracker, Issue: d.Issue,
 	}
 }
@@ -86,12 +83,8 @@ func MarshalDecisions(decisions []model.StatedDecision) []byte {
 		return []byte("decisions: []\n")
 	}
 	// Go's quoting is YAML's too, and keeps an id of digits a string for every reader.
-	quoteAll := func(items []string) string {
-		quoted := make([]string, len(items))
-		for i, item := range items {
-			quoted[i] = strconv.Quote(item)
-		}
-		return "[" + strings.Join(quoted, ", ") + "]"
+	quoteAll := func(signatures []string) string {
+		return strings.ReplaceAll(fmt.Sprintf("%q", signatures), `" "`, `", "`)
 	}
 	b := bytes.NewBufferString("decisions:\n")
 	for _, d := range decisions {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -8,227 +9,139 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/dejabug/dejabug/internal/setting"
 )
 
-// A decoder fills Go values from a tree by their yaml tags. Unlike the YAML
-// library's, it goes on after a mistake, quotes no value, and remembers the
-// line of each key for the checks that follow.
-type decoder struct {
-	// lines holds the line of each path, such as "sources[0].app.id".
-	lines map[string]int
-	// spoilt holds the paths whose mistake is already reported.
-	spoilt   map[string]bool
-	mistakes []mistake
-}
-
-func (d *decoder) refuse(path, text string) {
-	d.mistakes = append(d.mistakes, mistake{lineOf(d.lines, path), path, text})
-	d.spoilt[path] = true
-}
-
-// report adds a section's problems, but for those that follow from an earlier mistake.
-func (d *decoder) report(section string, problems []problem) {
-	for _, p := range problems {
-		path := join(section, p.key)
-		follows := false
-		for above := path; above != ""; above = parent(above) {
-			follows = follows || d.spoilt[above]
-		}
-		if !follows {
-			d.mistakes = append(d.mistakes, mistake{lineOf(d.lines, path), path, p.text})
-		}
+// decode sets the fields of c that the document names.
+func (l *loader) decode(root ast.Node, c *Config) {
+	if err := yaml.NodeToValue(l.normalize(root, reflect.TypeFor[Config](), ""), c, yaml.Strict()); err != nil {
+		l.addSyntaxError(err, "")
 	}
 }
 
-// decode leaves v, with its default, alone where n is wrong.
-func (d *decoder) decode(n *node, v reflect.Value, path string) {
-	switch kind := v.Kind(); {
-	case kind == reflect.Interface:
-		if n.shape != empty {
-			v.Set(reflect.ValueOf(n.plain()))
-		}
-	case kind == reflect.Pointer:
-		if v.IsNil() {
-			v.Set(reflect.New(v.Type().Elem()))
-		}
-		d.decode(n, v.Elem(), path)
+// normalize prepares a value of type t for the library, which stops at its first
+// error, quotes the file, and knows neither 7d nor 5%. It records each key's line,
+// and reports a value that is wrong and replaces it with null, which keeps the default.
+func (l *loader) normalize(n ast.Node, t reflect.Type, path string) ast.Node {
+	isNull := n.Type() == ast.NullType
+	switch kind := t.Kind(); {
+	case kind == reflect.Interface: // Only the user knows its form, as with a Jira custom field.
+		return n
+	case kind == reflect.Pointer && !isNull:
+		return l.normalize(n, t.Elem(), path)
 	case kind == reflect.Slice:
-		d.decodeList(n, v, path)
-	case kind == reflect.Map, kind == reflect.Struct && v.Type() != reflect.TypeFor[time.Time]():
-		d.decodeMapping(n, v, path)
-	case n.shape == empty:
-		d.refuse(path, "has no value; give one, or remove the key")
-	case n.shape != scalar:
-		d.refuse(path, "takes a single value; put 'quotes' round one that starts with [ or {")
+		return l.normalizeList(n, t.Elem(), path)
+	case kind == reflect.Map, kind == reflect.Struct && t != reflect.TypeFor[time.Time]():
+		return l.normalizeMapping(n, t, path)
+	case isNull:
+		return l.reject(n, path, "has no value; give one, or remove the key")
+	case !isScalar(n):
+		return l.reject(n, path, "takes a single value; put 'quotes' round one that starts with [ or {")
+	}
+	value, err := l.scalar(n, t, path)
+	if err != nil {
+		return l.reject(n, path, err.Error())
+	}
+	return value
+}
+
+func isScalar(n ast.Node) bool { return n.Type() != ast.MappingType && n.Type() != ast.SequenceType }
+
+func (l *loader) normalizeList(n ast.Node, item reflect.Type, path string) ast.Node {
+	list := ast.Sequence(n.GetToken(), false)
+	switch written, ok := n.(*ast.SequenceNode); {
+	case ok:
+		list.Values = slices.Clone(written.Values) // An alias may share them.
+	case n.Type() == ast.NullType:
+		return n
+	case isScalar(n) && item.Kind() == reflect.String:
+		list.Values = []ast.Node{n}
 	default:
-		if err := setScalar(v, n.text); err != nil {
-			d.refuse(path, err.Error())
-		} else if text := misplacedSecret(path, n.text); text != "" {
-			d.refuse(path, text)
-		}
+		return l.reject(n, path, `must be a list; start each item with "- "`)
 	}
+	for i, value := range list.Values {
+		l.lines[setting.Index(path, i)] = line(value)
+		list.Values[i] = l.normalize(value, item, setting.Index(path, i))
+	}
+	return list
 }
 
-func (d *decoder) decodeList(n *node, v reflect.Value, path string) {
-	items := n.items
-	switch {
-	case n.shape == scalar && v.Type().Elem().Kind() == reflect.String:
-		items = []*node{n}
-	case n.shape == scalar, n.shape == mapping:
-		d.refuse(path, `must be a list; start each item with "- "`)
-		return
-	case n.shape == empty:
-		return
+func (l *loader) normalizeMapping(n ast.Node, t reflect.Type, path string) ast.Node {
+	written, ok := n.(*ast.MappingNode)
+	if n.Type() == ast.NullType {
+		return n
+	} else if !ok {
+		return l.reject(n, path, `must hold keys, each written as "key: value"`)
 	}
-	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
-	for i, item := range items {
-		d.lines[index(path, i)] = item.line
-		d.decode(item, v.Index(i), index(path, i))
+	mapping := ast.Mapping(n.GetToken(), false)
+	for _, pair := range written.Values {
+		key := textOf(pair.Key)
+		below, valueType := setting.Join(path, key), typeOfKey(t, key)
+		if first, twice := l.lines[below]; valueType == nil {
+			text, meant := unknownKey(key, t)
+			l.add(line(pair.Key), path, text)
+			l.rejected[setting.Join(path, cmp.Or(meant, key))] = true
+		} else if twice {
+			l.add(line(pair.Key), below, fmt.Sprintf("is already set on line %d; keep one of the two", first))
+		} else {
+			l.lines[below] = line(pair.Key)
+			mapping.Values = append(mapping.Values, ast.MappingValue(pair.Start, pair.Key, l.normalize(pair.Value, valueType, below)))
+		}
 	}
+	return mapping
 }
 
-func (d *decoder) decodeMapping(n *node, v reflect.Value, path string) {
-	if n.shape == scalar || n.shape == list {
-		d.refuse(path, `must hold keys, each written as "key: value"`)
-		return
+// typeOfKey returns the type of a key's value in a map or struct, or nil if it has no such key.
+func typeOfKey(t reflect.Type, key string) reflect.Type {
+	if t.Kind() == reflect.Map {
+		return t.Elem()
 	}
-	var fields []field
-	if v.Kind() == reflect.Struct {
-		fields = fieldsOf(v.Type())
-	} else if v.IsNil() {
-		v.Set(reflect.MakeMap(v.Type()))
-	}
-	for _, e := range n.entries {
-		at := slices.IndexFunc(fields, func(f field) bool { return f.key == e.key })
-		if at < 0 && v.Kind() == reflect.Struct {
-			text, meant := unknownKey(e.key, fields)
-			d.mistakes = append(d.mistakes, mistake{e.line, path, text})
-			if meant != "" {
-				d.spoilt[join(path, meant)] = true
-			}
-			continue
+	for _, f := range setting.Fields(t) {
+		if f.Key == key {
+			return f.Type
 		}
-		below := join(path, e.key)
-		if first, twice := d.lines[below]; twice {
-			d.mistakes = append(d.mistakes, mistake{e.line, below, fmt.Sprintf("is already set on line %d; keep one of the two", first)})
-			continue
-		}
-		d.lines[below] = e.line
-		if at >= 0 {
-			d.decode(e.value, v.FieldByIndex(fields[at].index), below)
-			continue
-		}
-		value := reflect.New(v.Type().Elem()).Elem()
-		d.decode(e.value, value, below)
-		v.SetMapIndex(reflect.ValueOf(e.key).Convert(v.Type().Key()), value)
-	}
-}
-
-// plain returns a value whose form only the user knows, such as a Jira custom field's.
-func (n *node) plain() any {
-	switch n.shape {
-	case list:
-		items := make([]any, len(n.items))
-		for i, item := range n.items {
-			items[i] = item.plain()
-		}
-		return items
-	case mapping:
-		entries := make(map[string]any, len(n.entries))
-		for _, e := range n.entries {
-			entries[e.key] = e.value.plain()
-		}
-		return entries
-	default:
-		return n.typed
-	}
-}
-
-func setScalar(v reflect.Value, text string) error {
-	switch {
-	case v.Type() == reflect.TypeFor[time.Duration]():
-		length, err := ParseDuration(text)
-		if err != nil {
-			return err
-		}
-		v.SetInt(int64(length))
-	case v.Type() == reflect.TypeFor[time.Time]():
-		t, err := ParseTime(text)
-		if err != nil {
-			return err
-		}
-		v.Set(reflect.ValueOf(t))
-	case v.Kind() == reflect.String:
-		v.SetString(text)
-	case v.Kind() == reflect.Bool:
-		word := strings.ToLower(text)
-		yes := word == "true" || word == "yes" || word == "on"
-		if !yes && word != "false" && word != "no" && word != "off" {
-			return errors.New("must be true or false")
-		}
-		v.SetBool(yes)
-	case v.CanInt():
-		n, err := strconv.ParseInt(text, 10, v.Type().Bits())
-		if err != nil {
-			return errors.New("must be a whole number, such as 3")
-		}
-		v.SetInt(n)
-	case v.CanFloat():
-		digits, percent := strings.CutSuffix(text, "%")
-		n, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-		if err != nil {
-			return errors.New("must be a number, such as 0.05 or 5%")
-		}
-		if percent {
-			n /= 100
-		}
-		v.SetFloat(n)
-	default:
-		return fmt.Errorf("cannot be read as a %s", v.Type())
 	}
 	return nil
 }
 
-// A field is a struct's field that a key sets.
-type field struct {
-	key   string
-	index []int
-}
+var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 
-// fieldsOf lists the tagged fields of t, with those of the structs that it inlines.
-func fieldsOf(t reflect.Type) []field {
-	var fields []field
-	for f := range t.Fields() {
-		key, options, _ := strings.Cut(f.Tag.Get("yaml"), ",")
-		switch {
-		case options == "inline":
-			for _, inner := range fieldsOf(f.Type) {
-				fields = append(fields, field{inner.key, slices.Concat(f.Index, inner.index)})
-			}
-		case key != "" && key != "-":
-			fields = append(fields, field{key, f.Index})
+// scalar rewrites a value in the form that the library takes for type t. Its error quotes nothing.
+func (l *loader) scalar(n ast.Node, t reflect.Type, path string) (ast.Node, error) {
+	text := textOf(n)
+	switch {
+	case t == reflect.TypeFor[time.Duration]():
+		length, err := ParseDuration(text)
+		return stringNode(n, length.String()), err
+	case t == reflect.TypeFor[time.Time]():
+		at, err := ParseTime(text)
+		return stringNode(n, at.Format(time.RFC3339Nano)), err
+	case t.Kind() == reflect.Bool:
+		if value, ok := booleans[strings.ToLower(text)]; ok {
+			return yaml.ValueToNode(value)
 		}
-	}
-	return fields
-}
-
-func join(path, key string) string {
-	if path == "" || key == "" {
-		return path + key
-	}
-	return path + "." + key
-}
-
-func index(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }
-
-func parent(path string) string { return path[:max(0, strings.LastIndexAny(path, ".["))] }
-
-// lineOf returns the line of path, or of the nearest section above it that the file has.
-func lineOf(lines map[string]int, path string) int {
-	for ; path != ""; path = parent(path) {
-		if line, ok := lines[path]; ok {
-			return line
+		return nil, errors.New("must be true or false")
+	case t.Kind() == reflect.Int, t.Kind() == reflect.Int64:
+		if value, err := strconv.ParseInt(text, 10, t.Bits()); err == nil {
+			return yaml.ValueToNode(value)
 		}
+		return nil, errors.New("must be a whole number, such as 3")
+	case t.Kind() == reflect.Float64:
+		digits, percent := strings.CutSuffix(text, "%")
+		value, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+		if err != nil {
+			return nil, errors.New("must be a number, such as 0.05 or 5%")
+		}
+		if percent {
+			value /= 100
+		}
+		return stringNode(n, fmt.Sprint(value)), nil
+	case strings.HasSuffix(path, "_file"):
+		return stringNode(n, l.checker.Path(text)), misplacedSecret(path, text)
 	}
-	return 1
+	return stringNode(n, text), misplacedSecret(path, text)
 }

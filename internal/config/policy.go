@@ -1,17 +1,20 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/setting"
 )
 
-// judgement holds the sections that [Config.Policy] and [Config.Rules] hand out.
-type judgement struct {
+// Triage holds the sections that [Config.Policy] and [Config.Rules] hand out.
+type Triage struct {
 	// Policy decides what is filed, and what happens after.
 	Policy policy `yaml:"policy"`
 	// Routes send bugs to a tracker and its people. The first that matches wins.
@@ -27,13 +30,13 @@ type policy struct {
 	Threshold int `yaml:"threshold"`
 	// Window is how far back runs count.
 	Window time.Duration `yaml:"window"`
-	// MinRate is the least share of its jobs' runs that a bug must hit.
+	// MinRate is the smallest share of its jobs' runs that a bug must hit.
 	MinRate float64 `yaml:"min_rate"`
 	// MaxNewPerCycle caps the issues that one cycle files.
 	MaxNewPerCycle int `yaml:"max_new_per_cycle"`
 	// MaxOpen caps the open issues.
 	MaxOpen int `yaml:"max_open"`
-	// CommentEvery is the least time between two "still failing" comments on an issue.
+	// CommentEvery is the shortest time between two "still failing" comments on an issue.
 	CommentEvery time.Duration `yaml:"comment_every"`
 	// Settle is how long an unanswered write must stay unseen before it is sent again.
 	Settle time.Duration `yaml:"settle"`
@@ -78,7 +81,8 @@ func defaultPolicy() policy {
 	}
 }
 
-type thresholds struct {
+// Thresholds replace the policy's for a job or a route.
+type Thresholds struct {
 	// Threshold replaces policy.threshold.
 	Threshold *int `yaml:"threshold"`
 	// MinRate replaces policy.min_rate.
@@ -89,7 +93,7 @@ type jobPolicy struct {
 	// Job is a glob of job names.
 	Job string `yaml:"job"`
 
-	thresholds `yaml:",inline"`
+	Thresholds `yaml:",inline"`
 }
 
 type route struct {
@@ -115,7 +119,7 @@ type route struct {
 	// Component is the Jira component of the route's issues.
 	Component string `yaml:"component"`
 
-	thresholds `yaml:",inline"`
+	Thresholds `yaml:",inline"`
 
 	// MaxNewPerCycle caps the issues that one cycle files for the route.
 	MaxNewPerCycle *int `yaml:"max_new_per_cycle"`
@@ -125,7 +129,7 @@ type route struct {
 
 // Policy returns the policy, with its routes and decisions.
 func (c *Config) Policy() model.Policy {
-	p := &c.judgement.Policy
+	p := &c.Triage.Policy
 	out := model.Policy{
 		Threshold: p.Threshold, Window: p.Window, MinRate: p.MinRate,
 		MaxNewPerCycle: p.MaxNewPerCycle, MaxOpen: p.MaxOpen,
@@ -165,101 +169,85 @@ func orZero[T any](p *T) T {
 
 // rateOver returns the rate as the model takes it, where 0 keeps the policy's.
 // So a written 0 that lifts the policy's rate becomes one that every bug meets.
-func (t thresholds) rateOver(policyRate float64) float64 {
+func (t Thresholds) rateOver(policyRate float64) float64 {
 	if t.MinRate != nil && *t.MinRate == 0 && policyRate > 0 {
 		return math.SmallestNonzeroFloat64
 	}
 	return orZero(t.MinRate)
 }
 
-func (j *judgement) check(d *decoder, dir string, sources, trackers []string) {
-	d.report("policy", j.Policy.check(dir))
-	for i, job := range j.Policy.Jobs {
-		d.report(index("policy.jobs", i), job.check())
+func (t *Triage) check(check setting.Checker, sources, trackers []string) {
+	t.Policy.check(check.In("policy"))
+	for i := range t.Routes {
+		t.Routes[i].Name = cmp.Or(t.Routes[i].Name, fmt.Sprintf("route %d", i+1))
 	}
-	var names []string
-	for i := range j.Routes {
-		r := &j.Routes[i]
-		if r.Name == "" {
-			r.Name = fmt.Sprintf("route %d", i+1)
-		}
-		d.report(index("routes", i), append(r.check(sources, trackers), checkUnique(r.Name, names)...))
-		names = append(names, r.Name)
-	}
-	d.report("rules", j.Rules.check())
-	for i := range j.Decisions {
-		d.report(index("decisions", i), j.Decisions[i].check(trackers))
+	checkRoute := func(r *route, check setting.Checker) { r.check(check, sources, trackers) }
+	checkNamed(check, "routes", t.Routes, checkRoute, func(r *route) string { return r.Name })
+	t.Rules.check(check.In("rules"))
+	for i := range t.Decisions {
+		t.Decisions[i].check(check.In(setting.Index("decisions", i)), trackers)
 	}
 }
 
-func (p *policy) check(dir string) []problem {
-	problems := slices.Concat(
-		thresholds{&p.Threshold, &p.MinRate}.check(),
-		atLeast("max_new_per_cycle", &p.MaxNewPerCycle, 0),
-		atLeast("max_open", &p.MaxOpen, 0),
-		atLeast("storm_size", &p.StormSize, 2),
-	)
+func (p *policy) check(check setting.Checker) {
+	Thresholds{&p.Threshold, &p.MinRate}.check(check)
+	checkMin(check, "max_new_per_cycle", &p.MaxNewPerCycle, 0)
+	checkMin(check, "max_open", &p.MaxOpen, 0)
+	checkMin(check, "storm_size", &p.StormSize, 2)
 	if p.Window == 0 {
-		problems = append(problems, problem{"window", "must be longer than 0, or no run would count; try 7d"})
+		check.Errorf("window", "must be longer than 0, or no run would count; try 7d")
 	}
 	if p.CodeOwners != "" {
 		var err error
-		if p.owners, err = readText(fromDir(dir, p.CodeOwners)); err != nil {
-			problems = append(problems, problem{"codeowners", err.Error() + "; give the file's path from the config's folder"})
+		if p.owners, err = readText(check.Path(p.CodeOwners)); err != nil {
+			check.Errorf("codeowners", "%v; give the file's path from the config's folder", err)
+		}
+		for i, line := range strings.Split(p.owners, "\n") {
+			if rule, _, _ := strings.Cut(line, "#"); !utf8.ValidString(rule) {
+				check.Errorf("codeowners", "%s:%d: %s", p.CodeOwners, i+1, notUTF8)
+			}
 		}
 	}
-	return problems
+	for i, j := range p.Jobs {
+		job := check.In(setting.Index("jobs", i))
+		job.Require("job", j.Job != "", `"nightly-*"`)
+		j.check(job)
+	}
 }
 
-func (t thresholds) check() []problem {
-	problems := atLeast("threshold", t.Threshold, 1)
+func (t Thresholds) check(check setting.Checker) {
+	checkMin(check, "threshold", t.Threshold, 1)
 	if rate := orZero(t.MinRate); math.IsNaN(rate) || rate < 0 || rate > 1 {
-		problems = append(problems, problem{"min_rate", "must be a share from 0 to 1, such as 0.05 or 5%"})
+		check.Errorf("min_rate", "must be a share from 0 to 1, such as 0.05 or 5%%")
 	}
-	return problems
 }
 
-func (j jobPolicy) check() []problem {
-	problems := j.thresholds.check()
-	if j.Job == "" {
-		problems = append(problems, problem{"job", `is missing; give a job's name or a glob, such as "nightly-*"`})
-	}
-	return problems
-}
-
-func (r *route) check(sources, trackers []string) []problem {
-	problems := slices.Concat(
-		r.thresholds.check(),
-		atLeast("max_new_per_cycle", r.MaxNewPerCycle, 1),
-		atLeast("max_open", r.MaxOpen, 1),
-		checkRegexp("subject", r.Subject),
-		checkRegexp("message", r.Message),
-		checkTrackerName(r.Tracker, trackers),
-	)
+func (r *route) check(check setting.Checker, sources, trackers []string) {
+	r.Thresholds.check(check)
+	checkMin(check, "max_new_per_cycle", r.MaxNewPerCycle, 1)
+	checkMin(check, "max_open", r.MaxOpen, 1)
+	checkRegexp(check, "subject", r.Subject)
+	checkRegexp(check, "message", r.Message)
+	checkName(check, "tracker", r.Tracker, trackers)
 	if !strings.Contains(r.Source, "*") {
-		problems = append(problems, checkName("source", r.Source, sources)...)
+		checkName(check, "source", r.Source, sources)
 	}
-	return problems
 }
 
-func atLeast(key string, n *int, least int) []problem {
-	if n != nil && *n < least {
-		return []problem{{key, fmt.Sprintf("must be at least %d", least)}}
+func checkMin(check setting.Checker, key string, n *int, minimum int) {
+	if n != nil && *n < minimum {
+		check.Errorf(key, "must be at least %d", minimum)
 	}
-	return nil
-}
-
-func checkTrackerName(name string, trackers []string) []problem {
-	return checkName("tracker", name, trackers)
 }
 
 // checkName checks a key that refers to a source or tracker.
-func checkName(key, name string, names []string) []problem {
+func checkName(check setting.Checker, key, name string, names []string) {
 	if name == "" || len(names) == 0 || slices.Contains(names, name) {
-		return nil
+		return
 	}
 	if meant := nearest(name, names); meant != "" {
-		return []problem{{key, fmt.Sprintf("no %s has this name; did you mean %q?", key, meant)}}
+		check.Errorf(key, "no %s has this name; did you mean %q?", key, meant)
+	} else {
+		check.Errorf(key, "no %s has this name; use one of %s", key, strings.Join(names, ", "))
 	}
-	return []problem{{key, fmt.Sprintf("no %s has this name; use one of %s", key, strings.Join(names, ", "))}}
 }

@@ -2,11 +2,11 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"regexp/syntax"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/setting"
 )
 
 type rules struct {
@@ -31,7 +31,7 @@ type bugRule struct {
 
 // Rules returns the rules for fingerprints. The values of [Config.Secrets] are not among them.
 func (c *Config) Rules() fingerprint.Rules {
-	r := c.judgement.Rules
+	r := c.Triage.Rules
 	out := fingerprint.Rules{Redact: r.Redact, Ignore: r.Ignore, Mask: r.Mask, KeepApart: r.KeepApart}
 	for _, b := range r.Bugs {
 		out.Bugs = append(out.Bugs, fingerprint.BugRule(b))
@@ -39,11 +39,10 @@ func (c *Config) Rules() fingerprint.Rules {
 	return out
 }
 
-func (r *rules) check() []problem {
-	var problems []problem
+func (r *rules) check(check setting.Checker) {
 	each := func(key string, patterns []string) {
 		for i, pattern := range patterns {
-			problems = append(problems, checkRulePattern(index(key, i), pattern)...)
+			checkRulePattern(check, setting.Index(key, i), pattern)
 		}
 	}
 	each("redact", r.Redact)
@@ -51,33 +50,29 @@ func (r *rules) check() []problem {
 	each("mask", r.Mask)
 	each("keep_apart", r.KeepApart)
 	for i, b := range r.Bugs {
-		if b.Name == "" {
-			problems = append(problems, problem{index("bugs", i) + ".name", "is missing; it is the bug's title"})
-		}
-		problems = append(problems, checkRulePattern(index("bugs", i)+".pattern", b.Pattern)...)
+		rule := check.In(setting.Index("bugs", i))
+		rule.Require("name", b.Name != "", "DNS is down")
+		checkRulePattern(rule, "pattern", b.Pattern)
 	}
-	return problems
 }
 
-func checkRulePattern(key, pattern string) []problem {
+func checkRulePattern(check setting.Checker, key, pattern string) {
 	if pattern == "" {
-		return []problem{{key, "needs a regular expression"}}
+		check.Errorf(key, "needs a regular expression")
+	} else if re := checkRegexp(check, key, pattern); re != nil && re.MatchString("") {
+		check.Errorf(key, `matches empty text, and so everything; look for a stray "|", or a "*" that should be "+"`)
 	}
-	if re, err := regexp.Compile(pattern); err == nil && re.MatchString("") {
-		return []problem{{key, `matches empty text, and so everything; look for a stray "|", or a "*" that should be "+"`}}
-	}
-	return checkRegexp(key, pattern)
 }
 
 // checkRegexp does not quote the pattern, since one for redaction may spell out a secret.
-func checkRegexp(key, pattern string) []problem {
-	_, err := regexp.Compile(pattern)
-	if err == nil {
-		return nil
+func checkRegexp(check setting.Checker, key, pattern string) *regexp.Regexp {
+	re, err := regexp.Compile(pattern)
+	if err != nil {
+		cause := syntax.ErrInternalError
+		if bad, ok := errors.AsType[*syntax.Error](err); ok {
+			cause = bad.Code
+		}
+		check.Errorf(key, `is not a regular expression in Go's syntax (%s); put \ before a literal ( [ * + or ?`, cause)
 	}
-	cause := syntax.ErrInternalError
-	if bad, ok := errors.AsType[*syntax.Error](err); ok {
-		cause = bad.Code
-	}
-	return []problem{{key, fmt.Sprintf(`is not a regular expression in Go's syntax (%s); put \ before a literal ( [ * + or ?`, cause)}}
+	return re
 }

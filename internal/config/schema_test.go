@@ -7,18 +7,19 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/goccy/go-yaml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/dejabug/dejabug/internal/setting"
+	"github.com/dejabug/dejabug/internal/source"
 )
 
 const schemaFile = "../../config.schema.json"
@@ -38,11 +39,15 @@ type schema struct {
 	Properties  map[string]*schema `json:"properties,omitempty"`
 }
 
-// fieldComments maps "Type.Field" to its comment, for this package's structs.
+// fieldComments maps "package.Type.Field" to its comment, for the config's structs.
 func fieldComments(t *testing.T) map[string]string {
 	t.Helper()
 	comments := map[string]string{}
-	names, _ := filepath.Glob("*.go")
+	var names []string
+	for _, dir := range []string{"../setting", "../source", "."} {
+		found, _ := filepath.Glob(dir + "/*.go")
+		names = append(names, found...)
+	}
 	for _, name := range names {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ParseComments)
 		if err != nil {
@@ -56,7 +61,7 @@ func fieldComments(t *testing.T) map[string]string {
 			if s, ok := spec.Type.(*ast.StructType); ok {
 				for _, f := range s.Fields.List {
 					for _, id := range f.Names {
-						comments[spec.Name.Name+"."+id.Name] = strings.Join(strings.Fields(f.Doc.Text()), " ")
+						comments[file.Name.Name+"."+spec.Name.Name+"."+id.Name] = strings.Join(strings.Fields(f.Doc.Text()), " ")
 					}
 				}
 			}
@@ -95,16 +100,16 @@ func schemaOf(t reflect.Type, comments map[string]string) *schema {
 		return s
 	}
 	s := &schema{Type: []string{"object", "null"}, Additional: new(false), Properties: map[string]*schema{}}
-	for _, f := range fieldsOf(t) {
-		owner, field := t, t.FieldByIndex(f.index)
-		if len(f.index) > 1 {
-			owner = t.FieldByIndex(f.index[:len(f.index)-1]).Type
+	for _, f := range setting.Fields(t) {
+		owner, field := t, t.FieldByIndex(f.Index)
+		if len(f.Index) > 1 {
+			owner = t.FieldByIndex(f.Index[:len(f.Index)-1]).Type
 		}
 		property := schemaOf(field.Type, comments)
-		if text, ok := strings.CutPrefix(comments[owner.Name()+"."+field.Name], field.Name+" "); ok {
-			property.Description = f.key + " " + text
+		if text, ok := strings.CutPrefix(comments[owner.String()+"."+field.Name], field.Name+" "); ok {
+			property.Description = f.Key + " " + text
 		}
-		s.Properties[f.key] = property
+		s.Properties[f.Key] = property
 	}
 	return s
 }
@@ -115,7 +120,7 @@ func configSchema(t *testing.T) *schema {
 	s.Dialect, s.Title = "http://json-schema.org/draft-07/schema#", "dejabug's config"
 	s.Required = []string{"sources", "trackers"}
 	for list, types := range map[string][]string{
-		"sources":   slices.Sorted(maps.Keys(sourceTypes)),
+		"sources":   source.Types(),
 		"trackers":  {"github", "jira", "local"},
 		"decisions": {"mute", "merge", "split", "link", "file"},
 	} {
@@ -200,11 +205,11 @@ func TestEveryKeyIsDocumented(t *testing.T) {
 		}
 		for key, below := range s.Properties {
 			if !regexp.MustCompile("[`.]" + key + "[`.]").Match(page) {
-				t.Errorf("docs/configuration.md lacks %s", join(path, key))
+				t.Errorf("docs/configuration.md lacks %s", setting.Join(path, key))
 			}
 			// These have pages of their own.
 			if key != "sources" && key != "trackers" && key != "server" && key != "commands" {
-				walk(join(path, key), below)
+				walk(setting.Join(path, key), below)
 			}
 		}
 	}

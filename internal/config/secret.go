@@ -1,38 +1,56 @@
 package config
 
 import (
-	"fmt"
-	"os"
+	"cmp"
+	"errors"
+	"regexp"
 	"strings"
+
+	"github.com/dejabug/dejabug/internal/setting"
 )
 
-// A Secret says where a secret is kept: the pair of keys KEY_env and KEY_file.
-type Secret struct {
-	Key, Env, File string
+// Secrets returns every secret that the config names, so that each can be redacted.
+func (c *Config) Secrets() []Secret { return setting.Secrets(c) }
+
+// CheckSecrets returns an [*Error] if a secret that a cycle needs cannot be read.
+func (c *Config) CheckSecrets() error { return c.checkSecrets(false) }
+
+// CheckAllSecrets is [Config.CheckSecrets] for the secrets of the server and its webhooks too.
+func (c *Config) CheckAllSecrets() error { return c.checkSecrets(true) }
+
+func (c *Config) checkSecrets(serving bool) error {
+	var mistakes []mistake
+	for _, s := range c.Secrets() {
+		top, _, _ := strings.Cut(s.Section, ".")
+		if !serving && (top == "server" || top == "commands" || s.Key == "webhook_secret") {
+			continue
+		}
+		if _, err := s.Read(); err != nil {
+			key := setting.Join(s.Section, s.Key)
+			mistakes = append(mistakes, mistake{cmp.Or(c.lines[key+"_env"], c.lines[key+"_file"]), s.Section, err.Error()})
+		}
+	}
+	return newError(c.file, mistakes...)
 }
 
-// Given reports whether the config names a place for the secret.
-func (s Secret) Given() bool { return s.Env != "" || s.File != "" }
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	// tokenLike matches a vendor's prefix, or an unbroken run longer than the words in a name.
+	tokenLike = regexp.MustCompile(`^(gh[pousr]_|github_pat_[0-9]|glpat-|xox[a-z]-)|[A-Za-z0-9]{24}`)
+)
 
-// Read returns the secret as it is now, or "" if none is given.
-func (s Secret) Read() (string, error) {
+// misplacedSecret catches a secret that was pasted where its variable's or
+// file's name belongs. Later messages quote that name.
+func misplacedSecret(path, value string) error {
 	switch {
-	case s.File != "":
-		data, err := os.ReadFile(s.File)
-		if err != nil {
-			return "", fmt.Errorf("%s_file: %w", s.Key, err)
-		}
-		value := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
-		if value == "" {
-			return "", fmt.Errorf("%s_file: %s is empty; put the secret in it", s.Key, s.File)
-		}
-		return value, nil
-	case s.Env != "":
-		value := strings.TrimSpace(os.Getenv(s.Env))
-		if value == "" {
-			return "", fmt.Errorf("%s_env: the variable %s is not set; export it, or use %s_file", s.Key, s.Env, s.Key)
-		}
-		return value, nil
+	case value == "":
+	case strings.HasSuffix(path, "_env") && strings.HasPrefix(value, "$"):
+		return errors.New(`takes the bare name of a variable; drop the "$"`)
+	case strings.HasSuffix(path, "_env") && (!variableName.MatchString(value) || tokenLike.MatchString(value)):
+		return errors.New("takes the name of an environment variable, such as MY_TOKEN, and never the secret itself")
+	case strings.HasSuffix(path, "_file") && (strings.Contains(value, "\n") || strings.Contains(value, "://") ||
+		tokenLike.MatchString(value) && !strings.ContainsAny(value, `/\.`)):
+		return errors.New("takes the path of a file, such as ./token.txt, and never the secret itself")
 	}
-	return "", nil
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/dejabug/dejabug/internal/httpclient"
+	"github.com/dejabug/dejabug/internal/setting"
 )
 
 // Server sets up the web server of serve.
@@ -84,115 +85,80 @@ func (p *TrustedProxy) Has(addr netip.Addr) bool {
 }
 
 // Secrets returns the secrets that only the server needs.
-func (s *Server) Secrets() []Secret {
-	var secrets []Secret
-	if s.OIDC != nil {
-		secrets = append(secrets, s.OIDC.ClientSecret())
-	}
-	for _, t := range s.APITokens {
-		secrets = append(secrets, t.Token())
-	}
-	return secrets
-}
+func (s *Server) Secrets() []Secret { return setting.Secrets(s) }
 
-func (s *Server) check(dir string) []problem {
-	var problems []problem
-	below := func(section string, found []problem) {
-		for _, p := range found {
-			problems = append(problems, problem{join(section, p.key), p.text})
-		}
-	}
+func (s *Server) check(check setting.Checker) {
 	s.Listen = cmp.Or(s.Listen, "127.0.0.1:8080")
 	_, port, err := net.SplitHostPort(s.Listen)
 	if err == nil {
 		_, err = strconv.ParseUint(port, 10, 16)
 	}
 	if err != nil {
-		problems = append(problems, problem{"listen", `must be a host and port, such as 127.0.0.1:8080, or ":8080" for every interface`})
+		check.Errorf("listen", `must be a host and port, such as 127.0.0.1:8080, or ":8080" for every interface`)
 	}
 	s.URL = strings.ToLower(strings.TrimSuffix(s.URL, "/"))
 	if u, err := url.Parse(s.URL); s.URL != "" && (err != nil || !isWeb(u) || s.URL != u.Scheme+"://"+u.Host) {
-		problems = append(problems, problem{"url", "must be a scheme and a host with no path, such as https://dejabug.example.com"})
+		check.Errorf("url", "must be a scheme and a host with no path, such as https://dejabug.example.com")
 	}
 	if s.OIDC != nil {
 		if s.URL == "" {
-			problems = append(problems, problem{"oidc", "needs server.url, to which the provider sends people back"})
+			check.Errorf("oidc", "needs server.url, to which the provider sends people back")
 		}
-		below("oidc", s.OIDC.check(dir))
+		s.OIDC.check(check.In("oidc"))
 	}
 	if s.TrustedProxy != nil {
-		below("trusted_proxy", s.TrustedProxy.check())
+		s.TrustedProxy.check(check.In("trusted_proxy"))
 	}
-	var names []string
-	for i := range s.APITokens {
-		t, section := &s.APITokens[i], index("api_tokens", i)
-		if t.Name == "" {
-			below(section, []problem{{"name", "is missing; it is recorded as the author of the script's decisions"}})
-		}
-		below(section, checkUnique(t.Name, names))
-		below(section, checkOnePlace(t.Token()))
-		t.TokenFile, names = fromDir(dir, t.TokenFile), append(names, t.Name)
-	}
-	return problems
+	checkNamed(check, "api_tokens", s.APITokens, (*APIToken).check, func(t *APIToken) string { return t.Name })
+}
+
+func (t *APIToken) check(check setting.Checker) {
+	check.Require("name", t.Name != "", "deploy-script")
+	check.Require("token_env", t.Token().Given(), "DEJABUG_API_TOKEN")
 }
 
 func isWeb(u *url.URL) bool { return (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" }
 
-// checkOnePlace checks a secret that must be given.
-func checkOnePlace(s Secret) []problem {
-	switch {
-	case !s.Given():
-		return []problem{{s.Key + "_env", "is missing; name the variable that holds the secret, or use " + s.Key + "_file"}}
-	case s.Env != "" && s.File != "":
-		return []problem{{s.Key + "_file", s.Key + "_env is set too; keep one of the two"}}
-	}
-	return nil
-}
-
-func (o *OIDC) check(dir string) []problem {
-	problems := checkOnePlace(o.ClientSecret())
+func (o *OIDC) check(check setting.Checker) {
+	check.Require("client_secret_env", o.ClientSecret().Given(), "OIDC_CLIENT_SECRET")
 	if u, err := url.Parse(o.Issuer); err != nil || !isWeb(u) || u.Scheme != "https" && !httpclient.IsLoopback(u) {
-		problems = append(problems, problem{"issuer", "must be the provider's https address, such as https://accounts.google.com"})
+		check.Errorf("issuer", "must be the provider's https address, such as https://accounts.google.com")
 	}
 	if o.ClientID == "" {
-		problems = append(problems, problem{"client_id", "is missing; the provider gives one when you register dejabug"})
+		check.Errorf("client_id", "is missing; the provider gives one when you register dejabug")
 	}
 	if len(o.Users)+len(o.Domains)+len(o.Groups) == 0 {
-		problems = append(problems, problem{"", "needs users, domains or groups, or else anyone with an account at the provider could log in"})
+		check.Errorf("", "needs users, domains or groups, or else anyone with an account at the provider could log in")
 	}
 	for i, domain := range o.Domains {
 		if domain == "" || strings.ContainsAny(domain, "@*/ ") {
-			problems = append(problems, problem{index("domains", i), "must be a plain domain, such as example.com"})
+			check.Errorf(setting.Index("domains", i), "must be a plain domain, such as example.com")
 		}
 	}
-	o.ClientSecretFile, o.CAFile = fromDir(dir, o.ClientSecretFile), fromDir(dir, o.CAFile)
 	o.GroupsClaim = cmp.Or(o.GroupsClaim, "groups")
-	return problems
 }
 
 var headerName = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
 
-func (p *TrustedProxy) check() []problem {
-	var problems []problem
+func (p *TrustedProxy) check(check setting.Checker) {
 	if !headerName.MatchString(p.Header) {
-		problems = append(problems, problem{"header", "must name the header that holds the user, such as X-Forwarded-User"})
+		check.Errorf("header", "must name the header that holds the user, such as X-Forwarded-User")
 	}
 	if len(p.From) == 0 {
-		problems = append(problems, problem{"from", "must list the proxy's addresses, such as [127.0.0.1] or [10.0.4.0/24]"})
+		check.Errorf("from", "must list the proxy's addresses, such as [127.0.0.1] or [10.0.4.0/24]")
 	}
 	for i, text := range p.From {
 		prefix, err := netip.ParsePrefix(text)
-		if addr, notOne := netip.ParseAddr(text); notOne == nil {
+		if addr, addrErr := netip.ParseAddr(text); addrErr == nil {
 			prefix, err = addr.Unmap().Prefix(addr.Unmap().BitLen())
 		}
 		switch {
 		case err != nil:
-			problems = append(problems, problem{index("from", i), "must be an IP address or a CIDR range, such as 10.0.4.0/24"})
+			check.Errorf(setting.Index("from", i), "must be an IP address or a CIDR range, such as 10.0.4.0/24")
 		case prefix.Bits() == 0:
-			problems = append(problems, problem{index("from", i), "covers every address, so anyone could name themselves; list only the proxy's"})
+			check.Errorf(setting.Index("from", i), "covers every address, so anyone could name themselves; list only the proxy's")
 		default:
 			p.ranges = append(p.ranges, prefix)
 		}
 	}
-	return problems
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 	"time"
+
+	"github.com/dejabug/dejabug/internal/setting"
 )
 
 const defaultRetention = 90 * day
@@ -23,24 +25,19 @@ type State struct {
 // URL returns where the PostgreSQL URL is kept. With SQLite none is given.
 func (s State) URL() Secret { return Secret{Key: "url", Env: s.URLEnv, File: s.URLFile} }
 
-func (s *State) check(dir string, window time.Duration, retentionGiven bool) []problem {
-	var problems []problem
+func (s *State) check(check setting.Checker, window time.Duration, retentionGiven bool) {
 	switch {
-	case s.URLEnv != "" && s.URLFile != "":
-		problems = append(problems, problem{"url_file", "url_env is set too; keep one of the two"})
 	case s.URL().Given() && s.Path != "":
-		problems = append(problems, problem{"path", "names an SQLite file, but a PostgreSQL URL is set too; keep one of the two"})
+		check.Errorf("path", "names an SQLite file, but a PostgreSQL URL is set too; keep one of the two")
 	case strings.Contains(s.Path, "://"):
-		problems = append(problems, problem{"path", "takes the path of an SQLite file; for PostgreSQL, put the URL in a variable and name that with url_env"})
+		check.Errorf("path", "takes the path of an SQLite file; for PostgreSQL, put the URL in a variable and name that with url_env")
 	case !s.URL().Given():
-		s.Path = fromDir(dir, cmp.Or(s.Path, "dejabug.db"))
+		s.Path = check.Path(cmp.Or(s.Path, "dejabug.db"))
 	}
-	s.URLFile = fromDir(dir, s.URLFile)
 
 	if !retentionGiven {
 		s.Retention = max(defaultRetention, window)
 	} else if s.Retention < window {
-		problems = append(problems, problem{"retention", "is shorter than policy.window, so runs that still count would be dropped; raise it"})
+		check.Errorf("retention", "is shorter than policy.window, so runs that still count would be dropped; raise it")
 	}
-	return problems
 }

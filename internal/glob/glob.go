@@ -12,7 +12,7 @@ import (
 // A "*" matches slashes too, and a name always matches itself.
 func MatchName(globs []string, names ...string) bool {
 	flat := func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }
-	return chosen(globs, func(glob string) bool {
+	return matchList(globs, func(glob string) bool {
 		return slices.ContainsFunc(names, func(name string) bool {
 			return glob == name || doublestar.MatchUnvalidated(flat(glob), flat(name))
 		})
@@ -21,11 +21,11 @@ func MatchName(globs []string, names ...string) bool {
 
 // MatchPath reports whether globs choose a path. Only "**" matches slashes.
 func MatchPath(globs []string, path string) bool {
-	return chosen(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
+	return matchList(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
 }
 
-// chosen applies a list in which "!" excludes, and which includes all unless it names some.
-func chosen(globs []string, match func(glob string) bool) bool {
+// matchList applies a list in which "!" excludes, and which includes all unless it names some.
+func matchList(globs []string, match func(glob string) bool) bool {
 	named, included := false, false
 	for _, glob := range globs {
 		if rest, ok := strings.CutPrefix(glob, "!"); !ok {
@@ -48,4 +48,10 @@ func LiteralPrefix(glob string) (prefix string, whole bool) {
 // Included returns the globs that do not exclude.
 func Included(globs []string) []string {
 	return slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return strings.HasPrefix(glob, "!") })
+}
+
+// Valid reports whether glob, with or without its "!", is well formed.
+func Valid(glob string) bool {
+	glob = strings.TrimPrefix(glob, "!")
+	return glob != "" && doublestar.ValidatePattern(glob)
 }

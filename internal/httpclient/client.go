@@ -32,7 +32,7 @@ type Config struct {
 	Credential Credential
 	// CAFile holds PEM certificates to trust beside the system's.
 	CAFile string
-	// Proxy overrides HTTPS_PROXY and its kin.
+	// Proxy overrides HTTPS_PROXY and the related variables.
 	Proxy string
 	// Timeout bounds the wait for a reply's header, and each wait for more of
 	// its body. A long download that keeps moving is never cut. Zero means 30 s.
@@ -48,11 +48,11 @@ func New(c Config) (*http.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	wire, err := newWire(c)
+	transport, err := newTransport(c)
 	if err != nil {
 		return nil, err
 	}
-	next := &watcher{next: wire, timeout: cmp.Or(c.Timeout, defaultTimeout)}
+	next := &idleTimeout{next: transport, timeout: cmp.Or(c.Timeout, defaultTimeout)}
 	sign, err := c.Credential.signer(base, next)
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func ParseBase(raw string) (*url.URL, error) {
 	u, err := url.Parse(raw)
 	switch {
 	case err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https"):
-		return nil, errors.New("the url is no web address; write it like https://host.example.com")
+		return nil, errors.New("the url is not a web address; write it like https://host.example.com")
 	case u.User != nil:
 		return nil, errors.New("the url holds a login; take it out, and use user and token_env")
 	case u.RawQuery != "" || u.Fragment != "":
@@ -87,11 +87,11 @@ func ParseProxy(raw string) (*url.URL, error) {
 			return u, nil
 		}
 	}
-	return nil, errors.New("the proxy is no address; write it like http://proxy.example.com:3128")
+	return nil, errors.New("the proxy is not an address; write it like http://proxy.example.com:3128")
 }
 
-func newWire(c Config) (*http.Transport, error) {
-	wire := &http.Transport{
+func newTransport(c Config) (*http.Transport, error) {
+	transport := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 15 * time.Second}).DialContext,
 		TLSClientConfig:     &tls.Config{MinVersion: tls.VersionTLS12},
@@ -106,7 +106,7 @@ func newWire(c Config) (*http.Transport, error) {
 		if err != nil {
 			return nil, err
 		}
-		wire.Proxy = http.ProxyURL(proxy)
+		transport.Proxy = http.ProxyURL(proxy)
 	}
 	if c.CAFile != "" {
 		pem, err := os.ReadFile(c.CAFile)
@@ -120,9 +120,9 @@ func newWire(c Config) (*http.Transport, error) {
 		if !pool.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("ca_file: %s holds no PEM certificate", c.CAFile)
 		}
-		wire.TLSClientConfig.RootCAs = pool
+		transport.TLSClientConfig.RootCAs = pool
 	}
-	return wire, nil
+	return transport, nil
 }
 
 func checkRedirect(req *http.Request, via []*http.Request) error {

@@ -146,12 +146,12 @@ func TestProxy(t *testing.T) {
 func TestBadConfig(t *testing.T) {
 	const base = "https://example.com"
 	for want, c := range map[string]Config{
-		"no web address": {BaseURL: "example.com/hush"},
-		"holds a login":  {BaseURL: "https://u:hush@example.com"},
-		"proxy":          {BaseURL: base, Proxy: "u:hush@proxy"},
-		"no PEM":         {BaseURL: base, CAFile: "client.go"},
-		"line break":     {BaseURL: base, Credential: Credential{Token: "hush\nhush"}},
-		"private key":    {BaseURL: base, Credential: Credential{App: &App{PrivateKey: "hush"}}},
+		"not a web address": {BaseURL: "example.com/hush"},
+		"holds a login":     {BaseURL: "https://u:hush@example.com"},
+		"proxy":             {BaseURL: base, Proxy: "u:hush@proxy"},
+		"no PEM":            {BaseURL: base, CAFile: "client.go"},
+		"line break":        {BaseURL: base, Credential: Credential{Token: "hush\nhush"}},
+		"private key":       {BaseURL: base, Credential: Credential{App: &App{PrivateKey: "hush"}}},
 	} {
 		if _, err := New(c); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("got %v, want an error with %q and no secret", err, want)

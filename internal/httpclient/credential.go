@@ -24,6 +24,8 @@ type Credential struct {
 	Header string
 	// App logs in as a GitHub App's installation, in place of Token.
 	App *App
+	// Sign, if set, adds a credential of some other kind, in place of Token.
+	Sign func(*http.Request) error
 }
 
 // An App is a GitHub App's installation.
@@ -37,6 +39,9 @@ type App struct {
 type signer func(*http.Request) error
 
 func (c Credential) signer(base *url.URL, next http.RoundTripper) (signer, error) {
+	if c.Sign != nil {
+		return c.Sign, nil
+	}
 	if c.App != nil {
 		return c.App.signer(base, next)
 	}
@@ -60,7 +65,7 @@ func (c Credential) signer(base *url.URL, next http.RoundTripper) (signer, error
 func (a App) signer(base *url.URL, next http.RoundTripper) (signer, error) {
 	key, err := jwt.ParseRSAPrivateKeyFromPEM([]byte(a.PrivateKey))
 	if err != nil {
-		return nil, errors.New("the App's private key is no RSA key in PEM form; use the .pem file that GitHub gave you")
+		return nil, errors.New("the App's private key is not an RSA key in PEM form; use the .pem file that GitHub gave you")
 	}
 	installation := ghinstallation.NewFromAppsTransport(ghinstallation.NewAppsTransportFromPrivateKey(next, a.ID, key), a.InstallationID)
 	installation.BaseURL = strings.TrimRight(base.String(), "/")

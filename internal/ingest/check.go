@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/ci"
-	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/httpclient"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/source"
 )
 
 const (
@@ -20,19 +20,19 @@ const (
 	checkEntries = 10
 )
 
-// Check tries what a scan does, on as little as will show a fault: it lists
+// Check tries what a scan does, on as little as will show a problem: it lists
 // the source's newest runs and opens one log. It changes nothing.
-func Check(ctx context.Context, c config.Source) []model.Finding {
+func Check(ctx context.Context, c source.Config) []model.Finding {
 	f, err := fingerprint.New(fingerprint.Rules{})
 	if err != nil {
 		return []model.Finding{{What: "config", Detail: err.Error()}}
 	}
-	source, r, err := connect(f, c, 0)
+	src, r, err := connect(f, c, 0)
 	if err != nil {
 		return []model.Finding{{What: "login", Detail: err.Error(), Fix: "correct the source's secret or certificate in the config"}}
 	}
 	now := time.Now()
-	listing, err := source.List(ctx, ci.Query{Since: now.AddDate(0, 0, -checkDays), Now: now, Glance: true})
+	listing, err := src.List(ctx, source.Query{Since: now.AddDate(0, 0, -checkDays), Now: now, NewestOnly: true})
 	if err != nil {
 		return []model.Finding{r.finding(c, "runs", err)}
 	}
@@ -41,19 +41,20 @@ func Check(ctx context.Context, c config.Source) []model.Finding {
 		findings = append(findings, model.Finding{What: "runs", OK: true, Warning: true, Detail: warning})
 	}
 	if len(listing.Entries) == 0 {
-		empty := model.Finding{What: "runs", OK: true, Warning: true, Detail: "the source answers, but lists no recent run", Fix: "check the keys that choose its runs"}
-		if c.Type == "dir" {
+		empty := model.Finding{What: "runs", OK: true, Warning: true}
+		empty.Detail, empty.Fix = "the source answers, but lists no recent run", "check the keys that choose its runs"
+		if c.IsLocal() {
 			empty.Detail, empty.Fix = "the folder holds no run", "put a log, or a folder for each run, in "+c.Path
 		}
 		return append(findings, empty)
 	}
 	findings = append(findings, model.Finding{What: "runs", OK: true, Detail: fmt.Sprintf("%d listed", len(listing.Entries))})
 	for _, e := range listing.Entries[:min(checkEntries, len(listing.Entries))] {
-		name, err := openLog(ctx, source, e)
+		name, err := openLog(ctx, src, e)
 		switch {
 		case err == nil && name != "":
 			return append(findings, model.Finding{What: "logs", OK: true, Detail: r.line("opened "+name, maxField)})
-		case err != nil && !errors.Is(err, ci.ErrGone):
+		case err != nil && !errors.Is(err, source.ErrNotFound):
 			return append(findings, r.finding(c, "logs", err))
 		}
 	}
@@ -64,16 +65,16 @@ func Check(ctx context.Context, c config.Source) []model.Finding {
 }
 
 // openLog reads the start of an entry's log and returns its name, or "" if it has none.
-func openLog(ctx context.Context, source ci.Source, e ci.Entry) (string, error) {
+func openLog(ctx context.Context, src source.Source, e source.Entry) (string, error) {
 	if e.Group {
-		runs, err := source.Expand(ctx, e)
-		i := slices.IndexFunc(runs.Entries, func(e ci.Entry) bool { return !e.Excluded && e.Run.Result != model.Aborted })
+		runs, err := src.Expand(ctx, e)
+		i := slices.IndexFunc(runs.Entries, func(e source.Entry) bool { return !e.Excluded && e.Run.Result != model.Aborted })
 		if err != nil || i < 0 {
 			return "", err
 		}
 		e = runs.Entries[i]
 	}
-	c, err := source.Open(ctx, e)
+	c, err := src.Open(ctx, e)
 	if err != nil || len(c.Files) == 0 {
 		return "", err
 	}
@@ -94,17 +95,16 @@ func openLog(ctx context.Context, source ci.Source, e ci.Entry) (string, error) 
 	return name, nil
 }
 
-func (r *reader) finding(c config.Source, what string, err error) model.Finding {
+func (r *reader) finding(c source.Config, what string, err error) model.Finding {
 	f := model.Finding{What: what, Detail: r.err(err).Error()}
-	_, throttled := errors.AsType[*ci.ThrottledError](err)
 	switch {
-	case throttled:
+	case httpclient.IsThrottled(err):
 		f.OK, f.Warning, f.Fix = true, true, "try again after that time, or give the bot a login of its own"
-	case c.Type == "dir":
+	case c.IsLocal():
 		f.Fix = "make the folder readable, or correct path"
-	case errors.Is(err, ci.ErrDenied):
-		f.Fix = ci.Access(c)
-	case errors.Is(err, ci.ErrGone):
+	case errors.Is(err, source.ErrDenied):
+		f.Fix = c.Access()
+	case errors.Is(err, source.ErrNotFound):
 		f.Fix = "check url and the name of the bucket, repository, project or job; a service also hides what the login may not see"
 	default:
 		f.Fix = "check url, and proxy or ca_file if your network needs them"

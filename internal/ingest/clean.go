@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/ci"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/sanitize"
+	"github.com/dejabug/dejabug/internal/source"
+	"github.com/dejabug/dejabug/internal/timeparse"
 )
 
 // Limits on untrusted text, in bytes.
@@ -18,7 +19,10 @@ const (
 	maxMessage = 2000
 )
 
-// A cleaner makes what a source says fit to store and show.
+// carriageReturns are dropped, not made spaces, since stored run IDs were cleaned so.
+var carriageReturns = strings.NewReplacer("\r", "", "\u0085", "")
+
+// A cleaner makes what a source says safe to store and show.
 type cleaner struct {
 	f *fingerprint.Fingerprinter
 	// secrets are the source's own, which a server may echo.
@@ -39,15 +43,7 @@ func (c cleaner) line(text string, limit int) string {
 	if text == "" {
 		return ""
 	}
-	text = c.redact(strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n' || r == '\t' || r == '\u2028' || r == '\u2029':
-			return ' '
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			return -1
-		}
-		return r
-	}, text))
+	text = c.redact(sanitize.Line(carriageReturns.Replace(text)))
 	if len(text) > limit {
 		text = strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
 	}
@@ -57,14 +53,14 @@ func (c cleaner) line(text string, limit int) string {
 // id returns text as an identity. Where cleaning changes it, a hash keeps two such apart.
 func (c cleaner) id(text string) string {
 	if clean := c.line(text, maxMessage); clean != text {
-		return clean + "#" + ci.Digest([]byte(text))
+		return clean + "#" + source.Digest([]byte(text))
 	}
 	return text
 }
 
 // link returns a run's identity and a link that is safe to publish.
 func (c cleaner) link(address string) (id, link string) {
-	id, link = ci.Canonical(address)
+	id, link = source.Canonical(address)
 	if link != "" && c.redact(link) != link {
 		link = ""
 	}
@@ -84,19 +80,19 @@ func (c cleaner) run(run model.Run) model.Run {
 	}
 	_, run.Repo = c.link(run.Repo)
 	for _, t := range []*time.Time{&run.Started, &run.Finished} {
-		if *t = t.UTC(); !ci.Plausible(*t) {
+		if *t = t.UTC(); !timeparse.Plausible(*t) {
 			*t = time.Time{}
 		}
 	}
 	return run
 }
 
-func (c cleaner) entry(e ci.Entry) ci.Entry {
+func (c cleaner) entry(e source.Entry) source.Entry {
 	e.Run = c.run(e.Run)
 	return e
 }
 
-func (c cleaner) fileName(file ci.File) string { return c.line(file.Name, maxMessage) }
+func (c cleaner) fileName(file source.File) string { return c.line(file.Name, maxMessage) }
 
 // warnings returns the texts cleaned and sorted, each once.
 func (c cleaner) warnings(texts []string) []string {

@@ -15,10 +15,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/dejabug/dejabug/internal/ci"
-	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/httpclient"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/source"
 	"github.com/dejabug/dejabug/internal/testkit/sourcetest"
 )
 
@@ -132,7 +132,7 @@ var serviceRules = map[string]func(rig){
 	"a rate limit that a queue meets holds over cycles": func(r rig) {
 		r.Put(made(1, model.Failed, 5))
 		until := now.Add(time.Hour)
-		sum, err := r.in.List(r.Context(), r.Config, ingest.Rescan{}, func(context.Context, []ingest.Task) error { return &ci.ThrottledError{Until: until} })
+		sum, err := r.in.List(r.Context(), r.Config, ingest.Rescan{}, func(context.Context, []ingest.Task) error { return &httpclient.ThrottledError{Until: until} })
 		if err != nil || !sum.Throttled.Equal(until) {
 			r.Errorf("List = %+v, %v; want an hour's wait", sum, err)
 		}
@@ -272,7 +272,7 @@ var runRules = map[string]func(rig){
 		}
 		r.reads(0)
 	},
-	"a failing run spares the rest, and is tried again": func(r rig) {
+	"a failing run does not stop the rest, and is tried again": func(r rig) {
 		r.Put(made(1, model.Failed, 100), made(2, model.Failed, 5))
 		r.SetFault(func(w http.ResponseWriter, req *http.Request, log int) bool {
 			if log == 1 {
@@ -294,7 +294,7 @@ var runRules = map[string]func(rig){
 	"one refused run is a warning, and several are the login's fault": func(r rig) {
 		r.Put(made(1, model.Failed, 9))
 		r.failTimes(99, func(log int) bool { return log != 0 && log != 2 }, status(http.StatusForbidden))
-		if _, err := r.in.Source(r.Context(), r.Config, ingest.Rescan{}); !errors.Is(err, ci.ErrDenied) {
+		if _, err := r.in.Source(r.Context(), r.Config, ingest.Rescan{}); !errors.Is(err, source.ErrDenied) {
 			r.Errorf("with no run read, got %v, want a refusal", err)
 		}
 		r.Put(made(2, model.Failed, 8))
@@ -304,7 +304,7 @@ var runRules = map[string]func(rig){
 			}
 		}
 		r.Put(made(3, model.Failed, 7), made(4, model.Failed, 6))
-		if _, err := r.in.Source(r.Context(), r.Config, ingest.Rescan{}); !errors.Is(err, ci.ErrDenied) {
+		if _, err := r.in.Source(r.Context(), r.Config, ingest.Rescan{}); !errors.Is(err, source.ErrDenied) {
 			r.Errorf("with three runs refused, got %v, want a refusal", err)
 		}
 	},
@@ -318,11 +318,11 @@ var runRules = map[string]func(rig){
 	"a run that goes on is explained from its log": func(r rig) {
 		run := made(1, "", 9)
 		r.Put(run)
-		got, warnings, err := ingest.URL(r.Context(), r.in.Fingerprinter, r.Page(run), []config.Source{r.Config})
+		got, warnings, err := ingest.URL(r.Context(), r.in.Fingerprinter, r.Page(run), []source.Config{r.Config})
 		if err != nil || !mentions(got, "off by one cent") || !warns(warnings, "only its log") {
 			r.Errorf("URL = %+v, %q, %v", got, warnings, err)
 		}
-		if _, _, err := ingest.URL(r.Context(), r.in.Fingerprinter, r.Page(made(2, "", 9)), []config.Source{r.Config}); err == nil {
+		if _, _, err := ingest.URL(r.Context(), r.in.Fingerprinter, r.Page(made(2, "", 9)), []source.Config{r.Config}); err == nil {
 			r.Error("a run that does not exist gave no error")
 		}
 	},
@@ -374,7 +374,7 @@ var runRules = map[string]func(rig){
 		run := made(1, model.Failed, 9)
 		r.Put(run)
 		r.reads(1)
-		got, _, err := ingest.URL(r.Context(), r.in.Fingerprinter, r.Page(run)+"?tab=1#top", []config.Source{r.Config})
+		got, _, err := ingest.URL(r.Context(), r.in.Fingerprinter, r.Page(run)+"?tab=1#top", []source.Config{r.Config})
 		if diff := cmp.Diff(r.outcome(run), got); err != nil || diff != "" {
 			r.Errorf("URL: %v (-scan +URL):\n%s", err, diff)
 		}

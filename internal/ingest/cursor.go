@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/ci"
+	"github.com/dejabug/dejabug/internal/source"
+	"github.com/dejabug/dejabug/internal/timeparse"
 )
 
 // maxCatchUp bounds how far before the window a scan goes after an outage, and
@@ -37,7 +38,7 @@ func (l *lister) loadCursor(ctx context.Context) (cursor, error) {
 }
 
 func (l *lister) saveCursor(ctx context.Context, cur cursor) error {
-	if l.config.Type == "dir" {
+	if l.config.IsLocal() {
 		return nil
 	}
 	text, err := json.Marshal(cur)
@@ -51,24 +52,17 @@ func (l *lister) saveCursor(ctx context.Context, cur cursor) error {
 }
 
 // query goes back one window, or to where the cursor's scan began, so that an outage leaves no gap.
-func (l *lister) query(cur cursor) ci.Query {
-	q := ci.Query{Now: l.now, Since: l.now.Add(-l.window)}
+func (l *lister) query(cur cursor) source.Query {
+	q := source.Query{Now: l.now, Since: l.now.Add(-l.window)}
 	// Marks hold only for a query that reaches no further back than theirs did.
 	if !cur.Since.IsZero() && !cur.Since.After(q.Since) && cur.Window == l.window {
-		q.Since, q.Marks = later(cur.Since, q.Since.Add(-maxCatchUp)), cur.Marks
+		q.Since, q.Marks = timeparse.Later(cur.Since, q.Since.Add(-maxCatchUp)), cur.Marks
 	}
-	if l.rescan.sweeps() {
+	if l.rescan.byJobOrTime() {
 		q.Marks = nil
 		if since := l.rescan.Since; !since.IsZero() && since.Before(q.Since) {
 			q.Since = since
 		}
 	}
 	return q
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

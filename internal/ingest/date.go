@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/ci"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/source"
+	"github.com/dejabug/dejabug/internal/timeparse"
 )
 
 // The search for a year among a log's neighbours ends at these limits, since
@@ -21,26 +22,26 @@ const (
 	maxNeighbourBytes = 64 << 20
 )
 
-// acrossNewYear is how close to a full stamp one without a year must come, to be put in the year before or after.
-const acrossNewYear = 31 * 24 * time.Hour
+// newYearMargin is how close to a full stamp one without a year must come, to be put in the year before or after.
+const newYearMargin = 31 * 24 * time.Hour
 
 // date gives a run the times that its metadata lacks: from its logs' stamps, else from its files.
-func (r *reader) date(ctx context.Context, run *model.Run, files []ci.File, logs []fingerprint.Log) {
+func (r *reader) date(ctx context.Context, run *model.Run, files []source.File, logs []fingerprint.Log) {
 	if !run.Started.IsZero() {
 		return
 	}
 	var first, last, written time.Time
 	for i, log := range logs {
-		written = later(written, files[i].Time)
+		written = timeparse.Later(written, files[i].Time)
 		if log.First.Time.IsZero() && !log.First.NoYear {
 			continue
 		}
 		year := dateOf(log)
 		if year.IsZero() && log.First.NoYear {
-			year = r.borrowYear(ctx, files[i], logs)
+			year = r.inferYear(ctx, files[i], logs)
 		}
 		from := withYear(log.First, year, cmp.Or(run.Finished, files[i].Time, time.Now()))
-		if !ci.Plausible(from) {
+		if !timeparse.Plausible(from) {
 			continue
 		}
 		to := log.Last.Time
@@ -52,13 +53,13 @@ func (r *reader) date(ctx context.Context, run *model.Run, files []ci.File, logs
 		if first.IsZero() || from.Before(first) {
 			first = from
 		}
-		last = later(last, later(from, to))
+		last = timeparse.Later(last, timeparse.Later(from, to))
 	}
 	if !run.Finished.IsZero() && (first.After(run.Finished) || first.Before(run.Finished.AddDate(0, 0, -2))) {
 		first = time.Time{} // The metadata wins over stamps that do not fit it.
 	}
 	run.Started = cmp.Or(first, run.Finished, written, time.Now()).UTC()
-	if run.Finished.IsZero() && ci.Plausible(last) {
+	if run.Finished.IsZero() && timeparse.Plausible(last) {
 		run.Finished = last.UTC()
 	}
 }
@@ -66,7 +67,7 @@ func (r *reader) date(ctx context.Context, run *model.Run, files []ci.File, logs
 // dateOf returns a full date of the log, by preference one of its own stamps, or zero.
 func dateOf(log fingerprint.Log) time.Time {
 	for _, s := range []fingerprint.Stamp{log.First, log.Last} {
-		if !s.NoYear && ci.Plausible(s.Time) {
+		if !s.NoYear && timeparse.Plausible(s.Time) {
 			return s.Time
 		}
 	}
@@ -81,7 +82,7 @@ func withYear(s fingerprint.Stamp, known, written time.Time) time.Time {
 	}
 	if year := known.Year(); !known.IsZero() {
 		for _, other := range []int{year - 1, year + 1} {
-			if t := inYear(s.Time, other); t.Sub(known).Abs() < acrossNewYear {
+			if t := inYear(s.Time, other); t.Sub(known).Abs() < newYearMargin {
 				return t
 			}
 		}
@@ -102,11 +103,10 @@ func inYear(t time.Time, year int) time.Time {
 	return time.Date(year, t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), t.Location())
 }
 
-// years remembers what was learnt of local logs' years.
+// years caches what local logs say of their year.
 type years struct {
-	mu      sync.Mutex
-	byFile  map[string]time.Time
-	folders map[string][]neighbour
+	byFile  sync.Map // a clean path → a time.Time, which is zero if the log has no full date
+	folders sync.Map // a folder → its []neighbour
 }
 
 type neighbour struct {
@@ -119,47 +119,26 @@ func (a neighbour) compare(b neighbour) int {
 	return cmp.Or(a.time.Compare(b.time), cmp.Compare(a.path, b.path))
 }
 
-func (y *years) note(path string, year time.Time) {
-	y.mu.Lock()
-	defer y.mu.Unlock()
-	if y.byFile == nil {
-		y.byFile = map[string]time.Time{}
-	}
-	y.byFile[filepath.Clean(path)] = year
-}
-
-func (y *years) of(path string) (time.Time, bool) {
-	y.mu.Lock()
-	defer y.mu.Unlock()
-	year, ok := y.byFile[path]
-	return year, ok
-}
-
 // in returns the logs directly in a folder, oldest first.
 func (y *years) in(folder string) []neighbour {
-	y.mu.Lock()
-	defer y.mu.Unlock()
-	if logs, ok := y.folders[folder]; ok {
-		return logs
+	if logs, ok := y.folders.Load(folder); ok {
+		return logs.([]neighbour)
 	}
 	var logs []neighbour
-	entries, _ := os.ReadDir(folder) // A folder that cannot be listed lends no year.
+	entries, _ := os.ReadDir(folder) // A folder that cannot be listed gives no year.
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && ci.IsLog(entry.Name()) {
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && source.IsLog(entry.Name()) {
 			logs = append(logs, neighbour{filepath.Join(folder, entry.Name()), info.Size(), info.ModTime()})
 		}
 	}
 	slices.SortFunc(logs, neighbour.compare)
-	if y.folders == nil {
-		y.folders = map[string][]neighbour{}
-	}
-	y.folders[folder] = logs
+	y.folders.Store(folder, logs)
 	return logs
 }
 
-// borrowYear returns a date of another log of the run, else that of the log
+// inferYear returns a date of another log of the run, else that of the log
 // in the file's folder that was written closest to it, if any.
-func (r *reader) borrowYear(ctx context.Context, file ci.File, run []fingerprint.Log) time.Time {
+func (r *reader) inferYear(ctx context.Context, file source.File, run []fingerprint.Log) time.Time {
 	for _, log := range run {
 		if year := dateOf(log); !year.IsZero() {
 			return year
@@ -182,9 +161,10 @@ func (r *reader) borrowYear(ctx context.Context, file ci.File, run []fingerprint
 		} else {
 			next, after = logs[after], after+1
 		}
-		year, known := r.years.of(next.path)
+		cached, known := r.years.byFile.Load(next.path)
+		year, _ := cached.(time.Time)
 		if !known {
-			log, _, _ := r.readFile(ctx, ci.LocalFile(next.path)) // Its faults are its own run's to report.
+			log, _, _ := r.readFile(ctx, source.LocalFile(next.path)) // Its own run reports its errors.
 			year = dateOf(log)
 		}
 		if !year.IsZero() {

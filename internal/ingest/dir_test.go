@@ -14,9 +14,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/source"
 )
 
 const (
@@ -41,9 +41,9 @@ func write(t testing.TB, root string, tree files) string {
 	return root
 }
 
-func folder(t testing.TB, tree files) config.Source {
+func folder(t testing.TB, tree files) source.Config {
 	t.Helper()
-	return config.Source{Name: "local", Type: "dir", Path: write(t, t.TempDir(), tree)}
+	return source.Config{Name: "local", Type: "dir", DirOptions: source.DirOptions{Path: write(t, t.TempDir(), tree)}}
 }
 
 func packed(text string) string {
@@ -54,7 +54,7 @@ func packed(text string) string {
 	return b.String()
 }
 
-// wide returns ASCII text in UTF-16, little end first.
+// wide returns ASCII text in little-endian UTF-16.
 func wide(text string) string { return strings.Join(strings.Split(text, ""), "\x00") + "\x00" }
 
 func event(stamp, pod string) string {
@@ -135,19 +135,19 @@ func TestDirMetadata(t *testing.T) {
 		},
 		"UTF-16 without a mark": {
 			tree: files{"r/run.json": wide(`{"job":5}`)},
-			want: model.Run{ID: "local:r", Job: "5", Started: written},
+			want: model.Run{ID: "local:r", Started: written}, warning: "UTF-16 without a byte-order mark",
 		},
-		"big end first": {
-			tree: files{"r/run.json": "\x00" + strings.TrimSuffix(wide(`{"job":5}`), "\x00")},
+		"big-endian UTF-16": {
+			tree: files{"r/run.json": "\xfe\xff\x00" + strings.TrimSuffix(wide(`{"job":5}`), "\x00")},
 			want: model.Run{ID: "local:r", Job: "5", Started: written},
 		},
 		"gzipped, as a copy of a bucket has it": {
 			tree: files{"r/finished.json": packed(`{"timestamp":1767323045,"passed":false}`)},
 			want: model.Run{ID: "local:r", Started: at, Finished: at},
 		},
-		"one bad key spares the rest": {
+		"one bad key keeps the rest": {
 			tree: files{"r/run.json": `{"job":"e2e","started":"01/02/2026"}`},
-			want: model.Run{ID: "local:r", Job: "e2e", Started: written}, warning: "run.json: started is no time",
+			want: model.Run{ID: "local:r", Job: "e2e", Started: written}, warning: "run.json: started is not a time",
 		},
 		"cut off": {
 			tree: files{"r/run.json": `{"job":"e2`},
@@ -324,7 +324,7 @@ func TestDirBadFilesStopNothing(t *testing.T) {
 func TestMissingFolderIsAnError(t *testing.T) {
 	in, _ := newIngester(t)
 	path := filepath.Join(t.TempDir(), "nowhere")
-	if _, err := in.Source(t.Context(), config.Source{Type: "dir", Path: path}, ingest.Rescan{}); err == nil || !strings.Contains(err.Error(), path) {
+	if _, err := in.Source(t.Context(), source.Config{Type: "dir", DirOptions: source.DirOptions{Path: path}}, ingest.Rescan{}); err == nil || !strings.Contains(err.Error(), path) {
 		t.Errorf("Source: %v, want an error that names the folder", err)
 	}
 	if _, _, err := ingest.Paths(t.Context(), in.Fingerprinter, []string{path}, nil); !errors.Is(err, os.ErrNotExist) {

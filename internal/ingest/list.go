@@ -10,8 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/ci"
+	"github.com/dejabug/dejabug/internal/httpclient"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/source"
 )
 
 const (
@@ -20,8 +21,8 @@ const (
 	batchSize = 200
 
 	noteSampled = "sampled"
-	// stampAgain matches no entry, so a run that is saved with it counts, and is read again.
-	stampAgain = "again"
+	// stampRetry matches no entry, so a run that is saved with it counts, and is read again.
+	stampRetry = "again"
 )
 
 // A lister works out the tasks of one scan.
@@ -34,8 +35,8 @@ type lister struct {
 	// filters changes with the keys that choose among a source's runs.
 	filters string
 	sampler *sampler
-	// offered holds the entries that were handed to work.
-	offered map[string]bool
+	// dispatched holds the entries that were handed to work.
+	dispatched map[string]bool
 	// behind is set once a finished run was left unsaved.
 	behind bool
 }
@@ -43,12 +44,10 @@ type lister struct {
 func (s *scan) list(ctx context.Context, rescan Rescan, work func(context.Context, []Task) error) error {
 	defer func() {
 		if until := s.summary.Throttled; !until.IsZero() {
-			s.summary.Warnings = append(s.summary.Warnings, fmt.Sprintf("%v; the rest is read after that", &ci.ThrottledError{Until: until}))
+			s.summary.warnf("%v; the rest is read after that", &httpclient.ThrottledError{Until: until})
 		}
 	}()
-	c := s.config
-	l := &lister{scan: s, rescan: rescan, work: work, offered: map[string]bool{}}
-	l.filters = ci.Digest(c.Type, c.URL, c.Bucket, c.Project, c.Jobs, c.Branches, c.Workflows, c.Repositories())
+	l := &lister{scan: s, rescan: rescan, work: work, filters: s.config.Filters(), dispatched: map[string]bool{}}
 	cur, err := l.loadCursor(ctx)
 	if err != nil {
 		return err
@@ -60,18 +59,18 @@ func (s *scan) list(ctx context.Context, rescan Rescan, work func(context.Contex
 	if err := l.loadStamps(ctx); err != nil {
 		return err
 	}
-	var reachErr error
+	var extendErr error
 	if s.Latest {
-		reachErr = s.absorb(s.reachBack(ctx))
+		extendErr = s.noteThrottle(s.extendWindow(ctx))
 	}
-	findErr := l.offerPage(ctx)
+	findErr := l.dispatchPage(ctx)
 
 	query := l.query(cur)
 	l.since = query.Since
-	listing, listErr := s.source.List(ctx, query)
+	listing, listErr := s.src.List(ctx, query)
 	s.summary.Warnings = append(s.summary.Warnings, listing.Warnings...)
-	listErr = cmp.Or(s.absorb(listErr), reachErr)
-	if err := l.offer(ctx, listing.Entries); err != nil {
+	listErr = cmp.Or(s.noteThrottle(listErr), extendErr)
+	if err := l.dispatch(ctx, listing.Entries); err != nil {
 		return errors.Join(listErr, err)
 	}
 	cur.NotBefore = s.summary.Throttled
@@ -89,22 +88,22 @@ func (l *lister) loadStamps(ctx context.Context) (err error) {
 }
 
 // saved reports whether the store holds the entry as it is now, and whether with sampled logs.
-func (l *lister) saved(e ci.Entry) (saved, sampled bool) {
+func (l *lister) saved(e source.Entry) (saved, sampled bool) {
 	stamp, note, _ := strings.Cut(l.stamps[e.Name], " ")
 	saved = stamp != "" && stamp == e.Stamp && (note == "" || note == noteSampled || note == l.filters)
 	return saved, saved && note == noteSampled
 }
 
-// offerPage has the runs at the rescan's URL read, if they are this source's.
-func (l *lister) offerPage(ctx context.Context) error {
+// dispatchPage has the runs at the rescan's URL read, if they are this source's.
+func (l *lister) dispatchPage(ctx context.Context) error {
 	page, err := url.Parse(l.rescan.URL)
 	if err != nil || page.Host == "" {
-		return nil // What is no address is no run of this source.
+		return nil // Without an address there is no run to find.
 	}
-	entries, err := l.source.Find(ctx, page)
+	entries, err := l.src.Find(ctx, page)
 	if err != nil {
-		if !errors.Is(err, ci.ErrForeign) {
-			l.summary.Warnings = append(l.summary.Warnings, fmt.Sprintf("cannot rescan the run: %v", err))
+		if !errors.Is(err, source.ErrOtherSource) {
+			l.summary.warnf("cannot rescan the run: %v", err)
 		}
 		return nil
 	}
@@ -117,20 +116,20 @@ func (l *lister) offerPage(ctx context.Context) error {
 		if saved, _ := l.saved(e); saved {
 			t.Again = &Rescan{}
 		}
-		l.offered[e.Name] = true
+		l.dispatched[e.Name] = true
 		tasks = append(tasks, t)
 	}
 	if len(tasks) == 0 {
 		return nil
 	}
-	return l.absorb(l.work(ctx, tasks))
+	return l.noteThrottle(l.work(ctx, tasks))
 }
 
-// offer has the entries read that are new, changed or named by the rescan.
-func (l *lister) offer(ctx context.Context, entries []ci.Entry) error {
-	entries = slices.DeleteFunc(entries, func(e ci.Entry) bool {
+// dispatch has the entries read that are new, changed or named by the rescan.
+func (l *lister) dispatch(ctx context.Context, entries []source.Entry) error {
+	entries = slices.DeleteFunc(entries, func(e source.Entry) bool {
 		saved, _ := l.saved(e)
-		if saved = saved && !l.wantsAgain(e); saved {
+		if saved = saved && !l.mayRescan(e); saved {
 			l.summary.Unchanged++
 		}
 		return saved
@@ -141,7 +140,7 @@ func (l *lister) offer(ctx context.Context, entries []ci.Entry) error {
 	}
 	l.progress.batch(0, 0)
 	for batch := range slices.Chunk(entries, cmp.Or(l.Batch, batchSize)) {
-		if err := l.offerBatch(ctx, batch); err != nil {
+		if err := l.dispatchBatch(ctx, batch); err != nil {
 			return err
 		}
 	}
@@ -149,26 +148,26 @@ func (l *lister) offer(ctx context.Context, entries []ci.Entry) error {
 	return nil
 }
 
-// wantsAgain reports whether the rescan may name the entry. Until its job is known, it may.
-func (l *lister) wantsAgain(e ci.Entry) bool {
-	return l.rescan.sweeps() && (e.Run.Job == "" || !l.rescan.spares(e.Run))
+// mayRescan reports whether the rescan may name the entry. Until its job is known, it may.
+func (l *lister) mayRescan(e source.Entry) bool {
+	return l.rescan.byJobOrTime() && (e.Run.Job == "" || !l.rescan.excludes(e.Run))
 }
 
 // An expansion is a listed entry's runs.
 type expansion struct {
-	runs     []ci.Entry
+	runs     []source.Entry
 	complete bool
 }
 
-func (l *lister) offerBatch(ctx context.Context, batch []ci.Entry) (err error) {
-	// Counting the sample takes a pass over all runs, which an idle cycle is spared.
+func (l *lister) dispatchBatch(ctx context.Context, batch []source.Entry) (err error) {
+	// Counting the sample takes a pass over all runs, which an idle cycle can skip.
 	if l.sampler == nil {
 		if l.sampler, err = newSampler(ctx, l.scan); err != nil {
 			return err
 		}
 	}
 	expansions := make([]expansion, len(batch))
-	err = ci.Each(ctx, ci.Concurrency(l.config), len(batch), func(ctx context.Context, i int) (err error) {
+	err = source.Each(ctx, l.config.Workers(), len(batch), func(ctx context.Context, i int) (err error) {
 		expansions[i], err = l.expand(ctx, batch[i])
 		return err
 	})
@@ -185,41 +184,39 @@ func (l *lister) offerBatch(ctx context.Context, batch []ci.Entry) (err error) {
 	}
 	l.progress.batch(len(batch), len(tasks))
 	if len(tasks) > 0 {
-		if err := l.absorb(l.work(ctx, tasks)); err != nil {
+		if err := l.noteThrottle(l.work(ctx, tasks)); err != nil {
 			return err
 		}
 	}
-	if l.config.Type == "dir" {
+	if l.config.IsLocal() {
 		return nil // It has neither groups nor a cursor.
 	}
-	return l.settle(ctx, batch, expansions)
+	return l.recordGroups(ctx, batch, expansions)
 }
 
-func (l *lister) expand(ctx context.Context, e ci.Entry) (expansion, error) {
+func (l *lister) expand(ctx context.Context, e source.Entry) (expansion, error) {
 	if !e.Group {
-		return expansion{[]ci.Entry{e}, true}, nil
+		return expansion{[]source.Entry{e}, true}, nil
 	}
 	if l.throttled() {
-		l.count(func(sum *Summary) { sum.PutOff++ })
+		l.add(Summary{Deferred: 1})
 		return expansion{}, nil
 	}
-	found, err := l.source.Expand(ctx, e)
+	found, err := l.src.Expand(ctx, e)
 	if err != nil {
 		return expansion{}, l.failed(ctx, e, err)
 	}
-	l.count(func(sum *Summary) {
-		l.streak = 0
-		sum.Warnings = append(sum.Warnings, found.Warnings...)
-		if found.Unfinished {
-			sum.PutOff++
-		}
-	})
-	return expansion{slices.DeleteFunc(found.Entries, func(e ci.Entry) bool { return e.Excluded }), !found.Unfinished}, nil
+	done := Summary{Warnings: found.Warnings}
+	if found.Unfinished {
+		done.Deferred = 1
+	}
+	l.succeeded(done)
+	return expansion{slices.DeleteFunc(found.Entries, func(e source.Entry) bool { return e.Excluded }), !found.Unfinished}, nil
 }
 
 // task returns the task for a run, unless there is nothing to do.
-func (l *lister) task(e ci.Entry) (Task, bool) {
-	if l.offered[e.Name] || l.tooOld(e) {
+func (l *lister) task(e source.Entry) (Task, bool) {
+	if l.dispatched[e.Name] || l.tooOld(e) {
 		return Task{}, false
 	}
 	t := Task{Source: l.config.Name, Entry: l.reader.entry(e)}
@@ -227,29 +224,29 @@ func (l *lister) task(e ci.Entry) (Task, bool) {
 	switch {
 	case !saved:
 		t.Sample = l.sampler.take(t.Entry.Run)
-	case l.wantsAgain(e):
+	case l.mayRescan(e):
 		t.Sample, t.Again = sampled, &l.rescan
 	default:
 		l.summary.Unchanged++
 		return Task{}, false
 	}
-	l.offered[e.Name] = true
+	l.dispatched[e.Name] = true
 	return t, true
 }
 
-func (l *lister) tooOld(e ci.Entry) bool {
+func (l *lister) tooOld(e source.Entry) bool {
 	return !e.Run.Finished.IsZero() && e.Run.Finished.Before(l.since)
 }
 
-// settle asks the store what was saved, and records each group whose runs all
+// recordGroups asks the store what was saved, and records each group whose runs all
 // were, so that no later scan spends a request on it.
-func (l *lister) settle(ctx context.Context, batch []ci.Entry, expansions []expansion) error {
+func (l *lister) recordGroups(ctx context.Context, batch []source.Entry, expansions []expansion) error {
 	if err := l.loadStamps(ctx); err != nil {
 		return err
 	}
 	l.behind = l.behind || l.summary.Failed > 0
 	for i, x := range expansions {
-		if slices.ContainsFunc(x.runs, func(e ci.Entry) bool { saved, _ := l.saved(e); return !saved && !l.tooOld(e) }) {
+		if slices.ContainsFunc(x.runs, func(e source.Entry) bool { saved, _ := l.saved(e); return !saved && !l.tooOld(e) }) {
 			l.behind = true
 			continue
 		}
@@ -257,7 +254,8 @@ func (l *lister) settle(ctx context.Context, batch []ci.Entry, expansions []expa
 		if saved, _ := l.saved(group); saved || !group.Group || !x.complete || slices.ContainsFunc(x.runs, l.tooOld) {
 			continue
 		}
-		if err := l.Store.Save(ctx, model.Reading{Source: l.config.Name, Entry: group.Name, Stamp: group.Stamp + " " + l.filters}); err != nil {
+		reading := model.Reading{Source: l.config.Name, Entry: group.Name, Stamp: group.Stamp + " " + l.filters}
+		if err := l.Store.Save(ctx, reading); err != nil {
 			return fmt.Errorf("save %s: %w", group.Name, err)
 		}
 	}

@@ -8,20 +8,20 @@ import (
 	"slices"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/ci"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/source"
 )
 
-// outcomes returns the runs in a haul. One that has no URL gets id.
-func (r *reader) outcomes(ctx context.Context, h haul, source, id string) []model.Outcome {
+// outcomes returns the runs in the files read. One that has no URL gets id.
+func (r *reader) outcomes(ctx context.Context, h filesRead, sourceName, id string) []model.Outcome {
 	var all []model.Outcome
-	var files []ci.File
+	var files []source.File
 	var logs []fingerprint.Log
-	onlySaved := !slices.ContainsFunc(h.logs, func(log fingerprint.Log) bool { return len(log.Runs) == 0 })
+	onlySearchResults := !slices.ContainsFunc(h.logs, func(log fingerprint.Log) bool { return len(log.Runs) == 0 })
 	for i, log := range h.logs {
 		// Beside metadata or other logs, a list of one run's events is that run's own.
-		if h.Bare && (onlySaved || len(log.Runs) > 1) {
-			all = append(all, r.savedRuns(ctx, source, h.Files[i], log)...)
+		if h.NoMetadata && (onlySearchResults || len(log.Runs) > 1) {
+			all = append(all, r.searchResultRuns(ctx, sourceName, h.Files[i], log)...)
 		} else {
 			files, logs = append(files, h.Files[i]), append(logs, log)
 		}
@@ -30,25 +30,28 @@ func (r *reader) outcomes(ctx context.Context, h haul, source, id string) []mode
 		return distinct(all)
 	}
 	run := r.run(h.Run)
-	run.Source, run.ID = source, cmp.Or(run.ID, r.id(id))
+	run.Source, run.ID = sourceName, cmp.Or(run.ID, r.id(id))
 	if run.Result == "" {
-		run.Result = verdict(files, logs)
+		run.Result = inferResult(files, logs)
 	}
 	r.date(ctx, &run, files, logs)
 	return append(distinct(all), model.Outcome{Run: run, Failures: r.rank(run.Result, files, logs)})
 }
 
-// savedRuns splits saved search results into their runs.
-func (r *reader) savedRuns(ctx context.Context, source string, file ci.File, log fingerprint.Log) []model.Outcome {
+// searchResultRuns splits saved search results into their runs.
+func (r *reader) searchResultRuns(ctx context.Context, sourceName string, file source.File, log fingerprint.Log) []model.Outcome {
 	all := make([]model.Outcome, len(log.Runs))
 	for i, saved := range log.Runs {
-		run := model.Run{ID: "saved:" + saved.ID, Source: source, Name: filepath.Base(file.Name), Result: model.Failed, MatchOnly: true, LogsRead: true}
+		run := model.Run{
+			ID: "saved:" + saved.ID, Source: sourceName, Name: filepath.Base(file.Name),
+			Result: model.Failed, MatchOnly: true, LogsRead: true,
+		}
 		if len(saved.Failures) > 0 {
 			first := slices.MinFunc(saved.Failures, func(a, b fingerprint.Failure) int { return a.Line - b.Line })
 			run.Name = fmt.Sprintf("%s:%d", run.Name, first.Line)
 		}
 		run.Name = r.line(run.Name, maxField)
-		r.date(ctx, &run, []ci.File{file}, []fingerprint.Log{{First: saved.First, Last: saved.Last, Date: log.Date}})
+		r.date(ctx, &run, []source.File{file}, []fingerprint.Log{{First: saved.First, Last: saved.Last, Date: log.Date}})
 		all[i].Run = run
 		for rank, failure := range saved.Failures {
 			all[i].Failures = append(all[i].Failures, model.Occurrence{Failure: failure, File: r.fileName(file), Rank: rank + 1})
@@ -57,7 +60,7 @@ func (r *reader) savedRuns(ctx context.Context, source string, file ci.File, log
 	return all
 }
 
-// distinct keeps one outcome for each run: the fullest, in the place of the first.
+// distinct keeps one outcome for each run: the one with most failures, in the place of the first.
 func distinct(all []model.Outcome) []model.Outcome {
 	places := make(map[string]int, len(all))
 	kept := all[:0]
@@ -72,13 +75,13 @@ func distinct(all []model.Outcome) []model.Outcome {
 	return kept
 }
 
-// verdict judges a run that has no result in its metadata. A green report
-// speaks for the run only if there is no log, since a later step may have failed.
-func verdict(files []ci.File, logs []fingerprint.Log) model.Result {
-	hasLog := slices.ContainsFunc(files, func(f ci.File) bool { return !f.Report })
+// inferResult judges a run that has no result in its metadata. A passing report
+// decides it only if there is no log, since a later step may have failed.
+func inferResult(files []source.File, logs []fingerprint.Log) model.Result {
+	hasLog := slices.ContainsFunc(files, func(f source.File) bool { return !f.Report })
 	result := model.Failed
 	for i, log := range logs {
-		if !log.Passed && slices.ContainsFunc(log.Failures, lasting) {
+		if !log.Passed && hasFailure(log) {
 			return model.Failed
 		}
 		if log.Passed && (!files[i].Report || !hasLog) {
@@ -88,16 +91,19 @@ func verdict(files []ci.File, logs []fingerprint.Log) model.Result {
 	return result
 }
 
-func lasting(f fingerprint.Failure) bool { return !f.Flaky }
+// hasFailure reports whether a log has a failure that did not pass on a retry.
+func hasFailure(log fingerprint.Log) bool {
+	return slices.ContainsFunc(log.Failures, func(f fingerprint.Failure) bool { return !f.Flaky })
+}
 
 // rank puts the failures of a run's files in one order.
-func (r *reader) rank(result model.Result, files []ci.File, logs []fingerprint.Log) []model.Occurrence {
+func (r *reader) rank(result model.Result, files []source.File, logs []fingerprint.Log) []model.Occurrence {
 	if result == model.Aborted {
 		return nil
 	}
 	// What a log that claims to have passed printed on the way is the control
-	// group in a passing run, and the only lead in a failed run that shows no other.
-	withNoise := result == model.Passed || !slices.ContainsFunc(logs, func(log fingerprint.Log) bool { return slices.ContainsFunc(log.Failures, lasting) })
+	// group in a passing run, and the only clue in a failed run that shows no other.
+	withNoise := result == model.Passed || !slices.ContainsFunc(logs, hasFailure)
 	logs = slices.Clone(logs)
 	for i := range logs {
 		logs[i].Runs = nil

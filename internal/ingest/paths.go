@@ -8,35 +8,34 @@ import (
 	"slices"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/ci"
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/source"
 )
 
 // A localRun is a run below one of the paths given.
 type localRun struct {
 	path string
-	open func(context.Context) (ci.Contents, error)
+	open func(context.Context) (source.Contents, error)
 }
 
 // Paths reads the runs under the paths, in the order of the paths and then of
 // names. A folder is a dir source, and a file is one run. A run that has no URL
 // is identified by its path. A path that does not exist is an error that
 // matches [os.ErrNotExist]. Calls of progress, which may be nil, never overlap.
-func Paths(ctx context.Context, f *fingerprint.Fingerprinter, paths []string, progress func(done, total int)) ([]model.Outcome, []string, error) {
-	r := newReader(f)
+func Paths(ctx context.Context, f *fingerprint.Fingerprinter, paths []string, progress ProgressFunc) ([]model.Outcome, []string, error) {
+	r := &reader{cleaner: cleaner{f: f}}
 	runs, warnings, err := findLocal(ctx, paths)
 	if err != nil {
 		return nil, nil, r.err(err)
 	}
-	m := meter{report: progress, total: len(runs)}
+	m := progressMeter{report: progress, total: len(runs)}
 	m.batch(len(runs), len(runs))
-	hauls := make([]haul, len(runs))
-	err = ci.Each(ctx, runtime.GOMAXPROCS(0), len(runs), func(ctx context.Context, i int) error {
+	read := make([]filesRead, len(runs))
+	err = source.Each(ctx, runtime.GOMAXPROCS(0), len(runs), func(ctx context.Context, i int) error {
 		defer m.step()
 		contents, err := runs[i].open(ctx)
 		if err == nil {
-			hauls[i], err = r.readFiles(ctx, contents, true)
+			read[i], err = r.readFiles(ctx, contents, true)
 		}
 		return err
 	})
@@ -44,9 +43,9 @@ func Paths(ctx context.Context, f *fingerprint.Fingerprinter, paths []string, pr
 		return nil, nil, r.err(err)
 	}
 	m.batch(0, 0)
-	// Dating comes last, so that no log is read a second time to lend its year.
+	// Dating comes last, so that no log is read a second time for its year.
 	var outcomes []model.Outcome
-	for i, h := range hauls {
+	for i, h := range read {
 		outcomes = append(outcomes, r.outcomes(ctx, h, "", runs[i].path)...)
 		warnings = append(warnings, h.Warnings...)
 	}
@@ -61,22 +60,24 @@ func findLocal(ctx context.Context, paths []string) (runs []localRun, warnings [
 			return nil, nil, err
 		}
 		if !info.IsDir() {
-			runs = append(runs, localRun{filepath.Clean(path), func(context.Context) (ci.Contents, error) {
-				return ci.Contents{Run: model.Run{Name: filepath.Base(path)}, Bare: true, Files: []ci.File{ci.LocalFile(path)}}, nil
+			runs = append(runs, localRun{filepath.Clean(path), func(context.Context) (source.Contents, error) {
+				files := []source.File{source.LocalFile(path)}
+				return source.Contents{Run: model.Run{Name: filepath.Base(path)}, NoMetadata: true, Files: files}, nil
 			}})
 			continue
 		}
-		source, err := ci.New(config.Source{Type: "dir", Path: path}, ci.Options{})
+		src, err := source.New(source.Config{Type: "dir", DirOptions: source.DirOptions{Path: path}}, source.Env{})
 		if err != nil {
 			return nil, nil, err
 		}
-		listing, err := source.List(ctx, ci.Query{})
+		listing, err := src.List(ctx, source.Query{})
 		if err != nil {
 			return nil, nil, err
 		}
 		warnings = append(warnings, listing.Warnings...)
 		for _, e := range listing.Entries {
-			runs = append(runs, localRun{filepath.Join(path, e.Name), func(ctx context.Context) (ci.Contents, error) { return source.Open(ctx, e) }})
+			open := func(ctx context.Context) (source.Contents, error) { return src.Open(ctx, e) }
+			runs = append(runs, localRun{filepath.Join(path, e.Name), open})
 		}
 	}
 	cwd, _ := os.Getwd() // Without it, relative paths still compare with each other.

@@ -20,9 +20,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/source"
 	"github.com/dejabug/dejabug/internal/testkit/sourcetest"
 	"github.com/dejabug/dejabug/state"
 )
@@ -32,7 +32,7 @@ import (
 const scanVariable = "DEJABUG_TEST_SCAN"
 
 type scanOrder struct {
-	Source   config.Source
+	Source   source.Config
 	Database string
 }
 
@@ -60,7 +60,7 @@ func scanAsOrdered(text string) error {
 	return errors.Join(err, store.Close())
 }
 
-func scanProcess(ctx context.Context, c config.Source, database string) *exec.Cmd {
+func scanProcess(ctx context.Context, c source.Config, database string) *exec.Cmd {
 	order, _ := json.Marshal(scanOrder{c, database})
 	cmd := exec.CommandContext(ctx, os.Args[0])
 	cmd.Env, cmd.Stderr = append(os.Environ(), scanVariable+"="+string(order)), os.Stderr

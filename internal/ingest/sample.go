@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,13 +10,9 @@ import (
 	"github.com/dejabug/dejabug/internal/model"
 )
 
-const (
-	defaultSample = 20
-	// The newest such part of the window gets its share of the sample even when
-	// the window is full. Else a new harmless error would show in failing runs
-	// alone until the old sample had aged out.
-	freshParts = 7
-)
+// The newest such part of the window gets its share of the sample even when the window is
+// full. Else a new harmless error would show in failing runs alone until the old sample had aged out.
+const sampleParts = 7
 
 // A sampler chooses the passing runs whose logs are read. It takes the first
 // that it is shown, so a scan that resumes chooses as an unbroken one would.
@@ -28,13 +25,10 @@ type quota struct {
 }
 
 func newSampler(ctx context.Context, s *scan) (*sampler, error) {
-	size := defaultSample
-	if s.config.Sample != nil {
-		size = *s.config.Sample
-	}
+	size := s.config.SampleSize()
 	quotas := []quota{
 		{since: s.now.Add(-s.window), want: size},
-		{since: s.now.Add(-s.window / freshParts), want: (size + freshParts - 1) / freshParts},
+		{since: s.now.Add(-s.window / sampleParts), want: (size + sampleParts - 1) / sampleParts},
 	}
 	for i, q := range quotas {
 		have, err := s.Store.Sampled(ctx, s.config.Name, q.since)
@@ -52,10 +46,7 @@ func (s *sampler) take(run model.Run) bool {
 	if run.Result != model.Passed {
 		return false
 	}
-	at := run.Started
-	if at.IsZero() {
-		at = run.Finished
-	}
+	at := cmp.Or(run.Started, run.Finished)
 	wanted := false
 	for _, q := range s.quotas {
 		wanted = wanted || !at.Before(q.since) && q.have[run.Job] < q.want

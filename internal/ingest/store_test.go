@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/source"
 )
 
 const week = 7 * 24 * time.Hour
@@ -99,12 +99,12 @@ func newIngester(t testing.TB) (*ingest.Ingester, *memory) {
 }
 
 // cycle scans a source, which must work.
-func cycle(t testing.TB, in *ingest.Ingester, c config.Source) ingest.Summary {
+func cycle(t testing.TB, in *ingest.Ingester, c source.Config) ingest.Summary {
 	t.Helper()
 	return rescan(t, in, c, ingest.Rescan{})
 }
 
-func rescan(t testing.TB, in *ingest.Ingester, c config.Source, r ingest.Rescan) ingest.Summary {
+func rescan(t testing.TB, in *ingest.Ingester, c source.Config, r ingest.Rescan) ingest.Summary {
 	t.Helper()
 	sum, err := in.Source(t.Context(), c, r)
 	if err != nil {

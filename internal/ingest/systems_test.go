@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/setting"
 	"github.com/dejabug/dejabug/internal/testkit/sourcetest"
 )
 
@@ -152,7 +152,7 @@ func TestLoginsByKey(t *testing.T) {
 	t.Run("GitHub App", func(t *testing.T) {
 		r := newRig(t, sourcetest.Actions)
 		r.Put(made(1, model.Failed, 9))
-		r.Config.TokenFile, r.Config.App = "", &config.App{ID: 1, InstallationID: 2, PrivateKeyFile: sourcetest.SecretFile(t, private)}
+		r.Config.TokenFile, r.Config.App = "", &setting.App{ID: 1, InstallationID: 2, PrivateKeyFile: sourcetest.SecretFile(t, private)}
 		r.answer(map[string]string{"/app/installations/2/access_tokens": fmt.Sprintf(`{"token":%q,"expires_at":%q}`, sourcetest.Token, ago(-1))})
 		r.reads(1)
 	})

@@ -19,9 +19,8 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
 
-	"github.com/dejabug/dejabug/internal/ci"
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/ingest"
+	"github.com/dejabug/dejabug/internal/source"
 )
 
 // A Queue is this replica's part in the shared work.
@@ -46,8 +45,11 @@ type outcome struct {
 	Error   string         `json:"error,omitempty"`
 }
 
+// A NewIngester returns an ingester with the rules and secrets as they are now.
+type NewIngester func() (*ingest.Ingester, error)
+
 // Start joins the replicas on a database, and reads runs for them until Stop. ingester is called for each job.
-func Start(ctx context.Context, url string, sources []config.Source, ingester func() (*ingest.Ingester, error), log *slog.Logger) (_ *Queue, err error) {
+func Start(ctx context.Context, url string, sources []source.Config, ingester NewIngester, log *slog.Logger) (_ *Queue, err error) {
 	in, err := ingester()
 	if err != nil {
 		return nil, err
@@ -56,9 +58,9 @@ func Start(ctx context.Context, url string, sources []config.Source, ingester fu
 	queues := map[string]river.QueueConfig{}
 	for _, c := range sources {
 		// A folder may be on this replica alone. And in a rolling update, only
-		// replicas that read and sign alike may help each other.
-		if c.Type != "dir" {
-			q.names[c.Name] = "runs_" + ci.Digest(in.Fingerprinter.Version(), c.Name, c.Type, c.URL, c.Files)
+		// replicas with the same config and fingerprint version may help each other.
+		if !c.IsLocal() {
+			q.names[c.Name] = "runs_" + source.Digest(in.Fingerprinter.Version(), c.Name, c.Type, c.URL, c.Files)
 			queues[q.names[c.Name]] = river.QueueConfig{MaxWorkers: 1}
 		}
 	}
@@ -89,7 +91,7 @@ func Start(ctx context.Context, url string, sources []config.Source, ingester fu
 		if err != nil {
 			return err
 		}
-		at := slices.IndexFunc(sources, func(c config.Source) bool { return c.Name == j.Args.Source })
+		at := slices.IndexFunc(sources, func(c source.Config) bool { return c.Name == j.Args.Source })
 		var o outcome
 		if o.Summary, err = in.Read(ctx, sources[at], j.Args.Tasks...); ctx.Err() != nil {
 			return ctx.Err()
@@ -132,7 +134,7 @@ func (q *Queue) Stop(ctx context.Context) error {
 	return q.client.StopAndCancel(ctx)
 }
 
-// warnings keeps River's notes on its own housekeeping out of the log.
+// warnings keeps River's routine messages out of the log.
 type warnings struct{ slog.Handler }
 
 func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {

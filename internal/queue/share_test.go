@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/source"
 	"github.com/dejabug/dejabug/internal/testkit/sourcetest"
 	"github.com/dejabug/dejabug/internal/testkit/statetest"
 	"github.com/dejabug/dejabug/state"
@@ -36,7 +36,7 @@ func scans(t *testing.T, runs int, answer func(http.ResponseWriter), check func(
 			t.Fatal(err)
 		}
 		in := &ingest.Ingester{Store: statetest.Open(t, where), Fingerprinter: f, Window: 24 * time.Hour}
-		var shared []config.Source
+		var shared []source.Config
 		if where.URL != "" {
 			shared = append(shared, server.Config)
 		}
@@ -58,7 +58,7 @@ func TestRateLimitHoldsOverCycles(t *testing.T) {
 	}
 	scans(t, 9, limited, func(t *testing.T, scan func() (ingest.Summary, error)) {
 		for _, listed := range []int{9, 0} {
-			if sum, err := scan(); err != nil || sum.PutOff != listed || time.Until(sum.Throttled) < 5*time.Minute || len(sum.Warnings) != 1 {
+			if sum, err := scan(); err != nil || sum.Deferred != listed || time.Until(sum.Throttled) < 5*time.Minute || len(sum.Warnings) != 1 {
 				t.Fatalf("got %+v and %v, want %d runs put off for ten minutes, with one warning", sum, err, listed)
 			}
 		}
@@ -66,7 +66,7 @@ func TestRateLimitHoldsOverCycles(t *testing.T) {
 }
 
 func TestSourceWhoseRunsAllFailIsDown(t *testing.T) {
-	scans(t, fuse+10, func(w http.ResponseWriter) { w.WriteHeader(http.StatusBadRequest) }, func(t *testing.T, scan func() (ingest.Summary, error)) {
+	scans(t, maxFailures+10, func(w http.ResponseWriter) { w.WriteHeader(http.StatusBadRequest) }, func(t *testing.T, scan func() (ingest.Summary, error)) {
 		if sum, err := scan(); err == nil || !strings.Contains(err.Error(), "gave up") {
 			t.Errorf("got %v after %d failures, want the scan to give up", err, sum.Failed)
 		}

@@ -23,3 +23,11 @@ func Lenient(text string) (time.Time, bool) {
 
 // Plausible reports whether t can be a run's time, and not that of a clock that was never set.
 func Plausible(t time.Time) bool { return t.Year() > 1970 && t.Year() < 2200 }
+
+// Later returns the later of two times.
+func Later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

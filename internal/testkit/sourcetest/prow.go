@@ -59,7 +59,8 @@ func newProw(t testing.TB, scheme string, put func(name, content string)) *Serve
 			put("pr-logs/directory/"+prowJob+"/"+prowID(r)+".txt", scheme+"://"+bucket+"/"+prowPath(r))
 		}
 		putJSON("started.json", object{"timestamp": r.Started.Unix()})
-		putJSON("prowjob.json", object{"spec": object{"job": prowJob, "refs": refs}, "status": object{"state": "pending", "url": s.page(r), "startTime": r.Started}})
+		status := object{"state": "pending", "url": s.page(r), "startTime": r.Started}
+		putJSON("prowjob.json", object{"spec": object{"job": prowJob, "refs": refs}, "status": status})
 		if r.Result != "" {
 			putJSON("finished.json", object{"timestamp": r.Finished.Unix(), "result": r.word("SUCCESS", "FAILURE", "aborted", nil)})
 		}
@@ -118,18 +119,20 @@ func ProwS3(t testing.TB) *Server {
 		}
 	})
 	c := &s.Config
-	c.User, c.Region, c.SecretKeyFile, c.SessionTokenFile, c.TokenFile = "bot", "eu-west-1", c.TokenFile, SecretFile(t, "a-made-up-session"), ""
+	c.User, c.Region = "bot", "eu-west-1"
+	c.SecretKeyFile, c.SessionTokenFile, c.TokenFile = c.TokenFile, SecretFile(t, "a-made-up-session"), ""
 	s.loggedIn = func(r *http.Request) bool {
 		const payload = "X-Amz-Content-Sha256"
 		at, _ := time.Parse("20060102T150405Z", r.Header.Get("X-Amz-Date"))
-		twin, err := http.NewRequestWithContext(r.Context(), r.Method, "http://"+r.Host+r.RequestURI, nil)
+		unsigned, err := http.NewRequestWithContext(r.Context(), r.Method, "http://"+r.Host+r.RequestURI, nil)
 		if err != nil {
 			return false
 		}
-		twin.Header.Set(payload, r.Header.Get(payload))
+		unsigned.Header.Set(payload, r.Header.Get(payload))
 		key := aws.Credentials{AccessKeyID: "bot", SecretAccessKey: Token, SessionToken: "a-made-up-session"}
-		err = v4.NewSigner().SignHTTP(r.Context(), key, twin, r.Header.Get(payload), "s3", "eu-west-1", at, func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
-		return err == nil && twin.Header.Get("Authorization") == r.Header.Get("Authorization")
+		signer := v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
+		err = signer.SignHTTP(r.Context(), key, unsigned, r.Header.Get(payload), "s3", "eu-west-1", at)
+		return err == nil && unsigned.Header.Get("Authorization") == r.Header.Get("Authorization")
 	}
 	s.bounded(gofakes3.New(store).Server(), "max-keys")
 	return s

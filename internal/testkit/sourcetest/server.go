@@ -20,8 +20,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/setting"
+	"github.com/dejabug/dejabug/internal/source"
 )
 
 // What all servers' runs have in common.
@@ -59,7 +60,7 @@ type Fault func(w http.ResponseWriter, r *http.Request, log int) bool
 // A Server is a CI system.
 type Server struct {
 	// Config reads the server.
-	Config config.Source
+	Config source.Config
 	// PageSize bounds a page of a list, and Delay is added to each reply. Set them before the first request.
 	PageSize int
 	Delay    time.Duration
@@ -97,7 +98,7 @@ func newServer(t testing.TB, kind, logPath string) *Server {
 	t.Cleanup(front.Close)
 	t.Cleanup(storage.Close)
 	s.storage = storage.URL
-	s.Config = config.Source{Name: "ci", Type: kind, Connection: config.Connection{URL: front.URL, TokenFile: SecretFile(t, Token)}}
+	s.Config = source.Config{Name: "ci", Type: kind, Connection: setting.Connection{URL: front.URL, TokenFile: SecretFile(t, Token)}}
 	return s
 }
 
@@ -159,7 +160,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case fault != nil && fault(w, r, log):
 	case !s.loggedIn(r): // It echoes the login, as careless servers do.
-		http.Error(w, "bad login "+strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")+r.Header.Get("PRIVATE-TOKEN"), http.StatusUnauthorized)
+		login := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ") + r.Header.Get("PRIVATE-TOKEN")
+		http.Error(w, "bad login "+login, http.StatusUnauthorized)
 	case log != 0 && s.run(log).Log != "":
 		ticket := fmt.Sprintf("%s-%d-%d", Signature, log, time.Now().UnixNano())
 		s.mu.Lock()

@@ -26,7 +26,8 @@ func Actions(t testing.TB) *Server {
 			"head_branch": Branch, "head_sha": Commit, "status": status(r), "created_at": r.Started, "updated_at": r.updated(),
 		}
 		if r.Change != 0 {
-			o["event"], o["head_branch"], o["pull_requests"] = "pull_request", "topic", []object{{"number": r.Change, "base": object{"ref": Branch}}}
+			o["event"], o["head_branch"] = "pull_request", "topic"
+			o["pull_requests"] = []object{{"number": r.Change, "base": object{"ref": Branch}}}
 		}
 		return o
 	}
@@ -77,14 +78,19 @@ func GitLab(t testing.TB) *Server {
 		return o
 	}
 	job := func(r Run) object {
-		return object{"id": r.N, "name": "e2e", "status": status(r), "started_at": r.Started, "finished_at": r.finished(), "web_url": s.page(r), "pipeline": pipeline(r)}
+		return object{
+			"id": r.N, "name": "e2e", "status": status(r), "started_at": r.Started, "finished_at": r.finished(),
+			"web_url": s.page(r), "pipeline": pipeline(r),
+		}
 	}
 	s.mux.HandleFunc("GET "+api+"/pipelines", func(w http.ResponseWriter, r *http.Request) {
 		after, children := parseTime(r.FormValue("updated_after")), r.FormValue("source") == "parent_pipeline"
 		runs := s.newestFirst(func(run Run) bool { return run.updated().After(after) && (run.N%3 == 0) == children })
 		reply(w, each(s.paged(w, r, runs), pipeline))
 	})
-	s.mux.HandleFunc("GET "+api+"/merge_requests/{n}", func(w http.ResponseWriter, _ *http.Request) { reply(w, object{"target_branch": Branch}) })
+	s.mux.HandleFunc("GET "+api+"/merge_requests/{n}", func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, object{"target_branch": Branch})
+	})
 	s.handle(api+"/pipelines/{id}/jobs", func(w http.ResponseWriter, _ *http.Request, r Run) { reply(w, []object{job(r)}) })
 	s.handle(api+"/jobs/{id}", func(w http.ResponseWriter, _ *http.Request, r Run) { reply(w, job(r)) })
 	s.handle(api+"/pipelines/{id}/test_report", func(w http.ResponseWriter, _ *http.Request, r Run) {
@@ -118,7 +124,9 @@ func Jenkins(t testing.TB) *Server {
 			"actions": []any{nil, object{}, object{"lastBuiltRevision": object{"SHA1": Commit}}},
 		}
 	}
-	s.mux.HandleFunc("GET /job/team/api/json", func(w http.ResponseWriter, _ *http.Request) { reply(w, object{"jobs": []object{{"name": "e2e"}}}) })
+	s.mux.HandleFunc("GET /job/team/api/json", func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, object{"jobs": []object{{"name": "e2e"}}})
+	})
 	s.mux.HandleFunc("GET "+project+"/api/json", func(w http.ResponseWriter, _ *http.Request) {
 		seen := map[string]bool{}
 		branches := s.newestFirst(func(r Run) bool { again := seen[branch(r)]; seen[branch(r)] = true; return !again })
@@ -168,9 +176,11 @@ func Search(t testing.TB) *Server {
 		}
 		found := object{"https://issues.example.com/1": object{query: []object{{"filename": "issue", "context": []string{query}}}}}
 		for _, run := range s.newestFirst(func(run Run) bool {
-			return r.FormValue("type") == "all" && run.Result == model.Failed && time.Since(run.Started) < age && strings.Contains(run.Log, query)
+			return r.FormValue("type") == "all" && run.Result == model.Failed && time.Since(run.Started) < age &&
+				strings.Contains(run.Log, query)
 		}) {
-			found[s.page(run)] = object{query: []object{{"name": prowJob, "filename": "build-log", "context": strings.Split(run.Log, "\n"), "lastModified": nil}}}
+			match := object{"name": prowJob, "filename": "build-log", "context": strings.Split(run.Log, "\n"), "lastModified": nil}
+			found[s.page(run)] = object{query: []object{match}}
 		}
 		reply(w, found)
 	})

@@ -1,7 +1,8 @@
-package ci
+package source
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"compress/gzip"
 	"encoding/json"
@@ -15,58 +16,38 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/dejabug/dejabug/internal/charset"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/timeparse"
 )
 
 const maxMetadata = 4 << 20
 
-// A metadataReader fills in what one file says of a run, and leaves what is
-// known already. With an error it still keeps the keys that made sense.
-type metadataReader func(io.Reader, *model.Run) error
-
-// metadataFiles lists the files that describe a run, the most trusted first.
-var metadataFiles = []struct {
-	name string
-	read metadataReader
-}{
-	{"run.json", readRunJSON},
-	{"finished.json", readFinished},
-	{"prowjob.json", readProwJob},
-	{"started.json", readStarted},
+// Each of metadataReaders fills in what one file says of a run, and leaves what
+// is known already. With an error it still keeps the keys that made sense.
+var metadataReaders = map[string]func(io.Reader, *model.Run) error{
+	"run.json": readRunJSON, "finished.json": readFinished, "prowjob.json": readProwJob, "started.json": readStarted,
 }
 
-// jsonText returns JSON as UTF-8. Windows may save it in UTF-16, and a copy
-// of a bucket keeps Prow's files gzipped under their plain names.
-func jsonText(r io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(r)
-	encoding := unicode.UTF8
-	switch head, _ := buffered.Peek(2); { // The next reader meets the same fault.
-	case len(head) < 2:
-	case string(head) == "\x1f\x8b":
-		return gzip.NewReader(buffered)
-	case head[0] == 0:
-		encoding = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case head[1] == 0:
-		encoding = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	}
-	return transform.NewReader(buffered, unicode.BOMOverride(encoding.NewDecoder())), nil
-}
+// metadataOrder lists those files, the most trusted first.
+var metadataOrder = []string{"run.json", "finished.json", "prowjob.json", "started.json"}
 
 // decodeMetadata reads one JSON object.
-func decodeMetadata(r io.Reader, v any) error {
-	text, err := jsonText(r)
+func decodeMetadata(r io.Reader, v any) (err error) {
+	buffered := bufio.NewReader(r)
+	r = buffered
+	// A copy of a bucket keeps Prow's files gzipped under their plain names.
+	if head, _ := buffered.Peek(2); string(head) == "\x1f\x8b" {
+		if r, err = gzip.NewReader(buffered); err != nil {
+			return err
+		}
+	}
+	data, err := readAll(charset.NewReader(r), maxMetadata)
 	if err != nil {
 		return err
 	}
-	data, err := io.ReadAll(io.LimitReader(text, maxMetadata+1))
-	if err != nil {
-		return err
-	}
-	if len(data) > maxMetadata {
-		return fmt.Errorf("it is larger than %d MiB", maxMetadata>>20)
+	if bytes.IndexByte(data, 0) >= 0 {
+		return errors.New("it has NUL bytes, as UTF-16 without a byte-order mark does; save it as UTF-8")
 	}
 	err = json.Unmarshal(data, v)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -99,7 +80,7 @@ func fillTime(field *time.Time, key string, value scalar) error {
 		return nil
 	}
 	if *field = parseTime(string(value)); field.IsZero() {
-		return fmt.Errorf("%s is no time; write it like 2026-01-02T03:04:05Z", key)
+		return fmt.Errorf("%s is not a time; write it like 2026-01-02T03:04:05Z", key)
 	}
 	return nil
 }
@@ -120,19 +101,11 @@ func parseTime(text string) time.Time {
 		}
 		return time.Time{}
 	}
-	text = strings.ToUpper(strings.Replace(text, " ", "T", 1))
-	for _, zone := range []string{"Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", ""} {
-		for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-			if t, err := time.Parse(layout+zone, text); err == nil && Plausible(t) {
-				return t.UTC()
-			}
-		}
+	if t, ok := timeparse.Lenient(text); ok && timeparse.Plausible(t) {
+		return t
 	}
 	return time.Time{}
 }
-
-// Plausible reports whether t can be a run's time, and not an unset clock's.
-func Plausible(t time.Time) bool { return t.Year() > 1970 && t.Year() < 2200 }
 
 // resultOf maps the words of all the systems. It is empty for a run that has not ended, or never ran.
 func resultOf(word string) model.Result {
@@ -247,5 +220,6 @@ func readProwJob(r io.Reader, run *model.Run) error {
 		fill(&run.Commit, tested.Commit)
 		fill(&run.Repo, tested.Link)
 	}
-	return cmp.Or(err, fillTime(&run.Started, "startTime", m.Status.StartTime), fillTime(&run.Finished, "completionTime", m.Status.CompletionTime))
+	err = cmp.Or(err, fillTime(&run.Started, "startTime", m.Status.StartTime))
+	return cmp.Or(err, fillTime(&run.Finished, "completionTime", m.Status.CompletionTime))
 }

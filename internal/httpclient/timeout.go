@@ -1,6 +1,7 @@
 package httpclient
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,13 +20,13 @@ type notSentError struct{ error }
 
 func (e notSentError) Unwrap() []error { return []error{e.error, ErrNotSent} }
 
-// A watcher ends a request whose server has gone quiet.
-type watcher struct {
+// An idleTimeout ends a request whose server has stopped sending.
+type idleTimeout struct {
 	next    http.RoundTripper
 	timeout time.Duration
 }
 
-func (w *watcher) RoundTrip(req *http.Request) (*http.Response, error) {
+func (w *idleTimeout) RoundTrip(req *http.Request) (*http.Response, error) {
 	var connected atomic.Bool
 	ctx, cancel := context.WithCancelCause(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
@@ -36,49 +37,38 @@ func (w *watcher) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := w.next.RoundTrip(req.WithContext(ctx))
 	timer.Stop()
 	if err != nil {
-		err = causeOf(ctx, err)
+		err = cmp.Or(context.Cause(ctx), err)
 		cancel(nil)
 		if !connected.Load() {
 			err = notSentError{err}
 		}
 		return nil, err
 	}
-	resp.Body = &watchedBody{
-		body: resp.Body, timer: timer, timeout: w.timeout,
-		explain: func(err error) error { return causeOf(ctx, err) },
-		release: func() { cancel(nil) },
-	}
+	resp.Body = &timedBody{resp.Body, ctx, cancel, timer, w.timeout}
 	return resp, nil
 }
 
-func causeOf(ctx context.Context, err error) error {
-	if cause := context.Cause(ctx); cause != nil {
-		return cause
-	}
-	return err
-}
-
-// A watchedBody runs the timer only while a read waits, so that a slow reader
+// A timedBody runs the timer only while a read waits, so that a slow reader
 // is not taken for a stalled server.
-type watchedBody struct {
+type timedBody struct {
 	body    io.ReadCloser
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
 	timer   *time.Timer
 	timeout time.Duration
-	explain func(error) error
-	release func()
 }
 
-func (b *watchedBody) Read(p []byte) (int, error) {
+func (b *timedBody) Read(p []byte) (int, error) {
 	b.timer.Reset(b.timeout)
 	n, err := b.body.Read(p)
 	b.timer.Stop()
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = b.explain(err)
+		err = cmp.Or(context.Cause(b.ctx), err)
 	}
 	return n, err
 }
 
-func (b *watchedBody) Close() error {
-	defer b.release()
+func (b *timedBody) Close() error {
+	defer b.cancel(nil)
 	return b.body.Close()
 }

@@ -1,4 +1,4 @@
-package ci
+package source
 
 import (
 	"context"
@@ -31,15 +31,15 @@ func (n *node) has(name string) bool {
 	return slices.ContainsFunc(n.children, func(c *node) bool { return path.Base(c.path) == name })
 }
 
-// marked reports whether n is a folder that says it is a run. Prow's layout
+// isRun reports whether n is a folder that says it is a run. Prow's layout
 // says so too, for the steps under artifacts have a finished.json of their own.
-func (n *node) marked() bool {
+func (n *node) isRun() bool {
 	return n.has("run.json") || n.has("started.json") || n.has("finished.json") || n.has("build-log.txt") && n.has("artifacts")
 }
 
-// holdsRuns reports whether n is no run itself, but has marked runs below it.
-func (n *node) holdsRuns() bool {
-	return !n.marked() && slices.ContainsFunc(n.children, func(c *node) bool { return c.marked() || c.holdsRuns() })
+// containsRuns reports whether n is not a run itself, but has runs below it.
+func (n *node) containsRuns() bool {
+	return !n.isRun() && slices.ContainsFunc(n.children, func(c *node) bool { return c.isRun() || c.containsRuns() })
 }
 
 // files returns n if it is a file, else all files below it.
@@ -60,8 +60,8 @@ func isHidden(name string) bool {
 
 type walker struct {
 	root, realRoot string
-	// helpers walk folders while they have nothing else to do.
-	helpers errgroup.Group
+	// workers walk folders while they have nothing else to do.
+	workers errgroup.Group
 
 	mu       sync.Mutex
 	warnings []string
@@ -71,8 +71,8 @@ type walker struct {
 func walk(ctx context.Context, root string) (*node, []string, error) {
 	w := walker{root: root, realRoot: realPath(root)}
 	top := &node{path: ".", mode: fs.ModeDir}
-	w.helpers.SetLimit(runtime.GOMAXPROCS(0))
-	if err := errors.Join(withoutPath(w.descend(ctx, top)), w.helpers.Wait()); err != nil {
+	w.workers.SetLimit(runtime.GOMAXPROCS(0))
+	if err := errors.Join(withoutPath(w.descend(ctx, top)), w.workers.Wait()); err != nil {
 		return nil, nil, fmt.Errorf("read the folder %s: %w", root, err)
 	}
 	slices.Sort(w.warnings)
@@ -109,7 +109,7 @@ func (w *walker) descend(ctx context.Context, folder *node) error {
 	return err
 }
 
-// enter walks a folder, or leaves it to a helper.
+// enter walks a folder, or leaves it to a worker.
 func (w *walker) enter(ctx context.Context, folder *node, local string) {
 	read := func() error {
 		if err := w.descend(ctx, folder); err != nil {
@@ -117,7 +117,7 @@ func (w *walker) enter(ctx context.Context, folder *node, local string) {
 		}
 		return nil
 	}
-	if !w.helpers.TryGo(read) {
+	if !w.workers.TryGo(read) {
 		_ = read() // It only warns.
 	}
 }

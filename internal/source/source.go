@@ -1,13 +1,14 @@
-// Package ci finds runs where CI systems keep them, and opens their files.
+// Package source finds runs where CI systems keep them, and opens their files.
 //
 // A source keeps no state and reads no log itself. It works in three steps,
-// from cheap to dear: List names all that there is, Expand turns a listed group
-// (a pipeline, say) into its finished runs, and Open gives one run's files.
+// from cheap to expensive: List names all that there is, Expand turns a listed
+// group (a pipeline, say) into its finished runs, and Open gives one run's files.
 // Package ingest decides which entries are worth the next step.
 //
-// To add a CI system, write one file that implements [Source] and add one line
-// to the table of systems.
-package ci
+// Each CI system has one file, which holds its options, its [system] and its
+// [Source]; gitlab.go is a model. To add one, write such a file, and name its
+// options in [Config] and its system in the table, both in config.go.
+package source
 
 import (
 	"context"
@@ -33,18 +34,18 @@ type Source interface {
 	// Open returns a run's metadata and files.
 	Open(ctx context.Context, e Entry) (Contents, error)
 	// Find returns the finished runs at a page's address. If the page is not
-	// the source's own, it returns ErrForeign and makes no request.
+	// the source's own, it returns ErrOtherSource and makes no request.
 	Find(ctx context.Context, page *url.URL) ([]Entry, error)
 }
 
 // A LogFinder is a source that can tell a log's address from its page's, with
-// no record of the run. Ask it only for a page that Find does not call foreign.
+// no record of the run. Ask it only for a page that Find says is its own.
 type LogFinder interface {
 	FindLog(page *url.URL) (File, bool)
 }
 
-// Options hold what a source needs beyond its config.
-type Options struct {
+// An Env holds what a source needs beyond its config.
+type Env struct {
 	// Redact cleans log text that an entry carries, since entries may be queued.
 	Redact func(string) string
 	// Timeout is how long a silent server is waited for, and sets the pace of retries. Zero takes the default.
@@ -54,8 +55,8 @@ type Options struct {
 // A Query bounds a listing.
 type Query struct {
 	Since, Now time.Time
-	// Glance says that a few of the newest entries are enough.
-	Glance bool
+	// NewestOnly says that a few of the newest entries are enough.
+	NewestOnly bool
 	// Marks are those of the last listing whose entries were all saved, if any.
 	Marks map[string]string
 }
@@ -65,9 +66,13 @@ type Listing struct {
 	Entries []Entry
 	// Unfinished is set for a group that may yet get more runs.
 	Unfinished bool
-	// Marks let a later listing start further on. They are only a hint.
+	// Marks are positions from which a later listing can resume. They are only a hint.
 	Marks    map[string]string
 	Warnings []string
+}
+
+func (l *Listing) warnf(format string, args ...any) {
+	l.Warnings = append(l.Warnings, fmt.Sprintf(format, args...))
 }
 
 // An Entry is a run, or a group of runs. It survives a trip through JSON and
@@ -82,7 +87,7 @@ type Entry struct {
 	Excluded bool `json:"excluded,omitempty"`
 	// Run is as much as is known so far.
 	Run model.Run `json:"run"`
-	// Ref is the source's own note of where the rest is.
+	// Ref is the source's own reference to the run's files.
 	Ref json.RawMessage `json:"ref,omitempty"`
 }
 
@@ -90,12 +95,12 @@ type Entry struct {
 type Contents struct {
 	// Run lacks a result or a time where the logs must give them.
 	Run model.Run
-	// Bare is set where nothing but the layout says that the files are one run.
-	Bare  bool
-	Files []File
-	// Late is set where a missing log may yet arrive.
-	Late     bool
-	Warnings []string
+	// NoMetadata is set where nothing but the layout says that the files are one run.
+	NoMetadata bool
+	Files      []File
+	// LogPending is set where a missing log may yet arrive.
+	LogPending bool
+	Warnings   []string
 	// Release, if set, frees what the files are read from.
 	Release func()
 }
@@ -110,27 +115,20 @@ type File struct {
 	// Report is set for a test report, which is read for every passing run.
 	Report bool
 	// Read hands the content to use, and again from the start if a download
-	// breaks off. It returns ErrGone for a file that does not exist.
+	// breaks off. It returns ErrNotFound for a file that does not exist.
 	Read func(ctx context.Context, use func(io.Reader) error) error
 }
 
 // Errors that callers tell apart.
 var (
-	ErrForeign = errors.New("the address belongs to no run of this source")
-	ErrGone    = errors.New("not found")
-	// ErrExpired is an ErrGone that the service says is for good.
-	ErrExpired = fmt.Errorf("expired, so %w", ErrGone)
-	// ErrMalformed is a fault in a file's bytes, which no retry can cure.
+	ErrOtherSource = errors.New("the address belongs to no run of this source")
+	ErrNotFound    = errors.New("not found")
+	// ErrExpired is an ErrNotFound that the service says is permanent.
+	ErrExpired = fmt.Errorf("expired, so %w", ErrNotFound)
+	// ErrMalformed is an error in a file's bytes, which no retry can fix.
 	ErrMalformed = errors.New("not read")
 	ErrDenied    = errors.New("access denied")
 )
-
-// A ThrottledError says that a service wants no request before a time that is too far off to wait for.
-type ThrottledError struct{ Until time.Time }
-
-func (e *ThrottledError) Error() string {
-	return "rate limited until " + e.Until.UTC().Format(time.RFC3339)
-}
 
 // ungrouped is embedded by the sources that list runs, never groups.
 type ungrouped struct{}
@@ -141,12 +139,12 @@ func (ungrouped) Expand(_ context.Context, e Entry) (Listing, error) {
 
 // Digest returns a short hash of the values, fit for a stamp.
 func Digest(values ...any) string {
-	sum := sha256.Sum256(pack(values))
+	sum := sha256.Sum256(marshal(values))
 	return hex.EncodeToString(sum[:10])
 }
 
-// pack encodes one of our own plain values, which cannot fail.
-func pack(v any) json.RawMessage {
+// marshal encodes one of our own plain values, which cannot fail.
+func marshal(v any) json.RawMessage {
 	data, err := json.Marshal(v)
 	if err != nil {
 		panic(err)
@@ -154,7 +152,7 @@ func pack(v any) json.RawMessage {
 	return data
 }
 
-func unpack[T any](e Entry) (ref T, err error) {
+func refOf[T any](e Entry) (ref T, err error) {
 	if err := json.Unmarshal(e.Ref, &ref); err != nil {
 		return ref, fmt.Errorf("entry %s is not of this source: %w", e.Name, err)
 	}

@@ -1,4 +1,4 @@
-package ci
+package source
 
 import (
 	"archive/zip"
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ type artifact struct {
 }
 
 // artifacts returns the artifacts that hold test reports, by the ID of the job that made them.
-func (a *actions) artifacts(ctx context.Context, g actionsGroup, jobs []*github.WorkflowJob) (map[int64][]artifact, error) {
+func (a *actions) artifacts(ctx context.Context, g actionsGroup, jobs []*actionsJob) (map[int64][]artifact, error) {
 	globs := a.config.Artifacts
 	if globs == nil {
 		globs = defaultArtifacts
@@ -42,13 +43,8 @@ func (a *actions) artifacts(ctx context.Context, g actionsGroup, jobs []*github.
 	if len(globs) == 0 {
 		return byJob, nil
 	}
-	owner, repo, _ := strings.Cut(g.Repo, "/")
-	return byJob, a.pages(ctx, func(page github.ListOptions) (*github.Response, error) {
-		reply, resp, err := a.api.Actions.ListWorkflowRunArtifacts(ctx, owner, repo, g.ID, &page)
-		if err != nil || reply == nil {
-			return resp, err
-		}
-		for _, found := range reply.Artifacts {
+	return byJob, getPages(ctx, a.client, g.path()+"/artifacts", url.Values{}, func(page github.ArtifactList) bool {
+		for _, found := range page.Artifacts {
 			if found.GetExpired() || !glob.MatchName(globs, found.GetName(), strings.ToLower(found.GetName())) {
 				continue
 			}
@@ -56,25 +52,25 @@ func (a *actions) artifacts(ctx context.Context, g actionsGroup, jobs []*github.
 				byJob[job.GetID()] = append(byJob[job.GetID()], artifact{found.GetID(), found.GetName(), found.GetSizeInBytes()})
 			}
 		}
-		return resp, nil
+		return true
 	})
 }
 
 // uploader works out which job made an artifact, which GitHub does not say: one
 // that ran at the time, and among those the one whose name is most like it.
-func uploader(found *github.Artifact, jobs []*github.WorkflowJob) (*github.WorkflowJob, bool) {
+func uploader(found *github.Artifact, jobs []*actionsJob) (*actionsJob, bool) {
 	const slack = 2 * time.Second
 	at := found.GetCreatedAt().Time
-	running := slices.DeleteFunc(slices.Clone(jobs), func(job *github.WorkflowJob) bool {
+	running := slices.DeleteFunc(slices.Clone(jobs), func(job *actionsJob) bool {
 		return at.Before(job.GetStartedAt().Add(-slack)) || job.CompletedAt != nil && at.After(job.CompletedAt.Add(slack))
 	})
 	if len(running) == 0 {
 		running = jobs
 	}
-	var alike []*github.WorkflowJob
-	best := 0
+	var alike []*actionsJob
+	best, name := 0, words(found.GetName())
 	for _, job := range running {
-		shared := len(slices.DeleteFunc(words(job.GetName()), func(word string) bool { return !slices.Contains(words(found.GetName()), word) }))
+		shared := len(slices.DeleteFunc(words(job.GetName()), func(word string) bool { return !slices.Contains(name, word) }))
 		if shared > best {
 			alike, best = nil, shared
 		}
@@ -92,22 +88,22 @@ func words(name string) []string {
 // addReports adds the XML files in a job's artifacts. A zip file cannot be read
 // as a stream, so each lies in a temporary file until the contents are released.
 func (a *actions) addReports(ctx context.Context, c *Contents, ref actionsRef) error {
-	var spools []*os.File
+	var temps []*os.File
 	c.Release = func() {
-		for _, spool := range spools {
-			_ = spool.Close()
-			_ = os.Remove(spool.Name())
+		for _, temp := range temps {
+			_ = temp.Close()
+			_ = os.Remove(temp.Name())
 		}
 	}
 	for _, art := range ref.Artifacts {
-		spool, err := os.CreateTemp("", "dejabug-*.zip")
+		temp, err := os.CreateTemp("", "dejabug-*.zip")
 		if err != nil {
 			c.Release()
 			return fmt.Errorf("%w; set TMPDIR to a folder that can be written, or artifacts: []", err)
 		}
-		_ = os.Remove(spool.Name()) // Where an open file can be removed, a killed process leaves nothing behind.
-		spools = append(spools, spool)
-		files, err := a.unzip(ctx, ref.Repo, art, spool)
+		_ = os.Remove(temp.Name()) // Where an open file can be removed, a killed process leaves nothing behind.
+		temps = append(temps, temp)
+		files, err := a.unzip(ctx, ref.Repo, art, temp)
 		warnings, err := optional(fmt.Sprintf("%s %s: the artifact %s", c.Run.Job, c.Run.Name, art.Name), err)
 		if err != nil {
 			c.Release()
@@ -118,11 +114,12 @@ func (a *actions) addReports(ctx context.Context, c *Contents, ref actionsRef) e
 	return nil
 }
 
-func (a *actions) unzip(ctx context.Context, repo string, art artifact, spool *os.File) ([]File, error) {
+func (a *actions) unzip(ctx context.Context, repo string, art artifact, temp *os.File) ([]File, error) {
 	size := art.Size
 	if size <= maxArtifact {
-		err := a.get(ctx, a.address(fmt.Sprintf("/repos/%s/actions/artifacts/%d/zip", repo, art.ID), nil), func(resp *http.Response) (err error) {
-			size, err = io.Copy(io.NewOffsetWriter(spool, 0), io.LimitReader(resp.Body, maxArtifact+1))
+		address := a.address(fmt.Sprintf("/repos/%s/actions/artifacts/%d/zip", repo, art.ID), nil)
+		err := a.get(ctx, address, func(resp *http.Response) (err error) {
+			size, err = io.Copy(io.NewOffsetWriter(temp, 0), io.LimitReader(resp.Body, maxArtifact+1))
 			return err
 		})
 		if err != nil {
@@ -132,7 +129,7 @@ func (a *actions) unzip(ctx context.Context, repo string, art artifact, spool *o
 	if size > maxArtifact {
 		return nil, permanentError{fmt.Errorf("it is larger than %d MiB", maxArtifact>>20)}
 	}
-	archive, err := zip.NewReader(spool, size)
+	archive, err := zip.NewReader(temp, size)
 	if err != nil {
 		return nil, permanentError{err}
 	}
@@ -143,9 +140,10 @@ func (a *actions) unzip(ctx context.Context, repo string, art artifact, spool *o
 			continue
 		}
 		if unpacked += min(member.UncompressedSize64, maxUnpacked+1); unpacked > maxUnpacked {
-			return files, permanentError{fmt.Errorf("its reports from %s on, since they unpack to more than %d MiB", member.Name, maxUnpacked>>20)}
+			err := fmt.Errorf("its reports from %s on, since they unpack to more than %d MiB", member.Name, maxUnpacked>>20)
+			return files, permanentError{err}
 		}
-		files = append(files, File{Name: art.Name + "/" + member.Name, Report: true, Read: func(_ context.Context, use func(io.Reader) error) error {
+		read := func(_ context.Context, use func(io.Reader) error) error {
 			r, err := member.Open()
 			if err == nil {
 				defer r.Close()
@@ -155,7 +153,8 @@ func (a *actions) unzip(ctx context.Context, repo string, art artifact, spool *o
 				return fmt.Errorf("%w: %w", ErrMalformed, err)
 			}
 			return nil
-		}})
+		}
+		files = append(files, File{Name: art.Name + "/" + member.Name, Report: true, Read: read})
 	}
 	return files, nil
 }

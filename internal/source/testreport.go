@@ -1,4 +1,4 @@
-package ci
+package source
 
 import (
 	"bytes"
@@ -10,11 +10,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/sanitize"
 )
 
 // Limits on a test report in JSON.
@@ -48,7 +48,7 @@ type testFailure struct {
 }
 
 // junit writes suites as the report that they were made from, so that a test
-// signs alike whichever way it is read.
+// gets the same signature whichever way it is read.
 func junit(suites []testSuite) []byte {
 	data, err := xml.MarshalIndent(struct {
 		XMLName xml.Name `xml:"testsuites"`
@@ -61,7 +61,7 @@ func junit(suites []testSuite) []byte {
 }
 
 // testReport returns the suites with failed tests in the report at an address.
-func (w *web) testReport(ctx context.Context, address string, redact func(string) string) (suites []testSuite, err error) {
+func (w *client) testReport(ctx context.Context, address string, redact func(string) string) (suites []testSuite, err error) {
 	err = w.get(ctx, address, func(resp *http.Response) (err error) {
 		suites, err = decodeReport(resp.Body, redact)
 		return err
@@ -80,7 +80,7 @@ func decodeReport(r io.Reader, redact func(string) string) ([]testSuite, error) 
 	case limited.N == 0:
 		return nil, permanentError{fmt.Errorf("it is larger than %d MiB", maxReportBytes>>20)}
 	case syntax || shape || errors.Is(err, io.EOF):
-		return nil, permanentError{fmt.Errorf("it is no test report: %w", err)}
+		return nil, permanentError{fmt.Errorf("it is not a test report: %w", err)}
 	case err == nil && d.failed > maxFailedCases:
 		err = permanentError{fmt.Errorf("its failed tests after the first %d", maxFailedCases)}
 	}
@@ -182,18 +182,16 @@ func (d *reportDecoder) clip(text string) string {
 	if d.text > maxReportText {
 		limit /= 16
 	}
-	if text = d.redact(colour.ReplaceAllString(text, "")); len(text) > limit {
+	if text = d.redact(sanitize.StripColours(text)); len(text) > limit {
 		text = strings.ToValidUTF8(text[:limit/2]+"\n…\n"+text[len(text)-limit/2:], "")
 	}
 	d.text += len(text)
 	return text
 }
 
-var colour = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
-
 // reportOwner picks, among the jobs that may have made a report, the one that
 // it is counted for. With several failed ones it picks none: a wrong guess would
-// count one failure in two runs, and their logs tell the same story.
+// count one failure in two runs, and their logs show the same failures.
 func reportOwner[J any](jobs []J, result func(J) model.Result) (owner J, ok bool) {
 	failed := slices.DeleteFunc(slices.Clone(jobs), func(j J) bool { return result(j) != model.Failed })
 	switch {

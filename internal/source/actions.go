@@ -1,9 +1,8 @@
-package ci
+package source
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -17,29 +16,69 @@ import (
 
 	"github.com/google/go-github/v60/github"
 
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/httpclient"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/setting"
 )
 
 const (
-	// actionsCap is the most workflow runs that one filtered listing gives.
-	actionsCap = 1000
+	// maxListedRuns is the most workflow runs that one filtered listing gives.
+	maxListedRuns = 1000
 	// actionsLogDelay is how long after a job's end its log may still be missing.
 	actionsLogDelay = 2 * time.Hour
 )
 
 var mergeQueueBranch = regexp.MustCompile(`^gh-readonly-queue/(.+)/pr-(\d+)-`)
 
+// ActionsOptions are the keys of a github-actions source.
+type ActionsOptions struct {
+	// Repo names a repository, as OWNER/NAME.
+	Repo string `yaml:"repo"`
+	// Repos names several repositories.
+	Repos []string `yaml:"repos"`
+	// Workflows holds globs of workflow names or file names.
+	Workflows []string `yaml:"workflows"`
+	// Artifacts holds globs of the names of artifacts that hold JUnit reports.
+	Artifacts []string `yaml:"artifacts"`
+}
+
+var actionsSystem = system{
+	name: "github-actions", options: ActionsOptions{}, shared: remoteKeys + "branches sample app",
+	check: checkActions, open: openActions, guess: guessActions, concurrency: 8,
+	access: "the token or App needs the permission Actions: read on the repository, also on a public one",
+}
+
+func checkActions(c *Config, check setting.Checker) {
+	c.URL = cmp.Or(c.URL, "https://api.github.com")
+	check.Require("repo", len(c.repositories()) > 0, "acme/widgets")
+	check.Require("token_env", c.Token().Given() || c.App != nil, "GITHUB_TOKEN")
+	if slices.ContainsFunc(c.repositories(), func(repo string) bool { return !setting.IsRepo(repo) }) {
+		check.Errorf("repo", "write each repository as OWNER/NAME, such as acme/widgets")
+	}
+	checkGlobs(check, "workflows", c.Workflows)
+	checkGlobs(check, "artifacts", c.Artifacts)
+}
+
+// repositories returns those that repo and repos name, each once.
+func (o ActionsOptions) repositories() []string {
+	all := slices.Clone(o.Repos)
+	if o.Repo != "" {
+		all = append(all, o.Repo)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
 // An actions reads GitHub Actions. A workflow run is a group, and each job of each attempt a run.
 type actions struct {
-	*web
-	config    config.Source
-	api       *github.Client
-	workflows memo[string]
-	pulls     memo[actionsChange]
+	*client
+	config    Config
+	workflows cache[string]
+	pulls     cache[actionsChange]
 }
+
+type actionsJob = github.WorkflowJob
 
 // A workflowRun adds the field that go-github lacks.
 type workflowRun struct {
@@ -64,6 +103,9 @@ type actionsGroup struct {
 	Finished bool      `json:"finished"`
 }
 
+// path returns the workflow run's path in the API.
+func (g actionsGroup) path() string { return fmt.Sprintf("/repos/%s/actions/runs/%d", g.Repo, g.ID) }
+
 type actionsChange struct {
 	Branch string `json:"branch"`
 	Change string `json:"change"`
@@ -75,23 +117,21 @@ type actionsRef struct {
 	Artifacts []artifact `json:"artifacts,omitempty"`
 }
 
-func openActions(c config.Source, o Options) (Source, error) {
-	w, err := newWeb(c, o, "")
+func openActions(c Config, env Env) (Source, error) {
+	w, err := newClient(c, env, httpclient.Credential{})
 	if err != nil {
 		return nil, err
 	}
-	api := github.NewClient(w.client)
-	api.UserAgent = "dejabug"
-	api.BaseURL, err = url.Parse(w.address("/", nil))
-	return &actions{web: w, config: c, api: api}, err
+	w.header = http.Header{"Accept": {"application/vnd.github.v3+json"}, "X-Github-Api-Version": {"2022-11-28"}}
+	return &actions{client: w, config: c}, nil
 }
 
-func guessActions(page *url.URL) (config.Source, bool) {
+func guessActions(page *url.URL) (Config, bool) {
 	m := actionsPage.FindStringSubmatch(strings.TrimRight(page.Path, "/"))
 	if m == nil {
-		return config.Source{}, false
+		return Config{}, false
 	}
-	c := config.Source{Repo: m[1]}
+	c := Config{ActionsOptions: ActionsOptions{Repo: m[1]}}
 	if c.URL = origin(page) + "/api/v3"; origin(page) == "https://github.com" {
 		c.URL, c.TokenEnv = "https://api.github.com", firstSet("GITHUB_TOKEN", "GH_TOKEN")
 	}
@@ -103,52 +143,10 @@ func (a *actions) site() *url.URL {
 	return &url.URL{Scheme: a.base.Scheme, Host: strings.TrimPrefix(a.base.Host, "api.")}
 }
 
-// call makes a request through go-github, and returns the number of the next page.
-func (a *actions) call(ctx context.Context, do func() (*github.Response, error)) (next int, err error) {
-	err = a.retry(ctx, func() error {
-		resp, err := do()
-		if refusal, ok := errors.AsType[*github.ErrorResponse](err); ok {
-			return newStatusError(refusal.Response, refusal.Message, a.base)
-		}
-		_, notJSON := errors.AsType[*json.SyntaxError](err)
-		if _, wrongShape := errors.AsType[*json.UnmarshalTypeError](err); resp != nil && (notJSON || wrongShape) {
-			return unexpectedReply(resp.Response, err)
-		}
-		if err != nil {
-			return httpclient.Scrub(err)
-		}
-		next = resp.NextPage
-		return nil
-	})
-	return next, err
-}
-
-// read is call for what go-github has no method for, or no field.
-func (a *actions) read(ctx context.Context, path string, query url.Values, v any) (next int, err error) {
-	return a.call(ctx, func() (*github.Response, error) {
-		req, err := a.api.NewRequest(http.MethodGet, a.address(path, query), nil)
-		if err != nil {
-			return nil, err
-		}
-		return a.api.Do(ctx, req, v)
-	})
-}
-
-// pages calls list for each page.
-func (a *actions) pages(ctx context.Context, list func(github.ListOptions) (*github.Response, error)) error {
-	for page := 1; page <= maxPages; page++ {
-		next, err := a.call(ctx, func() (*github.Response, error) { return list(github.ListOptions{Page: page, PerPage: pageSize}) })
-		if err != nil || next == 0 {
-			return err
-		}
-	}
-	return fmt.Errorf("more than %d pages", maxPages)
-}
-
 func (a *actions) List(ctx context.Context, q Query) (Listing, error) {
-	return listAll(ctx, Concurrency(a.config), a.config.Repositories(), func(ctx context.Context, repo string) (Listing, error) {
+	return listAll(ctx, a.config.Workers(), a.config.repositories(), func(ctx context.Context, repo string) (Listing, error) {
 		l, err := a.listRepo(ctx, repo, q)
-		if errors.Is(err, ErrGone) {
+		if errors.Is(err, ErrNotFound) {
 			err = fmt.Errorf("%w; check repo and url, and that the login may see %s", err, repo)
 		}
 		return l, err
@@ -167,30 +165,29 @@ func (a *actions) listRepo(ctx context.Context, repo string, q Query) (l Listing
 			Runs []workflowRun `json:"workflow_runs"`
 		}
 		query := parameters("created", created, "per_page", strconv.Itoa(pageSize), "page", strconv.Itoa(page))
-		next, err := a.read(ctx, "/repos/"+repo+"/actions/runs", query, &reply)
+		more, err := a.getJSON(ctx, "/repos/"+repo+"/actions/runs", query, &reply)
 		if err != nil {
 			return l, err
 		}
 		for _, run := range reply.Runs {
-			if oldest = run.GetCreatedAt().Time; !seen[run.GetID()] {
-				seen[run.GetID()] = true
-				if g := groupOf(repo, run); g.WorkflowID != 0 || a.wantsWorkflow(g) {
-					stamp := Digest(run.GetRunAttempt(), run.GetStatus(), run.GetUpdatedAt())
-					l.Entries = append(l.Entries, Entry{Name: fmt.Sprintf("%s/run/%d", repo, g.ID), Stamp: stamp, Group: true, Ref: pack(g)})
-				}
+			oldest = run.GetCreatedAt().Time
+			if g := groupOf(repo, run); !seen[g.ID] && (g.WorkflowID != 0 || a.wantsWorkflow(g)) {
+				seen[g.ID] = true
+				stamp := Digest(run.GetRunAttempt(), run.GetStatus(), run.GetUpdatedAt())
+				l.Entries = append(l.Entries, Entry{Name: fmt.Sprintf("%s/run/%d", repo, g.ID), Stamp: stamp, Group: true, Ref: marshal(g)})
 			}
 		}
 		switch got += len(reply.Runs); {
-		case q.Glance || oldest.Before(q.Since.Truncate(time.Second)):
+		case q.NewestOnly || oldest.Before(q.Since.Truncate(time.Second)):
 			return l, nil
-		case got >= actionsCap:
+		case got >= maxListedRuns:
 			if !upTo.IsZero() && !oldest.Before(upTo) {
-				l.Warnings = append(l.Warnings, fmt.Sprintf("%s: GitHub lists only %d of the workflow runs made at %s", repo, actionsCap, upTo.UTC().Format(time.RFC3339)))
+				l.warnf("%s: GitHub lists only %d of the workflow runs made at %s", repo, maxListedRuns, upTo.UTC().Format(time.RFC3339))
 				oldest = upTo.Add(-time.Second)
 			}
 			upTo, page, got = oldest, 1, 0
 			created = since + ".." + upTo.UTC().Format(time.RFC3339)
-		case next == 0:
+		case !more:
 			return l, nil
 		default:
 			page++
@@ -227,7 +224,7 @@ func groupOf(repo string, run workflowRun) actionsGroup {
 }
 
 func (a *actions) Expand(ctx context.Context, group Entry) (Listing, error) {
-	g, err := unpack[actionsGroup](group)
+	g, err := refOf[actionsGroup](group)
 	if err == nil {
 		err = a.complete(ctx, &g)
 	}
@@ -235,13 +232,13 @@ func (a *actions) Expand(ctx context.Context, group Entry) (Listing, error) {
 		return Listing{}, err
 	}
 	jobs, _, err := a.listJobs(ctx, g)
-	if errors.Is(err, ErrGone) { // deleted since it was listed
+	if errors.Is(err, ErrNotFound) { // deleted since it was listed
 		return Listing{}, nil
 	}
 	if err != nil {
 		return Listing{}, err
 	}
-	return a.entries(ctx, g, jobs, func(*github.WorkflowJob) bool { return true })
+	return a.entries(ctx, g, jobs, func(*actionsJob) bool { return true })
 }
 
 func (a *actions) excludes(g actionsGroup) bool {
@@ -250,14 +247,10 @@ func (a *actions) excludes(g actionsGroup) bool {
 
 // complete looks up what a workflow run leaves open: its workflow's name and its pull request.
 func (a *actions) complete(ctx context.Context, g *actionsGroup) (err error) {
-	owner, repo, _ := strings.Cut(g.Repo, "/")
 	if g.WorkflowID != 0 {
 		name, err := a.workflows.get(fmt.Sprint(g.Repo, "/", g.WorkflowID), func() (string, error) {
-			var workflow *github.Workflow
-			_, err := a.call(ctx, func() (resp *github.Response, err error) {
-				workflow, resp, err = a.api.Actions.GetWorkflowByID(ctx, owner, repo, g.WorkflowID)
-				return resp, err
-			})
+			var workflow github.Workflow
+			_, err := a.getJSON(ctx, fmt.Sprintf("/repos/%s/actions/workflows/%d", g.Repo, g.WorkflowID), nil, &workflow)
 			_, err = optional("", err)
 			return workflow.GetName(), err
 		})
@@ -270,10 +263,7 @@ func (a *actions) complete(ctx context.Context, g *actionsGroup) (err error) {
 	}
 	g.actionsChange, err = a.pulls.get(g.Repo+" "+g.Head, func() (actionsChange, error) {
 		var pulls []*github.PullRequest
-		_, err := a.call(ctx, func() (resp *github.Response, err error) {
-			pulls, resp, err = a.api.PullRequests.List(ctx, owner, repo, &github.PullRequestListOptions{Head: g.Head, State: "all"})
-			return resp, err
-		})
+		_, err := a.getJSON(ctx, "/repos/"+g.Repo+"/pulls", parameters("head", g.Head, "state", "all"), &pulls)
 		if _, err = optional("", err); len(pulls) == 0 {
 			return actionsChange{Change: g.Head}, err // It still counts the change's runs once.
 		}
@@ -284,21 +274,17 @@ func (a *actions) complete(ctx context.Context, g *actionsGroup) (err error) {
 
 // listJobs returns the jobs that ran, newest first. A partial re-run lists the
 // other jobs again under new IDs; originals maps each ID to the one it repeats.
-func (a *actions) listJobs(ctx context.Context, g actionsGroup) (jobs []*github.WorkflowJob, originals map[int64]int64, err error) {
-	owner, repo, _ := strings.Cut(g.Repo, "/")
-	err = a.pages(ctx, func(page github.ListOptions) (*github.Response, error) {
-		reply, resp, err := a.api.Actions.ListWorkflowJobs(ctx, owner, repo, g.ID, &github.ListWorkflowJobsOptions{Filter: "all", ListOptions: page})
-		if err == nil && reply != nil {
-			jobs = append(jobs, reply.Jobs...)
-		}
-		return resp, err
+func (a *actions) listJobs(ctx context.Context, g actionsGroup) (jobs []*actionsJob, originals map[int64]int64, err error) {
+	err = getPages(ctx, a.client, g.path()+"/jobs", parameters("filter", "all"), func(page github.Jobs) bool {
+		jobs = append(jobs, page.Jobs...)
+		return true
 	})
-	slices.SortFunc(jobs, func(a, b *github.WorkflowJob) int {
+	slices.SortFunc(jobs, func(a, b *actionsJob) int {
 		return cmp.Or(cmp.Compare(a.GetRunAttempt(), b.GetRunAttempt()), cmp.Compare(a.GetID(), b.GetID()))
 	})
 	originals = map[int64]int64{}
-	firsts := map[string]*github.WorkflowJob{}
-	jobs = slices.DeleteFunc(jobs, func(job *github.WorkflowJob) bool {
+	firsts := map[string]*actionsJob{}
+	jobs = slices.DeleteFunc(jobs, func(job *actionsJob) bool {
 		key := Digest(job.GetName(), job.GetConclusion(), job.GetStartedAt(), job.GetCompletedAt())
 		if first := firsts[key]; first != nil && first.GetRunAttempt() < job.GetRunAttempt() {
 			originals[job.GetID()] = first.GetID()
@@ -312,12 +298,10 @@ func (a *actions) listJobs(ctx context.Context, g actionsGroup) (jobs []*github.
 }
 
 // entries returns the entries of the finished jobs that keep chooses.
-func (a *actions) entries(ctx context.Context, g actionsGroup, jobs []*github.WorkflowJob, keep func(*github.WorkflowJob) bool) (Listing, error) {
-	l := Listing{Unfinished: !g.Finished || slices.ContainsFunc(jobs, func(job *github.WorkflowJob) bool { return job.GetConclusion() == "" })}
+func (a *actions) entries(ctx context.Context, g actionsGroup, jobs []*actionsJob, keep func(*actionsJob) bool) (Listing, error) {
+	l := Listing{Unfinished: !g.Finished || slices.ContainsFunc(jobs, func(job *actionsJob) bool { return job.GetConclusion() == "" })}
 	var artifacts map[int64][]artifact
-	if slices.ContainsFunc(jobs, func(job *github.WorkflowJob) bool {
-		return jobResult(job) == model.Passed || jobResult(job) == model.Failed
-	}) {
+	if slices.ContainsFunc(jobs, func(job *actionsJob) bool { return jobResult(job) == model.Passed || jobResult(job) == model.Failed }) {
 		var err error
 		artifacts, err = a.artifacts(ctx, g, jobs)
 		if l.Warnings, err = optional(fmt.Sprintf("%s run %d: the artifacts", g.Repo, g.ID), err); err != nil {
@@ -330,8 +314,8 @@ func (a *actions) entries(ctx context.Context, g actionsGroup, jobs []*github.Wo
 			continue
 		}
 		run := model.Run{
-			Name: fmt.Sprintf("#%d", cmp.Or(int64(g.Number), g.ID)), Job: strings.TrimPrefix(g.Workflow+" / "+job.GetName(), " / "), Result: jobResult(job),
-			Started: cmp.Or(job.GetStartedAt().Time, g.Created), Finished: job.GetCompletedAt().Time,
+			Name: fmt.Sprintf("#%d", cmp.Or(int64(g.Number), g.ID)), Job: strings.TrimPrefix(g.Workflow+" / "+job.GetName(), " / "),
+			Result: jobResult(job), Started: cmp.Or(job.GetStartedAt().Time, g.Created), Finished: job.GetCompletedAt().Time,
 			Branch: g.Branch, Change: g.Change, Commit: g.Commit, Repo: site,
 			URL: cmp.Or(job.GetHTMLURL(), fmt.Sprintf("%s/actions/runs/%d/job/%d", site, g.ID, job.GetID())),
 		}
@@ -339,42 +323,41 @@ func (a *actions) entries(ctx context.Context, g actionsGroup, jobs []*github.Wo
 			run.Name += fmt.Sprintf(" attempt %d", job.GetRunAttempt())
 		}
 		excluded := a.excludes(g) || !glob.MatchName(a.config.Jobs, job.GetName(), run.Job)
-		if len(a.config.Repositories()) > 1 { // Job names repeat between repositories.
+		if len(a.config.repositories()) > 1 { // Job names repeat between repositories.
 			run.Job = g.Repo + ": " + run.Job
 		}
 		l.Entries = append(l.Entries, Entry{
 			Name: fmt.Sprintf("%s/job/%d", g.Repo, job.GetID()), Stamp: job.GetConclusion(), Run: run, Excluded: excluded,
-			Ref: pack(actionsRef{g.Repo, job.GetID(), artifacts[job.GetID()]}),
+			Ref: marshal(actionsRef{g.Repo, job.GetID(), artifacts[job.GetID()]}),
 		})
 	}
 	return l, nil
 }
 
-func jobResult(job *github.WorkflowJob) model.Result { return resultOf(job.GetConclusion()) }
+func jobResult(job *actionsJob) model.Result { return resultOf(job.GetConclusion()) }
 
 func (a *actions) Open(ctx context.Context, e Entry) (Contents, error) {
-	ref, err := unpack[actionsRef](e)
+	ref, err := refOf[actionsRef](e)
 	if err != nil || e.Run.Result == model.Aborted {
 		return Contents{Run: e.Run}, err
 	}
-	// The log is fetched without go-github, whose method for it skips the handling of rate limits.
 	log := a.file("log", a.address(fmt.Sprintf("/repos/%s/actions/jobs/%d/logs", ref.Repo, ref.Job), nil))
-	c := Contents{Run: e.Run, Files: []File{log}, Late: time.Since(e.Run.Finished) < actionsLogDelay}
+	c := Contents{Run: e.Run, Files: []File{log}, LogPending: time.Since(e.Run.Finished) < actionsLogDelay}
 	return c, a.addReports(ctx, &c, ref)
 }
 
 func (a *actions) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 	m := actionsPage.FindStringSubmatch(strings.TrimRight(page.Path, "/"))
 	if m == nil || !httpclient.SameOrigin(page, a.site()) {
-		return nil, ErrForeign
+		return nil, ErrOtherSource
 	}
-	repos := a.config.Repositories()
+	repos := a.config.repositories()
 	i := slices.IndexFunc(repos, func(repo string) bool { return strings.EqualFold(repo, m[1]) })
 	if i < 0 {
-		return nil, ErrForeign
+		return nil, ErrOtherSource
 	}
 	var run workflowRun
-	if _, err := a.read(ctx, "/repos/"+repos[i]+"/actions/runs/"+m[2], nil, &run); err != nil {
+	if _, err := a.getJSON(ctx, "/repos/"+repos[i]+"/actions/runs/"+m[2], nil, &run); err != nil {
 		return nil, err
 	}
 	g := groupOf(repos[i], run)
@@ -388,7 +371,7 @@ func (a *actions) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 	attempt, _ := strconv.ParseInt(m[3], 10, 64) // 0 where the page names none
 	id, _ := strconv.ParseInt(m[4], 10, 64)
 	id = cmp.Or(originals[id], id)
-	l, err := a.entries(ctx, g, jobs, func(job *github.WorkflowJob) bool {
+	l, err := a.entries(ctx, g, jobs, func(job *actionsJob) bool {
 		return job.GetID() == id || id == 0 && (attempt == 0 || job.GetRunAttempt() == attempt)
 	})
 	return l.Entries, err

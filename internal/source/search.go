@@ -1,4 +1,4 @@
-package ci
+package source
 
 import (
 	"cmp"
@@ -9,14 +9,16 @@ import (
 	"math"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/glob"
+	"github.com/dejabug/dejabug/internal/httpclient"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/setting"
 )
 
 const (
@@ -25,11 +27,35 @@ const (
 	snowflakeEpoch = 1288834974657
 )
 
+// SearchOptions are the keys of a ci-search source.
+type SearchOptions struct {
+	// Queries holds ci-search's regular expressions.
+	Queries []string `yaml:"queries"`
+}
+
+var searchSystem = system{
+	name: "ci-search", options: SearchOptions{}, shared: remoteKeys,
+	check: checkSearch, open: openSearch,
+	access: "the server wants a login; give a bearer token with token_env",
+}
+
+func checkSearch(c *Config, check setting.Checker) {
+	check.Require("url", c.URL != "", "https://search.example.com")
+	check.Require("queries", len(c.Queries) > 0, `["leaderelection lost"]`)
+	for _, query := range c.Queries {
+		if _, err := regexp.Compile(query); err != nil {
+			check.Errorf("queries", `%v; put \ before a character that is meant literally`, err)
+		} else if strings.TrimSpace(query) == "" {
+			check.Errorf("queries", "a query is empty; remove it")
+		}
+	}
+}
+
 // A search asks OpenShift's ci-search. Its runs are only matches, with a few lines each.
 type search struct {
 	ungrouped
-	*web
-	config config.Source
+	*client
+	config Config
 	redact func(string) string
 }
 
@@ -46,16 +72,14 @@ type searchRef struct {
 	Seen time.Time `json:"seen"`
 }
 
-func openSearch(c config.Source, o Options) (Source, error) {
-	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
-	backoff := o.Timeout / backoffsPerTimeout
-	o.Timeout *= searchTimeouts
-	w, err := newWeb(c, o, "")
+func openSearch(c Config, env Env) (Source, error) {
+	env.Timeout = cmp.Or(env.Timeout, defaultTimeout) * searchTimeouts
+	w, err := newClient(c, env, httpclient.Credential{})
 	if err != nil {
 		return nil, err
 	}
-	w.backoff = backoff
-	return &search{web: w, config: c, redact: o.Redact}, nil
+	w.backoff /= searchTimeouts
+	return &search{client: w, config: c, redact: env.Redact}, nil
 }
 
 // List fails whole if one query does, since a run's entry is made of all queries' matches.
@@ -83,16 +107,16 @@ func (s *search) List(ctx context.Context, q Query) (Listing, error) {
 func (s *search) ask(ctx context.Context, query string, q Query) (matches []searchMatch, err error) {
 	// Ages count from the server's clock, whatever the policy's says.
 	hours := max(math.Ceil(time.Since(q.Since).Hours()-0.01), 1)
-	if q.Glance {
+	if q.NewestOnly {
 		hours = min(hours, 24)
 	}
 	form := parameters("search", query, "type", "all", "maxAge", fmt.Sprintf("%.0fh", hours), "context", "1", "maxMatches", "5")
 	var byURL map[string]map[string][]searchMatch
-	if _, err = s.json(ctx, s.address("/search", form), &byURL); errors.Is(err, ErrGone) {
+	if _, err = s.getJSON(ctx, "/search", form, &byURL); errors.Is(err, ErrNotFound) {
 		var reply struct {
 			Results map[string]struct{ Matches []searchMatch }
 		}
-		_, err = s.json(ctx, s.address("/v2/search", form), &reply)
+		_, err = s.getJSON(ctx, "/v2/search", form, &reply)
 		for _, result := range reply.Results {
 			matches = append(matches, result.Matches...)
 		}
@@ -118,7 +142,7 @@ func (s *search) entry(id string, matches []searchMatch, q Query) Entry {
 	m := slices.MinFunc(matches, func(a, b searchMatch) int { return strings.Compare(a.URL, b.URL) })
 	run := model.Run{Name: path.Base(id), Job: m.Name, Result: model.Failed, URL: m.URL, MatchOnly: true, Finished: m.LastModified}
 	if n, err := strconv.ParseInt(run.Name, 10, 64); err == nil && len(run.Name) == snowflakeDigits {
-		// The search found the run within its age limit, so an ID that says otherwise is no clock's.
+		// The search found the run within its age limit, so an ID that says otherwise does not encode a time.
 		if at := time.UnixMilli(n>>22 + snowflakeEpoch); at.After(q.Since.Add(-24*time.Hour)) && at.Before(time.Now()) {
 			run.Started = at
 		}
@@ -126,15 +150,15 @@ func (s *search) entry(id string, matches []searchMatch, q Query) Entry {
 	if pull := path.Base(path.Dir(path.Dir(id))); strings.Contains(id, "/pr-logs/pull/") && pull != "batch" {
 		run.Change = pull
 	}
-	return Entry{Name: s.redact(id), Stamp: Digest(text), Run: run, Ref: pack(searchRef{text, q.Now})}
+	return Entry{Name: s.redact(id), Stamp: Digest(text), Run: run, Ref: marshal(searchRef{text, q.Now})}
 }
 
 func (s *search) Open(_ context.Context, e Entry) (Contents, error) {
-	ref, err := unpack[searchRef](e)
+	ref, err := refOf[searchRef](e)
 	file := memoryFile("matches", []byte(ref.Text))
 	file.Time = ref.Seen
 	return Contents{Run: e.Run, Files: []File{file}}, err
 }
 
 // Find owns no page: a match links to the CI system that ran it.
-func (s *search) Find(context.Context, *url.URL) ([]Entry, error) { return nil, ErrForeign }
+func (s *search) Find(context.Context, *url.URL) ([]Entry, error) { return nil, ErrOtherSource }

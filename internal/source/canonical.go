@@ -1,4 +1,4 @@
-package ci
+package source
 
 import (
 	"net/url"
@@ -22,7 +22,8 @@ var (
 	// Go takes quotes and angle brackets in a host, and they would end a link in any markup.
 	plainHost = regexp.MustCompile(`^(?:[\pL\pN._-]+|\[[0-9a-fA-F:.]+\])(?::\d*)?$`)
 
-	secretParameter = regexp.MustCompile(`(?i)^(x-amz-|x-goog-|sig$|se$|expires$|googleaccessid$|jwt$|auth$|key$)|token|signature|secret|passw|credential|api_?key|accesskey`)
+	secretParameter = regexp.MustCompile(`(?i)^(x-amz-|x-goog-|sig$|se$|expires$|googleaccessid$|jwt$|auth$|key$)` +
+		`|token|signature|secret|passw|credential|api_?key|accesskey`)
 )
 
 // Canonical returns the identity of the run at an address, and a link to it
@@ -35,7 +36,7 @@ func Canonical(address string) (id, link string) {
 	if err != nil || u.Hostname() == "" || !plainHost.MatchString(u.Host) || len(address) > maxURL {
 		return "", ""
 	}
-	place, inBucket := prowPlaceOf(u)
+	place, inBucket := prowLocationOf(u)
 	if inBucket {
 		id = place.String()
 	}
@@ -86,28 +87,28 @@ func publicPart(mark, parameters string) string {
 	return mark + b.String()
 }
 
-// A prowPlace is where a Prow run is stored.
-type prowPlace struct{ scheme, bucket, path string }
+// A prowLocation is where a Prow run is stored.
+type prowLocation struct{ scheme, bucket, path string }
 
-func (p prowPlace) String() string { return p.scheme + "://" + p.bucket + "/" + p.path }
+func (p prowLocation) String() string { return p.scheme + "://" + p.bucket + "/" + p.path }
 
-func prowPlaceOf(u *url.URL) (prowPlace, bool) {
+func prowLocationOf(u *url.URL) (prowLocation, bool) {
 	switch {
 	case u.Scheme == "gs" || u.Scheme == "s3":
 		if m := prowObject.FindStringSubmatch("/" + u.Host + u.Path); m != nil {
-			return prowPlace{u.Scheme, m[1], m[2]}, true
+			return prowLocation{u.Scheme, m[1], m[2]}, true
 		}
 	case u.Host == "storage.googleapis.com" || u.Host == "storage.cloud.google.com":
 		if m := prowObject.FindStringSubmatch(u.Path); m != nil {
-			return prowPlace{"gs", m[1], m[2]}, true
+			return prowLocation{"gs", m[1], m[2]}, true
 		}
 	default:
 		if m := prowPage.FindStringSubmatch(u.Path); m != nil {
 			if m[1] != "s3" {
 				m[1] = "gs"
 			}
-			return prowPlace{m[1], m[2], m[3]}, true
+			return prowLocation{m[1], m[2], m[3]}, true
 		}
 	}
-	return prowPlace{}, false
+	return prowLocation{}, false
 }

@@ -1,4 +1,4 @@
-package ci
+package source
 
 import (
 	"cmp"
@@ -12,9 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/glob"
+	"github.com/dejabug/dejabug/internal/httpclient"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/setting"
 )
 
 const (
@@ -28,10 +29,25 @@ var (
 	jenkinsView   = regexp.MustCompile(`(/view/[^/]+)+$`)
 )
 
+var jenkinsSystem = system{
+	name: "jenkins", options: struct{}{}, shared: remoteKeys + "branches sample user",
+	check: checkJenkins, open: openJenkins, guess: guessJenkins, concurrency: 8,
+	access: "user and token_env must be a user and its API token, with Overall/Read and Job/Read",
+}
+
+func checkJenkins(c *Config, check setting.Checker) {
+	check.Require("url", c.URL != "", "https://jenkins.example.com")
+	check.Require("jobs", len(c.Jobs) > 0, "[nightly]")
+	if c.Token().Given() != (c.User != "") {
+		check.Errorf("", "Jenkins takes user and token_env together; add the other, or remove both to read without a login")
+	}
+}
+
+// A jenkins reads one server. Each build is a run.
 type jenkins struct {
 	ungrouped
-	*web
-	config config.Source
+	*client
+	config Config
 	redact func(string) string
 }
 
@@ -82,27 +98,27 @@ type jenkinsRef struct {
 	Path string `json:"path"`
 }
 
-func openJenkins(c config.Source, o Options) (Source, error) {
-	w, err := newWeb(c, o, "")
-	return &jenkins{web: w, config: c, redact: o.Redact}, err
+func openJenkins(c Config, env Env) (Source, error) {
+	w, err := newClient(c, env, httpclient.Credential{})
+	return &jenkins{client: w, config: c, redact: env.Redact}, err
 }
 
-func guessJenkins(page *url.URL) (config.Source, bool) {
+func guessJenkins(page *url.URL) (Config, bool) {
 	m := jenkinsPage.FindStringSubmatch(strings.TrimRight(page.EscapedPath(), "/"))
 	if m == nil {
-		return config.Source{}, false
+		return Config{}, false
 	}
-	return config.Source{Connection: config.Connection{URL: origin(page) + jenkinsView.ReplaceAllString(m[1], "")}}, true
+	return Config{Connection: setting.Connection{URL: origin(page) + jenkinsView.ReplaceAllString(m[1], "")}}, true
 }
 
 func (j *jenkins) List(ctx context.Context, q Query) (Listing, error) {
 	return listAll(ctx, 1, glob.Included(j.config.Jobs), func(ctx context.Context, glob string) (Listing, error) {
 		l, err := j.descend(ctx, jenkinsItem{}, strings.Split(strings.Trim(glob, "/"), "/"), q)
-		if errors.Is(err, ErrGone) {
+		if errors.Is(err, ErrNotFound) {
 			return l, fmt.Errorf("job %s: %w; write a job in a folder as folder/job, and check that the user may read it", glob, err)
 		}
 		if err == nil && len(l.Marks) == 0 {
-			l.Warnings = append(l.Warnings, fmt.Sprintf("no job matches %q; check jobs", glob))
+			l.warnf("no job matches %q; check jobs", glob)
 		}
 		return l, err
 	})
@@ -124,8 +140,8 @@ func (j *jenkins) descend(ctx context.Context, it jenkinsItem, globs []string, q
 		tree = fmt.Sprintf("builds[%s]{0,%d},%s", jenkinsBuildFields, pageSize, tree)
 	}
 	var reply jenkinsReply
-	_, err := j.json(ctx, j.address(it.address()+"/api/json", parameters("tree", tree)), &reply)
-	if len(globs) == 1 && (err == nil || errors.Is(err, ErrGone)) {
+	_, err := j.getJSON(ctx, it.address()+"/api/json", parameters("tree", tree), &reply)
+	if len(globs) == 1 && (err == nil || errors.Is(err, ErrNotFound)) {
 		if name, whole := glob.LiteralPrefix(globs[0]); whole {
 			return j.descend(ctx, reply.child(it, name), nil, q)
 		}
@@ -145,11 +161,11 @@ func (j *jenkins) descend(ctx context.Context, it jenkinsItem, globs []string, q
 	// Folders nest, so only branches, which do not, are listed side by side.
 	limit := 1
 	if len(children) > 0 && children[0].branch {
-		limit = Concurrency(j.config)
+		limit = j.config.Workers()
 	}
 	return listAll(ctx, limit, children, func(ctx context.Context, child jenkinsItem) (Listing, error) {
 		l, err := j.descend(ctx, child, globs[min(1, len(globs)):], q)
-		if errors.Is(err, ErrGone) { // deleted just now, or lacks the name that the glob goes on with
+		if errors.Is(err, ErrNotFound) { // deleted just now, or lacks the name that the glob goes on with
 			err = nil
 		}
 		return l, err
@@ -174,10 +190,10 @@ func (j *jenkins) listBuilds(ctx context.Context, it jenkinsItem, page []jenkins
 	since := q.Since.UnixMilli()
 	mark, _ := strconv.ParseInt(q.Marks[it.name()], 10, 64) // 0 without one
 	builds := page
-	for n := 1; len(page) >= pageSize && page[len(page)-1].Timestamp >= max(since, mark) && !q.Glance && n < maxPages; n++ {
+	for n := 1; len(page) >= pageSize && page[len(page)-1].Timestamp >= max(since, mark) && !q.NewestOnly && n < maxPages; n++ {
 		var reply jenkinsReply
 		tree := fmt.Sprintf("allBuilds[%s]{%d,%d}", jenkinsBuildFields, len(builds), len(builds)+pageSize)
-		if _, err := j.json(ctx, j.address(it.address()+"/api/json", parameters("tree", tree)), &reply); err != nil {
+		if _, err := j.getJSON(ctx, it.address()+"/api/json", parameters("tree", tree), &reply); err != nil {
 			return Listing{}, err
 		}
 		page = reply.AllBuilds
@@ -234,12 +250,13 @@ func (j *jenkins) entry(it jenkinsItem, b jenkinsBuild) (Entry, bool) {
 	if m := jenkinsChange.FindStringSubmatch(run.Branch); m != nil {
 		run.Change, run.Branch = m[1], "" // The API does not say which branch a change targets.
 	}
-	e := Entry{Name: fmt.Sprintf("%s/%d", it.name(), b.Number), Stamp: Digest(b.Timestamp, b.Result), Run: run, Excluded: excluded, Ref: pack(ref)}
+	name := fmt.Sprintf("%s/%d", it.name(), b.Number)
+	e := Entry{Name: name, Stamp: Digest(b.Timestamp, b.Result), Run: run, Excluded: excluded, Ref: marshal(ref)}
 	return e, !b.Building && run.Result != ""
 }
 
 func (j *jenkins) Open(ctx context.Context, e Entry) (Contents, error) {
-	ref, err := unpack[jenkinsRef](e)
+	ref, err := refOf[jenkinsRef](e)
 	if err != nil || e.Run.Result == model.Aborted {
 		return Contents{Run: e.Run}, err
 	}
@@ -256,25 +273,26 @@ func (j *jenkins) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 	rest, below := j.below(page)
 	m := jenkinsPage.FindStringSubmatch(rest)
 	if !below || m == nil || jenkinsView.ReplaceAllString(m[1], "") != "" {
-		return nil, ErrForeign
+		return nil, ErrOtherSource
 	}
 	var parent, it jenkinsItem
 	for pair := range slices.Chunk(strings.Split(m[2][1:], "/"), 2) {
 		name, err := url.PathUnescape(pair[1])
 		if err != nil || name == "." || name == ".." || strings.Contains(name, "/") {
-			return nil, ErrForeign
+			return nil, ErrOtherSource
 		}
 		parent, it = it, jenkinsReply{}.child(it, name)
 	}
 	if len(parent.path) > 0 {
 		var reply jenkinsReply
-		if _, err := j.json(ctx, j.address(parent.address()+"/api/json", parameters("tree", "jobs[name]")), &reply); err != nil && !errors.Is(err, ErrGone) {
+		_, err := j.getJSON(ctx, parent.address()+"/api/json", parameters("tree", "jobs[name]"), &reply)
+		if err != nil && !errors.Is(err, ErrNotFound) {
 			return nil, err
 		}
 		it = reply.child(parent, it.path[len(it.path)-1])
 	}
 	var b jenkinsBuild
-	if _, err := j.json(ctx, j.address(it.address()+"/"+m[3]+"/api/json", parameters("tree", jenkinsBuildFields)), &b); err != nil {
+	if _, err := j.getJSON(ctx, it.address()+"/"+m[3]+"/api/json", parameters("tree", jenkinsBuildFields), &b); err != nil {
 		return nil, err
 	}
 	e, ended := j.entry(it, b)

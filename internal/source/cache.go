@@ -1,15 +1,15 @@
-package ci
+package source
 
 import "sync"
 
-// A memo remembers look-ups for the length of a scan. The zero value is empty.
-type memo[V any] struct {
+// A cache remembers look-ups for the length of a scan. The zero value is empty.
+type cache[V any] struct {
 	mu     sync.Mutex
 	values map[string]V
 }
 
 // get looks a key up once. It holds the lock meanwhile, as neighbouring runs ask for the same key.
-func (m *memo[V]) get(key string, look func() (V, error)) (V, error) {
+func (m *cache[V]) get(key string, look func() (V, error)) (V, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if v, ok := m.values[key]; ok {

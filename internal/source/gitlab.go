@@ -1,4 +1,4 @@
-package ci
+package source
 
 import (
 	"cmp"
@@ -12,9 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/glob"
+	"github.com/dejabug/dejabug/internal/httpclient"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/setting"
+	"github.com/dejabug/dejabug/internal/timeparse"
 )
 
 // gitlabOverlap is how far a listing reaches behind the newest update that the last one saw.
@@ -26,13 +28,39 @@ var (
 	gitlabShard = regexp.MustCompile(`(?:[\s:]+(?:\[.*\]|\d+[\s:/\\]+\d+))+\s*$`)
 )
 
+// GitLabOptions are the keys of a gitlab source.
+type GitLabOptions struct {
+	// Project is a GitLab project's path or number.
+	Project string `yaml:"project"`
+	// AllowedFailures says what becomes of a failed GitLab job that is allowed to fail: "ignore" or "count".
+	AllowedFailures string `yaml:"allowed_failures"`
+}
+
+var gitlabSystem = system{
+	name: "gitlab", options: GitLabOptions{}, shared: remoteKeys + "branches sample",
+	check: checkGitLab, open: openGitLab, guess: guessGitLab, concurrency: 8,
+	access: "the token needs the scope read_api and the role Reporter",
+}
+
+func checkGitLab(c *Config, check setting.Checker) {
+	c.URL = cmp.Or(c.URL, "https://gitlab.com")
+	check.Require("project", c.Project != "", "acme/widgets")
+	check.Require("token_env", c.Token().Given(), "GITLAB_TOKEN")
+	if strings.Contains(c.Project, "://") {
+		check.Errorf("project", "write the project's path or number, such as acme/widgets; the server goes in url")
+	}
+	if !slices.Contains([]string{"", "ignore", "count"}, c.AllowedFailures) {
+		check.Errorf("allowed_failures", "%q is neither ignore nor count; use one of them", c.AllowedFailures)
+	}
+}
+
 // A gitlab reads one project. A pipeline is a group, and each try of each job a run.
 type gitlab struct {
-	*web
-	config  config.Source
+	*client
+	config  Config
 	redact  func(string) string
 	project string // the API's path
-	targets memo[string]
+	targets cache[string]
 }
 
 type gitlabPipeline struct {
@@ -60,18 +88,18 @@ type gitlabRef struct {
 	Report string `json:"report,omitempty"`
 }
 
-func openGitLab(c config.Source, o Options) (Source, error) {
+func openGitLab(c Config, env Env) (Source, error) {
 	c.URL = strings.TrimSuffix(strings.TrimRight(c.URL, "/"), "/api/v4")
-	w, err := newWeb(c, o, "PRIVATE-TOKEN")
-	return &gitlab{web: w, config: c, redact: o.Redact, project: "/api/v4/projects/" + url.PathEscape(c.Project)}, err
+	w, err := newClient(c, env, httpclient.Credential{Header: "PRIVATE-TOKEN"})
+	return &gitlab{client: w, config: c, redact: env.Redact, project: "/api/v4/projects/" + url.PathEscape(c.Project)}, err
 }
 
-func guessGitLab(page *url.URL) (config.Source, bool) {
+func guessGitLab(page *url.URL) (Config, bool) {
 	m := gitlabPage.FindStringSubmatch(strings.TrimRight(page.Path, "/"))
 	if m == nil {
-		return config.Source{}, false
+		return Config{}, false
 	}
-	c := config.Source{Project: m[1][1:]}
+	c := Config{GitLabOptions: GitLabOptions{Project: m[1][1:]}}
 	if c.URL = origin(page); c.URL == "https://gitlab.com" {
 		c.TokenEnv = firstSet("GITLAB_TOKEN")
 	}
@@ -80,37 +108,30 @@ func guessGitLab(page *url.URL) (config.Source, bool) {
 
 // gitlabPages returns all pages of a list, or with first only that.
 func gitlabPages[T any](ctx context.Context, g *gitlab, path string, query url.Values, first bool) (all []T, err error) {
-	query.Set("per_page", strconv.Itoa(pageSize))
-	for n := 1; n <= maxPages; n++ {
-		query.Set("page", strconv.Itoa(n))
-		var page []T
-		header, err := g.json(ctx, g.address(g.project+path, query), &page)
-		if all = append(all, page...); err != nil {
-			return all, err
-		}
-		if first || len(page) == 0 || header.Get("X-Next-Page") == "" && !strings.Contains(header.Get("Link"), `rel="next"`) {
-			return all, nil
-		}
-	}
-	return all, fmt.Errorf("%s: more than %d pages", path, maxPages)
+	err = getPages(ctx, g.client, g.project+path, query, func(page []T) bool {
+		all = append(all, page...)
+		return !first && len(page) > 0
+	})
+	return all, err
 }
 
 func (g *gitlab) List(ctx context.Context, q Query) (Listing, error) {
 	since := q.Since
 	mark := parseTime(q.Marks["updated"])
 	if !mark.IsZero() {
-		since = latest(since, mark.Add(-gitlabOverlap))
+		since = timeparse.Later(since, mark.Add(-gitlabOverlap))
 	}
 	// The order is by ID, since a pipeline that is updated while we page would move in any other.
 	query := parameters("updated_after", since.UTC().Format(time.RFC3339), "order_by", "id", "sort", "desc")
-	pipelines, err := gitlabPages[gitlabPipeline](ctx, g, "/pipelines", query, q.Glance)
-	if errors.Is(err, ErrGone) {
+	pipelines, err := gitlabPages[gitlabPipeline](ctx, g, "/pipelines", query, q.NewestOnly)
+	if errors.Is(err, ErrNotFound) {
 		err = fmt.Errorf("%w; check project, and that the token may see it", err)
 	}
 	if err == nil {
 		query.Set("source", "parent_pipeline")
 		var children []gitlabPipeline
-		if children, err = gitlabPages[gitlabPipeline](ctx, g, "/pipelines", query, q.Glance); err != nil && !mayPass(err) && !isThrottle(err) {
+		children, err = gitlabPages[gitlabPipeline](ctx, g, "/pipelines", query, q.NewestOnly)
+		if err != nil && !isTransient(err) && !httpclient.IsThrottled(err) {
 			err = ctx.Err() // An old server knows no such filter.
 		}
 		pipelines = append(pipelines, children...)
@@ -118,8 +139,9 @@ func (g *gitlab) List(ctx context.Context, q Query) (Listing, error) {
 	slices.SortStableFunc(pipelines, func(a, b gitlabPipeline) int { return cmp.Compare(b.ID, a.ID) })
 	var l Listing
 	for _, p := range slices.CompactFunc(pipelines, func(a, b gitlabPipeline) bool { return a.ID == b.ID }) {
-		mark = latest(mark, p.UpdatedAt)
-		l.Entries = append(l.Entries, Entry{Name: fmt.Sprintf("pipeline/%d", p.ID), Stamp: Digest(p.Status, p.UpdatedAt), Group: true, Ref: pack(p)})
+		mark = timeparse.Later(mark, p.UpdatedAt)
+		name := fmt.Sprintf("pipeline/%d", p.ID)
+		l.Entries = append(l.Entries, Entry{Name: name, Stamp: Digest(p.Status, p.UpdatedAt), Group: true, Ref: marshal(p)})
 	}
 	for _, p := range pipelines {
 		if gitlabRunning(p.Status) && p.UpdatedAt.Before(mark) {
@@ -130,23 +152,24 @@ func (g *gitlab) List(ctx context.Context, q Query) (Listing, error) {
 	return l, err
 }
 
-// gitlabRunning reports whether a pipeline or job will change with no one's help.
+// gitlabRunning reports whether a pipeline or job will change without a manual action.
 func gitlabRunning(status string) bool {
 	return resultOf(status) == "" && status != "skipped" && status != "manual"
 }
 
 func (g *gitlab) Expand(ctx context.Context, group Entry) (Listing, error) {
-	p, err := unpack[gitlabPipeline](group)
+	p, err := refOf[gitlabPipeline](group)
 	if err != nil {
 		return Listing{}, err
 	}
 	return g.jobs(ctx, p)
 }
 
+// jobs returns a pipeline's finished jobs, each with its part of the test report.
 func (g *gitlab) jobs(ctx context.Context, p gitlabPipeline) (Listing, error) {
 	path := fmt.Sprintf("/pipelines/%d", p.ID)
 	jobs, err := gitlabPages[gitlabJob](ctx, g, path+"/jobs", parameters("include_retried", "true"), false)
-	if errors.Is(err, ErrGone) && p.Status != "" { // deleted since it was listed
+	if errors.Is(err, ErrNotFound) && p.Status != "" { // deleted since it was listed
 		return Listing{}, nil
 	}
 	if err != nil {
@@ -154,7 +177,8 @@ func (g *gitlab) jobs(ctx context.Context, p gitlabPipeline) (Listing, error) {
 	}
 	slices.SortFunc(jobs, func(a, b gitlabJob) int { return cmp.Compare(b.ID, a.ID) })
 	// A job that is retried by hand may leave its pipeline's status as it was.
-	l := Listing{Unfinished: gitlabRunning(p.Status) || slices.ContainsFunc(jobs, func(j gitlabJob) bool { return j.Status == "running" || j.Status == "pending" })}
+	active := slices.ContainsFunc(jobs, func(j gitlabJob) bool { return j.Status == "running" || j.Status == "pending" })
+	l := Listing{Unfinished: gitlabRunning(p.Status) || active}
 	if !slices.ContainsFunc(jobs, func(j gitlabJob) bool { return resultOf(j.Status) != "" }) {
 		return l, nil
 	}
@@ -162,7 +186,7 @@ func (g *gitlab) jobs(ctx context.Context, p gitlabPipeline) (Listing, error) {
 	if l.Warnings, err = optional(fmt.Sprintf("pipeline %d: the test report", p.ID), err); err != nil {
 		return Listing{}, err
 	}
-	reports := shareReport(suites, jobs)
+	reports := suitesByJob(suites, jobs)
 	for _, job := range jobs {
 		if resultOf(job.Status) == "" {
 			continue
@@ -176,8 +200,8 @@ func (g *gitlab) jobs(ctx context.Context, p gitlabPipeline) (Listing, error) {
 	return l, nil
 }
 
-// shareReport gives each suite to the job that ran it. The report holds only the last try of each.
-func shareReport(suites []testSuite, newestFirst []gitlabJob) map[int64][]testSuite {
+// suitesByJob gives each suite to the job that ran it. The report holds only the last try of each.
+func suitesByJob(suites []testSuite, newestFirst []gitlabJob) map[int64][]testSuite {
 	seen := map[string]bool{}
 	last := slices.DeleteFunc(slices.Clone(newestFirst), func(j gitlabJob) bool {
 		retried := seen[j.Name]
@@ -224,7 +248,7 @@ func (g *gitlab) entry(ctx context.Context, p gitlabPipeline, job gitlabJob, sui
 		ref.Report = string(junit(suites))
 	}
 	excluded := !glob.MatchName(g.config.Jobs, run.Job) || !glob.MatchName(g.config.Branches, run.Branch)
-	return Entry{Name: fmt.Sprintf("job/%d", job.ID), Stamp: job.Status, Run: run, Excluded: excluded, Ref: pack(ref)}, nil
+	return Entry{Name: fmt.Sprintf("job/%d", job.ID), Stamp: job.Status, Run: run, Excluded: excluded, Ref: marshal(ref)}, nil
 }
 
 // target returns the branch that a merge request targets, or "" if that cannot be known.
@@ -233,14 +257,14 @@ func (g *gitlab) target(ctx context.Context, number string) (string, error) {
 		var reply struct {
 			Target string `json:"target_branch"`
 		}
-		_, err := g.json(ctx, g.address(g.project+"/merge_requests/"+number, nil), &reply)
+		_, err := g.getJSON(ctx, g.project+"/merge_requests/"+number, nil, &reply)
 		_, err = optional("", err)
 		return reply.Target, err
 	})
 }
 
 func (g *gitlab) Open(_ context.Context, e Entry) (Contents, error) {
-	ref, err := unpack[gitlabRef](e)
+	ref, err := refOf[gitlabRef](e)
 	c := Contents{Run: e.Run, Files: []File{g.file("trace", g.address(fmt.Sprintf("%s/jobs/%d/trace", g.project, ref.Job), nil))}}
 	if ref.Report != "" {
 		c.Files = append(c.Files, memoryFile("test_report.xml", []byte(ref.Report)))
@@ -252,19 +276,19 @@ func (g *gitlab) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 	rest, below := g.below(page)
 	m := gitlabPage.FindStringSubmatch(rest)
 	if !below || m == nil {
-		return nil, ErrForeign
+		return nil, ErrOtherSource
 	}
 	id, err := strconv.ParseInt(m[3], 10, 64)
 	// A project that is configured by number could have any path. Its API knows only its own jobs.
 	if _, notNumber := strconv.Atoi(g.config.Project); err != nil || notNumber != nil && !strings.EqualFold(m[1][1:], g.config.Project) {
-		return nil, ErrForeign
+		return nil, ErrOtherSource
 	}
 	if m[2] == "pipelines" {
 		l, err := g.jobs(ctx, gitlabPipeline{ID: id})
 		return l.Entries, err
 	}
 	var job gitlabJob
-	if _, err := g.json(ctx, g.address(g.project+"/jobs/"+m[3], nil), &job); err != nil {
+	if _, err := g.getJSON(ctx, g.project+"/jobs/"+m[3], nil, &job); err != nil {
 		return nil, err
 	}
 	l, err := g.jobs(ctx, job.Pipeline)

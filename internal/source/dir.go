@@ -1,4 +1,4 @@
-package ci
+package source
 
 import (
 	"context"
@@ -14,10 +14,23 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/setting"
 )
+
+// DirOptions are the keys of a dir source.
+type DirOptions struct {
+	// Path is a dir source's folder.
+	Path string `yaml:"path"`
+}
+
+var dirSystem = system{name: "dir", options: DirOptions{}, shared: "files", check: checkDir, open: openDir}
+
+func checkDir(c *Config, check setting.Checker) {
+	check.Require("path", c.Path != "", "logs")
+	c.Path = check.Path(c.Path)
+}
 
 // A dir is a folder of runs.
 type dir struct {
@@ -33,7 +46,7 @@ type dirRef struct {
 	Logs     [][]byte `json:"logs,omitempty"`
 }
 
-func openDir(c config.Source, _ Options) (Source, error) {
+func openDir(c Config, _ Env) (Source, error) {
 	return &dir{root: c.Path, globs: c.Files}, nil
 }
 
@@ -44,12 +57,12 @@ func (d *dir) List(ctx context.Context, _ Query) (Listing, error) {
 		return Listing{}, err
 	}
 	l := Listing{Warnings: warnings}
-	if top.marked() {
+	if top.isRun() {
 		d.add(&l, top)
 		return l, nil
 	}
 	for _, n := range top.children {
-		if n.holdsRuns() {
+		if n.containsRuns() {
 			d.addTree(&l, n)
 		} else {
 			d.add(&l, n)
@@ -58,16 +71,16 @@ func (d *dir) List(ctx context.Context, _ Query) (Listing, error) {
 	return l, nil
 }
 
-// addTree lists the runs below a folder that is no run itself.
+// addTree lists the runs below a folder that is not a run itself.
 func (d *dir) addTree(l *Listing, tree *node) {
 	for _, n := range tree.children {
 		switch {
-		case n.marked():
+		case n.isRun():
 			d.add(l, n)
-		case n.holdsRuns():
+		case n.containsRuns():
 			d.addTree(l, n)
-		case n.path != "pr-logs/directory" && !isBookkeeping(n.path) && len(n.files()) > 0:
-			l.Warnings = append(l.Warnings, fmt.Sprintf("%s: not read, since it is in no run's folder; add a run.json there", d.local(n.path)))
+		case n.path != "pr-logs/directory" && !isAuxiliary(n.path) && len(n.files()) > 0:
+			l.warnf("%s: not read, since it is in no run's folder; add a run.json there", d.local(n.path))
 		}
 	}
 }
@@ -78,9 +91,9 @@ func (d *dir) add(l *Listing, run *node) {
 	for _, f := range run.files() {
 		name := strings.TrimPrefix(f.path, run.path+"/")
 		switch {
-		case f != run && metadataIndex(name) >= 0:
+		case f != run && metadataReaders[name] != nil:
 			ref.Metadata = append(ref.Metadata, []byte(f.path))
-		case !isBookkeeping(name) && glob.MatchPath(d.globs, name):
+		case !isAuxiliary(name) && glob.MatchPath(d.globs, name):
 			ref.Logs = append(ref.Logs, []byte(f.path))
 		default:
 			continue
@@ -98,22 +111,22 @@ func (d *dir) add(l *Listing, run *node) {
 	if abs, err := filepath.Abs(d.root); name == "." && err == nil {
 		label = filepath.Base(abs)
 	}
-	l.Entries = append(l.Entries, Entry{Name: name, Stamp: Digest(state.String()), Run: model.Run{Name: label}, Ref: pack(ref)})
+	l.Entries = append(l.Entries, Entry{Name: name, Stamp: Digest(state.String()), Run: model.Run{Name: label}, Ref: marshal(ref)})
 }
 
 func (d *dir) Open(_ context.Context, e Entry) (Contents, error) {
-	ref, err := unpack[dirRef](e)
+	ref, err := refOf[dirRef](e)
 	if err != nil {
 		return Contents{}, err
 	}
-	c := Contents{Run: e.Run, Bare: len(ref.Metadata) == 0}
+	c := Contents{Run: e.Run, NoMetadata: len(ref.Metadata) == 0}
 	slices.SortFunc(ref.Metadata, func(a, b []byte) int {
-		return metadataIndex(path.Base(string(a))) - metadataIndex(path.Base(string(b)))
+		return slices.Index(metadataOrder, path.Base(string(a))) - slices.Index(metadataOrder, path.Base(string(b)))
 	})
 	var written time.Time
 	for _, name := range ref.Metadata {
 		file := LocalFile(d.local(string(name)))
-		read := metadataFiles[metadataIndex(path.Base(string(name)))].read
+		read := metadataReaders[path.Base(string(name))]
 		if err := readLocal(file.Name, func(r io.Reader) error { return read(r, &c.Run) }); err != nil {
 			c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %v", file.Name, err))
 		}
@@ -140,7 +153,7 @@ func (d *dir) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 			return []Entry{e}, nil
 		}
 	}
-	return nil, ErrForeign
+	return nil, ErrOtherSource
 }
 
 func (d *dir) local(name string) string { return filepath.Join(d.root, filepath.FromSlash(name)) }
@@ -176,23 +189,14 @@ func isReport(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".xml")
 }
 
-func metadataIndex(name string) int {
-	for i, f := range metadataFiles {
-		if f.name == name {
-			return i
-		}
-	}
-	return -1
-}
-
-// isBookkeeping reports whether a file is about runs or folders, and no log.
-func isBookkeeping(name string) bool {
+// isAuxiliary reports whether a file describes a run or folder, and is not a log.
+func isAuxiliary(name string) bool {
 	switch name = path.Base(name); name {
 	case "latest-build.txt", "podinfo.json", "clone-records.json", "sidecar-logs.json", "prowjob_junit.xml", "Thumbs.db", "desktop.ini":
 		return true
 	}
-	return metadataIndex(name) >= 0
+	return metadataReaders[name] != nil
 }
 
 // IsLog reports whether a dir source reads a file of this name as a log or report.
-func IsLog(name string) bool { return !isHidden(name) && !isBookkeeping(name) }
+func IsLog(name string) bool { return !isHidden(name) && !isAuxiliary(name) }

@@ -1,0 +1,199 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+)
+
+const (
+	maxDepth = 32
+	// maxValues counts each use of an alias in full, since a few lines of
+	// nested aliases can stand for billions of values.
+	maxValues = 500_000
+)
+
+var (
+	tooDeep = fmt.Sprintf("values are nested more than %d deep", maxDepth)
+	// quotedValue matches what a parser's message may have copied from the file.
+	quotedValue = regexp.MustCompile(`\s*("[^"]{4,}"|\S{24,})`)
+)
+
+// parse returns the one YAML document in text, without anchors, aliases, tags
+// and merge keys. It returns nil if there is none.
+func (l *loader) parse(text string) (root ast.Node) {
+	tokens := lexer.Tokenize(text)
+	if t := firstTooDeep(tokens); t != nil {
+		l.add(t.Position.Line, "", tooDeep)
+		return nil
+	}
+	if !utf8.ValidString(text) { // Such bytes do no harm in a comment.
+		for _, t := range tokens {
+			if t.Type != token.CommentType && strings.ContainsRune(t.Value, utf8.RuneError) {
+				l.add(t.Position.Line, "", notUTF8)
+			}
+		}
+	}
+	// Duplicate keys are reported later, along with all else that is wrong.
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	if err != nil {
+		l.addSyntaxError(err, text)
+		return nil
+	}
+	r := resolver{loader: l, anchors: map[string]anchor{}}
+	for _, doc := range file.Docs {
+		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		switch n := r.resolve(doc.Body, 0); {
+		case n.Type() == ast.NullType:
+		case root != nil:
+			l.add(line(n), "", `a second YAML document starts here; remove the "---" above it`)
+		case n.Type() != ast.MappingType:
+			l.add(line(n), "", `this is not a config, which holds keys such as "sources:" and "trackers:"`)
+		default:
+			root = n
+		}
+	}
+	return root
+}
+
+// firstTooDeep finds deep nesting before the parser sees it, whose cost grows with the square of the depth.
+func firstTooDeep(tokens token.Tokens) *token.Token {
+	brackets, dashes := 0, 0
+	for _, t := range tokens {
+		if dashes++; t.Type != token.SequenceEntryType {
+			dashes = 0
+		}
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets--
+		}
+		if brackets+dashes > maxDepth {
+			return t
+		}
+	}
+	return nil
+}
+
+// addSyntaxError rewords the library's error, which quotes lines that may hold a secret.
+func (l *loader) addSyntaxError(err error, text string) {
+	syntax, ok := errors.AsType[yaml.Error](err)
+	if !ok || syntax.GetToken() == nil {
+		l.add(1, "", "this is not valid YAML")
+		return
+	}
+	at := syntax.GetToken().Position.Line
+	fix := `check the indentation here and above, and put 'single quotes' round a value that holds \ or ": " or starts with * @ or {`
+	if lines := strings.Split(text, "\n"); at >= 1 && at <= len(lines) && strings.HasPrefix(strings.TrimLeft(lines[at-1], " "), "\t") {
+		fix = "indent with spaces, not tabs"
+	}
+	l.add(at, "", "not valid YAML: "+quotedValue.ReplaceAllString(syntax.GetMessage(), "")+"; "+fix)
+}
+
+// A resolver replaces aliases and merge keys with what they stand for. The library's decoder
+// sets no limit on aliases, takes no list after "<<", and lets a merged key replace an earlier one.
+type resolver struct {
+	*loader
+	anchors map[string]anchor
+	values  int
+}
+
+type anchor struct {
+	node   ast.Node
+	values int
+}
+
+// resolve stops at the first mistake.
+func (r *resolver) resolve(n ast.Node, depth int) ast.Node {
+	if n == nil || len(r.mistakes) > 0 {
+		return ast.Null(token.New("", "", &token.Position{Line: 1}))
+	}
+	if r.values++; depth > maxDepth {
+		r.add(line(n), "", tooDeep)
+	}
+	switch n := n.(type) {
+	case *ast.AnchorNode:
+		before := r.values
+		value := r.resolve(n.Value, depth+1)
+		r.anchors[n.Name.GetToken().Value] = anchor{value, r.values - before}
+		return value
+	case *ast.AliasNode:
+		target, ok := r.anchors[n.Value.GetToken().Value]
+		if r.values += target.values; !ok {
+			r.add(line(n), "", `YAML reads a value that starts with * as an alias; put "quotes" round it`)
+		} else if r.values > maxValues {
+			r.add(line(n), "", fmt.Sprintf("with its aliases, the file stands for more than %d values", maxValues))
+		}
+		return cmp.Or[ast.Node](target.node, n)
+	case *ast.TagNode:
+		if !strings.HasPrefix(n.Start.Value, "!!") {
+			r.add(line(n), "", `YAML reads a value that starts with ! as a tag; put "quotes" round it`)
+		}
+		return r.resolve(n.Value, depth+1)
+	case *ast.MappingKeyNode:
+		return r.resolve(n.Value, depth+1)
+	case *ast.MappingNode:
+		n.Values = r.resolvePairs(n.Values, depth+1)
+	case *ast.SequenceNode:
+		for i, item := range n.Values {
+			n.Values[i] = r.resolve(item, depth+1)
+		}
+	}
+	return n
+}
+
+// resolvePairs returns a mapping's own pairs, then those that "<<" merges in and that it lacks.
+func (r *resolver) resolvePairs(pairs []*ast.MappingValueNode, depth int) (resolved []*ast.MappingValueNode) {
+	var merged []ast.Node
+	has := map[string]bool{}
+	for _, pair := range pairs {
+		key, value := r.resolve(pair.Key, depth), r.resolve(pair.Value, depth)
+		if !pair.Key.IsMergeKey() {
+			resolved, has[textOf(key)] = append(resolved, ast.MappingValue(pair.Start, stringNode(key, textOf(key)), value)), true
+		} else if list, ok := value.(*ast.SequenceNode); ok {
+			merged = append(merged, list.Values...)
+		} else {
+			merged = append(merged, value)
+		}
+	}
+	for _, n := range merged {
+		other, ok := n.(*ast.MappingNode)
+		if !ok {
+			r.add(line(n), "", `"<<" merges only keys with their values`)
+			break
+		}
+		for _, pair := range other.Values {
+			if !has[textOf(pair.Key)] {
+				resolved, has[textOf(pair.Key)] = append(resolved, pair), true
+			}
+		}
+	}
+	return resolved
+}
+
+func line(n ast.Node) int { return n.GetToken().Position.Line }
+
+// textOf returns a scalar as it is written, so that a signature such as 0123e456 is not read as a number.
+func textOf(n ast.Node) string {
+	if block, ok := n.(*ast.LiteralNode); ok {
+		return block.Value.Value
+	}
+	return n.GetToken().Value
+}
+
+// stringNode returns a node for text, on the line of at.
+func stringNode(at ast.Node, text string) *ast.StringNode {
+	return ast.String(token.String(text, text, at.GetToken().Position))
+}

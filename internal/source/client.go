@@ -1,0 +1,177 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/httpclient"
+)
+
+const (
+	defaultTimeout     = 20 * time.Second
+	backoffsPerTimeout = 40
+	// maxTries bounds the attempts at one request. Cycles repeat, so it can be small.
+	maxTries = 3
+	// maxReply bounds a reply that is not streamed.
+	maxReply = 64 << 20
+	// maxPages ends a listing whose server never says that it is over.
+	maxPages = 1000
+	pageSize = 100
+)
+
+// A client reads from one service, with retries and within its rate limits.
+type client struct {
+	// base is the configured address, without a final slash.
+	base    *url.URL
+	http    *http.Client
+	backoff time.Duration
+	// header is added to each request.
+	header http.Header
+}
+
+// newClient connects as the config says. It takes from login how to send the token, or a signer in its place.
+func newClient(c Config, env Env, login httpclient.Credential) (*client, error) {
+	base, err := httpclient.ParseBase(strings.TrimRight(c.URL, "/"))
+	if err != nil {
+		return nil, err
+	}
+	timeout := cmp.Or(env.Timeout, defaultTimeout)
+	settings := httpclient.Config{BaseURL: base.String(), CAFile: c.CAFile, Proxy: c.Proxy, Timeout: timeout}
+	if settings.Credential, err = c.Credential(); err != nil {
+		return nil, err
+	}
+	settings.Credential.Header, settings.Credential.Sign = login.Header, login.Sign
+	w := &client{base: base, backoff: timeout / backoffsPerTimeout}
+	if w.http, err = httpclient.New(settings); err != nil {
+		return nil, err
+	}
+	httpclient.LimitRate(w.http, base, c.RequestsPerSecond, w.backoff)
+	return w, nil
+}
+
+// address returns the address of an escaped path below the base.
+func (w *client) address(path string, query url.Values) string {
+	if len(query) == 0 {
+		return w.base.String() + path
+	}
+	return w.base.String() + path + "?" + strings.ReplaceAll(query.Encode(), "+", "%20")
+}
+
+// get hands the reply to use. After a transient error it starts again from the
+// first address, since a redirect's signature soon expires.
+func (w *client) get(ctx context.Context, address string, use func(*http.Response) error) error {
+	for n := 1; ; n++ {
+		err := w.getOnce(ctx, address, use)
+		// A second timeout is not retried: that would hold up the whole cycle.
+		if err == nil || n == maxTries || n > 1 && errors.Is(err, context.DeadlineExceeded) || !isTransient(err) {
+			return err
+		}
+		if err := httpclient.Sleep(ctx, w.backoff<<(n-1)+rand.N(w.backoff+1)); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *client) getOnce(ctx context.Context, address string, use func(*http.Response) error) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return permanentError{httpclient.Scrub(err)}
+	}
+	maps.Copy(req.Header, w.header)
+	resp, err := w.http.Do(req)
+	if err != nil {
+		return httpclient.Scrub(err)
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return newStatusError(resp, w.base)
+	}
+	return use(resp)
+}
+
+// download returns a reply of at most limit bytes, and its header.
+func (w *client) download(ctx context.Context, address string, limit int64) (data []byte, header http.Header, err error) {
+	err = w.get(ctx, address, func(resp *http.Response) (err error) {
+		header = resp.Header
+		data, err = readAll(resp.Body, limit)
+		return err
+	})
+	return data, header, err
+}
+
+// getJSON decodes the reply from a path into v, and reports whether the reply names a next page.
+func (w *client) getJSON(ctx context.Context, path string, query url.Values, v any) (more bool, err error) {
+	data, header, err := w.download(ctx, w.address(path, query), maxReply)
+	if err != nil {
+		return false, err
+	}
+	if err := json.Unmarshal(data, v); err != nil { // a login page, say
+		return false, permanentError{fmt.Errorf("GET %s: the reply is not the JSON expected; check the source's url: %w", path, err)}
+	}
+	return header.Get("X-Next-Page") != "" || strings.Contains(header.Get("Link"), `rel="next"`), nil
+}
+
+// getPages hands use each page of a list, until there are no more or use returns false.
+func getPages[Page any](ctx context.Context, w *client, path string, query url.Values, use func(Page) bool) error {
+	query.Set("per_page", strconv.Itoa(pageSize))
+	for n := 1; n <= maxPages; n++ {
+		query.Set("page", strconv.Itoa(n))
+		var page Page
+		if more, err := w.getJSON(ctx, path, query, &page); err != nil || !use(page) || !more {
+			return err
+		}
+	}
+	return fmt.Errorf("%s: more than %d pages", path, maxPages)
+}
+
+func readAll(r io.Reader, limit int64) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if int64(len(data)) > limit {
+		return nil, permanentError{fmt.Errorf("it is larger than %d MiB", limit>>20)}
+	}
+	return data, err
+}
+
+// file returns the file at an address.
+func (w *client) file(name, address string) File {
+	return File{Name: name, Report: isReport(name), Read: func(ctx context.Context, use func(io.Reader) error) error {
+		return w.get(ctx, address, func(resp *http.Response) error { return use(resp.Body) })
+	}}
+}
+
+// memoryFile returns a file whose content is at hand.
+func memoryFile(name string, content []byte) File {
+	return File{Name: name, Report: isReport(name), Read: func(_ context.Context, use func(io.Reader) error) error {
+		return use(bytes.NewReader(content))
+	}}
+}
+
+// below returns the rest of a page's escaped path, if the page lies below the base.
+func (w *client) below(page *url.URL) (string, bool) {
+	rest, ok := strings.CutPrefix(page.EscapedPath(), w.base.EscapedPath()+"/")
+	return "/" + strings.TrimRight(rest, "/"), ok && httpclient.SameOrigin(page, w.base)
+}
+
+// parameters returns the pairs of name and value whose value is set.
+func parameters(pairs ...string) url.Values {
+	v := url.Values{}
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[1] != "" {
+			v.Set(pair[0], pair[1])
+		}
+	}
+	return v
+}

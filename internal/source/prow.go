@@ -1,0 +1,299 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/glob"
+	"github.com/dejabug/dejabug/internal/httpclient"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/setting"
+)
+
+const (
+	// A presubmit's runs lie under their pull requests, and this folder points to them.
+	prowPointers = "pr-logs/directory/"
+	// snowflakeDigits is the length of the IDs that Prow derives from the clock.
+	snowflakeDigits = 19
+	maxRunFiles     = 200
+)
+
+var (
+	bucketName = regexp.MustCompile(`^(gs://|s3://)?\w[\w.-]*$`)
+	prowRoots  = []string{"logs/", prowPointers, "pr-logs/pull/batch/"}
+	prowFiles  = []string{
+		"build-log.txt", "*-build-log.txt", "artifacts/**/build-log.txt", "artifacts/**/*junit*.xml",
+		"artifacts/**/e2e-events*.json", "artifacts/**/e2e-timelines_spyglass_*.json",
+	}
+)
+
+// ProwOptions are the keys of a prow source.
+type ProwOptions struct {
+	// Bucket is Prow's bucket: NAME, gs://NAME or s3://NAME.
+	Bucket string `yaml:"bucket"`
+	// ProwURL is the address of Prow's pages, for runs that do not give it.
+	ProwURL string `yaml:"prow_url"`
+	// CredentialsEnv names the variable that holds a Google service account's JSON key.
+	CredentialsEnv  string `yaml:"credentials_env"`
+	CredentialsFile string `yaml:"credentials_file"`
+	// Region and the access key are S3's. User holds the key's ID.
+	Region           string `yaml:"region"`
+	SecretKeyEnv     string `yaml:"secret_key_env"`
+	SecretKeyFile    string `yaml:"secret_key_file"`
+	SessionTokenEnv  string `yaml:"session_token_env"`
+	SessionTokenFile string `yaml:"session_token_file"`
+}
+
+func (o ProwOptions) credentials() setting.Secret {
+	return setting.Secret{Key: "credentials", Env: o.CredentialsEnv, File: o.CredentialsFile}
+}
+
+func (o ProwOptions) secretKey() setting.Secret {
+	return setting.Secret{Key: "secret_key", Env: o.SecretKeyEnv, File: o.SecretKeyFile}
+}
+
+func (o ProwOptions) sessionToken() setting.Secret {
+	return setting.Secret{Key: "session_token", Env: o.SessionTokenEnv, File: o.SessionTokenFile}
+}
+
+var prowSystem = system{
+	name: "prow", options: ProwOptions{}, shared: remoteKeys + "branches sample files user",
+	check: checkProw, open: openProw, guess: guessProw, concurrency: 16,
+	access: "a private bucket needs credentials_file (role Storage Object Viewer), " +
+		"or for S3 user and secret_key_env (s3:ListBucket, s3:GetObject)",
+}
+
+func checkProw(c *Config, check setting.Checker) {
+	check.Require("bucket", c.Bucket != "", "some-bucket")
+	check.Require("jobs", len(c.Jobs) > 0, `["periodic-*-upgrade"]`)
+	c.Bucket, c.ProwURL = strings.TrimSuffix(c.Bucket, "/"), strings.TrimRight(c.ProwURL, "/")
+	if c.Bucket != "" && !bucketName.MatchString(c.Bucket) {
+		check.Errorf("bucket", "%q is not a bucket; write NAME, gs://NAME or s3://NAME, without a path", c.Bucket)
+	}
+	if _, err := httpclient.ParseBase(c.ProwURL); c.ProwURL != "" && err != nil {
+		check.Errorf("prow_url", "%v", err)
+	}
+	isS3 := strings.HasPrefix(c.Bucket, "s3://")
+	if isS3 {
+		c.Region = cmp.Or(c.Region, "us-east-1")
+		c.URL = cmp.Or(c.URL, "https://s3."+c.Region+".amazonaws.com")
+	}
+	c.URL = cmp.Or(c.URL, "https://storage.googleapis.com")
+	switch {
+	case isS3 && (c.Token().Given() || c.credentials().Given()):
+		check.Errorf("bucket", "an S3 bucket takes user (the access key's ID) and secret_key_env; remove the token or credentials")
+	case isS3 && c.secretKey().Given() != (c.User != ""):
+		check.Errorf("", "an S3 bucket takes user (the access key's ID) and secret_key_env together; a public one takes neither")
+	case !isS3 && (c.User != "" || c.Region != "" || c.secretKey().Given() || c.sessionToken().Given()):
+		check.Errorf("bucket", "user, region, secret_key and session_token are for S3; write the bucket as s3://NAME, or remove them")
+	case c.Token().Given() && c.credentials().Given():
+		check.Errorf("", "a token and credentials are both set; keep one")
+	}
+}
+
+// A prow reads a bucket that Prow uploads to. Each run is listed as a group of
+// one, since it takes a request to learn whether the run has finished.
+type prow struct {
+	config Config
+	client *client
+	bucket bucket
+	place  prowLocation
+	files  []string
+}
+
+type prowRef struct {
+	// Path is the run's folder.
+	Path string `json:"path"`
+}
+
+func openProw(c Config, env Env) (_ Source, err error) {
+	p := &prow{config: c, files: c.Files}
+	if len(glob.Included(c.Files)) == 0 {
+		p.files = slices.Concat(prowFiles, c.Files)
+	}
+	var login httpclient.Credential
+	if c.secretKey().Given() {
+		login.Sign, err = accessKey(c)
+	} else if c.credentials().Given() {
+		login.Sign, err = serviceAccount(c, env)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.client, err = newClient(c, env, login)
+	if name, ok := strings.CutPrefix(c.Bucket, "s3://"); ok {
+		p.bucket, p.place = s3{p.client, name}, prowLocation{scheme: "s3", bucket: name}
+	} else {
+		name = strings.TrimPrefix(name, "gs://")
+		p.bucket, p.place = gcs{p.client, name}, prowLocation{scheme: "gs", bucket: name}
+	}
+	return p, err
+}
+
+func guessProw(page *url.URL) (Config, bool) {
+	place, ok := prowLocationOf(page)
+	c := Config{ProwOptions: ProwOptions{Bucket: place.scheme + "://" + place.bucket}}
+	if c.URL = "https://storage.googleapis.com"; place.scheme == "s3" {
+		c.URL = "https://s3.amazonaws.com"
+	}
+	return c, ok
+}
+
+// resolve returns the folder of a listed run.
+func (p *prow) resolve(ctx context.Context, name string) (string, error) {
+	if !strings.HasPrefix(name, prowPointers) {
+		return name, nil
+	}
+	data, _, err := p.client.download(ctx, p.bucket.address(name+".txt"), maxMetadata)
+	if err != nil {
+		return "", err
+	}
+	if target, err := url.Parse(strings.TrimSpace(string(data))); err == nil {
+		if place, ok := prowLocationOf(target); ok {
+			return place.path, nil
+		}
+	}
+	return "", permanentError{fmt.Errorf("%s.txt does not point to a run", name)}
+}
+
+// readMetadata adds what one metadata file says to run. A malformed file gives a warning.
+func (p *prow) readMetadata(ctx context.Context, folder, file string, run *model.Run) (warnings []string, err error) {
+	data, _, err := p.client.download(ctx, p.bucket.address(folder+"/"+file), maxMetadata)
+	if err != nil {
+		return nil, err
+	}
+	if err := metadataReaders[file](bytes.NewReader(data), run); err != nil {
+		warnings = []string{fmt.Sprintf("%s/%s: %v", folder, file, err)}
+	}
+	return warnings, nil
+}
+
+// readOptionalMetadata is readMetadata for files that a run may lack.
+func (p *prow) readOptionalMetadata(ctx context.Context, folder string, run *model.Run, files ...string) (warnings []string, err error) {
+	for _, file := range files {
+		more, err := p.readMetadata(ctx, folder, file, run)
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return nil, err
+		}
+		warnings = append(warnings, more...)
+	}
+	return warnings, nil
+}
+
+func (p *prow) Expand(ctx context.Context, group Entry) (Listing, error) {
+	e := group
+	e.Group = false
+	var warnings []string
+	folder, err := p.resolve(ctx, e.Name)
+	if err == nil {
+		warnings, err = p.readMetadata(ctx, folder, "finished.json", &e.Run)
+	}
+	if errors.Is(err, ErrNotFound) {
+		return Listing{Unfinished: true}, nil
+	}
+	if err == nil && len(p.config.Branches) > 0 {
+		_, err = p.readOptionalMetadata(ctx, folder, &e.Run, "prowjob.json", "started.json") // Open gives the warnings.
+		e.Excluded = !glob.MatchName(p.config.Branches, e.Run.Branch)
+	}
+	e.Ref = marshal(prowRef{folder})
+	return Listing{Entries: []Entry{e}, Warnings: warnings}, err
+}
+
+func (p *prow) Open(ctx context.Context, e Entry) (Contents, error) {
+	ref, err := refOf[prowRef](e)
+	if err != nil {
+		return Contents{}, err
+	}
+	names, err := listBucket(ctx, p.bucket, bucketQuery{prefix: ref.Path + "/"})
+	if err != nil {
+		return Contents{}, err
+	}
+	c := Contents{Run: e.Run}
+	if slices.Contains(names, ref.Path+"/prowjob.json") {
+		c.Warnings, err = p.readOptionalMetadata(ctx, ref.Path, &c.Run, "prowjob.json")
+	}
+	if err == nil && (c.Run.Started.IsZero() || c.Run.Branch == "") {
+		var more []string
+		more, err = p.readOptionalMetadata(ctx, ref.Path, &c.Run, "started.json")
+		c.Warnings = append(c.Warnings, more...)
+	}
+	if err != nil {
+		return Contents{}, err
+	}
+	if pull := path.Base(path.Dir(path.Dir(ref.Path))); strings.HasPrefix(ref.Path, "pr-logs/") && pull != "batch" {
+		fill(&c.Run.Change, pull)
+	}
+	place := prowLocation{p.place.scheme, p.place.bucket, ref.Path}
+	c.Run.ID, c.Run.URL = place.String(), p.link(place, c.Run.URL)
+
+	// The run's own log comes before its steps'.
+	slices.SortStableFunc(names, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	for _, name := range names {
+		within := strings.TrimPrefix(name, ref.Path+"/")
+		if glob.MatchPath(p.files, within) && !isAuxiliary(within) && !strings.HasSuffix(name, "/") {
+			c.Files = append(c.Files, p.client.file(within, p.bucket.address(name)))
+		}
+	}
+	if len(c.Files) > maxRunFiles {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: only %d of %d files were read; narrow files", ref.Path, maxRunFiles, len(c.Files)))
+		c.Files = c.Files[:maxRunFiles]
+	}
+	if len(c.Files) == 0 && glob.MatchPath(p.files, "build-log.txt") {
+		// The controller may write finished.json before the pod uploads its log, or for a pod that never will.
+		c.Files = []File{p.client.file("build-log.txt", p.bucket.address(ref.Path+"/build-log.txt"))}
+		c.LogPending = time.Since(c.Run.Finished) < time.Hour
+	}
+	return c, nil
+}
+
+// link returns the run's Prow page, or failing that its log in the bucket.
+func (p *prow) link(place prowLocation, stated string) string {
+	switch {
+	case p.config.ProwURL != "":
+		return p.config.ProwURL + "/view/" + place.scheme + "/" + place.bucket + "/" + place.path
+	case stated != "":
+		return stated
+	}
+	return p.client.address("/"+place.bucket+"/"+place.path+"/build-log.txt", nil)
+}
+
+// locationOf returns where the run at a page is stored, if that is in this bucket.
+func (p *prow) locationOf(page *url.URL) (prowLocation, bool) {
+	place, ok := prowLocationOf(page)
+	if rest, below := p.client.below(page); !ok && below {
+		if m := prowObject.FindStringSubmatch(rest); m != nil {
+			place, ok = prowLocation{p.place.scheme, m[1], m[2]}, true
+		}
+	}
+	return place, ok && place.scheme == p.place.scheme && place.bucket == p.place.bucket
+}
+
+func (p *prow) FindLog(page *url.URL) (File, bool) {
+	place, ok := p.locationOf(page)
+	return p.client.file("build-log.txt", p.bucket.address(place.path+"/build-log.txt")), ok
+}
+
+func (p *prow) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
+	place, ok := p.locationOf(page)
+	if !ok {
+		return nil, ErrOtherSource
+	}
+	l, err := p.Expand(ctx, prowGroup(place.path))
+	for i := range l.Entries {
+		e := &l.Entries[i]
+		e.Excluded = e.Excluded || !glob.MatchName(p.config.Jobs, e.Run.Job)
+		if strings.HasPrefix(e.Name, "pr-logs/") && !strings.HasPrefix(e.Name, "pr-logs/pull/batch/") {
+			e.Name = prowPointers + e.Run.Job + "/" + e.Run.Name // as List names it
+		}
+	}
+	return l.Entries, err
+}
