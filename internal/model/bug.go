@@ -10,8 +10,8 @@ func BugID(signature string) string {
 	return signature[:min(len(signature), bugIDLength)]
 }
 
-// A Bug is a bug whose id and signatures were fixed by filing it or by a
-// decision. All other bugs are derived anew in each plan.
+// A Bug is a bug whose id and signatures were pinned by filing it or by a
+// decision. All other bugs are derived again in each plan.
 type Bug struct {
 	Member
 	// Example is a failure with the anchor signature. It lets new signatures
@@ -19,33 +19,8 @@ type Bug struct {
 	Example fingerprint.Failure
 }
 
-// A Hit is a failure at its place in a run, without its text.
-type Hit struct {
-	Signature string
-	Kind      fingerprint.Kind
-	Subject   string
-	File      string
-	Line      int
-	Rank      int
-	Flaky     bool
-	// Text is the key under which the failure's text is stored.
-	Text int64
-}
-
-// A RunHits is a run with its hits.
-type RunHits struct {
-	Run  Run
-	Hits []Hit
-}
-
-// A Known is a signature with one failure that has it. The failure has no excerpt.
-type Known struct {
-	Signature fingerprint.Signature
-	Example   fingerprint.Failure
-}
-
-// Facts are what the sources told us.
-type Facts struct {
-	Runs       []RunHits
-	Signatures map[string]Known
+// A Member is a bug with the signatures pinned to it, its anchor first.
+type Member struct {
+	Bug        string   `json:"bug"`
+	Signatures []string `json:"signatures"`
 }

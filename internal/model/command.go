@@ -8,9 +8,24 @@ type Stage string
 // The stages of a command.
 const (
 	Received   Stage = "received"
-	CarriedOut Stage = "carried_out" // only its answer is still owed
+	CarriedOut Stage = "carried_out" // only its answer is still to be sent
 	Finished   Stage = "finished"    // it was answered, or never will be
 )
+
+// A Comment is what a person wrote on an issue or pull request.
+type Comment struct {
+	Tracker string `json:"tracker"`
+	ID      string `json:"id"`
+	// Issue is the ID of the issue or pull request commented on.
+	Issue string `json:"issue"`
+	// Change is the pull request's number, if the comment is on one.
+	Change string `json:"change,omitempty"`
+	// Author is a GitHub login, a Jira account id or a Jira user name.
+	Author  string    `json:"author"`
+	Created time.Time `json:"created"`
+	// Text is the comment without its quotes and code.
+	Text string `json:"text"`
+}
 
 // A Command is one comment or Slack message that addresses the bot. Each of its lines is a slash command.
 type Command struct {

@@ -2,14 +2,14 @@ package model
 
 import "time"
 
-// A DecisionType is a sort of thing that a person can tell us.
+// A DecisionType is a kind of decision.
 type DecisionType string
 
 // The decisions.
 const (
 	Mute   DecisionType = "mute"
 	Unmute DecisionType = "unmute"
-	Merge  DecisionType = "merge" // Bug is the same as Other, which lives on
+	Merge  DecisionType = "merge" // Bug is the same as Other, which remains
 	Split  DecisionType = "split" // Other, made of one of Bug's signatures, is a bug of its own
 	Link   DecisionType = "link"  // Issue is the bug's issue
 	File   DecisionType = "file"  // file the bug now; this is also the approval
@@ -25,7 +25,7 @@ type Decision struct {
 	Type  DecisionType `json:"type"`
 	Bug   string       `json:"bug"`
 	Other string       `json:"other,omitempty"`
-	// Until ends a mute; zero is for good.
+	// Until ends a mute; zero means never.
 	Until time.Time `json:"until,omitzero"`
 	// Tracker and Issue, an issue's ID, are for a link.
 	Tracker string `json:"tracker,omitempty"`

@@ -37,15 +37,3 @@ type Pause struct {
 	Author string    `json:"author,omitempty"`
 	At     time.Time `json:"at,omitzero"`
 }
-
-// A Write is an action as it is shown to people and kept in the journal.
-type Write struct {
-	Type  ActionType `json:"type"`
-	Bug   string     `json:"bug"`
-	Title string     `json:"title"`
-	// Issue is a URL or a path. It is empty for an issue that was never really filed.
-	Issue  string `json:"issue"`
-	Reason string `json:"reason"`
-	// At is the policy's clock.
-	At time.Time `json:"at"`
-}

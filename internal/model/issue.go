@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
@@ -58,62 +59,30 @@ type Issue struct {
 	Receipts []Receipt `json:"receipts,omitempty"`
 }
 
-// A Marker rides in an issue's body and says which bug the issue is for. With
-// the receipts of the comments, it is enough to rebuild a lost database. The
-// tracker adds the format version and the instance.
-type Marker struct {
-	Member
-	// Follows is the ID of the closed issue that this one succeeds.
-	Follows string `json:"follows,omitempty"`
-	// Reported covers the runs that were announced when the body was written.
-	Reported Progress `json:"reported,omitzero"`
-	// Shown is a digest, in hexadecimal, of the runs that the figures cover.
-	Shown string `json:"shown,omitempty"`
-	// Merged and Apart hold the bugs that a person merged with this one, and split from it.
-	Merged []Member `json:"merged,omitempty"`
-	Apart  []Member `json:"apart,omitempty"`
-	// Muted is set for a muted bug, and MutedUntil if the mute ends.
-	Muted      bool      `json:"muted,omitempty"`
-	MutedUntil time.Time `json:"muted_until,omitzero"`
+// HasReceipt reports whether the bot has made the comment with this key.
+func (i *Issue) HasReceipt(key string) bool {
+	return slices.ContainsFunc(i.Receipts, func(r Receipt) bool { return r.Key == key })
 }
 
-// A Member is a bug with the signatures pinned to it, its anchor first.
-type Member struct {
-	Bug        string   `json:"bug"`
-	Signatures []string `json:"signatures"`
+// A Tracked is an issue that the bot follows: one of ours, or a person's that a bug points to.
+type Tracked struct {
+	Issue
+	// Former holds the IDs that the issue had before it was transferred.
+	Former []string `json:"former,omitempty"`
+	// Gone is when the issue was found to be deleted or out of reach.
+	Gone time.Time `json:"gone,omitzero"`
+	// Noticed is when the issue was first stored, by the real clock.
+	Noticed time.Time `json:"noticed"`
+	// Listed is set once a list has shown the issue, so that later lists must.
+	Listed bool `json:"listed,omitempty"`
+	// Strayed is set for a moved issue: one that changed and left the lists, as after
+	// a move to another project. It is read by its ID instead.
+	Strayed bool `json:"strayed,omitempty"`
+	// Unmarked is set when the tracker no longer shows the marker that we wrote.
+	Unmarked bool `json:"unmarked,omitempty"`
 }
 
-// A Receipt is the marker in one of the bot's comments.
-type Receipt struct {
-	// Key is unique to what the comment says. It holds only a-z, 0-9 and "-".
-	Key string `json:"key"`
-	Bug string `json:"bug,omitempty"`
-	// At is the policy's clock when the comment was planned.
-	At time.Time `json:"at"`
-	// Reported covers the runs announced up to and including this comment.
-	Reported Progress `json:"reported,omitzero"`
-}
-
-// Progress is a set of runs, small enough to ride in a marker: the newest by
-// name, and all that are older than those.
-type Progress struct {
-	// Runs holds a short hash of each of the newest runs: five of a-z and 0-9.
-	Runs []string `json:"runs,omitempty"`
-	// Floor is zero while Runs is complete. Runs that started before it count as covered.
-	Floor time.Time `json:"floor,omitzero"`
-}
-
-// A Comment is what a person wrote on an issue or pull request.
-type Comment struct {
-	Tracker string `json:"tracker"`
-	ID      string `json:"id"`
-	// Issue is the ID of the issue or pull request commented on.
-	Issue string `json:"issue"`
-	// Change is the pull request's number, if the comment is on one.
-	Change string `json:"change,omitempty"`
-	// Author is a GitHub login, a Jira account id or a Jira user name.
-	Author  string    `json:"author"`
-	Created time.Time `json:"created"`
-	// Text is the comment without its quotes and code.
-	Text string `json:"text"`
+// Is reports whether the issue has, or once had, this ID in this tracker.
+func (t *Tracked) Is(tracker, id string) bool {
+	return t.Tracker == tracker && (t.ID == id || slices.Contains(t.Former, id))
 }

@@ -1,16 +1,7 @@
-// Package model holds dejabug's words as plain types.
-//
-// A run is one attempt of one CI job. A failure is one thing that went wrong
-// in it, and a signature is a failure with everything volatile masked. A bug is
-// one or more signatures with one cause, and an issue is its entry in a
-// tracker. An action is a write that we owe a tracker. A decision is what a
-// person told us.
 package model
 
 import (
 	"time"
-
-	"github.com/dejabug/dejabug/fingerprint"
 )
 
 // A Result is how a run ended.
@@ -53,32 +44,3 @@ type Run struct {
 
 // PathID is the ID of a run that has no URL.
 func PathID(source, path string) string { return source + ":" + path }
-
-// An Occurrence is a failure at its place in a run.
-type Occurrence struct {
-	fingerprint.Failure
-	// File is the log or report: a path that opens from the working folder, or a name within the run.
-	File string `json:"file"`
-	// Rank is the failure's place in its run, from 1.
-	Rank int `json:"rank"`
-}
-
-// An Outcome is a run with what was found in it. For a passing run that is its
-// flaky tests and the errors that it printed on the way.
-type Outcome struct {
-	Run      Run
-	Failures []Occurrence
-}
-
-// A Reading is what one entry of a source held. That is one run, but for saved
-// search results.
-type Reading struct {
-	Source string
-	// Entry names the file, folder or remote run within its source.
-	Entry string
-	// Stamp changes whenever the entry must be read again.
-	Stamp    string
-	Outcomes []Outcome
-	// Warnings name each file that was empty, binary, unreadable or cut off.
-	Warnings []string
-}
