@@ -13,11 +13,12 @@ import (
 )
 
 // webhooks handles POST /webhooks/github, /webhooks/jira and /webhooks/slack.
-func (b *Bot) webhooks() http.Handler { return command.Webhooks(b.app, b.log, b.askForCycle) }
+func (b *Bot) webhooks() http.Handler { return command.Webhooks(b.app, b.log, b.requestCycle) }
 
 // carryOutCommands polls for commands and carries out those that wait. It adds
 // what their rescans find to newRuns, and returns the history as they left it.
-func (c *cycle) carryOutCommands(ctx context.Context, session *reconcile.Session, history *triage.History, now time.Time, newRuns *int) (*triage.History, time.Time, error) {
+func (c *cycle) carryOutCommands(ctx context.Context, session *reconcile.Session, history *triage.History, now time.Time,
+	newRuns *int) (*triage.History, time.Time, error) {
 	stale := false
 	commands := &command.Cycle{App: c.app, Tools: c.Tools, Session: session, Log: c.log}
 	commands.Runs = func(ctx context.Context) (*triage.History, time.Time, error) {
@@ -31,7 +32,7 @@ func (c *cycle) carryOutCommands(ctx context.Context, session *reconcile.Session
 		return history, now, nil
 	}
 	commands.Rescan = func(ctx context.Context, what ingest.Rescan, received time.Time) (scan model.Scan, err error) {
-		// For a bare rescan, any look for new runs that began after it will do.
+		// For a bare rescan, any ingest that began after it is enough.
 		if what != (ingest.Rescan{}) || received.After(c.began) {
 			before := c.read
 			c.began = time.Now()
@@ -57,7 +58,7 @@ func (c *cycle) carryOutCommands(ctx context.Context, session *reconcile.Session
 	return commands.Runs(ctx)
 }
 
-// answerCommands sends the answers that are owed.
+// answerCommands sends the pending answers.
 func (c *cycle) answerCommands(ctx context.Context, session *reconcile.Session, history *triage.History, now time.Time) error {
 	commands := &command.Cycle{App: c.app, Tools: c.Tools, Session: session, Log: c.log}
 	commands.Runs = func(context.Context) (*triage.History, time.Time, error) { return history, now, nil }

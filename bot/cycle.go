@@ -17,7 +17,7 @@ import (
 )
 
 // A cycle waits at least this long for another process's to end, before it leaves the work to that one.
-const leastPatience = time.Minute
+const minLeaseWait = time.Minute
 
 const mostHeld = 100
 
@@ -65,7 +65,14 @@ type leased struct {
 
 func (l leased) Commit(ctx context.Context, c model.Change) error { return l.lease.Commit(ctx, c) }
 
-// Cycle runs one whole cycle. The result holds also when there is an error:
+func (b *Bot) newSession(lease *state.Lease, tools app.Tools, health model.Health) *reconcile.Session {
+	return reconcile.Begin(reconcile.Setup{
+		Store: leased{b.app.Store, lease}, Targets: b.app.Targets(), Policy: tools.Policy, Planner: tools.Planner,
+		Fingerprinter: tools.Fingerprinter, Syncs: health.Trackers, Clock: time.Now, Log: b.log, DryRun: b.options.DryRun,
+	})
+}
+
+// Cycle runs one whole cycle. The result is valid also when there is an error:
 // if a source or tracker cannot be used, the rest is done and saved.
 func (b *Bot) Cycle(ctx context.Context) (result Result, err error) {
 	result = Result{Actions: []Action{}, Held: []Held{}}
@@ -73,11 +80,11 @@ func (b *Bot) Cycle(ctx context.Context) (result Result, err error) {
 	if c.Tools, err = b.app.Tools(); err != nil {
 		return result, err
 	}
-	patience, cancel := context.WithTimeout(ctx, max(c.Policy.Settle, leastPatience))
+	wait, cancel := context.WithTimeout(ctx, max(c.Policy.Settle, minLeaseWait))
 	defer cancel()
-	lease, err := b.app.Store.Lease(patience)
+	lease, err := b.app.Store.Lease(wait)
 	if err != nil {
-		if ctx.Err() == nil && patience.Err() != nil {
+		if ctx.Err() == nil && wait.Err() != nil {
 			b.log.Warn("another dejabug is still in its cycle on this database; leaving the work to it")
 			return result, nil
 		}
@@ -96,7 +103,7 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 	if again, err := store.RecomputeSignatures(ctx, c.Fingerprinter); err != nil {
 		return err
 	} else if again {
-		c.log.Info("the rules or the algorithm changed, so all stored failures were signed again; filed bugs keep their issues")
+		c.log.Info("the rules or the algorithm changed, so all stored signatures were recomputed; filed bugs keep their issues")
 	}
 	if err := c.prune(ctx); err != nil {
 		return err
@@ -107,10 +114,7 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 		return err
 	}
 
-	session := reconcile.Begin(reconcile.Setup{
-		Store: leased{store, lease}, Targets: c.app.Targets(), Policy: c.Policy, Planner: c.Planner, Fingerprinter: c.Fingerprinter,
-		Syncs: c.health.Trackers, Clock: time.Now, Log: c.log, DryRun: c.options.DryRun,
-	})
+	session := c.newSession(lease, c.Tools, c.health)
 	defer func() {
 		result.Actions = append(result.Actions, session.Writes...)
 		c.problems = append(c.problems, session.Errors...)
@@ -150,10 +154,10 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 }
 
 // finish records how the cycle went.
-func (c *cycle) finish(ctx context.Context, now time.Time, whole bool) error {
+func (c *cycle) finish(ctx context.Context, now time.Time, complete bool) error {
 	h := &c.health
 	h.LastCycle, h.AsOf = time.Now().UTC(), time.Time{}
-	if whole && len(c.problems) == 0 {
+	if complete && len(c.problems) == 0 {
 		h.LastGood = h.LastCycle
 	}
 	if c.asOf().Pinned() {

@@ -184,7 +184,7 @@ func TestOneBuildCountsOnce(t *testing.T) {
 	s.cycle(live, 0)
 }
 
-func TestARunThatGainsAURLIsNoNews(t *testing.T) {
+func TestARunThatGainsAURLIsNotAnnounced(t *testing.T) {
 	s := newSite(t, trackertest.New(t, trackertest.GitHub))
 	for _, run := range []string{"1", "2", "3"} {
 		s.put("logs/"+run+"/console.log", goTestLog("TestSync", ledger))
@@ -207,7 +207,7 @@ func TestNewRulesFileNothingAgain(t *testing.T) {
 				s.extra = rules + "\npolicy: {comment_every: 0s}\n"
 				s.cycle(live, 0)
 
-				// With the database gone too, the issue's own quote is signed by the new rules.
+				// With the database gone too, the issue's own quote gets its signature from the new rules.
 				kept := s.database
 				s.database = state.Config{Path: filepath.Join(s.dir, "other.db")}
 				s.cycle(live, 3)
@@ -273,7 +273,7 @@ func TestRedactLeavesNoPieceOfASecretInATitle(t *testing.T) {
 	})
 }
 
-func TestAFailingSourceOrTrackerSparesTheRest(t *testing.T) {
+func TestAFailingSourceOrTrackerDoesNotStopTheRest(t *testing.T) {
 	s := newSite(t, trackertest.New(t, trackertest.GitHub))
 	s.fail(3, "TestSync", ledger)
 	s.fake.Server().SetFaults(trackertest.Faults{ExpiredToken: true})

@@ -9,24 +9,24 @@ import (
 	"github.com/dejabug/dejabug/internal/triage"
 )
 
-// watched is a store that tells of each reading before it is saved.
-type watched struct {
+// notifyingStore is a store that calls saving before each save.
+type notifyingStore struct {
 	ingest.Store
 	saving func()
 }
 
-func (w watched) Save(ctx context.Context, r model.Reading) error {
+func (w notifyingStore) Save(ctx context.Context, r model.Reading) error {
 	w.saving()
 	return w.Store.Save(ctx, r)
 }
 
 // catchUp reads what is new in the sources, and returns the history and the policy's clock.
-// The history is loaded while the sources are listed, and that is given up at the first new run.
+// The history is loaded while the sources are listed, and that load is cancelled at the first new run.
 func (c *cycle) catchUp(ctx context.Context, newRuns *int) (history *triage.History, now time.Time, err error) {
-	early, giveUp := context.WithCancel(ctx)
-	defer giveUp()
+	early, cancel := context.WithCancel(ctx)
+	defer cancel()
 	if c.queue.Load() != nil {
-		giveUp() // Other replicas save runs too.
+		cancel() // Other replicas save runs too.
 	}
 	var earlyErr error
 	loaded := make(chan struct{})
@@ -35,7 +35,7 @@ func (c *cycle) catchUp(ctx context.Context, newRuns *int) (history *triage.Hist
 		defer recovered(&earlyErr)
 		history, now, earlyErr = c.app.History(early, c.Tools, c.asOf())
 	}()
-	*newRuns, err = c.ingest(ctx, ingest.Rescan{}, giveUp)
+	*newRuns, err = c.ingest(ctx, ingest.Rescan{}, cancel)
 	<-loaded
 	switch {
 	case err != nil:

@@ -13,14 +13,14 @@ import (
 	"github.com/dejabug/dejabug/internal/ingest"
 )
 
-// ingest reads all sources side by side, and returns how many runs are new. It calls saving before it saves any.
+// ingest reads all sources concurrently, and returns how many runs are new. It calls saving before it saves any.
 func (c *cycle) ingest(ctx context.Context, rescan ingest.Rescan, saving func()) (int, error) {
 	before, err := c.app.Store.Runs(ctx)
 	if err != nil {
 		return 0, err
 	}
 	in, shared := c.ingester(c.Tools), c.queue.Load()
-	in.Store = watched{in.Store, saving}
+	in.Store = notifyingStore{in.Store, saving}
 	sources := c.app.Config.Sources
 	summaries, errs := make([]ingest.Summary, len(sources)), make([]error, len(sources))
 	var wg sync.WaitGroup
@@ -39,7 +39,7 @@ func (c *cycle) ingest(ctx context.Context, rescan ingest.Rescan, saving func())
 		return 0, err
 	}
 	for i, source := range sources {
-		c.noteSource(source.Name, summaries[i], errs[i])
+		c.recordSource(source.Name, summaries[i], errs[i])
 	}
 	after, err := c.app.Store.Runs(ctx)
 	return max(0, after-before), err
@@ -71,8 +71,8 @@ func (c *cycle) prune(ctx context.Context) error {
 	})
 }
 
-// noteSource reports a scan. A source that was not read to its end counts as down, since its silence proves nothing.
-func (c *cycle) noteSource(name string, summary ingest.Summary, err error) {
+// recordSource reports a scan. A source that was not read to its end counts as down, since its silence proves nothing.
+func (c *cycle) recordSource(name string, summary ingest.Summary, err error) {
 	for _, warning := range summary.Warnings {
 		c.log.Warn(warning, "source", name)
 	}
@@ -81,7 +81,7 @@ func (c *cycle) noteSource(name string, summary ingest.Summary, err error) {
 	switch {
 	case err != nil:
 		contact.Error = c.Fingerprinter.Redact(err.Error())
-		// A rescan meets the same fault again.
+		// A rescan gets the same error again.
 		problem := fmt.Errorf("source %s: %s", name, contact.Error)
 		if !slices.ContainsFunc(c.problems, func(known error) bool { return known.Error() == problem.Error() }) {
 			c.problems = append(c.problems, problem)

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
-	"github.com/dejabug/dejabug/internal/reconcile"
 	"github.com/dejabug/dejabug/trackers"
 )
 
@@ -32,10 +30,7 @@ func (b *Bot) Redact(ctx context.Context) (changed []string, err error) {
 		return nil, err
 	}
 	// The sync finds the issues that a lost database has forgotten.
-	session := reconcile.Begin(reconcile.Setup{
-		Store: leased{store, lease}, Targets: b.app.Targets(), Policy: tools.Policy, Fingerprinter: tools.Fingerprinter,
-		Syncs: health.Trackers, Clock: time.Now, Log: b.log,
-	})
+	session := b.newSession(lease, tools, health)
 	if err := session.Sync(ctx); err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/dejabug/dejabug/internal/queue"
 )
 
-// leaderSchedule ticks only on the leader. A replica that gains the lead is woken, and so asks for its next tick again.
+// leaderSchedule ticks only on the leader. A replica that becomes leader is woken, and so asks for its next tick again.
 type leaderSchedule struct {
 	cron.Schedule
 	leading atomic.Bool
@@ -26,7 +26,7 @@ func (s *leaderSchedule) Next(t time.Time) time.Time {
 }
 
 // replicate joins the other replicas on a PostgreSQL database. It returns the
-// schedule to keep, and a function that plays this replica's part until ctx ends.
+// schedule to keep, and a function that runs this replica until ctx ends.
 func (b *Bot) replicate(ctx context.Context) (cron.Schedule, func() error) {
 	where, err := app.Database(b.app.Config)
 	if err != nil || where.URL == "" || b.options.DryRun {
@@ -46,7 +46,7 @@ func (b *Bot) replicate(ctx context.Context) (cron.Schedule, func() error) {
 	}
 	schedule := &leaderSchedule{Schedule: b.app.Config.Cron()}
 	return schedule, func() error {
-		b.standForLeader(ctx, &schedule.leading)
+		b.runElection(ctx, &schedule.leading)
 		if q := b.queue.Swap(nil); q != nil {
 			grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 			defer cancel()
@@ -58,20 +58,20 @@ func (b *Bot) replicate(ctx context.Context) (cron.Schedule, func() error) {
 	}
 }
 
-// standForLeader takes the lead whenever it is free, until ctx ends.
-func (b *Bot) standForLeader(ctx context.Context, leading *atomic.Bool) {
-	const again = 2 * time.Second
+// runElection becomes leader whenever there is none, until ctx ends.
+func (b *Bot) runElection(ctx context.Context, leading *atomic.Bool) {
+	const retry = 2 * time.Second
 	for ctx.Err() == nil {
 		err := b.app.Store.Lead(ctx, func() {
 			leading.Store(true)
 			b.log.Info("this replica leads")
-			b.askForCycle()
+			b.requestCycle()
 		})
 		leading.Store(false)
 		select {
 		case <-ctx.Done():
-		case <-time.After(again):
-			b.log.Warn("standing for leader again", "error", err)
+		case <-time.After(retry):
+			b.log.Warn("trying to become leader again", "error", err)
 		}
 	}
 }

@@ -25,11 +25,6 @@ func loop(ctx context.Context, schedule cron.Schedule, wake <-chan struct{}, cyc
 	}
 }
 
-func guarded(ctx context.Context, do func(context.Context) error) (err error) {
-	defer recovered(&err)
-	return do(ctx)
-}
-
 // recovered, when deferred, turns a panic into an error.
 func recovered(err *error) {
 	if p := recover(); p != nil {

@@ -29,7 +29,7 @@ func (b *Bot) Serve(ctx context.Context) error {
 	}
 	defer listener.Close()
 	handler, err := server.New(server.Options{
-		App: b.app, AsOf: b.asOf(), Listening: listener.Addr(), Webhooks: b.webhooks(), Wake: b.askForCycle, Log: b.log,
+		App: b.app, AsOf: b.asOf(), Listening: listener.Addr(), Webhooks: b.webhooks(), Wake: b.requestCycle, Log: b.log,
 	})
 	if err != nil {
 		return err
@@ -51,8 +51,8 @@ func (b *Bot) Serve(ctx context.Context) error {
 		handler.Follow(ctx)
 		return nil
 	})
-	schedule, standBy := b.replicate(ctx)
-	group.Go(standBy)
+	schedule, runReplica := b.replicate(ctx)
+	group.Go(runReplica)
 	group.Go(func() error {
 		loop(ctx, schedule, b.wake, func() { b.scheduled(ctx, handler) })
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
@@ -65,7 +65,7 @@ func (b *Bot) Serve(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (b *Bot) askForCycle() {
+func (b *Bot) requestCycle() {
 	select {
 	case b.wake <- struct{}{}:
 	default: // one has been asked for already
@@ -76,10 +76,11 @@ func (b *Bot) askForCycle() {
 func (b *Bot) scheduled(ctx context.Context, handler *server.Server) {
 	began := time.Now()
 	var result Result
-	err := guarded(ctx, func(ctx context.Context) (err error) {
+	err := func() (err error) {
+		defer recovered(&err)
 		result, err = b.Cycle(ctx)
 		return err
-	})
+	}()
 	took := time.Since(began)
 	for _, a := range result.Actions {
 		b.log.Info("wrote to the tracker", "type", a.Type, "bug", a.Bug, "issue", a.Issue, "reason", a.Reason)

@@ -84,9 +84,9 @@ func (a *App) Tools() (Tools, error) {
 	if a.tools.Planner != nil && len(a.secrets) == known {
 		return a.tools, nil
 	}
-	// Old values still stand in old logs. The bound is for tokens that rotate by the hour.
-	const remembered = 200
-	a.secrets = a.secrets[max(0, len(a.secrets)-remembered):]
+	// Old values still appear in old logs. The bound is for tokens that rotate by the hour.
+	const maxSecrets = 200
+	a.secrets = a.secrets[max(0, len(a.secrets)-maxSecrets):]
 	rules, policy := a.Config.Rules(), a.Config.Policy()
 	rules.Secrets = slices.Clone(a.secrets)
 	for _, t := range a.Config.Trackers {

@@ -8,7 +8,7 @@ import (
 )
 
 // Under the real clock, runs may start this far ahead of it: a log's stamps can be in any time zone.
-const ahead = 24 * time.Hour
+const maxAhead = 24 * time.Hour
 
 // AsOf sets the policy's clock. The zero value stands for the real one.
 type AsOf struct {
@@ -37,7 +37,7 @@ func (a *App) History(ctx context.Context, tools Tools, asOf AsOf) (*triage.Hist
 	until := now
 	if now.IsZero() {
 		now = time.Now().Truncate(time.Second)
-		until = now.Add(ahead)
+		until = now.Add(maxAhead)
 	}
 	return triage.NewHistory(facts, until), now.UTC(), nil
 }

@@ -14,48 +14,32 @@ import (
 // AnswerPrefix starts the receipt key of each comment that no plan asks for.
 const AnswerPrefix = "answer-"
 
-// A listener is a tracker in which people can give commands.
-type listener interface {
-	Comments(ctx context.Context, since time.Time) ([]model.Comment, error)
-	MayCommand(ctx context.Context, author string) (bool, error)
-}
-
-func (s *Session) listener(tracker string) (listener, bool) {
+// Comments returns the comments with commands in them. It reports false if they cannot be read now.
+func (s *Session) Comments(ctx context.Context, tracker string, since time.Time) ([]model.Comment, bool) {
 	if !s.Usable(tracker) {
 		return nil, false
 	}
-	l, ok := s.targets[tracker].Tracker.(listener)
-	return l, ok
-}
-
-// Comments returns the comments with commands in them. It reports false if they cannot be had now.
-func (s *Session) Comments(ctx context.Context, tracker string, since time.Time) ([]model.Comment, bool) {
-	l, ok := s.listener(tracker)
-	if !ok {
-		return nil, false
-	}
-	comments, err := l.Comments(ctx, since)
-	return comments, s.heard(ctx, tracker, err)
+	comments, err := s.targets[tracker].Tracker.Comments(ctx, since)
+	return comments, s.readWorked(ctx, tracker, err)
 }
 
 // MayCommand reports whether an author has the right to give commands, and whether that is known.
 func (s *Session) MayCommand(ctx context.Context, tracker, author string) (may, known bool) {
-	l, ok := s.listener(tracker)
-	if !ok {
+	if !s.Usable(tracker) {
 		return false, false
 	}
-	may, err := l.MayCommand(ctx, author)
-	known = s.heard(ctx, tracker, err)
+	may, err := s.targets[tracker].Tracker.MayCommand(ctx, author)
+	known = s.readWorked(ctx, tracker, err)
 	return may && known, known
 }
 
-// heard reports whether a read for a command worked. Only a rate limit takes
-// the tracker out of use: a thread that cannot be read must not stop the filing.
-func (s *Session) heard(ctx context.Context, tracker string, err error) bool {
+// readWorked reports whether a read for a command worked. Only a rate limit
+// disables the tracker: a thread that cannot be read must not stop the filing.
+func (s *Session) readWorked(ctx context.Context, tracker string, err error) bool {
 	switch {
 	case err == nil:
 		return true
-	case describe(err).Outcome == trackers.Throttled:
+	case asTrackerError(err).Outcome == trackers.Throttled:
 		_ = s.failed(ctx, s.targets[tracker], err) // It only says to stop, which false does too.
 	case ctx.Err() == nil:
 		s.Log.Warn("slash commands wait for the next cycle", "tracker", tracker, "error", s.Fingerprinter.Redact(err.Error()))
@@ -72,17 +56,15 @@ func (s *Session) Thread(ctx context.Context, tracker, id string) (*model.Tracke
 	t, old := s.targets[tracker], s.records.Issue(tracker, id)
 	if old != nil {
 		id = old.ID
-		// A dry run must not undo the writes that it pretends to have made.
-		if at, ok := t.read[id]; ok && (s.DryRun || s.Clock().Sub(at) < freshFor) {
-			fresh := *old
-			return &fresh, nil
+		if s.isFresh(t, id) {
+			return new(*old), nil
 		}
 	}
 	issue, err := t.Tracker.Get(ctx, id)
 	if errors.Is(err, trackers.ErrGone) {
 		return &model.Tracked{Issue: model.Issue{Tracker: tracker, ID: id}, Gone: s.Clock()}, nil
 	}
-	if !s.heard(ctx, tracker, err) {
+	if !s.readWorked(ctx, tracker, err) {
 		return nil, ctx.Err()
 	}
 	t.read[issue.ID] = s.Clock()
@@ -90,12 +72,12 @@ func (s *Session) Thread(ctx context.Context, tracker, id string) (*model.Tracke
 	return &thread, err
 }
 
-// Busy reports whether a thread must get no comment now: the last one is unanswered, or was refused and is resting.
+// Busy reports whether a thread must get no comment now: the last one is unanswered, or was refused and is backing off.
 func (s *Session) Busy(tracker, id string) bool {
 	thread := s.records.Issue(tracker, id)
 	return thread != nil && slices.ContainsFunc(s.records.Attempts, func(a model.Attempt) bool {
 		return a.Note != nil && (a.Type == model.AddComment || a.Type == model.Update) &&
-			thread.Is(a.Tracker, a.Issue) && (a.Status == model.Unanswered || s.resting(&a))
+			thread.Is(a.Tracker, a.Issue) && (a.Status == model.Unanswered || s.backingOff(&a))
 	})
 }
 
@@ -114,14 +96,14 @@ func (s *Session) Answer(ctx context.Context, a model.Action) (bool, error) {
 }
 
 // Leftovers returns the issues that are tracked only because they were answered
-// on, and drops their refused answers. It spares the threads that are still owed one.
-func (s *Session) Leftovers(ctx context.Context, owed func(*model.Tracked) bool) ([]model.Tracked, error) {
+// on, and drops their refused answers. It keeps the threads that still wait for one.
+func (s *Session) Leftovers(ctx context.Context, waiting func(*model.Tracked) bool) ([]model.Tracked, error) {
 	type ref struct{ tracker, id string }
 	wanted := map[ref]bool{}
 	var refused model.Change
 	for _, a := range s.records.Attempts {
 		thread := s.records.Issue(a.Tracker, a.Issue)
-		if a.Status == model.Refused && a.Note != nil && isAnswer(a.Note.Receipt) && (thread == nil || !owed(thread)) {
+		if a.Status == model.Refused && a.Note != nil && isAnswer(a.Note.Receipt) && (thread == nil || !waiting(thread)) {
 			refused.Dropped = append(refused.Dropped, a.Slot())
 		} else {
 			wanted[ref{a.Tracker, a.Issue}], wanted[ref{a.Tracker, a.DuplicateOf}] = true, true
@@ -143,7 +125,7 @@ func (s *Session) Leftovers(ctx context.Context, owed func(*model.Tracked) bool)
 	for _, issue := range s.records.Issues {
 		isWanted := func(id string) bool { return wanted[ref{issue.Tracker, id}] }
 		planned := slices.ContainsFunc(issue.Receipts, func(r model.Receipt) bool { return !isAnswer(r) })
-		if issue.Marker == nil && !planned && !isWanted(issue.ID) && !slices.ContainsFunc(issue.Former, isWanted) && !owed(&issue) {
+		if issue.Marker == nil && !planned && !isWanted(issue.ID) && !slices.ContainsFunc(issue.Former, isWanted) && !waiting(&issue) {
 			leftovers = append(leftovers, issue)
 		}
 	}

@@ -16,7 +16,7 @@ func TestAMuteOutlivesTheDatabase(t *testing.T) {
 		w.loseDatabase()
 		w.fail(0, 2)
 		w.settled("")
-		w.stands(0, bugstate.Muted, "until")
+		w.wantState(0, bugstate.Muted, "until")
 		w.wait(2 * day)
 		w.settled("comment update")
 	})
@@ -32,7 +32,7 @@ func TestAStaleDatabaseLearnsOfAnUnmute(t *testing.T) {
 		w.want("update")
 		w.db = backup
 		w.want("")
-		w.stands(0, bugstate.Filed, "")
+		w.wantState(0, bugstate.Filed, "")
 	})
 }
 
@@ -50,7 +50,7 @@ func TestAMergeClosesOneIssueAndCanBeUndone(t *testing.T) {
 		if w.fake.Issue(first).Closed || w.fake.Issue(second).Closed {
 			t.Errorf("after the undo, the issues are %+v", w.fake.Issues())
 		}
-		w.said(second, "undone")
+		w.wantComment(second, "undone")
 
 		w.decide(model.Decision{Type: model.Merge, Bug: w.id(1), Other: w.id(0)})
 		w.settled("close update comment")
@@ -67,7 +67,7 @@ func TestAMergeOfAnUnfiledBugOutlivesTheDatabase(t *testing.T) {
 		w.wait(day)
 		w.fail(1, 5)
 		w.settled("comment update")
-		w.said(id, "5 new runs")
+		w.wantComment(id, "5 new runs")
 	})
 }
 
@@ -85,8 +85,8 @@ func TestASplitOutlivesTheDatabase(t *testing.T) {
 		w.settled("update create")
 		w.loseDatabase()
 		w.want("")
-		w.stands(0, bugstate.Filed, "")
-		w.stands(1, bugstate.Filed, "")
+		w.wantState(0, bugstate.Filed, "")
+		w.wantState(1, bugstate.Filed, "")
 		if a, b := w.plan.Verdict(w.id(0)), w.plan.Verdict(w.id(1)); a.Issue == b.Issue {
 			t.Errorf("both bugs have the issue %s", a.Issue)
 		}
@@ -100,7 +100,7 @@ func TestALinkInTheConfig(t *testing.T) {
 		w.policy.Decisions = []model.StatedDecision{{Type: model.Link, Member: member, Tracker: w.policy.Trackers[0], Issue: theirs}}
 		w.fail(0, 3)
 		w.settled("comment")
-		w.said(theirs, "this failure too")
+		w.wantComment(theirs, "this failure too")
 	})
 }
 

@@ -11,12 +11,12 @@ import (
 )
 
 const (
-	// No action is sent twice in a session, so this only bounds issues that keep changing under us.
-	mostRounds = 100
+	// No action is sent twice in a session, so this only bounds issues that keep changing meanwhile.
+	maxRounds = 100
 	// A tracker that leaves this many writes unanswered gets no more in this session.
-	mostUnknown = 3
+	maxUnknown = 3
 	// A refused action is tried again after Settle, then twice that, and so on up to this.
-	longestRest = 24 * time.Hour
+	maxBackoff = 24 * time.Hour
 )
 
 // Deliver plans and writes until the plan asks for nothing more that can be
@@ -43,13 +43,13 @@ func (s *Session) Deliver(ctx context.Context, in triage.Input) (*triage.Plan, e
 				return nil, err
 			}
 		}
-		if !again || round == mostRounds {
+		if !again || round == maxRounds {
 			return plan, nil
 		}
 	}
 }
 
-// plan reads the records anew, since people may decide things while a cycle runs.
+// plan reads the records again, since people may decide things while a cycle runs.
 func (s *Session) plan(ctx context.Context, in triage.Input) (_ *triage.Plan, err error) {
 	if in.Records, err = s.Store.Records(ctx); err != nil {
 		return nil, err
@@ -57,22 +57,22 @@ func (s *Session) plan(ctx context.Context, in triage.Input) (_ *triage.Plan, er
 	s.planned, s.records = in.Records, in.Records.Clone()
 	in.Tried, in.Blocked, in.Resting = s.tried, map[string]string{}, map[string]bool{}
 	for name, t := range s.targets {
-		in.Blocked[name] = cmp.Or(t.off, t.doubt)
+		in.Blocked[name] = cmp.Or(t.disabled, t.incomplete)
 	}
 	for _, a := range in.Records.Attempts {
-		in.Resting[a.Slot()] = s.resting(&a)
+		in.Resting[a.Slot()] = s.backingOff(&a)
 	}
 	return s.Planner.Plan(in), nil
 }
 
-// resting reports whether a refused action must wait. Changing the tracker's config ends the wait.
-func (s *Session) resting(a *model.Attempt) bool {
+// backingOff reports whether a refused action must wait. Changing the tracker's config ends the wait.
+func (s *Session) backingOff(a *model.Attempt) bool {
 	t := s.targets[a.Tracker]
 	if a.Status != model.Refused || t == nil {
 		return false
 	}
-	rest := min(s.Policy.Settle<<min(max(a.Refusals-1, 0), 16), longestRest)
-	return a.Final || s.sent[a.Key] || a.Settings == t.Settings && s.Clock().Sub(a.Sent) < rest
+	backoff := min(s.Policy.Settle<<min(max(a.Refusals-1, 0), 16), maxBackoff)
+	return a.Final || s.sent[a.Key] || a.Settings == t.Settings && s.Clock().Sub(a.Sent) < backoff
 }
 
 func (s *Session) paused(ctx context.Context) (bool, error) {
@@ -83,7 +83,7 @@ func (s *Session) paused(ctx context.Context) (bool, error) {
 	return !pause.At.IsZero(), err
 }
 
-// deliver sends one planned action, unless a last look shows that the plan is out of date.
+// deliver sends one planned action, unless a last read shows that the plan is out of date.
 func (s *Session) deliver(ctx context.Context, plan *triage.Plan, a model.Action) error {
 	t := s.targets[a.Tracker]
 	concerned := []string{a.Issue, a.DuplicateOf}
@@ -127,13 +127,13 @@ func (s *Session) addReport(ctx context.Context, plan *triage.Plan, a *model.Act
 }
 
 // send commits an action, sends it once, and records the answer.
-func (s *Session) send(ctx context.Context, t *target, a model.Action, fixed []model.Bug) error {
+func (s *Session) send(ctx context.Context, t *target, a model.Action, pinned []model.Bug) error {
 	attempt := model.Attempt{Action: a, Status: model.Unanswered, Sent: s.Clock()}
 	attempt.Report = nil // A write that must be sent again is planned again.
 	if last := s.records.Attempt(a.Slot()); last != nil {
 		attempt.Refusals = last.Refusals
 	}
-	if err := s.commit(ctx, model.Change{Bugs: fixed, Attempts: []model.Attempt{attempt}}); err != nil {
+	if err := s.commit(ctx, model.Change{Bugs: pinned, Attempts: []model.Attempt{attempt}}); err != nil {
 		return err
 	}
 	s.sent[a.Key] = true
@@ -143,7 +143,7 @@ func (s *Session) send(ctx context.Context, t *target, a model.Action, fixed []m
 		// A shutdown waits for the answer, which is quicker than settling a write that it cut off.
 		var err error
 		if made, err = t.Tracker.Apply(context.WithoutCancel(ctx), a); err != nil {
-			return s.unsent(ctx, t, attempt, err)
+			return s.recordFailure(ctx, t, attempt, err)
 		}
 	}
 	made.Title, made.Anchor = s.Fingerprinter.Redact(made.Title), nil
@@ -155,9 +155,9 @@ func (s *Session) send(ctx context.Context, t *target, a model.Action, fixed []m
 	return s.commit(ctx, change)
 }
 
-// unsent records why a write got no clear yes.
-func (s *Session) unsent(ctx context.Context, t *target, a model.Attempt, cause error) error {
-	e := describe(cause)
+// recordFailure records why a write was not confirmed.
+func (s *Session) recordFailure(ctx context.Context, t *target, a model.Attempt, cause error) error {
+	e := asTrackerError(cause)
 	a.Sent, a.Error = s.Clock(), s.Fingerprinter.Redact(cause.Error())
 	change := model.Change{Attempts: []model.Attempt{a}}
 	giveUp := false
@@ -171,7 +171,7 @@ func (s *Session) unsent(ctx context.Context, t *target, a model.Attempt, cause 
 		change, giveUp = model.Change{Dropped: []string{a.Slot()}}, true
 	case trackers.Unknown:
 		t.unknown++
-		giveUp = t.unknown >= mostUnknown || !e.RetryAt.IsZero()
+		giveUp = t.unknown >= maxUnknown || !e.RetryAt.IsZero()
 		s.Log.Warn("a write got no clear answer; dejabug will look for it before sending it again",
 			"type", a.Type, "bug", a.Bug, "tracker", t.Name, "error", a.Error)
 	}

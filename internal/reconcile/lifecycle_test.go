@@ -29,29 +29,29 @@ func TestNewRunsGiveOneComment(t *testing.T) {
 
 		w.fail(0, 4)
 		w.settled("comment update")
-		w.said(id, "4 new runs")
+		w.wantComment(id, "4 new runs")
 
 		// Within comment_every only the figures move, and the comment waits.
 		w.fail(0, 2)
 		w.settled("update")
 		w.wait(day)
 		w.settled("comment update")
-		w.said(id, "2 new runs")
+		w.wantComment(id, "2 new runs")
 		w.wait(2 * day)
 		w.settled("")
 	})
 }
 
-func TestARunThatComesLateIsNews(t *testing.T) {
+func TestARunThatComesLateIsAnnounced(t *testing.T) {
 	each(t, all, func(_ *testing.T, w *world) {
 		id := w.file(0)
 		name := w.add(0, func(r *model.Run) { r.Started = r.Started.Add(-5 * time.Hour) })
 		w.settled("comment update")
-		w.said(id, name)
+		w.wantComment(id, name)
 	})
 }
 
-func TestALaterBuildInAReportedFolderIsNews(t *testing.T) {
+func TestALaterBuildInAReportedFolderIsAnnounced(t *testing.T) {
 	each(t, all, func(_ *testing.T, w *world) {
 		w.fail(0, 2)
 		w.add(0, func(r *model.Run) { r.ID, r.Name = model.PathID(r.Source, "latest"), "latest" })
@@ -72,7 +72,7 @@ func TestMoreRunsThanAMarkerNames(t *testing.T) {
 		w.settled("create")
 		w.fail(0, 90)
 		w.settled("comment update")
-		w.said(w.issuesOf(0)[0].ID, "90 new runs")
+		w.wantComment(w.issuesOf(0)[0].ID, "90 new runs")
 	})
 }
 
@@ -99,7 +99,7 @@ func TestReopensOnlyForRunsThatStartedAfterTheClose(t *testing.T) {
 
 		w.add(0)
 		w.settled("reopen comment update")
-		w.said(id, "Reopening")
+		w.wantComment(id, "Reopening")
 
 		// The same runs do not overrule the person a second time.
 		w.fake.Close(id, model.Completed, "")
@@ -113,7 +113,7 @@ func TestAnotherBranchGetsABackportHint(t *testing.T) {
 		w.fake.Close(id, model.Completed, "")
 		w.add(0, on("release-1"))
 		w.settled("comment")
-		w.said(id, "backport")
+		w.wantComment(id, "backport")
 		w.add(0, on("release-1"))
 		w.settled("")
 	})
@@ -143,7 +143,7 @@ func TestNotPlannedStaysSilent(t *testing.T) {
 		w.wait(60 * day)
 		w.fail(0, 5)
 		w.settled("")
-		w.stands(0, bugstate.Closed, "not planned")
+		w.wantState(0, bugstate.Closed, "not planned")
 	})
 }
 
@@ -220,8 +220,8 @@ func TestFollowsADuplicateOfOurOwnIssue(t *testing.T) {
 		w.settled("")
 		name := w.add(1)
 		w.settled("comment update")
-		w.said(first, name)
-		w.said(first, "1 new run")
+		w.wantComment(first, name)
+		w.wantComment(first, "1 new run")
 		if !w.fake.Issue(second).Closed {
 			t.Error("the duplicate was reopened")
 		}
@@ -235,13 +235,13 @@ func TestFollowsADuplicateOfAPersonsIssue(t *testing.T) {
 		w.settled("")
 		w.add(0)
 		w.settled("comment")
-		w.said(theirs, "this failure too")
+		w.wantComment(theirs, "this failure too")
 		w.add(0)
 		w.settled("")
 	})
 }
 
-func TestARingOfDuplicatesStaysSilent(t *testing.T) {
+func TestACycleOfDuplicatesStaysSilent(t *testing.T) {
 	each(t, all, func(_ *testing.T, w *world) {
 		first, second := w.file(0), w.file(1)
 		w.fake.Close(second, model.Duplicate, first)
@@ -259,7 +259,7 @@ func TestClosesOnSilenceAndReopens(t *testing.T) {
 		w.settled("") // Nothing ran.
 		w.pass(10, day)
 		w.settled("close comment")
-		w.said(id, "10 runs without it")
+		w.wantComment(id, "10 runs without it")
 		w.pass(30, 5*day)
 		w.settled("")
 		w.add(0)
@@ -282,7 +282,7 @@ func TestLeavesAloneWhatAPersonWorksOn(t *testing.T) {
 				w.pass(10, 4*day)
 				act(w, id)
 				w.settled("")
-				w.stands(0, bugstate.Filed, "a person is working on it")
+				w.wantState(0, bugstate.Filed, "a person is working on it")
 			})
 		})
 	}
@@ -296,7 +296,7 @@ func TestConfirmsOnceThatAFixHeld(t *testing.T) {
 		w.settled("")
 		w.pass(10, 3*day)
 		w.settled("comment")
-		w.said(id, "The fix held")
+		w.wantComment(id, "The fix held")
 		w.pass(10, 3*day)
 		w.settled("")
 	})

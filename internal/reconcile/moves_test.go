@@ -19,7 +19,7 @@ func TestFollowsAMovedIssue(t *testing.T) {
 		moved := w.fake.Move(w.file(0))
 		w.add(0)
 		w.want("comment update")
-		w.said(moved, "1 new run")
+		w.wantComment(moved, "1 new run")
 		w.file(1)
 		w.want("")
 	})
@@ -30,7 +30,7 @@ func TestADeletedIssueWaitsForAPerson(t *testing.T) {
 		w.fake.Delete(w.file(0))
 		w.fail(0, 3)
 		w.want("")
-		w.stands(0, bugstate.Gone, "file the bug again")
+		w.wantState(0, bugstate.Gone, "file the bug again")
 		w.decide(model.Decision{Type: model.File, Bug: w.id(0)})
 		w.settled("create")
 	})
@@ -117,7 +117,7 @@ func TestADuplicateOfARenamedFileOutlivesTheDatabase(t *testing.T) {
 		w.loseDatabase()
 		w.add(1)
 		w.settled("comment update")
-		w.said(moved, "1 new run")
+		w.wantComment(moved, "1 new run")
 	})
 }
 
@@ -134,11 +134,11 @@ func TestAPersonsFileUnderAFormerNameIsLeftAlone(t *testing.T) {
 		}
 		w.add(0)
 		w.settled("comment update")
-		w.said(moved, "That makes 5")
+		w.wantComment(moved, "That makes 5")
 	})
 }
 
-func TestACopyUnderAFormerNameIsClosedAsATwin(t *testing.T) {
+func TestACopyUnderAFormerNameIsClosedAsADuplicate(t *testing.T) {
 	each(t, folder, func(t *testing.T, w *world) {
 		dir, first := w.fake.Config().Path, w.file(0)
 		moved := w.fake.Move(first)

@@ -31,12 +31,12 @@ func (h *history) person() {
 		h.silenced[bug] = true
 	case act == "duplicate" && !issue.Closed && len(others) > 0:
 		h.fake.Close(id, model.Duplicate, others[0].ID)
-		h.silenced[bug], h.doubled[id] = true, true
-	// A person who reopens a twin, or an issue that has a successor, wants two.
+		h.silenced[bug], h.closedAsDuplicate[id] = true, true
+	// A person who reopens a duplicate, or an issue that has a successor, wants two.
 	case act == "reopen" && !anyOpen && len(issues) == 1:
 		h.fake.Reopen(id)
 		delete(h.closed, id)
-		delete(h.doubled, id)
+		delete(h.closedAsDuplicate, id)
 	case act == "edit":
 		h.fake.Edit(id, "A better title", issue.Body+"\n\nA person's notes.\n")
 		h.edited[id] = true
@@ -57,7 +57,7 @@ func (h *history) person() {
 	default:
 		return
 	}
-	h.tell("a person: %s %s (bug %d)", act, id, bug)
+	h.record("a person: %s %s (bug %d)", act, id, bug)
 	h.wait(time.Second)
 }
 
@@ -66,7 +66,7 @@ func (h *history) mayMove(id string) bool { return h.fake.Server() == nil || h.k
 
 func (h *history) follow(from, to string) {
 	h.moved = h.fake.Server() != nil
-	h.edited[to], h.doubled[to] = h.edited[from], h.doubled[from]
+	h.edited[to], h.closedAsDuplicate[to] = h.edited[from], h.closedAsDuplicate[from]
 	if at, ok := h.closed[from]; ok {
 		delete(h.closed, from)
 		h.closed[to] = at
@@ -80,7 +80,7 @@ func (h *history) writeIssue(bug int) {
 	}
 	id := h.fake.Open(trackertest.Member, "Seen in CI", h.fake.Block(causes[bug]))
 	h.silenced[bug], h.written = true, append(h.written, h.fake.Issue(id))
-	h.tell("a person: writes %s (bug %d)", id, bug)
+	h.record("a person: writes %s (bug %d)", id, bug)
 }
 
 // lead decides something about a bug that the last plan knew.
@@ -96,16 +96,16 @@ func (h *history) lead() {
 		d.UndoneBy, d.UndoneAt = "lead", h.now
 		h.db.records.Apply(model.Change{Decisions: []model.Decision{d}})
 		h.unmerged = true
-		h.tell("a lead: undoes the merge")
+		h.record("a lead: undoes the merge")
 	case n == 0 && !h.merged && seen(other):
 		h.decide(model.Decision{Type: model.Merge, Bug: h.id(bug), Other: h.id(other)})
 		h.merged, h.silenced[bug], h.silenced[other] = true, true, true
-		h.tell("a lead: merges bug %d into %d", bug, other)
+		h.record("a lead: merges bug %d into %d", bug, other)
 	case n == 1:
 		h.decide(model.Decision{Type: model.Mute, Bug: h.id(bug), Until: h.now.Add(day)})
-		h.tell("a lead: mutes bug %d for a day", bug)
+		h.record("a lead: mutes bug %d for a day", bug)
 	default:
 		h.decide(model.Decision{Type: model.File, Bug: h.id(bug)})
-		h.tell("a lead: files bug %d", bug)
+		h.record("a lead: files bug %d", bug)
 	}
 }

@@ -12,13 +12,18 @@ import (
 	"github.com/dejabug/dejabug/trackers"
 )
 
-// An issue that was read this lately is not read again before a write.
+// An issue that was read this recently is not read again before a write.
 const freshFor = 10 * time.Second
 
-// refresh reads an issue unless it has just been read.
+// isFresh reports whether an issue has just been read. A dry run reads none twice, which would undo its pretended writes.
+func (s *Session) isFresh(t *target, id string) bool {
+	at, ok := t.read[id]
+	return ok && (s.DryRun || s.Clock().Sub(at) < freshFor)
+}
+
+// refresh reads an issue unless it is fresh.
 func (s *Session) refresh(ctx context.Context, t *target, id string) error {
-	// A dry run must not undo the writes that it pretends to have made.
-	if at, ok := t.read[id]; ok && (s.DryRun || s.Clock().Sub(at) < freshFor) {
+	if s.isFresh(t, id) {
 		return nil
 	}
 	_, err := s.read(ctx, t, id)
@@ -69,9 +74,9 @@ func get(ctx context.Context, t *target, id string, old *model.Tracked) (model.I
 	return issue, err
 }
 
-// reclaim deals with an ID that a list shows though its issue has moved on. The list
+// resolveFormerID handles a listed ID that is a former ID of a known issue. The list
 // may be old, the issue may be back, or another may have taken the ID, as a file can a name.
-func (s *Session) reclaim(ctx context.Context, t *target, id string) error {
+func (s *Session) resolveFormerID(ctx context.Context, t *target, id string) error {
 	holder, err := s.read(ctx, t, id)
 	if err != nil || holder.ID == id {
 		return err
@@ -109,7 +114,7 @@ func (s *Session) store(ctx context.Context, t *target, issue model.Issue, old *
 	if old != nil {
 		before = old.Marker
 		now.Former, now.Noticed, now.Listed, now.Strayed = without(old.Former, now.ID), old.Noticed, old.Listed, old.Strayed
-		// Any read may be the first to find it moved. A list that lacks it is then not at fault.
+		// Any read may be the first to find it moved. A list that lacks it is then not incomplete.
 		if asked != fromList && before != nil && (now.ID != old.ID || now.Key != old.Key) {
 			now.Strayed = true
 		}
@@ -138,7 +143,7 @@ func (s *Session) store(ctx context.Context, t *target, issue model.Issue, old *
 	return now, s.commit(ctx, change)
 }
 
-// same compares two values as they would be stored, to which a time's zone and monotonic reading are nothing.
+// same compares two values as they would be stored, which ignores a time's monotonic reading.
 func same[T any](a, b T) bool {
 	x, errX := json.Marshal(a)
 	y, errY := json.Marshal(b)

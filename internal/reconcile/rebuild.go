@@ -56,16 +56,16 @@ func (s *Session) rebuild(t *target, issue model.Issue, before *model.Marker) mo
 		decide(model.Decision{Type: model.Unmute, Bug: m.Bug})
 	}
 	if before.Bug == "" {
-		for _, d := range s.twins(issue) {
+		for _, d := range s.duplicateMerges(issue) {
 			decide(d)
 		}
 	}
 	return change
 }
 
-// twins returns the merges for an issue that a database without our records
-// filed under another id. Its signatures give it away.
-func (s *Session) twins(issue model.Issue) []model.Decision {
+// duplicateMerges returns the merges for an issue that a database without our records
+// filed under another id. It is recognised by its signatures.
+func (s *Session) duplicateMerges(issue model.Issue) []model.Decision {
 	m := issue.Marker
 	if slices.ContainsFunc(s.records.Bugs, func(b model.Bug) bool { return b.Bug == m.Bug }) {
 		return nil
@@ -73,7 +73,7 @@ func (s *Session) twins(issue model.Issue) []model.Decision {
 	var merges []model.Decision
 	for _, b := range s.records.Bugs {
 		shares := slices.ContainsFunc(b.Signatures, func(sig string) bool { return slices.Contains(m.Signatures, sig) })
-		if !shares || names(m.Apart, b.Bug) || names(m.Merged, b.Bug) {
+		if !shares || includes(m.Apart, b.Bug) || includes(m.Merged, b.Bug) {
 			continue
 		}
 		merge := model.Decision{Type: model.Merge, Bug: b.Bug, Other: m.Bug}
@@ -95,12 +95,12 @@ func (s *Session) between(kind model.DecisionType, a, b string) []model.Decision
 	})
 }
 
-func names(members []model.Member, bug string) bool {
+func includes(members []model.Member, bug string) bool {
 	return slices.ContainsFunc(members, func(m model.Member) bool { return m.Bug == bug })
 }
 
 func added(now, before []model.Member) []model.Member {
-	return slices.DeleteFunc(slices.Clone(now), func(m model.Member) bool { return names(before, m.Bug) })
+	return slices.DeleteFunc(slices.Clone(now), func(m model.Member) bool { return includes(before, m.Bug) })
 }
 
 // anchorOnly keeps the one signature that can never have left a bug since its marker was written.

@@ -9,7 +9,7 @@
 //  3. It is sent once. A clear answer settles it; anything else leaves it unanswered.
 //  4. Every sync looks for the markers of unanswered writes. One that stays
 //     unseen for the policy's Settle is dropped, so that it is planned again.
-//  5. Should two issues carry one marker all the same, the plan closes the newer.
+//  5. Should two issues carry one marker anyway, the plan closes the newer.
 //
 // An action that was surely not applied is not queued. The next plan asks for
 // it again if it is still right.
@@ -18,7 +18,6 @@ package reconcile
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -43,6 +42,8 @@ type Tracker interface {
 	Get(ctx context.Context, ref string) (model.Issue, error)
 	Candidates(ctx context.Context) ([]model.Issue, error)
 	Apply(ctx context.Context, a model.Action) (model.Issue, error)
+	Comments(ctx context.Context, since time.Time) ([]model.Comment, error)
+	MayCommand(ctx context.Context, author string) (bool, error)
 }
 
 // A Target is a configured tracker.
@@ -53,7 +54,7 @@ type Target struct {
 	Err     error
 	// Place names the repository, project or folder.
 	Place string
-	// Settings is a digest of its config. A change lifts all refusals.
+	// Settings is a digest of its config. A change ends the backoff of refused writes.
 	Settings string
 	// ListAll is set where a full list costs little, and times of change cannot be relied on.
 	ListAll bool
@@ -93,8 +94,8 @@ type Session struct {
 
 type target struct {
 	Target
-	// off says why the tracker gets no more calls, and doubt why it gets no creates.
-	off, doubt string
+	// disabled says why the tracker gets no more calls. incomplete says what its list lacks, and stops creates.
+	disabled, incomplete string
 	// read holds when each issue was last read by its ID.
 	read    map[string]time.Time
 	unknown int
@@ -105,7 +106,7 @@ type target struct {
 func Begin(setup Setup) *Session {
 	s := &Session{Setup: setup, targets: map[string]*target{}, sent: map[string]bool{}}
 	for _, t := range setup.Targets {
-		s.targets[t.Name] = &target{Target: t, off: "it has not been read yet", read: map[string]time.Time{}}
+		s.targets[t.Name] = &target{Target: t, disabled: "it has not been read yet", read: map[string]time.Time{}}
 	}
 	return s
 }
@@ -113,7 +114,7 @@ func Begin(setup Setup) *Session {
 // Usable reports whether a tracker was read and has not failed since.
 func (s *Session) Usable(tracker string) bool {
 	t := s.targets[tracker]
-	return t != nil && t.off == ""
+	return t != nil && t.disabled == ""
 }
 
 // commit makes a change on disk and in memory. It outlives a shutdown, since it may record a write that was made.
@@ -126,7 +127,7 @@ func (s *Session) commit(ctx context.Context, c model.Change) error {
 }
 
 // errTracker stops the work on one tracker, after failed has dealt with the cause.
-var errTracker = errors.New("the tracker is out of use")
+var errTracker = errors.New("the tracker is disabled")
 
 // ignoreTracker passes on only the errors that end the whole session.
 func ignoreTracker(err error) error {
@@ -136,26 +137,31 @@ func ignoreTracker(err error) error {
 	return err
 }
 
-// failed takes a tracker out of use. A rate limit only puts work off; all else is an error.
+// failed disables a tracker. A rate limit only defers work; all else is an error.
 func (s *Session) failed(ctx context.Context, t *target, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	sync, e := s.Syncs[t.Name], describe(err)
+	sync, e := s.Syncs[t.Name], asTrackerError(err)
 	sync.RetryAt = e.RetryAt
 	if e.Outcome == trackers.Throttled {
-		t.off = fmt.Sprintf("%s has a rate limit in force until %s", t.Name, e.RetryAt.UTC().Format(time.RFC3339))
-		s.Log.Warn("a rate limit puts off the tracker's work", "tracker", t.Name, "until", e.RetryAt.UTC().Format(time.RFC3339))
+		s.throttle(t, e.RetryAt)
 	} else {
-		t.off, sync.Error = t.Name+" could not be used", s.Fingerprinter.Redact(err.Error())
+		t.disabled, sync.Error = t.Name+" could not be used", s.Fingerprinter.Redact(err.Error())
 		s.Errors = append(s.Errors, errors.New(sync.Error))
 	}
 	s.Syncs[t.Name] = sync
 	return errTracker
 }
 
-// describe takes an error of any other type for the worst case.
-func describe(err error) *trackers.Error {
+func (s *Session) throttle(t *target, retryAt time.Time) {
+	until := retryAt.UTC().Format(time.RFC3339)
+	t.disabled = t.Name + " has a rate limit in force until " + until
+	s.Log.Warn("a rate limit puts off the tracker's work", "tracker", t.Name, "until", until)
+}
+
+// asTrackerError treats an error of any other type as the worst case.
+func asTrackerError(err error) *trackers.Error {
 	if e, ok := errors.AsType[*trackers.Error](err); ok {
 		return e
 	}

@@ -8,13 +8,13 @@ import (
 	"github.com/dejabug/dejabug/internal/model"
 )
 
-// settle looks for the markers of unanswered writes. looked is when this sync began to read.
-func (s *Session) settle(ctx context.Context, t *target, looked time.Time) error {
+// settle looks for the markers of unanswered writes. began is when this sync began to read.
+func (s *Session) settle(ctx context.Context, t *target, began time.Time) error {
 	for _, a := range s.attemptsOn(t) {
 		if a.Status != model.Unanswered {
 			continue
 		}
-		issue, applied, err := s.look(ctx, t, a)
+		issue, applied, err := s.findWrite(ctx, t, a)
 		if err != nil {
 			return err
 		}
@@ -25,7 +25,7 @@ func (s *Session) settle(ctx context.Context, t *target, looked time.Time) error
 			// The issue was just read, which tells more than the action would.
 			change = s.records.Outcome(a, issue.Issue, s.Clock())
 			change.Issues = nil
-		case a.Type == model.Create && t.doubt != "", looked.Sub(a.Sent) < s.Policy.Settle:
+		case a.Type == model.Create && t.incomplete != "", began.Sub(a.Sent) < s.Policy.Settle:
 			s.Log.Warn("a write is still unanswered, and is not sent again yet", "type", a.Type, "bug", a.Bug, "tracker", t.Name)
 			continue
 		}
@@ -36,8 +36,8 @@ func (s *Session) settle(ctx context.Context, t *target, looked time.Time) error
 	return nil
 }
 
-// look reports whether the tracker shows a write, and on which issue.
-func (s *Session) look(ctx context.Context, t *target, a model.Attempt) (issue model.Tracked, applied bool, err error) {
+// findWrite reports whether the tracker shows a write, and on which issue.
+func (s *Session) findWrite(ctx context.Context, t *target, a model.Attempt) (issue model.Tracked, applied bool, err error) {
 	if a.Type == model.Create {
 		issues := s.issuesOf(t)
 		at := slices.IndexFunc(issues, func(i model.Tracked) bool {
@@ -60,7 +60,6 @@ func (s *Session) look(ctx context.Context, t *target, a model.Attempt) (issue m
 		applied = issue.Closed && issue.Reason == a.CloseAs
 	case model.Reopen:
 		applied = !issue.Closed
-	case model.Create:
 	}
 	return issue, applied, nil
 }

@@ -27,7 +27,7 @@ const (
 //
 // In a calm history, lists lag for less than settle and the database is never
 // lost while they do. There no second issue may ever be filed. In the others
-// one may be, and must be healed.
+// one may be, and must then be closed.
 type history struct {
 	*world
 	rand *rand.Rand
@@ -43,11 +43,11 @@ type history struct {
 	merged, unmerged bool
 	// closed holds when a person closed each issue as fixed, doubled which ones a person closed as duplicates,
 	// and edited which hold a person's text.
-	closed          map[string]time.Time
-	doubled, edited map[string]bool
+	closed                    map[string]time.Time
+	closedAsDuplicate, edited map[string]bool
 	// written holds the issues that people wrote, as they wrote them.
-	written       []trackertest.Issue
-	story, broken []string
+	written        []trackertest.Issue
+	events, broken []string
 }
 
 func TestSimulation(t *testing.T) {
@@ -56,7 +56,7 @@ func TestSimulation(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			if h := simulate(t, seed, false); len(h.broken) > 0 {
-				t.Errorf("%s:\n%s\nafter:\n%s", h.fake.Kind(), strings.Join(h.broken, "\n"), strings.Join(h.story, "\n"))
+				t.Errorf("%s:\n%s\nafter:\n%s", h.fake.Kind(), strings.Join(h.broken, "\n"), strings.Join(h.events, "\n"))
 			}
 		})
 	}
@@ -77,7 +77,7 @@ func simulate(t *testing.T, seed int, blind bool) *history {
 	t.Helper()
 	h := &history{
 		world: newWorld(t, trackertest.New(t, all[seed%len(all)])), rand: rand.New(rand.NewPCG(uint64(seed), 0)),
-		silenced: map[int]bool{}, closed: map[string]time.Time{}, doubled: map[string]bool{}, edited: map[string]bool{},
+		silenced: map[int]bool{}, closed: map[string]time.Time{}, closedAsDuplicate: map[string]bool{}, edited: map[string]bool{},
 	}
 	h.blind, h.calm = blind, h.chance(60)
 	if h.chance(50) {
@@ -91,13 +91,13 @@ func simulate(t *testing.T, seed int, blind bool) *history {
 		if h.chance(10) {
 			h.lead()
 		}
-		h.trouble()
+		h.injectFaults()
 		h.checkedCycle()
 		h.idle()
 	}
 	h.recover()
 	h.checkIssues(nil)
-	// Whatever happened before, each bug that nobody silenced must now be open and told of.
+	// Whatever happened before, each bug that nobody silenced must now be open and reported.
 	last := map[int]string{}
 	for bug := range simulatedBugs {
 		h.fail(bug, 2)
@@ -111,8 +111,8 @@ func simulate(t *testing.T, seed int, blind bool) *history {
 
 func (h *history) chance(percent int) bool { return h.rand.IntN(100) < percent }
 
-func (h *history) tell(format string, args ...any) {
-	h.story = append(h.story, h.now.Format("01-02 15:04:05 ")+fmt.Sprintf(format, args...))
+func (h *history) record(format string, args ...any) {
+	h.events = append(h.events, h.now.Format("01-02 15:04:05 ")+fmt.Sprintf(format, args...))
 }
 
 func (h *history) violated(format string, args ...any) {
@@ -123,7 +123,7 @@ func (h *history) runs() {
 	for range h.rand.IntN(3) {
 		bug, n := h.rand.IntN(simulatedBugs), 1+h.rand.IntN(3)
 		h.fail(bug, n)
-		h.tell("bug %d fails %d times", bug, n)
+		h.record("bug %d fails %d times", bug, n)
 	}
 }
 
@@ -142,17 +142,17 @@ func (h *history) idle() {
 
 func (h *history) known(id string) bool { return h.db.records.Issue(h.policy.Trackers[0], id) != nil }
 
-// trouble sets up what goes wrong in the next cycle.
-func (h *history) trouble() {
+// injectFaults sets up what goes wrong in the next cycle.
+func (h *history) injectFaults() {
 	if h.chance(25) {
-		h.fuse = 1 + h.rand.IntN(20)
-		h.tell("a crash at step %d", h.fuse)
+		h.crashAfter = 1 + h.rand.IntN(20)
+		h.record("a crash at step %d", h.crashAfter)
 	}
 	var f trackertest.Faults
 	if server := h.fake.Server(); server != nil {
 		f = h.faultsNow()
 		server.SetFaults(f)
-		h.tell("faults: writes %v, reads %v, lag %t, empty %t, expired %t", f.Writes, f.Reads, f.Lag, f.EmptyLists, f.ExpiredToken)
+		h.record("faults: writes %v, reads %v, lag %t, empty %t, expired %t", f.Writes, f.Reads, f.Lag, f.EmptyLists, f.ExpiredToken)
 	}
 	if h.moved || h.calm && (f.Lag || f.EmptyLists) {
 		return
@@ -160,14 +160,14 @@ func (h *history) trouble() {
 	switch n := h.rand.IntN(100); {
 	case n < 8:
 		h.loseDatabase()
-		h.tell("the database is lost")
+		h.record("the database is lost")
 	case n < 18:
 		backup := h.db.clone()
 		h.backup = &backup
-		h.tell("a backup is made")
+		h.record("a backup is made")
 	case n < 28 && h.backup != nil:
 		h.db = h.backup.clone()
-		h.tell("the backup is restored")
+		h.record("the backup is restored")
 	}
 }
 
@@ -190,7 +190,7 @@ func (h *history) faultsNow() trackertest.Faults {
 		h.lagSince = time.Time{}
 	}
 	f.Lag = !h.lagSince.IsZero()
-	// An empty list can only be seen through while we know of an issue that it lacks.
+	// An empty list can only be detected while we know of an issue that it lacks.
 	canary := !h.moved && slices.ContainsFunc(h.fake.Issues(), func(i trackertest.Issue) bool { return h.known(i.ID) })
 	f.EmptyLists = h.chance(10) && (canary || !h.calm)
 	return f
@@ -199,12 +199,12 @@ func (h *history) faultsNow() trackertest.Faults {
 // checkedCycle runs a cycle, and checks that it overrules no person without cause.
 func (h *history) checkedCycle() {
 	before := h.fake.Issues()
-	h.tell("the cycle writes: %s", h.cycle())
+	h.record("the cycle writes: %s", h.cycle())
 	for _, old := range before {
 		if !old.Closed || h.fake.Issue(old.ID).Closed {
 			continue
 		}
-		if old.Reason == model.Duplicate && h.unmerged && !h.doubled[old.ID] {
+		if old.Reason == model.Duplicate && h.unmerged && !h.closedAsDuplicate[old.ID] {
 			continue // The merge that closed it was undone.
 		}
 		if old.Reason != model.Completed {

@@ -16,7 +16,7 @@ const (
 	// A full list this often notices the issues that were deleted or moved away.
 	fullEvery = 24 * time.Hour
 	// Reading this many of the issues that a list lacks is enough for one cycle.
-	mostMissing = 50
+	maxMissing = 50
 )
 
 // Sync reads what changed in each tracker, rebuilds what the database lacks, and settles unanswered writes.
@@ -39,10 +39,9 @@ func (s *Session) sync(ctx context.Context, t *target) error {
 	if err := s.forgetIfMoved(ctx, t); err != nil {
 		return err
 	}
-	sync, looked := s.Syncs[t.Name], s.Clock()
-	if until := sync.RetryAt.UTC().Format(time.RFC3339); sync.RetryAt.After(looked) {
-		t.off = fmt.Sprintf("%s asked to be left alone until %s", t.Name, until)
-		s.Log.Warn("a rate limit puts off the tracker's work", "tracker", t.Name, "until", until)
+	sync, began := s.Syncs[t.Name], s.Clock()
+	if sync.RetryAt.After(began) {
+		s.throttle(t, sync.RetryAt)
 		return nil
 	}
 	since := s.since(t, sync)
@@ -50,8 +49,8 @@ func (s *Session) sync(ctx context.Context, t *target) error {
 	if err != nil {
 		return s.failed(ctx, t, err)
 	}
-	t.off = ""
-	if err := s.takeList(ctx, t, listed); err != nil {
+	t.disabled = ""
+	if err := s.storeList(ctx, t, listed); err != nil {
 		return err
 	}
 	if err := s.checkList(ctx, t, listed, since); err != nil {
@@ -60,19 +59,19 @@ func (s *Session) sync(ctx context.Context, t *target) error {
 	if err := s.readOthers(ctx, t, since.IsZero()); err != nil {
 		return err
 	}
-	if err := s.settle(ctx, t, looked); err != nil {
+	if err := s.settle(ctx, t, began); err != nil {
 		return err
 	}
-	sync.Error = t.doubt
-	if t.doubt == "" {
-		sync.LastGood = looked
+	sync.Error = t.incomplete
+	if t.incomplete == "" {
+		sync.LastGood = began
 		for _, issue := range listed {
-			if issue.Updated.After(sync.Newest) && issue.Updated.Before(looked.Add(overlap)) {
+			if issue.Updated.After(sync.Newest) && issue.Updated.Before(began.Add(overlap)) {
 				sync.Newest = issue.Updated
 			}
 		}
 		if since.IsZero() {
-			sync.Full = looked
+			sync.Full = began
 		}
 	}
 	s.Syncs[t.Name] = sync
@@ -106,8 +105,8 @@ func (s *Session) forgetIfMoved(ctx context.Context, t *target) error {
 	return nil
 }
 
-// since reaches back past the newest change that a list has shown. So no list
-// is rightly empty, and one that is gives itself away.
+// since reaches back past the newest change that a list has shown. So a
+// correct list is never empty, and an empty one is known to be incomplete.
 func (s *Session) since(t *target, sync model.Sync) time.Time {
 	if t.ListAll || sync.Newest.IsZero() || s.Clock().Sub(sync.Full) > fullEvery {
 		return time.Time{}
@@ -121,9 +120,9 @@ func (s *Session) since(t *target, sync model.Sync) time.Time {
 	return since.Add(-overlap - s.Policy.Settle)
 }
 
-// takeList stores the issues that are new to us, and reads again those that
+// storeList stores the issues that are new to us, and reads again those that
 // changed: an index may hand out an old copy, so it only says where to look.
-func (s *Session) takeList(ctx context.Context, t *target, listed []model.Issue) error {
+func (s *Session) storeList(ctx context.Context, t *target, listed []model.Issue) error {
 	slices.SortFunc(listed, func(a, b model.Issue) int {
 		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID))
 	})
@@ -137,7 +136,7 @@ func (s *Session) takeList(ctx context.Context, t *target, listed []model.Issue)
 		var err error
 		switch {
 		case !ok && s.records.Issue(t.Name, issue.ID) != nil:
-			err = s.reclaim(ctx, t, issue.ID)
+			err = s.resolveFormerID(ctx, t, issue.ID)
 		case !ok && issue.Reason != model.Duplicate:
 			_, err = s.store(ctx, t, issue, nil, fromList)
 		case !ok || differs(old, issue):
@@ -168,19 +167,19 @@ func differs(old model.Tracked, now model.Issue) bool {
 		!old.ClosedAt.Equal(now.ClosedAt) || !old.Gone.IsZero() || now.Marker != nil && !same(old.Marker, now.Marker)
 }
 
-// checkList doubts a list that lacks an issue which it should hold and which still exists.
+// checkList marks a list as incomplete if it lacks an issue which it should hold and which still exists.
 func (s *Session) checkList(ctx context.Context, t *target, listed []model.Issue, since time.Time) error {
 	shown := make(map[string]bool, len(listed))
 	for _, issue := range listed {
 		shown[issue.ID] = true
 	}
 	missing := slices.DeleteFunc(s.issuesOf(t), func(i model.Tracked) bool {
-		// A new issue may be slow to reach an index, but that excuses no empty list, and a folder has none.
+		// A new issue may be slow to reach an index, but that does not explain an empty list, and a folder has no index.
 		due := i.Listed || t.ListAll || len(listed) == 0 || s.Clock().Sub(i.Noticed) > overlap+s.Policy.Settle
 		inRange := i.Updated.IsZero() || i.Updated.After(since.Add(overlap/2))
 		return shown[i.ID] || i.Marker == nil || i.Strayed || !i.Gone.IsZero() || !due || !inRange
 	})
-	lacking := max(0, len(missing)-mostMissing)
+	lacking := max(0, len(missing)-maxMissing)
 	for _, old := range missing[:len(missing)-lacking] {
 		now, err := s.read(ctx, t, old.ID)
 		if err != nil {
@@ -190,7 +189,7 @@ func (s *Session) checkList(ctx context.Context, t *target, listed []model.Issue
 			continue
 		}
 		lacking++
-		// A person may have taken its label or marker off. Doubting every list from now on would stop all filing.
+		// A person may have taken its label or marker off. Treating every later list as incomplete would stop all filing.
 		if len(listed) > 0 && old.Listed && now.Version != old.Version || now.Unmarked {
 			now.Strayed = true
 			if err := s.commit(ctx, model.Change{Issues: []model.Tracked{now}}); err != nil {
@@ -199,13 +198,13 @@ func (s *Session) checkList(ctx context.Context, t *target, listed []model.Issue
 		}
 	}
 	if lacking > 0 {
-		t.doubt = fmt.Sprintf("the list from %s lacks %d of our issues, so nothing new is filed until it is whole", t.Name, lacking)
+		t.incomplete = fmt.Sprintf("the list from %s lacks %d of our issues, so nothing new is filed until it is whole", t.Name, lacking)
 		s.Log.Warn("the tracker's list lacks issues that exist, so nothing is filed in this cycle", "tracker", t.Name, "lacking", lacking)
 	}
 	return nil
 }
 
-// readOthers reads the issues that no list shows: those that strayed, and people's issues that bugs point to.
+// readOthers reads the issues that no list shows: those that moved, and people's issues that bugs point to.
 func (s *Session) readOthers(ctx context.Context, t *target, full bool) error {
 	var ids []string
 	for _, d := range s.Policy.Decisions {

@@ -23,7 +23,7 @@ func TestAnAppliedWriteIsNeverRepeated(t *testing.T) {
 				w.want("")
 				w.wait(settle - time.Minute)
 				w.want("")
-				w.stands(0, bugstate.Held, "no answer")
+				w.wantState(0, bugstate.Held, "no answer")
 				w.faults(trackertest.Faults{})
 				w.wait(time.Hour)
 				w.settled("")
@@ -63,7 +63,7 @@ func TestACrashAtAnyStepRepeatsAndLosesNothing(t *testing.T) {
 			w.fake.Close(id, model.Completed, "")
 			w.add(0)
 			w.fail(1, 3)
-			w.fuse = step
+			w.crashAfter = step
 			whole := len(strings.Fields(w.cycle())) == 4
 			w.cycle()
 			w.wait(settle)
@@ -87,7 +87,7 @@ func TestAnEmptyListFilesNothing(t *testing.T) {
 		w.add(0)
 		w.faults(trackertest.Faults{EmptyLists: true})
 		w.want("comment update")
-		w.stands(1, bugstate.Held, "lacks 1 of our issues")
+		w.wantState(1, bugstate.Held, "lacks 1 of our issues")
 		w.wait(2 * day)
 		w.want("")
 		w.faults(trackertest.Faults{})
@@ -146,7 +146,7 @@ func TestALostDatabaseAndExpiredLogsWriteNothing(t *testing.T) {
 		w.settled("")
 		w.add(0)
 		w.settled("comment update")
-		w.said(id, "1 new run")
+		w.wantComment(id, "1 new run")
 	})
 }
 
@@ -160,7 +160,7 @@ func (w *world) fileTwice(bug int) string {
 	return older
 }
 
-func TestTwinsAreHealed(t *testing.T) {
+func TestDuplicateIssuesAreClosed(t *testing.T) {
 	each(t, remote, func(t *testing.T, w *world) {
 		older := w.fileTwice(0)
 		w.faults(trackertest.Faults{})
@@ -174,11 +174,11 @@ func TestTwinsAreHealed(t *testing.T) {
 		w.fake.Close(older, model.Completed, "")
 		w.add(0)
 		w.settled("reopen comment update")
-		w.said(older, "Reopening")
+		w.wantComment(older, "Reopening")
 	})
 }
 
-func TestTwinsUnderTwoIDsAreHealed(t *testing.T) {
+func TestDuplicateIssuesUnderTwoIDsAreMerged(t *testing.T) {
 	each(t, remote, func(t *testing.T, w *world) {
 		w.faults(trackertest.Faults{Lag: true})
 		older := w.file(0)
@@ -195,7 +195,7 @@ func TestTwinsUnderTwoIDsAreHealed(t *testing.T) {
 	})
 }
 
-func TestRateLimitsPutWorkOff(t *testing.T) {
+func TestRateLimitsDeferWork(t *testing.T) {
 	for name, c := range map[string]struct {
 		fault trackertest.Fault
 		wait  time.Duration
@@ -227,7 +227,7 @@ func TestTheCommentCapConcernsOneIssue(t *testing.T) {
 		w.add(0)
 		w.add(1)
 		w.cycle()
-		w.said(other, "1 new run")
+		w.wantComment(other, "1 new run")
 
 		posts := func() int { return strings.Count(strings.Join(w.fake.Server().Requests(), "\n"), "POST ") }
 		before := posts()
@@ -237,7 +237,7 @@ func TestTheCommentCapConcernsOneIssue(t *testing.T) {
 		if posts() != before {
 			t.Error("the refused comment was tried again")
 		}
-		w.stands(0, bugstate.Filed, "refused the last comment")
+		w.wantState(0, bugstate.Filed, "refused the last comment")
 	})
 }
 
@@ -246,7 +246,7 @@ func TestARefusedCreateWaitsForItsFix(t *testing.T) {
 		w.faults(trackertest.Faults{RequiredField: "customfield_10042"})
 		w.fail(0, 3)
 		w.want("")
-		w.stands(0, bugstate.Held, "customfield_10042")
+		w.wantState(0, bugstate.Held, "customfield_10042")
 		w.faults(trackertest.Faults{})
 		w.want("")
 		w.settings = "changed"
@@ -281,7 +281,7 @@ func TestABackupFromBetweenAReopenAndItsCommentRepeatsNothing(t *testing.T) {
 	})
 }
 
-func TestATwinWhoseCloseWentUnansweredHidesNoBug(t *testing.T) {
+func TestADuplicateWhoseCloseWentUnansweredHidesNoBug(t *testing.T) {
 	each(t, remote, func(_ *testing.T, w *world) {
 		older := w.fileTwice(0)
 		w.faults(trackertest.Faults{Writes: once(trackertest.LoseReply)})
@@ -291,6 +291,6 @@ func TestATwinWhoseCloseWentUnansweredHidesNoBug(t *testing.T) {
 		w.cycle()
 		w.add(0)
 		w.settled("reopen comment update")
-		w.said(older, "Reopening")
+		w.wantComment(older, "Reopening")
 	})
 }

@@ -49,8 +49,8 @@ type world struct {
 	db     database
 	// settings stands for the tracker's config.
 	settings string
-	// fuse counts down the steps to a crash; 0 is never.
-	fuse int
+	// crashAfter counts down the steps to a crash; 0 is never.
+	crashAfter int
 	// blind forgets every unanswered write, so that it is resent without a look.
 	blind bool
 	// errs and plan are those of the last cycle.
@@ -152,7 +152,7 @@ var errKilled = errors.New("killed")
 
 // step stands before and after everything that leaves the process.
 func (w *world) step() {
-	if w.fuse--; w.fuse == 0 {
+	if w.crashAfter--; w.crashAfter == 0 {
 		panic(errKilled)
 	}
 }
@@ -176,7 +176,7 @@ func (w *world) cycle() string {
 	})
 	func() {
 		defer func() {
-			w.fuse = 0
+			w.crashAfter = 0
 			if p := recover(); p != nil && p != any(errKilled) {
 				panic(p)
 			}
@@ -250,15 +250,15 @@ func (w *world) comments(id string) []string {
 	return bodies
 }
 
-// said checks the bot's last comment on an issue.
-func (w *world) said(id, text string) {
+// wantComment checks the bot's last comment on an issue.
+func (w *world) wantComment(id, text string) {
 	w.t.Helper()
 	if all := w.comments(id); len(all) == 0 || !strings.Contains(all[len(all)-1], text) {
 		w.t.Fatalf("the last comment on %s lacks %q: %q", id, text, all)
 	}
 }
 
-func (w *world) stands(bug int, state bugstate.State, reason string) {
+func (w *world) wantState(bug int, state bugstate.State, reason string) {
 	w.t.Helper()
 	if v := w.plan.Verdict(w.id(bug)); v.State != state || !strings.Contains(v.Reason, reason) {
 		w.t.Fatalf("bug %d is %s: %s\nwant %s, with %q", bug, v.State, v.Reason, state, reason)
@@ -301,7 +301,7 @@ func (s store) Commit(_ context.Context, c model.Change) error {
 // A client is the real client, with the times that it takes from the real clock moved to the virtual one.
 type client struct {
 	*world
-	tracker *trackers.Tracker
+	*trackers.Tracker
 }
 
 func (c client) moved(err error) error {
@@ -313,22 +313,22 @@ func (c client) moved(err error) error {
 }
 
 func (c client) List(ctx context.Context, since time.Time) ([]model.Issue, error) {
-	issues, err := c.tracker.List(ctx, since)
+	issues, err := c.Tracker.List(ctx, since)
 	return issues, c.moved(err)
 }
 
 func (c client) Get(ctx context.Context, ref string) (model.Issue, error) {
-	issue, err := c.tracker.Get(ctx, ref)
+	issue, err := c.Tracker.Get(ctx, ref)
 	return issue, c.moved(err)
 }
 
 func (c client) Candidates(ctx context.Context) ([]model.Issue, error) {
-	issues, err := c.tracker.Candidates(ctx)
+	issues, err := c.Tracker.Candidates(ctx)
 	return issues, c.moved(err)
 }
 
 func (c client) Apply(ctx context.Context, a model.Action) (model.Issue, error) {
-	issue, err := c.tracker.Apply(ctx, a)
+	issue, err := c.Tracker.Apply(ctx, a)
 	if issue.Created.After(c.now) {
 		issue.Created = c.now
 	}
