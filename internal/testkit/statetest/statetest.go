@@ -1,4 +1,4 @@
-// Package statetest gives tests an empty database of each sort.
+// Package statetest gives tests an empty database of each kind.
 package statetest
 
 import (
@@ -31,7 +31,7 @@ func Postgres(tb testing.TB) state.Config {
 	}
 	u, err := url.Parse(address)
 	if err != nil {
-		tb.Fatal("DEJABUG_TEST_DATABASE_URL is no URL")
+		tb.Fatal("DEJABUG_TEST_DATABASE_URL is not a URL")
 	}
 	schema := "test_" + strings.ToLower(rand.Text())
 	exec := func(statement string) {

@@ -55,8 +55,8 @@ func (f *folder) check(err error) {
 	}
 }
 
-// look locks the folder and takes in what the bot has written since.
-func (f *folder) look() (unlock func()) {
+// refresh locks the folder and reads what the bot has written since.
+func (f *folder) refresh() (unlock func()) {
 	f.mu.Lock()
 	entries, _ := os.ReadDir(f.dir) // there is none before the first issue
 	for _, entry := range entries {
@@ -78,12 +78,12 @@ func (f *folder) look() (unlock func()) {
 }
 
 func (f *folder) SetClock(now func() time.Time) {
-	defer f.look()()
+	defer f.refresh()()
 	f.now = now
 }
 
 func (f *folder) Writes() int {
-	defer f.look()()
+	defer f.refresh()()
 	return f.writes
 }
 
@@ -136,13 +136,14 @@ func (f *folder) read(name string) Issue {
 	for i, m := range commentHeading.FindAllStringSubmatch(comments, -1) {
 		created, err := time.Parse(time.RFC3339, m[1])
 		f.check(err)
-		issue.Comments = append(issue.Comments, Comment{ID: strconv.Itoa(i), Author: author(texts[i+1]), Body: strings.Trim(texts[i+1], "\n"), Created: created})
+		text := strings.Trim(texts[i+1], "\n")
+		issue.Comments = append(issue.Comments, Comment{ID: strconv.Itoa(i), Author: author(text), Body: text, Created: created})
 	}
 	return issue
 }
 
 func (f *folder) Issues() []Issue {
-	defer f.look()()
+	defer f.refresh()()
 	var issues []Issue
 	for _, name := range f.order {
 		issues = append(issues, f.read(name))
@@ -151,7 +152,7 @@ func (f *folder) Issues() []Issue {
 }
 
 func (f *folder) Issue(id string) Issue {
-	defer f.look()()
+	defer f.refresh()()
 	return f.read(f.name(id))
 }
 
@@ -165,7 +166,7 @@ func (f *folder) save(name, text string) {
 }
 
 func (f *folder) edit(id string, change func(text string) string) {
-	defer f.look()()
+	defer f.refresh()()
 	name := f.name(id)
 	f.save(name, change(strings.ReplaceAll(f.texts[name], "\r\n", "\n")))
 }
@@ -188,7 +189,7 @@ func (f *folder) set(id string, pairs ...string) {
 }
 
 func (f *folder) Open(_, title, body string) string {
-	defer f.look()()
+	defer f.refresh()()
 	f.opened++
 	name := fmt.Sprintf("by-hand-%d.md", f.opened)
 	f.order = append(f.order, name)
@@ -204,7 +205,7 @@ func (f *folder) Comment(id, _, comment string) (commentID string) {
 	return commentID
 }
 
-// Close leaves the time to the file, as the laziest edit does.
+// Close leaves the time to the file, as the smallest edit does.
 func (f *folder) Close(id string, reason model.CloseReason, original string) {
 	f.set(id, "state", "closed", "reason", string(reason), "duplicate_of", original, "closed_at", "")
 }
@@ -234,7 +235,7 @@ func (f *folder) MoveBack(id string) string {
 }
 
 func (f *folder) rename(id string, to func(name string) string) string {
-	defer f.look()()
+	defer f.refresh()()
 	name := f.name(id)
 	next := to(name)
 	if f.texts[next] != "" {
@@ -248,7 +249,7 @@ func (f *folder) rename(id string, to func(name string) string) string {
 }
 
 func (f *folder) Delete(id string) {
-	defer f.look()()
+	defer f.refresh()()
 	name := f.name(id)
 	f.check(os.Remove(filepath.Join(f.dir, name)))
 	f.order = slices.DeleteFunc(f.order, func(other string) bool { return other == name })

@@ -20,28 +20,31 @@ const (
 	gitHubCommentCap = 2500
 )
 
+// gitHubAPI serves GitHub's REST API.
+type gitHubAPI struct{ *Server }
+
 // isQuery reports whether req is a POST that changes no issue.
 func isQuery(req *http.Request) bool {
 	return strings.HasSuffix(req.URL.Path, "/access_tokens") || strings.HasSuffix(req.URL.Path, "/graphql")
 }
 
-func (s *Server) routeGitHub() {
+func (s gitHubAPI) route() {
 	const root = "/repos/{owner}/{name}"
 	for pattern, h := range map[string]http.HandlerFunc{
-		"GET /user":   s.gitHubMe,
-		"GET " + root: s.optional(func(w http.ResponseWriter, req *http.Request) { send(w, http.StatusOK, s.gitHubRepo(repoOf(req))) }),
+		"GET /user":   s.me,
+		"GET " + root: s.optional(func(w http.ResponseWriter, req *http.Request) { send(w, http.StatusOK, s.repo(repoOf(req))) }),
 
-		"GET " + root + "/issues":                          s.gitHubList,
-		"POST " + root + "/issues":                         s.gitHubCreate,
-		"GET " + root + "/issues/{number}":                 s.onGitHubIssue(s.gitHubGet),
-		"PATCH " + root + "/issues/{number}":               s.onGitHubIssue(s.gitHubEdit),
-		"GET " + root + "/issues/{number}/comments":        s.onGitHubIssue(s.gitHubThread),
-		"POST " + root + "/issues/{number}/comments":       s.onGitHubIssue(s.gitHubAddComment),
-		"GET " + root + "/issues/{number}/timeline":        s.optional(s.onGitHubIssue(s.gitHubTimeline)),
-		"GET " + root + "/issues/comments":                 s.gitHubAllComments,
-		"PATCH " + root + "/issues/comments/{id}":          s.gitHubEditComment,
-		"GET " + root + "/assignees/{login}":               s.optional(s.gitHubAssignable),
-		"GET " + root + "/collaborators/{user}/permission": s.gitHubPermission,
+		"GET " + root + "/issues":                          s.list,
+		"POST " + root + "/issues":                         s.create,
+		"GET " + root + "/issues/{number}":                 s.onIssue(s.get),
+		"PATCH " + root + "/issues/{number}":               s.onIssue(s.edit),
+		"GET " + root + "/issues/{number}/comments":        s.onIssue(s.thread),
+		"POST " + root + "/issues/{number}/comments":       s.onIssue(s.postComment),
+		"GET " + root + "/issues/{number}/timeline":        s.optional(s.onIssue(s.timeline)),
+		"GET " + root + "/issues/comments":                 s.allComments,
+		"PATCH " + root + "/issues/comments/{id}":          s.editComment,
+		"GET " + root + "/assignees/{login}":               s.optional(s.assignable),
+		"GET " + root + "/collaborators/{user}/permission": s.permission,
 	} {
 		s.mux.HandleFunc(pattern, func(w http.ResponseWriter, req *http.Request) {
 			switch home := repoOf(req); {
@@ -67,7 +70,7 @@ func (s *Server) routeGitHub() {
 }
 
 // isApp refuses a request that is not signed by an App itself.
-func (s *Server) isApp(w http.ResponseWriter, req *http.Request) bool {
+func (s gitHubAPI) isApp(w http.ResponseWriter, req *http.Request) bool {
 	signed := strings.Count(req.Header.Get("Authorization"), ".") == 2
 	if !signed {
 		s.fail(w, http.StatusUnauthorized, "A JSON web token could not be decoded")
@@ -79,7 +82,7 @@ func repoOf(req *http.Request) string { return req.PathValue("owner") + "/" + re
 
 type issueHandler func(http.ResponseWriter, *http.Request, *record)
 
-func (s *Server) onGitHubIssue(h issueHandler) http.HandlerFunc {
+func (s gitHubAPI) onIssue(h issueHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		number, _ := strconv.Atoi(req.PathValue("number"))
 		asked := place{repoOf(req), number}
@@ -99,12 +102,12 @@ func (s *Server) onGitHubIssue(h issueHandler) http.HandlerFunc {
 	}
 }
 
-func (s *Server) gitHubMe(w http.ResponseWriter, _ *http.Request) {
+func (s gitHubAPI) me(w http.ResponseWriter, _ *http.Request) {
 	if strings.HasSuffix(s.login(), "[bot]") {
 		s.fail(w, http.StatusForbidden, "Resource not accessible by integration")
 		return
 	}
-	user := s.gitHubUser(s.login())
+	user := s.user(s.login())
 	fill(user, nil, "bio company email hireable location name blog")
 	fill(user, 0, "followers following public_gists public_repos")
 	fill(user, gitHubTime(s.now()), "created_at updated_at")
@@ -113,11 +116,11 @@ func (s *Server) gitHubMe(w http.ResponseWriter, _ *http.Request) {
 }
 
 // sendPage pages by a cursor alone, as GitHub does for long lists.
-func sendPage[T any](s *Server, w http.ResponseWriter, req *http.Request, all []T, show func(T) object) {
+func sendPage[T any](s gitHubAPI, w http.ResponseWriter, req *http.Request, all []T, show func(T) object) {
 	query := req.URL.Query()
 	start, _ := strconv.Atoi(query.Get("after"))
 	entries := []object{}
-	for _, entry := range page(s, all, start, query.Get("per_page"), 30) {
+	for _, entry := range page(s.Server, all, start, query.Get("per_page"), 30) {
 		entries = append(entries, show(entry))
 	}
 	if end := start + len(entries); end < len(all) {
@@ -127,7 +130,7 @@ func sendPage[T any](s *Server, w http.ResponseWriter, req *http.Request, all []
 	send(w, http.StatusOK, entries)
 }
 
-func (s *Server) gitHubList(w http.ResponseWriter, req *http.Request) {
+func (s gitHubAPI) list(w http.ResponseWriter, req *http.Request) {
 	q := req.URL.Query()
 	since, _ := time.Parse(time.RFC3339, q.Get("since"))
 	state := cmp.Or(q.Get("state"), "open")
@@ -141,11 +144,11 @@ func (s *Server) gitHubList(w http.ResponseWriter, req *http.Request) {
 	if q.Get("direction") != "asc" {
 		slices.Reverse(found)
 	}
-	sendPage(s, w, req, found, s.gitHubIssue)
+	sendPage(s, w, req, found, s.issue)
 }
 
-func (s *Server) gitHubGet(w http.ResponseWriter, _ *http.Request, r *record) {
-	send(w, http.StatusOK, s.gitHubIssue(r))
+func (s gitHubAPI) get(w http.ResponseWriter, _ *http.Request, r *record) {
+	send(w, http.StatusOK, s.issue(r))
 }
 
 type gitHubRequest struct {
@@ -156,8 +159,8 @@ type gitHubRequest struct {
 	DuplicateID       int               `json:"duplicate_issue_id"`
 }
 
-// gitHubReceive decodes a write and enforces the limits.
-func (s *Server) gitHubReceive(w http.ResponseWriter, req *http.Request) (gitHubRequest, bool) {
+// receiveWrite decodes a write and enforces the limits.
+func (s gitHubAPI) receiveWrite(w http.ResponseWriter, req *http.Request) (gitHubRequest, bool) {
 	var in gitHubRequest
 	if !s.receive(w, req, &in) {
 		return in, false
@@ -184,8 +187,8 @@ func (s *Server) gitHubReceive(w http.ResponseWriter, req *http.Request) (gitHub
 
 func unassignable(login string) bool { return login == Stranger || strings.ContainsAny(login, "@/") }
 
-func (s *Server) gitHubCreate(w http.ResponseWriter, req *http.Request) {
-	in, ok := s.gitHubReceive(w, req)
+func (s gitHubAPI) create(w http.ResponseWriter, req *http.Request) {
+	in, ok := s.receiveWrite(w, req)
 	if !ok {
 		return
 	}
@@ -194,18 +197,18 @@ func (s *Server) gitHubCreate(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	r := s.add(Issue{Author: s.login()})
-	s.gitHubApply(r, in)
-	send(w, http.StatusCreated, s.gitHubIssue(r))
+	s.apply(r, in)
+	send(w, http.StatusCreated, s.issue(r))
 }
 
-func (s *Server) gitHubEdit(w http.ResponseWriter, req *http.Request, r *record) {
-	if in, ok := s.gitHubReceive(w, req); ok {
-		s.gitHubApply(r, in)
-		send(w, http.StatusOK, s.gitHubIssue(r))
+func (s gitHubAPI) edit(w http.ResponseWriter, req *http.Request, r *record) {
+	if in, ok := s.receiveWrite(w, req); ok {
+		s.apply(r, in)
+		send(w, http.StatusOK, s.issue(r))
 	}
 }
 
-func (s *Server) gitHubApply(r *record, in gitHubRequest) {
+func (s gitHubAPI) apply(r *record, in gitHubRequest) {
 	r.Title, r.Body, r.updated = *cmp.Or(in.Title, &r.Title), *cmp.Or(in.Body, &r.Body), s.now()
 	if in.Labels != nil && !s.faults.DropLabels {
 		r.Labels = in.Labels
@@ -224,17 +227,17 @@ func (s *Server) gitHubApply(r *record, in gitHubRequest) {
 	}
 }
 
-func (s *Server) gitHubThread(w http.ResponseWriter, req *http.Request, r *record) {
-	sendPage(s, w, req, r.Comments, func(c Comment) object { return s.gitHubComment(r, c) })
+func (s gitHubAPI) thread(w http.ResponseWriter, req *http.Request, r *record) {
+	sendPage(s, w, req, r.Comments, func(c Comment) object { return s.comment(r, c) })
 }
 
-func (s *Server) gitHubAllComments(w http.ResponseWriter, req *http.Request) {
+func (s gitHubAPI) allComments(w http.ResponseWriter, req *http.Request) {
 	since, _ := time.Parse(time.RFC3339, req.URL.Query().Get("since"))
 	var all []object
 	for _, r := range s.records {
 		for _, c := range r.Comments {
 			if !r.deleted && r.home == repoOf(req) && !c.Created.Before(since) {
-				all = append(all, s.gitHubComment(r, c))
+				all = append(all, s.comment(r, c))
 			}
 		}
 	}
@@ -242,8 +245,8 @@ func (s *Server) gitHubAllComments(w http.ResponseWriter, req *http.Request) {
 	sendPage(s, w, req, all, func(c object) object { return c })
 }
 
-func (s *Server) gitHubAddComment(w http.ResponseWriter, req *http.Request, r *record) {
-	switch in, ok := s.gitHubReceive(w, req); {
+func (s gitHubAPI) postComment(w http.ResponseWriter, req *http.Request, r *record) {
+	switch in, ok := s.receiveWrite(w, req); {
 	case !ok:
 	case in.Body == nil:
 		s.fail(w, http.StatusUnprocessableEntity, "body wasn't supplied")
@@ -252,30 +255,30 @@ func (s *Server) gitHubAddComment(w http.ResponseWriter, req *http.Request, r *r
 	case len(r.Comments) >= cmp.Or(s.faults.CommentCap, gitHubCommentCap):
 		s.fail(w, http.StatusForbidden, "Commenting is disabled on issues with more than 2500 comments")
 	default:
-		send(w, http.StatusCreated, s.gitHubComment(r, s.addComment(r, s.login(), *in.Body)))
+		send(w, http.StatusCreated, s.comment(r, s.addComment(r, s.login(), *in.Body)))
 	}
 }
 
-func (s *Server) gitHubEditComment(w http.ResponseWriter, req *http.Request) {
+func (s gitHubAPI) editComment(w http.ResponseWriter, req *http.Request) {
 	r, c := s.findComment(req.PathValue("id"))
 	if c == nil || r.home != repoOf(req) {
 		s.fail(w, http.StatusNotFound, "Not Found")
-	} else if in, ok := s.gitHubReceive(w, req); ok {
+	} else if in, ok := s.receiveWrite(w, req); ok {
 		c.Body, r.updated = *cmp.Or(in.Body, &c.Body), s.now()
-		send(w, http.StatusOK, s.gitHubComment(r, *c))
+		send(w, http.StatusOK, s.comment(r, *c))
 	}
 }
 
-func (s *Server) gitHubTimeline(w http.ResponseWriter, req *http.Request, r *record) {
+func (s gitHubAPI) timeline(w http.ResponseWriter, req *http.Request, r *record) {
 	sendPage(s, w, req, r.events, func(e event) object {
 		return object{
-			"id": e.at.Unix(), "node_id": "event", "url": s.apiURL(r), "actor": s.gitHubUser(e.actor), "event": e.name,
+			"id": e.at.Unix(), "node_id": "event", "url": s.apiURL(r), "actor": s.user(e.actor), "event": e.name,
 			"commit_id": orNull(e.commit), "commit_url": nil, "created_at": gitHubTime(e.at), "performed_via_github_app": nil,
 		}
 	})
 }
 
-func (s *Server) gitHubAssignable(w http.ResponseWriter, req *http.Request) {
+func (s gitHubAPI) assignable(w http.ResponseWriter, req *http.Request) {
 	if unassignable(req.PathValue("login")) {
 		s.fail(w, http.StatusNotFound, "Not Found")
 	} else {
@@ -283,7 +286,7 @@ func (s *Server) gitHubAssignable(w http.ResponseWriter, req *http.Request) {
 	}
 }
 
-func (s *Server) gitHubPermission(w http.ResponseWriter, req *http.Request) {
+func (s gitHubAPI) permission(w http.ResponseWriter, req *http.Request) {
 	permission, role := "read", "read"
 	switch req.PathValue("user") {
 	case Member:

@@ -23,19 +23,19 @@ func orNull(s string) any {
 
 func gitHubTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
-func (s *Server) apiURL(r *record) string {
+func (s gitHubAPI) apiURL(r *record) string {
 	return fmt.Sprintf("%s/repos/%s/issues/%d", s.url, r.home, r.number)
 }
 
-func (s *Server) webURL(r *record) string {
-	sort := "issues"
+func (s *store) webURL(r *record) string {
+	kind := "issues"
 	if r.pull {
-		sort = "pull"
+		kind = "pull"
 	}
-	return fmt.Sprintf("%s/%s/%s/%d", s.url, r.home, sort, r.number)
+	return fmt.Sprintf("%s/%s/%s/%d", s.url, r.home, kind, r.number)
 }
 
-func (s *Server) gitHubUser(login string) object {
+func (s gitHubAPI) user(login string) object {
 	user := object{"login": login, "id": len(login), "node_id": login, "gravatar_id": "", "site_admin": false, "type": "User"}
 	if strings.HasSuffix(login, "[bot]") {
 		user["type"] = "Bot"
@@ -52,18 +52,18 @@ func association(login string) string {
 	return "NONE"
 }
 
-func (s *Server) gitHubIssue(r *record) object {
+func (s gitHubAPI) issue(r *record) object {
 	labels, assignees := []object{}, []object{}
 	for _, name := range r.Labels {
 		labels = append(labels, object{"name": name})
 	}
 	for _, login := range r.Assignees {
-		assignees = append(assignees, s.gitHubUser(login))
+		assignees = append(assignees, s.user(login))
 	}
 	issue := object{
 		"id": r.serial, "node_id": r.ID, "number": r.number, "title": r.Title, "body": orNull(r.Body),
 		"html_url": s.webURL(r), "repository_url": s.url + "/repos/" + r.home,
-		"user": s.gitHubUser(r.Author), "author_association": association(r.Author),
+		"user": s.user(r.Author), "author_association": association(r.Author),
 		"labels": labels, "assignees": assignees, "state": "open", "locked": r.Locked, "comments": len(r.Comments),
 		"created_at": gitHubTime(r.created), "updated_at": gitHubTime(r.updated),
 	}
@@ -74,7 +74,7 @@ func (s *Server) gitHubIssue(r *record) object {
 	}
 	if r.Closed {
 		issue["state"], issue["state_reason"] = "closed", r.Reason
-		issue["closed_at"], issue["closed_by"] = gitHubTime(r.closedAt), s.gitHubUser(r.closedBy)
+		issue["closed_at"], issue["closed_by"] = gitHubTime(r.closedAt), s.user(r.closedBy)
 	} else if len(r.events) > 0 {
 		issue["state_reason"] = "reopened"
 	}
@@ -86,19 +86,20 @@ func (s *Server) gitHubIssue(r *record) object {
 	return issue
 }
 
-func (s *Server) gitHubComment(r *record, c Comment) object {
+func (s gitHubAPI) comment(r *record, c Comment) object {
 	id, _ := strconv.Atoi(c.ID)
 	return object{
-		"id": id, "node_id": c.ID, "body": c.Body, "user": s.gitHubUser(c.Author), "author_association": association(c.Author),
-		"url": s.url + "/repos/" + r.home + "/issues/comments/" + c.ID, "issue_url": s.apiURL(r), "html_url": s.webURL(r) + "#issuecomment-" + c.ID,
+		"id": id, "node_id": c.ID, "body": c.Body, "user": s.user(c.Author), "author_association": association(c.Author),
+		"url": s.url + "/repos/" + r.home + "/issues/comments/" + c.ID, "issue_url": s.apiURL(r),
+		"html_url":   s.webURL(r) + "#issuecomment-" + c.ID,
 		"created_at": gitHubTime(c.Created), "updated_at": gitHubTime(c.Created),
 	}
 }
 
-func (s *Server) gitHubRepo(fullName string) object {
+func (s gitHubAPI) repo(fullName string) object {
 	owner, name, _ := strings.Cut(fullName, "/")
 	o := object{
-		"id": 1, "node_id": name, "name": name, "full_name": fullName, "owner": s.gitHubUser(owner),
+		"id": 1, "node_id": name, "name": name, "full_name": fullName, "owner": s.user(owner),
 		"default_branch": "main", "has_issues": true,
 		"permissions": object{"admin": false, "push": !s.faults.DropLabels, "pull": true},
 	}
@@ -111,7 +112,8 @@ func (s *Server) gitHubRepo(fullName string) object {
 	o["url"] = s.url
 	fill(o, nil, "description homepage language mirror_url license")
 	fill(o, false, "fork private archived disabled has_projects has_wiki has_pages has_discussions")
-	fill(o, 0, "forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count network_count subscribers_count")
+	fill(o, 0, "forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count "+
+		"network_count subscribers_count")
 	fill(o, gitHubTime(s.now()), "created_at updated_at pushed_at")
 	return o
 }

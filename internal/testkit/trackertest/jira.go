@@ -25,37 +25,40 @@ var (
 	resolutions = map[model.CloseReason]string{model.Completed: "Done", model.NotPlanned: "Won't Do", model.Duplicate: "Duplicate"}
 )
 
-func (s *Server) routeJira() {
-	routes := map[string]http.HandlerFunc{
-		"GET myself": func(w http.ResponseWriter, _ *http.Request) { send(w, http.StatusOK, s.jiraUser(s.login())) },
-		"GET search": s.jiraSearch,
+// jiraAPI serves version 2 of Jira's REST API.
+type jiraAPI struct{ *Server }
 
-		"POST issue":                       s.jiraCreate,
-		"GET issue/{id}":                   s.onJiraIssue(s.jiraGet),
-		"PUT issue/{id}":                   s.onJiraIssue(s.jiraEdit),
-		"GET issue/{id}/comment":           s.onJiraIssue(s.jiraThread),
-		"POST issue/{id}/comment":          s.onJiraIssue(s.jiraAddComment),
-		"PUT issue/{id}/comment/{comment}": s.onJiraIssue(s.jiraEditComment),
-		"GET issue/{id}/transitions":       s.onJiraIssue(s.jiraTransitions),
-		"POST issue/{id}/transitions":      s.onJiraIssue(s.jiraTransition),
-		"POST issueLink":                   s.jiraLink,
+func (s jiraAPI) route() {
+	routes := map[string]http.HandlerFunc{
+		"GET myself": func(w http.ResponseWriter, _ *http.Request) { send(w, http.StatusOK, s.user(s.login())) },
+		"GET search": s.search,
+
+		"POST issue":                       s.create,
+		"GET issue/{id}":                   s.onIssue(s.get),
+		"PUT issue/{id}":                   s.onIssue(s.edit),
+		"GET issue/{id}/comment":           s.onIssue(s.thread),
+		"POST issue/{id}/comment":          s.onIssue(s.postComment),
+		"PUT issue/{id}/comment/{comment}": s.onIssue(s.editComment),
+		"GET issue/{id}/transitions":       s.onIssue(s.listTransitions),
+		"POST issue/{id}/transitions":      s.onIssue(s.postTransition),
+		"POST issueLink":                   s.link,
 
 		"GET issueLinkType": s.optional(func(w http.ResponseWriter, _ *http.Request) {
 			send(w, http.StatusOK, object{"issueLinkTypes": []object{duplicateLink}})
 		}),
-		"GET mypermissions":                              s.optional(s.jiraPermissions),
-		"GET issue/createmeta/{project}/issuetypes":      s.optional(s.jiraIssueTypes),
-		"GET issue/createmeta/{project}/issuetypes/{id}": s.optional(s.jiraCreateScreen),
+		"GET mypermissions":                              s.optional(s.permissions),
+		"GET issue/createmeta/{project}/issuetypes":      s.optional(s.issueTypes),
+		"GET issue/createmeta/{project}/issuetypes/{id}": s.optional(s.createScreen),
 	}
 	if s.kind == JiraCloud {
-		routes["GET search/jql"] = s.jiraSearch
+		routes["GET search/jql"] = s.search
 		routes["GET search"] = func(w http.ResponseWriter, _ *http.Request) {
 			s.fail(w, http.StatusGone, "The requested API has been removed.")
 		}
 	}
 	for pattern, h := range routes {
 		s.mux.HandleFunc(strings.Replace(pattern, " ", " /rest/api/2/", 1), func(w http.ResponseWriter, req *http.Request) {
-			if s.jiraLoggedIn(req) {
+			if s.loggedIn(req) {
 				h(w, req)
 				return
 			}
@@ -73,14 +76,14 @@ func (s *Server) routeJira() {
 	}
 }
 
-func (s *Server) jiraLoggedIn(req *http.Request) bool {
+func (s jiraAPI) loggedIn(req *http.Request) bool {
 	if user, token, _ := req.BasicAuth(); s.kind == JiraCloud {
 		return user == cloudUser && token == Token && !s.faults.ExpiredToken
 	}
 	return req.Header.Get("Authorization") == "Bearer "+Token && !s.faults.ExpiredToken
 }
 
-func (s *Server) onJiraIssue(h issueHandler) http.HandlerFunc {
+func (s jiraAPI) onIssue(h issueHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		if r := s.find(req.PathValue("id")); r != nil && !r.deleted {
 			h(w, req, r)
@@ -101,11 +104,12 @@ func tooLong(s string, limit int) bool { return len(utf16.Encode([]rune(s))) > l
 
 // reworded stands for Cloud's round trip through its own document format, which
 // keeps the meaning of a text and not its bytes.
-func (s *Server) reworded(text string) string {
+func (s jiraAPI) reworded(text string) string {
 	if s.kind != JiraCloud {
 		return text
 	}
-	return strings.NewReplacer("\r\n", "\n", "\n\n{noformat}\n", "\n\n{noformat}", "\n{noformat}\n\n", "{noformat}\n\n", " |\n| ", "|\n|").Replace(text)
+	return strings.NewReplacer("\r\n", "\n", "\n\n{noformat}\n", "\n\n{noformat}",
+		"\n{noformat}\n\n", "{noformat}\n\n", " |\n| ", "|\n|").Replace(text)
 }
 
 type jiraRequest struct {
@@ -123,7 +127,7 @@ func field[T any](in jiraRequest, id string) T {
 type named struct{ Key, Name, AccountID string }
 
 // screen returns the fields of the create screen, and whether each is required.
-func (s *Server) screen() map[string]bool {
+func (s jiraAPI) screen() map[string]bool {
 	screen := map[string]bool{
 		"project": true, "issuetype": true, "summary": true,
 		"description": false, "priority": false, "components": false, "assignee": false,
@@ -137,8 +141,8 @@ func (s *Server) screen() map[string]bool {
 	return screen
 }
 
-// jiraFaults checks the fields of a create or an edit.
-func (s *Server) jiraFaults(in jiraRequest) map[string]string {
+// fieldErrors checks the fields of a create or an edit.
+func (s jiraAPI) fieldErrors(in jiraRequest) map[string]string {
 	faults, screen := map[string]string{}, s.screen()
 	for id := range in.Fields {
 		if _, ok := screen[id]; !ok {
@@ -151,7 +155,8 @@ func (s *Server) jiraFaults(in jiraRequest) map[string]string {
 	if tooLong(field[string](in, "description"), jiraTextLimit) {
 		faults["description"] = "The entered text is too long."
 	}
-	if slices.ContainsFunc(field[[]string](in, "labels"), func(l string) bool { return tooLong(l, jiraSummaryLimit) || strings.Contains(l, " ") }) {
+	badLabel := func(l string) bool { return tooLong(l, jiraSummaryLimit) || strings.Contains(l, " ") }
+	if slices.ContainsFunc(field[[]string](in, "labels"), badLabel) {
 		faults["labels"] = "The label is too long or contains spaces."
 	}
 	if in.Fields["assignee"] != nil && cmp.Or(s.assignee(in), Stranger) == Stranger {
@@ -160,19 +165,19 @@ func (s *Server) jiraFaults(in jiraRequest) map[string]string {
 	return faults
 }
 
-func (s *Server) assignee(in jiraRequest) string {
+func (s jiraAPI) assignee(in jiraRequest) string {
 	if s.kind == JiraCloud {
 		return field[named](in, "assignee").AccountID
 	}
 	return field[named](in, "assignee").Name
 }
 
-func (s *Server) jiraCreate(w http.ResponseWriter, req *http.Request) {
+func (s jiraAPI) create(w http.ResponseWriter, req *http.Request) {
 	var in jiraRequest
 	if !s.receive(w, req, &in) {
 		return
 	}
-	faults := s.jiraFaults(in)
+	faults := s.fieldErrors(in)
 	for id, required := range s.screen() {
 		if required && in.Fields[id] == nil {
 			faults[id] = id + " is required."
@@ -188,19 +193,19 @@ func (s *Server) jiraCreate(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	r := s.add(Issue{Author: s.login(), Fields: map[string]string{}})
-	s.jiraApply(r, in)
+	s.apply(r, in)
 	send(w, http.StatusCreated, object{"id": r.ID, "key": r.Key, "self": s.url + "/rest/api/2/issue/" + r.ID})
 }
 
-func (s *Server) jiraEdit(w http.ResponseWriter, req *http.Request, r *record) {
+func (s jiraAPI) edit(w http.ResponseWriter, req *http.Request, r *record) {
 	var in jiraRequest
-	if s.receive(w, req, &in) && !badFields(w, s.jiraFaults(in)) {
-		s.jiraApply(r, in)
+	if s.receive(w, req, &in) && !badFields(w, s.fieldErrors(in)) {
+		s.apply(r, in)
 		w.WriteHeader(http.StatusNoContent)
 	}
 }
 
-func (s *Server) jiraApply(r *record, in jiraRequest) {
+func (s jiraAPI) apply(r *record, in jiraRequest) {
 	for id, raw := range in.Fields {
 		switch {
 		case id == "summary":
@@ -218,25 +223,26 @@ func (s *Server) jiraApply(r *record, in jiraRequest) {
 	r.updated = s.now()
 }
 
-func (s *Server) jiraGet(w http.ResponseWriter, req *http.Request, r *record) {
-	issue := s.jiraIssue(r, cmp.Or(req.URL.Query().Get("fields"), "*all"))
+func (s jiraAPI) get(w http.ResponseWriter, req *http.Request, r *record) {
+	issue := s.issue(r, cmp.Or(req.URL.Query().Get("fields"), "*all"))
 	if req.URL.Query().Get("expand") == "changelog" && !s.faults.Bare {
 		histories := []object{}
 		for _, e := range r.events {
-			histories = append(histories, object{"author": s.jiraUser(e.actor), "created": jiraTime(e.at), "items": []object{{"field": "status"}}})
+			histories = append(histories, object{"author": s.user(e.actor), "created": jiraTime(e.at),
+				"items": []object{{"field": "status"}}})
 		}
 		issue["changelog"] = object{"histories": histories, "total": len(histories)}
 	}
 	send(w, http.StatusOK, issue)
 }
 
-func (s *Server) jiraThread(w http.ResponseWriter, req *http.Request, r *record) {
+func (s jiraAPI) thread(w http.ResponseWriter, req *http.Request, r *record) {
 	start, _ := strconv.Atoi(req.URL.Query().Get("startAt"))
-	send(w, http.StatusOK, s.jiraComments(r, start, req.URL.Query().Get("maxResults")))
+	send(w, http.StatusOK, s.comments(r, start, req.URL.Query().Get("maxResults")))
 }
 
-// jiraText decodes a comment and enforces its limit.
-func (s *Server) jiraText(w http.ResponseWriter, req *http.Request) (string, bool) {
+// commentText decodes a comment and enforces its limit.
+func (s jiraAPI) commentText(w http.ResponseWriter, req *http.Request) (string, bool) {
 	var in jiraRequest
 	if !s.receive(w, req, &in) {
 		return "", false
@@ -247,30 +253,30 @@ func (s *Server) jiraText(w http.ResponseWriter, req *http.Request) (string, boo
 	return s.reworded(in.Body), true
 }
 
-func (s *Server) jiraAddComment(w http.ResponseWriter, req *http.Request, r *record) {
-	switch text, ok := s.jiraText(w, req); {
+func (s jiraAPI) postComment(w http.ResponseWriter, req *http.Request, r *record) {
+	switch text, ok := s.commentText(w, req); {
 	case !ok:
 	case r.Locked:
 		s.fail(w, http.StatusBadRequest, "You do not have the permission to comment on this issue.")
 	case len(r.Comments) >= cmp.Or(s.faults.CommentCap, jiraCommentCap):
 		s.fail(w, http.StatusRequestEntityTooLarge, "The limit of comments on this issue has been reached.")
 	default:
-		send(w, http.StatusCreated, s.jiraComment(s.addComment(r, s.login(), text)))
+		send(w, http.StatusCreated, s.comment(s.addComment(r, s.login(), text)))
 	}
 }
 
-func (s *Server) jiraEditComment(w http.ResponseWriter, req *http.Request, r *record) {
+func (s jiraAPI) editComment(w http.ResponseWriter, req *http.Request, r *record) {
 	if on, c := s.findComment(req.PathValue("comment")); on != r {
 		s.fail(w, http.StatusNotFound, "Can not find a comment for the id.")
-	} else if text, ok := s.jiraText(w, req); ok {
+	} else if text, ok := s.commentText(w, req); ok {
 		c.Body, r.updated = text, s.now()
-		send(w, http.StatusOK, s.jiraComment(*c))
+		send(w, http.StatusOK, s.comment(*c))
 	}
 }
 
 type transition struct{ id, name, to string }
 
-func (s *Server) transitions(r *record) []transition {
+func (s jiraAPI) transitions(r *record) []transition {
 	switch odd := s.faults.Workflow == Odd; {
 	case r.status == done && odd:
 		return []transition{{"51", "Reopen", done}, {"61", "Back to triage", toDo}}
@@ -284,7 +290,7 @@ func (s *Server) transitions(r *record) []transition {
 	return []transition{{"21", inProgress, inProgress}, {"31", done, done}}
 }
 
-func (s *Server) jiraTransitions(w http.ResponseWriter, req *http.Request, r *record) {
+func (s jiraAPI) listTransitions(w http.ResponseWriter, req *http.Request, r *record) {
 	list := []object{}
 	for _, t := range s.transitions(r) {
 		entry := object{"id": t.id, "name": t.name, "to": jiraStatus(t.to)}
@@ -298,7 +304,7 @@ func (s *Server) jiraTransitions(w http.ResponseWriter, req *http.Request, r *re
 	send(w, http.StatusOK, object{"transitions": list})
 }
 
-func (s *Server) jiraTransition(w http.ResponseWriter, req *http.Request, r *record) {
+func (s jiraAPI) postTransition(w http.ResponseWriter, req *http.Request, r *record) {
 	var in jiraRequest
 	if !s.receive(w, req, &in) {
 		return
@@ -329,7 +335,7 @@ func (s *Server) jiraTransition(w http.ResponseWriter, req *http.Request, r *rec
 	w.WriteHeader(http.StatusNoContent)
 }
 
-func (s *Server) jiraLink(w http.ResponseWriter, req *http.Request) {
+func (s jiraAPI) link(w http.ResponseWriter, req *http.Request) {
 	var in struct{ Type, InwardIssue, OutwardIssue named }
 	if !s.receive(w, req, &in) {
 		return
@@ -343,7 +349,7 @@ func (s *Server) jiraLink(w http.ResponseWriter, req *http.Request) {
 	w.WriteHeader(http.StatusCreated)
 }
 
-func (s *Server) jiraPermissions(w http.ResponseWriter, req *http.Request) {
+func (s jiraAPI) permissions(w http.ResponseWriter, req *http.Request) {
 	permissions := object{}
 	for key := range strings.SplitSeq(req.URL.Query().Get("permissions"), ",") {
 		permissions[key] = object{"key": key, "havePermission": true}
@@ -351,19 +357,19 @@ func (s *Server) jiraPermissions(w http.ResponseWriter, req *http.Request) {
 	send(w, http.StatusOK, object{"permissions": permissions})
 }
 
-func (s *Server) sendMeta(w http.ResponseWriter, req *http.Request, key string, all []object) {
+func (s jiraAPI) sendMeta(w http.ResponseWriter, req *http.Request, key string, all []object) {
 	if s.kind == JiraDC {
 		key = "values"
 	}
 	start, _ := strconv.Atoi(req.URL.Query().Get("startAt"))
-	send(w, http.StatusOK, object{key: page(s, all, start, "", 50), "startAt": start, "total": len(all)})
+	send(w, http.StatusOK, object{key: page(s.Server, all, start, "", 50), "startAt": start, "total": len(all)})
 }
 
-func (s *Server) jiraIssueTypes(w http.ResponseWriter, req *http.Request) {
+func (s jiraAPI) issueTypes(w http.ResponseWriter, req *http.Request) {
 	s.sendMeta(w, req, "issueTypes", []object{{"id": "1", "name": "Task"}, {"id": "2", "name": "Bug"}})
 }
 
-func (s *Server) jiraCreateScreen(w http.ResponseWriter, req *http.Request) {
+func (s jiraAPI) createScreen(w http.ResponseWriter, req *http.Request) {
 	choices := map[string][]string{"priority": {"High", "Medium", "Low"}}
 	var fields []object
 	for id, required := range s.screen() {

@@ -33,8 +33,8 @@ func jiraField(id string, required bool, choices ...string) object {
 	return f
 }
 
-// jiraUser makes Stranger a service desk's customer, which only Cloud tells apart.
-func (s *Server) jiraUser(login string) object {
+// user makes Stranger a service desk's customer, which only Cloud tells apart.
+func (s jiraAPI) user(login string) object {
 	if s.kind == JiraDC {
 		return object{"name": login, "key": "JIRAUSER-" + login, "displayName": login, "active": true}
 	}
@@ -45,20 +45,20 @@ func (s *Server) jiraUser(login string) object {
 	return user
 }
 
-func (s *Server) jiraComment(c Comment) object {
-	return object{"id": c.ID, "author": s.jiraUser(c.Author), "body": c.Body, "created": jiraTime(c.Created), "updated": jiraTime(c.Created)}
+func (s jiraAPI) comment(c Comment) object {
+	return object{"id": c.ID, "author": s.user(c.Author), "body": c.Body, "created": jiraTime(c.Created), "updated": jiraTime(c.Created)}
 }
 
-func (s *Server) jiraComments(r *record, start int, size string) object {
+func (s jiraAPI) comments(r *record, start int, size string) object {
 	comments := []object{}
-	for _, c := range page(s, r.Comments, start, size, 100) {
-		comments = append(comments, s.jiraComment(c))
+	for _, c := range page(s.Server, r.Comments, start, size, 100) {
+		comments = append(comments, s.comment(c))
 	}
 	return object{"comments": comments, "startAt": start, "total": len(r.Comments)}
 }
 
-// jiraIssue shows only the fields asked for.
-func (s *Server) jiraIssue(r *record, asked string) object {
+// issue shows only the fields asked for.
+func (s jiraAPI) issue(r *record, asked string) object {
 	issue := object{"id": r.ID, "key": r.Key}
 	if asked == "" {
 		return issue
@@ -74,12 +74,12 @@ func (s *Server) jiraIssue(r *record, asked string) object {
 	fields := object{
 		"summary": r.Title, "description": orNull(r.Body), "labels": append([]string{}, r.Labels...),
 		"status": jiraStatus(r.status), "created": jiraTime(r.created), "updated": jiraTime(r.updated),
-		"creator": s.jiraUser(r.Author), "reporter": s.jiraUser(r.Author), "issuelinks": links,
-		"comment": s.jiraComments(r, 0, ""),
+		"creator": s.user(r.Author), "reporter": s.user(r.Author), "issuelinks": links,
+		"comment": s.comments(r, 0, ""),
 	}
 	fill(fields, nil, "assignee resolution resolutiondate")
 	if len(r.Assignees) > 0 {
-		fields["assignee"] = s.jiraUser(r.Assignees[0])
+		fields["assignee"] = s.user(r.Assignees[0])
 	}
 	if r.resolution != "" {
 		fields["resolution"], fields["resolutiondate"] = object{"name": r.resolution}, jiraTime(r.closedAt)

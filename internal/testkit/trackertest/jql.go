@@ -13,7 +13,7 @@ import (
 var jqlClause = regexp.MustCompile(`^(\w+) (=|!=|>=) (?:"([^"\\]*)"|(\w+|currentUser\(\)))$`)
 
 // jql runs a query of clauses joined by AND. It refuses whatever it does not know.
-func (s *Server) jql(query string) ([]*record, error) {
+func (s jiraAPI) jql(query string) ([]*record, error) {
 	filter, order, _ := strings.Cut(query, " ORDER BY ")
 	var found []*record
 	for i, clause := range strings.Split(filter, " AND ") {
@@ -40,7 +40,7 @@ func (s *Server) jql(query string) ([]*record, error) {
 	return found, nil
 }
 
-func (s *Server) matcher(field, value string) (func(*record) bool, error) {
+func (s jiraAPI) matcher(field, value string) (func(*record) bool, error) {
 	if value == "currentUser()" {
 		value = s.login()
 	}
@@ -66,7 +66,7 @@ func (s *Server) matcher(field, value string) (func(*record) bool, error) {
 	return nil, fmt.Errorf("field %q does not exist", field)
 }
 
-func (s *Server) jiraSearch(w http.ResponseWriter, req *http.Request) {
+func (s jiraAPI) search(w http.ResponseWriter, req *http.Request) {
 	q := req.URL.Query()
 	found, err := s.jql(q.Get("jql"))
 	if err != nil {
@@ -79,8 +79,8 @@ func (s *Server) jiraSearch(w http.ResponseWriter, req *http.Request) {
 	}
 	start, _ := strconv.Atoi(position)
 	issues := []object{}
-	for _, r := range page(s, found, start, q.Get("maxResults"), 50) {
-		issues = append(issues, s.jiraIssue(r, q.Get("fields")))
+	for _, r := range page(s.Server, found, start, q.Get("maxResults"), 50) {
+		issues = append(issues, s.issue(r, q.Get("fields")))
 	}
 	reply := object{"issues": issues}
 	switch end := start + len(issues); {

@@ -15,7 +15,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"sync"
 	"testing"
 	"time"
 
@@ -28,22 +27,15 @@ const (
 	cloudUser             = "bot@example.com"
 )
 
-// object is a JSON object. Replies are spelt out by hand, so that they share no
+// object is a JSON object. Replies are written out by hand, so that they share no
 // type, and no mistake, with the code under test.
 type object = map[string]any
 
 // A Server is a Fake that speaks HTTP.
 type Server struct {
-	t    testing.TB
-	kind Kind
-	url  string
-	mux  *http.ServeMux
+	store
 
-	mu       sync.Mutex
-	now      func() time.Time
-	faults   Faults
-	records  []*record
-	lastID   int
+	mux      *http.ServeMux
 	writes   int
 	requests []string
 	spec     *spec
@@ -51,11 +43,11 @@ type Server struct {
 }
 
 func newServer(t testing.TB, kind Kind) *Server {
-	s := &Server{t: t, kind: kind, mux: http.NewServeMux(), now: time.Now, lastID: 10000}
+	s := &Server{store: store{t: t, kind: kind, now: time.Now, lastID: 10000}, mux: http.NewServeMux()}
 	if kind == GitHub {
-		s.routeGitHub()
+		gitHubAPI{s}.route()
 	} else {
-		s.routeJira()
+		jiraAPI{s}.route()
 	}
 	listener := httptest.NewUnstartedServer(s)
 	s.url = "http://" + listener.Listener.Addr().String()
@@ -63,9 +55,6 @@ func newServer(t testing.TB, kind Kind) *Server {
 	t.Cleanup(listener.Close)
 	return s
 }
-
-// Kind implements [Fake].
-func (s *Server) Kind() Kind { return s.kind }
 
 // Server implements [Fake].
 func (s *Server) Server() *Server { return s }
@@ -105,24 +94,10 @@ func (s *Server) YAML() string {
 		s.kind, own, s.url, filepath.Join(s.secrets, "token"), filepath.Join(s.secrets, "hook"))
 }
 
-func (s *Server) lock() (unlock func()) {
-	s.mu.Lock()
-	return s.mu.Unlock
-}
-
-// SetClock implements [Fake].
-func (s *Server) SetClock(now func() time.Time) {
-	defer s.lock()()
-	s.now = now
-}
-
 // SetFaults replaces all faults.
-func (s *Server) SetFaults(f Faults) { s.ChangeFaults(func(old *Faults) { *old = f }) }
-
-// ChangeFaults lets change edit the faults in force.
-func (s *Server) ChangeFaults(change func(*Faults)) {
+func (s *Server) SetFaults(f Faults) {
 	defer s.lock()()
-	change(&s.faults)
+	s.faults = f
 	for _, r := range s.records {
 		r.lagging = r.lagging && s.faults.Lag
 	}
@@ -154,10 +129,13 @@ func (s *Server) Delivery(commentID string) Delivery {
 		signature = "X-Hub-Signature-256"
 		header.Set("X-Github-Event", "issue_comment")
 		header.Set("X-Github-Delivery", "delivery-"+commentID)
-		event = object{"action": "created", "issue": s.gitHubIssue(r), "comment": s.gitHubComment(r, *c), "repository": s.gitHubRepo(r.home), "sender": s.gitHubUser(c.Author)}
+		api := gitHubAPI{s}
+		event = object{"action": "created", "issue": api.issue(r), "comment": api.comment(r, *c),
+			"repository": api.repo(r.home), "sender": api.user(c.Author)}
 	} else {
 		header.Set("X-Atlassian-Webhook-Identifier", "delivery-"+commentID)
-		event = object{"timestamp": c.Created.UnixMilli(), "webhookEvent": "comment_created", "issue": s.jiraIssue(r, "summary"), "comment": s.jiraComment(*c)}
+		event = object{"timestamp": c.Created.UnixMilli(), "webhookEvent": "comment_created",
+			"issue": jiraAPI{s}.issue(r, "summary"), "comment": jiraAPI{s}.comment(*c)}
 	}
 	body, _ := json.Marshal(event)
 	mac := hmac.New(sha256.New, []byte(WebhookSecret))

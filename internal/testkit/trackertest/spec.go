@@ -100,9 +100,11 @@ func (s *spec) check(req *http.Request, body []byte, reply *httptest.ResponseRec
 			ExcludeReadOnlyValidations: true,
 		},
 	}
-	if err := openapi3filter.ValidateRequest(req.Context(), in); err != nil || reply.Code >= http.StatusMultipleChoices || reply.Body.Len() == 0 {
+	err := openapi3filter.ValidateRequest(req.Context(), in)
+	if err != nil || reply.Code >= http.StatusMultipleChoices || reply.Body.Len() == 0 {
 		return err
 	}
-	out := &openapi3filter.ResponseValidationInput{RequestValidationInput: in, Status: reply.Code, Header: reply.Header(), Options: in.Options}
+	out := &openapi3filter.ResponseValidationInput{RequestValidationInput: in, Status: reply.Code, Header: reply.Header(),
+		Options: in.Options}
 	return openapi3filter.ValidateResponse(req.Context(), out.SetBodyBytes(reply.Body.Bytes()))
 }

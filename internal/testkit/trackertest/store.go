@@ -6,10 +6,26 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync"
+	"testing"
 	"time"
 
 	"github.com/dejabug/dejabug/internal/model"
 )
+
+// A store holds a server's issues, and lets a test change them as a person would.
+type store struct {
+	t    testing.TB
+	kind Kind
+	url  string
+
+	// mu guards the rest of the Server too.
+	mu      sync.Mutex
+	now     func() time.Time
+	faults  Faults
+	records []*record
+	lastID  int
+}
 
 // A record is an issue on a server.
 type record struct {
@@ -41,7 +57,7 @@ type event struct {
 	at                  time.Time
 }
 
-func (s *Server) homes() (own, other string) {
+func (s *store) homes() (own, other string) {
 	if s.kind == GitHub {
 		return repo, otherRepo
 	}
@@ -49,7 +65,7 @@ func (s *Server) homes() (own, other string) {
 }
 
 // names returns the ID and the key that r has, or had, at a place.
-func (s *Server) names(r *record, p place) (id, key string) {
+func (s *store) names(r *record, p place) (id, key string) {
 	switch {
 	case s.kind != GitHub:
 		return strconv.Itoa(r.serial), fmt.Sprintf("%s-%d", p.home, p.number)
@@ -60,8 +76,8 @@ func (s *Server) names(r *record, p place) (id, key string) {
 	return id, id
 }
 
-// settle gives r the next number in a home.
-func (s *Server) settle(r *record, home string) {
+// assignNumber gives r the next number in a home.
+func (s *store) assignNumber(r *record, home string) {
 	number := 1
 	for _, other := range s.records {
 		for _, p := range append([]place{other.place}, other.former...) {
@@ -74,17 +90,17 @@ func (s *Server) settle(r *record, home string) {
 	r.ID, r.Key = s.names(r, r.place)
 }
 
-func (s *Server) add(issue Issue) *record {
+func (s *store) add(issue Issue) *record {
 	s.lastID++
 	r := &record{Issue: issue, serial: s.lastID, created: s.now(), updated: s.now(), status: toDo, lagging: s.faults.Lag}
 	home, _ := s.homes()
-	s.settle(r, home)
+	s.assignNumber(r, home)
 	s.records = append(s.records, r)
 	return r
 }
 
 // find returns the record that has, or had, this ID or key.
-func (s *Server) find(name string) *record {
+func (s *store) find(name string) *record {
 	for _, r := range s.records {
 		for _, p := range append([]place{r.place}, r.former...) {
 			if id, key := s.names(r, p); name == id || name == key {
@@ -95,7 +111,7 @@ func (s *Server) find(name string) *record {
 	return nil
 }
 
-func (s *Server) findComment(id string) (*record, *Comment) {
+func (s *store) findComment(id string) (*record, *Comment) {
 	for _, r := range s.records {
 		if i := slices.IndexFunc(r.Comments, func(c Comment) bool { return c.ID == id }); i >= 0 && !r.deleted {
 			return r, &r.Comments[i]
@@ -105,20 +121,20 @@ func (s *Server) findComment(id string) (*record, *Comment) {
 }
 
 // listed returns what a list of the home's issues can show.
-func (s *Server) listed(home string) []*record {
+func (s *store) listed(home string) []*record {
 	return slices.DeleteFunc(slices.Clone(s.records), func(r *record) bool {
 		return r.deleted || r.lagging || r.home != home || s.faults.EmptyLists
 	})
 }
 
-func (s *Server) addComment(r *record, by, text string) Comment {
+func (s *store) addComment(r *record, by, text string) Comment {
 	s.lastID++
 	c := Comment{ID: strconv.Itoa(s.lastID), Author: by, Body: text, Created: s.now()}
 	r.Comments, r.updated = append(r.Comments, c), s.now()
 	return c
 }
 
-func (s *Server) setClosed(r *record, by string, reason model.CloseReason) {
+func (s *store) setClosed(r *record, by string, reason model.CloseReason) {
 	name := "closed"
 	if r.Closed, r.Reason, r.closedBy = reason != "", reason, by; r.Closed {
 		r.closedAt = s.now()
@@ -138,8 +154,7 @@ func (r *record) snapshot() Issue {
 	return issue
 }
 
-// Issues implements [Fake].
-func (s *Server) Issues() []Issue {
+func (s *store) Issues() []Issue {
 	defer s.lock()()
 	var issues []Issue
 	for _, r := range s.records {
@@ -150,7 +165,7 @@ func (s *Server) Issues() []Issue {
 	return issues
 }
 
-func (s *Server) must(id string) *record {
+func (s *store) must(id string) *record {
 	r := s.find(id)
 	if r == nil {
 		s.t.Fatalf("no issue %s", id)
@@ -158,41 +173,38 @@ func (s *Server) must(id string) *record {
 	return r
 }
 
-// Issue implements [Fake].
-func (s *Server) Issue(id string) Issue {
+func (s *store) Issue(id string) Issue {
 	defer s.lock()()
 	return s.must(id).snapshot()
 }
 
 // act changes an issue as a person would.
-func (s *Server) act(id string, change func(*record)) {
+func (s *store) act(id string, change func(*record)) {
 	defer s.lock()()
 	r := s.must(id)
 	change(r)
 	r.updated = s.now()
 }
 
-// Open implements [Fake].
-func (s *Server) Open(by, title, body string) string {
+func (s *store) Open(by, title, body string) string {
 	defer s.lock()()
 	return s.add(Issue{Author: by, Title: title, Body: body}).ID
 }
 
 // OpenPull opens a pull request on GitHub, and returns its ID.
-func (s *Server) OpenPull(by, title, body string) string {
+func (s *store) OpenPull(by, title, body string) string {
 	id := s.Open(by, title, body)
 	s.act(id, func(r *record) { r.pull = true })
 	return id
 }
 
-// Comment implements [Fake].
-func (s *Server) Comment(id, by, text string) (commentID string) {
+func (s *store) Comment(id, by, text string) (commentID string) {
 	s.act(id, func(r *record) { commentID = s.addComment(r, by, text).ID })
 	return commentID
 }
 
-// Close implements [Fake]. A duplicate gets GitHub's comment or Jira's link.
-func (s *Server) Close(id string, reason model.CloseReason, original string) {
+// Close gives a duplicate GitHub's comment or Jira's link.
+func (s *store) Close(id string, reason model.CloseReason, original string) {
 	s.act(id, func(r *record) {
 		reason = cmp.Or(reason, model.Completed)
 		if original != "" {
@@ -207,63 +219,56 @@ func (s *Server) Close(id string, reason model.CloseReason, original string) {
 }
 
 // CloseByCommit closes an issue as a commit's "Fixes" line does on GitHub.
-func (s *Server) CloseByCommit(id, commit string) {
+func (s *store) CloseByCommit(id, commit string) {
 	s.Close(id, model.Completed, "")
 	s.act(id, func(r *record) { r.events[len(r.events)-1].commit = commit })
 }
 
-// Reopen implements [Fake].
-func (s *Server) Reopen(id string) {
+func (s *store) Reopen(id string) {
 	s.act(id, func(r *record) {
 		r.status, r.resolution = toDo, ""
 		s.setClosed(r, Member, "")
 	})
 }
 
-// Edit implements [Fake].
-func (s *Server) Edit(id, title, body string) {
+func (s *store) Edit(id, title, body string) {
 	s.act(id, func(r *record) { r.Title, r.Body = cmp.Or(title, r.Title), cmp.Or(body, r.Body) })
 }
 
 // SetLabels replaces an issue's labels.
-func (s *Server) SetLabels(id string, labels ...string) {
+func (s *store) SetLabels(id string, labels ...string) {
 	s.act(id, func(r *record) { r.Labels = labels })
 }
 
-// Assign implements [Fake].
-func (s *Server) Assign(id, login string) {
+func (s *store) Assign(id, login string) {
 	s.act(id, func(r *record) { r.Assignees = append([]string{login}, r.Assignees...) })
 }
 
-// Lock implements [Fake]. Jira has no lock, so there the bot loses the right to comment.
-func (s *Server) Lock(id string) { s.act(id, func(r *record) { r.Locked = true }) }
+// Lock takes away the bot's right to comment in Jira, which has no lock.
+func (s *store) Lock(id string) { s.act(id, func(r *record) { r.Locked = true }) }
 
-// Move implements [Fake].
-func (s *Server) Move(id string) string {
+func (s *store) Move(id string) string {
 	_, other := s.homes()
 	return s.moveTo(other, id)
 }
 
-// MoveBack implements [Fake].
-func (s *Server) MoveBack(id string) string {
+func (s *store) MoveBack(id string) string {
 	home, _ := s.homes()
 	return s.moveTo(home, id)
 }
 
-func (s *Server) moveTo(home, id string) (newID string) {
+func (s *store) moveTo(home, id string) (newID string) {
 	s.act(id, func(r *record) {
 		r.former = append(r.former, r.place)
-		s.settle(r, home)
+		s.assignNumber(r, home)
 		newID = r.ID
 	})
 	return newID
 }
 
-// Delete implements [Fake].
-func (s *Server) Delete(id string) { s.act(id, func(r *record) { r.deleted = true }) }
+func (s *store) Delete(id string) { s.act(id, func(r *record) { r.deleted = true }) }
 
-// Block implements [Fake].
-func (s *Server) Block(text string) string {
+func (s *store) Block(text string) string {
 	if s.kind == GitHub {
 		return fenced(text)
 	}
@@ -271,3 +276,15 @@ func (s *Server) Block(text string) string {
 }
 
 func fenced(text string) string { return "````\n" + text + "\n````" }
+
+func (s *store) lock() (unlock func()) {
+	s.mu.Lock()
+	return s.mu.Unlock
+}
+
+func (s *store) SetClock(now func() time.Time) {
+	defer s.lock()()
+	s.now = now
+}
+
+func (s *store) Kind() Kind { return s.kind }

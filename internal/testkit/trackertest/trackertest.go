@@ -15,7 +15,7 @@ import (
 	"github.com/dejabug/dejabug/trackers"
 )
 
-// A Kind is a sort of tracker. It is also the tracker's name in its config.
+// A Kind is a type of tracker. It is also the tracker's name in its config.
 type Kind string
 
 // The kinds.
@@ -65,7 +65,7 @@ type Fake interface {
 	// count each file that has changed since the last call of any method.
 	Writes() int
 
-	// Open, Comment and the rest are a person's acts. Open and Comment return the new id.
+	// Open, Comment and the rest are a person's actions. Open and Comment return the new id.
 	Open(by, title, body string) string
 	Comment(id, by, text string) string
 	// Close takes the original's id if reason is model.Duplicate.
@@ -110,10 +110,10 @@ type Comment struct {
 	Created          time.Time
 }
 
-// A Fault is what befalls one request.
+// A Fault is what goes wrong with one request.
 type Fault int
 
-// The faults. The first three after None strike when the write has been applied.
+// The faults. The first three after None occur after the write has been applied.
 const (
 	None           Fault = iota
 	LoseReply            // the connection drops
@@ -147,7 +147,7 @@ type Write struct {
 
 // Faults says how a server misbehaves. The zero value is a healthy server.
 type Faults struct {
-	// Writes and Reads strike the next requests of their sort, one each.
+	// Writes and Reads apply to the next requests of their kind, one each.
 	Writes, Reads []Fault
 	// Before is called ahead of each write, and can name its fault if Writes is
 	// empty. After is called once a write was applied, ahead of the reply. Both
@@ -193,7 +193,7 @@ func New(t testing.TB, kind Kind) Fake {
 	return newServer(t, kind)
 }
 
-// Each runs test once for each kind, side by side.
+// Each runs test once for each kind, in parallel.
 func Each(t *testing.T, kinds []Kind, test func(t *testing.T, fake Fake)) {
 	t.Helper()
 	for _, kind := range kinds {
