@@ -2,23 +2,18 @@ package state
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
-	"errors"
 
 	"github.com/dejabug/dejabug/internal/model"
 )
 
+// setting leaves into as it is if the setting is not stored.
 func (s *Store) setting(ctx context.Context, name string, into any) error {
-	var body []byte
-	err := s.db.QueryRowContext(ctx, `SELECT body FROM settings WHERE name = $1`, name).Scan(&body)
-	switch {
-	case errors.Is(err, sql.ErrNoRows):
-		return nil
-	case err == nil:
-		err = json.Unmarshal(body, into)
+	r := &reader{ctx: ctx, from: s.db}
+	for _, body := range column[[]byte](r, `SELECT body FROM settings WHERE name = $1`, name) {
+		r.check(json.Unmarshal(body, into))
 	}
-	return s.failed("read the "+name, err)
+	return s.failed("read the "+name, r.err)
 }
 
 const upsertSetting = `INSERT INTO settings (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = excluded.body`

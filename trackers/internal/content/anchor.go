@@ -2,6 +2,7 @@ package content
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,10 +31,7 @@ func quote(s string) string {
 }
 
 func formatAnchor(f fingerprint.Failure) string {
-	var cause []string
-	for line := range strings.Lines(f.Cause) {
-		cause = append(cause, quote(line))
-	}
+	cause := formatEach(slices.Collect(strings.Lines(f.Cause)), quote)
 	if cause == nil {
 		cause = []string{`""`}
 	}

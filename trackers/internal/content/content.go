@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -59,12 +60,7 @@ type Block struct {
 
 // Marked reports whether text carries the marker of any instance, trusted or not.
 func (f Format) Marked(text string) bool {
-	for _, tag := range f.tagged(text).Tags {
-		if marker.Is(tag.Text) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(f.tagged(text).Tags, func(tag markup.Part) bool { return marker.Is(tag.Text) })
 }
 
 // tagged parses text only if it may hold a tag.
@@ -207,10 +203,7 @@ func (f Format) Quotes(text string) []string {
 
 // Prose returns the lines of text that start outside quotes and code.
 func (f Format) Prose(text string) string {
-	var lines []string
-	for _, line := range f.Parse(text).Lines {
-		lines = append(lines, strings.TrimSpace(line.Text))
-	}
+	lines := formatEach(f.Parse(text).Lines, func(line markup.Part) string { return strings.TrimSpace(line.Text) })
 	return strings.Join(lines, "\n")
 }
 

@@ -87,10 +87,7 @@ func (p page) summary() string {
 	if r.Changes > 0 {
 		lead += ", on " + humanize.Count(r.Changes, "pull request")
 	}
-	sentences := []string{p.Bold(p.text(lead + "."))}
-	for _, finding := range first(r.Findings, p.entries) {
-		sentences = append(sentences, p.text(finding))
-	}
+	sentences := append([]string{p.Bold(p.text(lead + "."))}, formatEach(first(r.Findings, p.entries), p.text)...)
 	var facts []string
 	if !r.First.IsZero() && !r.Latest.IsZero() {
 		facts = append(facts, fmt.Sprintf("First seen %s, latest %s UTC.", r.First.UTC().Format(stamp), r.Latest.UTC().Format(stamp)))
@@ -209,16 +206,23 @@ func (p page) place(s model.Sighting) string {
 	return join(", ", run, p.code(file), p.code(s.Failure.Member), line)
 }
 
-func (p page) subjects() string {
-	all := len(p.r.Subjects) + p.r.MoreSubjects
-	if p.LinksOnly || all < 2 {
+// list shows the first of the items under a label, and counts the others. omitted counts those that items lacks.
+func (p page) list(label string, items []string, omitted int) string {
+	if len(items)+omitted == 0 {
 		return ""
 	}
-	var items []string
-	for _, subject := range first(p.r.Subjects, p.entries) {
-		items = append(items, p.code(subject))
+	shown := first(items, p.entries)
+	if more := len(items) + omitted - len(shown); more > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more", more))
 	}
-	return paragraphs(p.Bold("Affected:"), p.List(append(items, more(all-len(items))...)))
+	return paragraphs(p.Bold(label), p.List(shown))
+}
+
+func (p page) subjects() string {
+	if p.LinksOnly || len(p.r.Subjects)+p.r.MoreSubjects < 2 {
+		return ""
+	}
+	return p.list("Affected:", formatEach(p.r.Subjects, p.code), p.r.MoreSubjects)
 }
 
 func (p page) jobs() string {
@@ -249,14 +253,11 @@ func (p page) jobs() string {
 func (p page) table(rows [][]string) string {
 	kept := make([][]string, len(rows))
 	for column := range rows[0] {
-		used := false
-		for _, row := range rows[1:] {
-			used = used || row[column] != ""
+		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
+			continue
 		}
 		for i, row := range rows {
-			if used {
-				kept[i] = append(kept[i], row[column])
-			}
+			kept[i] = append(kept[i], row[column])
 		}
 	}
 	if kept[0] == nil {
@@ -268,14 +269,8 @@ func (p page) table(rows [][]string) string {
 func (p page) history() string {
 	const maxDays = 31
 	var days, onset string
-	var counts []string
-	hit := false
-	for _, n := range p.r.Days[max(0, len(p.r.Days)-maxDays):] {
-		counts = append(counts, strconv.Itoa(n))
-		hit = hit || n > 0
-	}
-	if hit && len(counts) > 1 {
-		days = p.labelled("Hits by day, up to "+p.r.To.UTC().Format(time.DateOnly), p.Code(strings.Join(counts, " ")))
+	if counts := p.r.Days[max(0, len(p.r.Days)-maxDays):]; len(counts) > 1 && slices.Max(counts) > 0 {
+		days = p.labelled("Hits by day, up to "+p.r.To.UTC().Format(time.DateOnly), p.Code(strings.Join(formatEach(counts, strconv.Itoa), " ")))
 	}
 	if o := p.r.Onset; o != nil {
 		onset = "between " + p.code(short(o.LastGood)) + " and " + p.code(short(o.FirstBad))
@@ -311,17 +306,8 @@ func (p page) relation(r model.Relation) string {
 }
 
 func (p page) relations() string {
-	list := func(label string, relations []model.Relation) string {
-		if len(relations) == 0 {
-			return ""
-		}
-		var items []string
-		for _, r := range first(relations, p.entries) {
-			items = append(items, p.relation(r))
-		}
-		return paragraphs(p.Bold(label), p.List(append(items, more(len(relations)-len(items))...)))
-	}
-	return paragraphs(list("Folded into this issue:", p.r.Folded), list("Possibly related:", p.r.Related))
+	folded, related := formatEach(p.r.Folded, p.relation), formatEach(p.r.Related, p.relation)
+	return paragraphs(p.list("Folded into this issue:", folded, 0), p.list("Possibly related:", related, 0))
 }
 
 func (p page) verdict() string {
@@ -386,9 +372,10 @@ func (p page) footer() string {
 
 func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
 
-func more(n int) []string {
-	if n <= 0 {
-		return nil
+// formatEach formats every entry of a list.
+func formatEach[T any](list []T, format func(T) string) (texts []string) {
+	for _, entry := range list {
+		texts = append(texts, format(entry))
 	}
-	return []string{fmt.Sprintf("and %d more", n)}
+	return texts
 }

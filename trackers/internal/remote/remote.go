@@ -4,15 +4,13 @@ package remote
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
 	"time"
 
+	gh "github.com/google/go-github/v60/github"
 	"golang.org/x/time/rate"
 
 	"github.com/dejabug/dejabug/internal/httpclient"
@@ -101,14 +99,10 @@ func (m *Memo[T]) Get(ctx context.Context, ask func(context.Context) (T, error))
 	return m.value, err
 }
 
-// VerifySignature checks a signature of the form sha256=HEX. The libraries' own checks
-// accept SHA-1, and anything at all under an empty secret.
+// VerifySignature checks a signature of the form sha256=HEX. The library's check alone
+// accepts SHA-1, and anything at all under an empty secret.
 func VerifySignature(signature string, body []byte, secret string) error {
-	digits, ok := strings.CutPrefix(signature, "sha256=")
-	given, err := hex.DecodeString(digits)
-	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write(body)
-	if secret == "" || !ok || err != nil || !hmac.Equal(given, mac.Sum(nil)) {
+	if secret == "" || !strings.HasPrefix(signature, "sha256=") || gh.ValidateSignature(signature, body, []byte(secret)) != nil {
 		return backend.ErrSignature
 	}
 	return nil
