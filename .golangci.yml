@@ -14,6 +14,7 @@ linters:
     - errname
     - errorlint
     - gocheckcompilerdirectives
+    - gochecksumtype
     - gocritic
     - intrange
     - makezero

@@ -9,7 +9,7 @@ import (
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reconcile"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
 // webhooks handles POST /webhooks/github, /webhooks/jira and /webhooks/slack.
@@ -17,19 +17,19 @@ func (b *Bot) webhooks() http.Handler { return command.Webhooks(b.app, b.log, b.
 
 // carryOutCommands polls for commands and carries out those that wait. It adds
 // what their rescans find to newRuns, and returns the history as they left it.
-func (c *cycle) carryOutCommands(ctx context.Context, session *reconcile.Session, history *triage.History, now time.Time,
-	newRuns *int) (*triage.History, time.Time, error) {
+func (c *cycle) carryOutCommands(ctx context.Context, session *reconcile.Session, runs *history.History, now time.Time,
+	newRuns *int) (*history.History, time.Time, error) {
 	stale := false
 	commands := &command.Cycle{App: c.app, Tools: c.Tools, Session: session, Log: c.log}
-	commands.Runs = func(ctx context.Context) (*triage.History, time.Time, error) {
+	commands.Runs = func(ctx context.Context) (*history.History, time.Time, error) {
 		if stale {
 			fresh, clock, err := c.app.History(ctx, c.Tools, c.asOf())
 			if err != nil {
 				return nil, now, err
 			}
-			history, now, stale = fresh, clock, false
+			runs, now, stale = fresh, clock, false
 		}
-		return history, now, nil
+		return runs, now, nil
 	}
 	commands.Rescan = func(ctx context.Context, what ingest.Rescan, received time.Time) (scan model.Scan, err error) {
 		// For a bare rescan, any ingest that began after it is enough.
@@ -53,14 +53,14 @@ func (c *cycle) carryOutCommands(ctx context.Context, session *reconcile.Session
 		return scan, nil
 	}
 	if err := commands.CarryOut(ctx); err != nil {
-		return history, now, err
+		return runs, now, err
 	}
 	return commands.Runs(ctx)
 }
 
 // answerCommands sends the pending answers.
-func (c *cycle) answerCommands(ctx context.Context, session *reconcile.Session, history *triage.History, now time.Time) error {
+func (c *cycle) answerCommands(ctx context.Context, session *reconcile.Session, runs *history.History, now time.Time) error {
 	commands := &command.Cycle{App: c.app, Tools: c.Tools, Session: session, Log: c.log}
-	commands.Runs = func(context.Context) (*triage.History, time.Time, error) { return history, now, nil }
+	commands.Runs = func(context.Context) (*history.History, time.Time, error) { return runs, now, nil }
 	return commands.Answer(ctx)
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reconcile"
+	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/triage/lifecycle"
 	"github.com/dejabug/dejabug/state"
 )
 
@@ -109,7 +111,7 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 		return err
 	}
 	c.began = time.Now()
-	history, now, err := c.catchUp(ctx, &result.NewRuns)
+	runs, now, err := c.catchUp(ctx, &result.NewRuns)
 	if err != nil {
 		return err
 	}
@@ -127,23 +129,23 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 	if err := store.SetHealth(ctx, c.health); err != nil {
 		return err
 	}
-	if history, now, err = c.carryOutCommands(ctx, session, history, now, &result.NewRuns); err != nil {
+	if runs, now, err = c.carryOutCommands(ctx, session, runs, now, &result.NewRuns); err != nil {
 		return err
 	}
 	down := map[string]bool{}
 	for name, source := range c.health.Sources {
 		down[name] = source.Error != ""
 	}
-	plan, err := session.Deliver(ctx, triage.Input{History: history, Now: now, Down: down})
+	plan, err := session.Deliver(ctx, triage.Input{History: runs, Now: now, Conditions: lifecycle.Conditions{Down: down}})
 	if err != nil {
 		return err
 	}
-	var held []triage.Verdict
-	held, result.MoreHeld = plan.Top(mostHeld, bugstate.Held, bugstate.Waiting, bugstate.Due)
+	var held []service.Verdict
+	held, result.MoreHeld = service.BugsOf(plan).Top(mostHeld, bugstate.Held, bugstate.Waiting, bugstate.Due)
 	for _, v := range held {
 		result.Held = append(result.Held, Held{v.ID, v.Title, v.Reason})
 	}
-	if err := c.answerCommands(ctx, session, history, now); err != nil {
+	if err := c.answerCommands(ctx, session, runs, now); err != nil {
 		return err
 	}
 	pause, err := store.Pause(ctx)

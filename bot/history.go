@@ -6,7 +6,7 @@ import (
 
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
 // notifyingStore is a store that calls saving before each save.
@@ -22,7 +22,7 @@ func (w notifyingStore) Save(ctx context.Context, r model.Reading) error {
 
 // catchUp reads what is new in the sources, and returns the history and the policy's clock.
 // The history is loaded while the sources are listed, and that load is cancelled at the first new run.
-func (c *cycle) catchUp(ctx context.Context, newRuns *int) (history *triage.History, now time.Time, err error) {
+func (c *cycle) catchUp(ctx context.Context, newRuns *int) (runs *history.History, now time.Time, err error) {
 	early, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if c.queue.Load() != nil {
@@ -33,7 +33,7 @@ func (c *cycle) catchUp(ctx context.Context, newRuns *int) (history *triage.Hist
 	go func() {
 		defer close(loaded)
 		defer recovered(&earlyErr)
-		history, now, earlyErr = c.app.History(early, c.Tools, c.asOf())
+		runs, now, earlyErr = c.app.History(early, c.Tools, c.asOf())
 	}()
 	*newRuns, err = c.ingest(ctx, ingest.Rescan{}, cancel)
 	<-loaded
@@ -41,7 +41,7 @@ func (c *cycle) catchUp(ctx context.Context, newRuns *int) (history *triage.Hist
 	case err != nil:
 		return nil, time.Time{}, err
 	case earlyErr == nil && early.Err() == nil:
-		return history, now, nil
+		return runs, now, nil
 	}
 	return c.app.History(ctx, c.Tools, c.asOf())
 }

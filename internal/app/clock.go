@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
 // Under the real clock, runs may start this far ahead of it: a log's stamps can be in any time zone.
@@ -21,7 +21,7 @@ type AsOf struct {
 func (a AsOf) Pinned() bool { return a.Latest || !a.Time.IsZero() }
 
 // History reads the runs that count at the given clock, and returns that clock's time.
-func (a *App) History(ctx context.Context, tools Tools, asOf AsOf) (*triage.History, time.Time, error) {
+func (a *App) History(ctx context.Context, tools Tools, asOf AsOf) (*history.History, time.Time, error) {
 	facts, err := a.Store.Facts(ctx, tools.Fingerprinter)
 	if err != nil {
 		return nil, time.Time{}, err
@@ -39,5 +39,5 @@ func (a *App) History(ctx context.Context, tools Tools, asOf AsOf) (*triage.Hist
 		now = time.Now().Truncate(time.Second)
 		until = now.Add(maxAhead)
 	}
-	return triage.NewHistory(facts, until), now.UTC(), nil
+	return history.New(facts, until), now.UTC(), nil
 }

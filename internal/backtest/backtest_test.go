@@ -14,7 +14,7 @@ import (
 	"github.com/dejabug/dejabug/internal/backtest"
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 var monday = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
@@ -111,7 +111,7 @@ func TestABugsLife(t *testing.T) {
 	for _, d := range r.Days {
 		open = append(open, d.Open)
 	}
-	if !slices.Equal(open, []int{1, 1, 1, 0, 1}) || r.NewRuns != 25 || r.Coverage != (triage.Coverage{Failed: 6, Explained: 6, Tracked: 6, Share: 1}) {
+	if !slices.Equal(open, []int{1, 1, 1, 0, 1}) || r.NewRuns != 25 || r.Coverage != (service.Coverage{Failed: 6, Explained: 6, Tracked: 6, Share: 1}) {
 		t.Errorf("open by day %v, %d runs, %+v", open, r.NewRuns, r.Coverage)
 	}
 	if entries, _ := os.ReadDir(f.dir); len(entries) != 2 {

@@ -9,7 +9,10 @@ import (
 
 	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/triage/history"
+	"github.com/dejabug/dejabug/internal/triage/lifecycle"
 )
 
 const day = 24 * time.Hour
@@ -23,13 +26,13 @@ type Result struct {
 	To     time.Time `json:"to,omitzero"`
 	Cycles int       `json:"cycles"`
 	// Coverage judges each run by what was known at the end of its day.
-	triage.Coverage
+	service.Coverage
 	Issues []Issue `json:"issues"`
 	// Days holds each day (UTC) that had a cycle.
 	Days     []Day `json:"days"`
 	MostOpen int   `json:"most_open"`
 	// Held lists the bugs that a cap or a missing approval still holds back at the end.
-	Held []triage.Verdict `json:"held"`
+	Held []service.Verdict `json:"held"`
 }
 
 // An Issue is one that would have been filed.
@@ -60,7 +63,7 @@ type replay struct {
 	Result
 	past    *Past
 	planner *triage.Planner
-	history *triage.History
+	history *history.History
 	records model.Records
 	// plan is the newest, and unjudged the runs that Coverage does not hold yet.
 	plan     *triage.Plan
@@ -73,10 +76,10 @@ type replay struct {
 // Replay runs a cycle at each tick of the schedule that has a new run, or work
 // that a cap or comment_every put off. Progress may be nil.
 func Replay(ctx context.Context, past *Past, planner *triage.Planner, schedule cron.Schedule, progress func(done, total int)) (*Result, error) {
-	r := &replay{past: past, planner: planner.ForReplay(), history: triage.NewHistory(model.Facts{}, time.Time{}), place: map[string]int{}}
+	r := &replay{past: past, planner: planner.ForReplay(), history: history.New(model.Facts{}, time.Time{}), place: map[string]int{}}
 	r.Result = Result{
-		NewRuns: len(past.Runs), Coverage: triage.Coverage{Share: 1},
-		Actions: []model.Write{}, Issues: []Issue{}, Days: []Day{}, Held: []triage.Verdict{},
+		NewRuns: len(past.Runs), Coverage: service.Coverage{Share: 1},
+		Actions: []model.Write{}, Issues: []Issue{}, Days: []Day{}, Held: []service.Verdict{},
 	}
 	var wake time.Time
 	for runs := past.Runs; len(runs) > 0 || !wake.IsZero(); {
@@ -103,14 +106,14 @@ func Replay(ctx context.Context, past *Past, planner *triage.Planner, schedule c
 		r.cycle(now)
 		today.Filed, today.Open = today.Filed+len(r.Issues)-filed, r.open
 		r.MostOpen = max(r.MostOpen, r.open)
-		wake = r.plan.PutOffUntil()
+		wake = r.plan.NextDue
 		if progress != nil {
 			progress(len(past.Runs)-len(runs), len(past.Runs))
 		}
 	}
 	if r.plan != nil {
 		r.judgeRuns()
-		r.Held = r.plan.Verdicts(bugstate.Held, bugstate.Waiting)
+		r.Held = service.BugsOf(r.plan).Verdicts(bugstate.Held, bugstate.Waiting)
 	}
 	return &r.Result, nil
 }
@@ -140,19 +143,19 @@ func (r *replay) startCycle(now time.Time) *Day {
 
 func (r *replay) judgeRuns() {
 	for _, run := range r.unjudged {
-		r.plan.Cover(&r.Coverage, run)
+		service.BugsOf(r.plan).Cover(&r.Coverage, run)
 	}
 	r.unjudged = r.unjudged[:0]
 }
 
 // cycle plans and writes until the plan asks for nothing more, as a real cycle does.
 func (r *replay) cycle(now time.Time) {
-	in := triage.Input{History: r.history, Now: now, Down: r.past.down}
+	in := triage.Input{History: r.history, Now: now, Conditions: lifecycle.Conditions{Down: r.past.down}}
 	sent := map[string]bool{}
 	for again := true; again; {
 		in.Records = r.records.Clone()
 		r.plan = r.planner.Plan(in)
-		r.records.Apply(model.Change{Bugs: r.plan.Pins()})
+		r.records.Apply(model.Change{Bugs: r.plan.Identity.NewPins()})
 		again = false
 		for _, a := range r.plan.Actions {
 			if sent[a.Key] {
@@ -176,7 +179,7 @@ func (r *replay) write(a model.Action) {
 	case model.Create:
 		made = model.Issue{ID: fmt.Sprint(len(r.Issues) + 1), Created: a.At}
 		made.Key = "issue " + made.ID
-		r.records.Apply(model.Change{Bugs: r.plan.Fix(a.Bug)})
+		r.records.Apply(model.Change{Bugs: r.plan.Identity.Pin(a.Bug)})
 		r.place[made.ID] = len(r.Issues)
 		r.Issues = append(r.Issues, Issue{Bug: a.Bug, Title: a.Title, Tracker: a.Tracker, Filed: a.At, Signatures: a.Marker.Signatures})
 		r.open++

@@ -13,7 +13,7 @@ import (
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reconcile"
 	"github.com/dejabug/dejabug/internal/service"
-	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
 // A Cycle is one cycle's work on commands. Its caller holds the lease. Its
@@ -25,7 +25,7 @@ type Cycle struct {
 	Session *reconcile.Session
 	Log     *slog.Logger
 	// Runs returns the runs on record, and the policy's clock.
-	Runs func(ctx context.Context) (*triage.History, time.Time, error)
+	Runs func(ctx context.Context) (*history.History, time.Time, error)
 	// Rescan reads the sources for a command that was received at the given time.
 	Rescan func(ctx context.Context, what ingest.Rescan, received time.Time) (model.Scan, error)
 

@@ -138,11 +138,7 @@ func (c *Cycle) find(v *service.View, on model.Comment, name string) (string, er
 		// The address of a comment names its issue.
 		name = strings.TrimSuffix(name[:strings.IndexAny(name+"#", "?#")], "/")
 	}
-	bug, err := v.Find(name)
-	if err != nil {
-		return "", service.MistakeError(err.Error())
-	}
-	return bug, nil
+	return v.Find(name)
 }
 
 // trackerFor returns the tracker that an issue's name points to, else that of the thread.

@@ -166,14 +166,7 @@ func stateReason(v *service.View, name string) model.Line {
 	if err != nil {
 		return nil
 	}
-	reason, issue := v.Verdict(id).Reason, v.IssueOf(id)
-	if issue == nil {
-		return present.Line(reason)
-	}
-	if before, after, ok := strings.Cut(reason, issue.Key); ok {
-		return present.Line(before, present.IssueLink(issue), after)
-	}
-	return present.Line(reason, " Its issue is ", present.IssueLink(issue), ".")
+	return v.Reason(id)
 }
 
 var pullAddress = regexp.MustCompile(`^https?://[^/]+/([^/]+/[^/]+)/pull/(\d+)(?:[/?#]|$)`)

@@ -109,7 +109,7 @@ rules:
 	net := model.Route{
 		Name: "net", Source: "logs", Job: "e2e*", Subject: "^Net", Message: "dns", Infra: true, Tracker: "files",
 		Placement: model.Placement{Labels: []string{"network"}, Assignees: []string{"ops"}, Component: "Net"},
-		Threshold: 4, MaxNewPerCycle: 1, MaxOpen: 2,
+		Override:  model.Override{Threshold: new(4)}, MaxNewPerCycle: 1, MaxOpen: 2,
 	}
 	net2 := net
 	net2.Name = "net2"
@@ -117,7 +117,7 @@ rules:
 		Threshold: 1, Window: 3650 * day, MinRate: 0.05, Approval: true, StormSize: 8,
 		ReopenWithin: 36 * time.Hour, ReopenGrace: 26 * time.Hour, CloseAfter: 90 * time.Minute,
 		CodeOwners: "* @ops\n", Trackers: []string{"files"},
-		Jobs: []model.JobPolicy{{Job: "nightly-*", Threshold: 2, MinRate: 0.5}}, Routes: []model.Route{net, net2},
+		Jobs: []model.JobPolicy{{Job: "nightly-*", Override: model.Override{Threshold: new(2), MinRate: new(0.5)}}}, Routes: []model.Route{net, net2},
 	}
 	if diff := cmp.Diff(want, c.Policy()); diff != "" {
 		t.Errorf("policy (-want +got):\n%s", diff)
@@ -134,9 +134,15 @@ rules:
 	}
 }
 
+<<<<<<< HEAD
 func TestZeroRateOverridesThePolicy(t *testing.T) {
 	jobs := mustLoad(t, t.TempDir(), minimal+"policy: {min_rate: 0.5, jobs: [{job: a, min_rate: 0}, {job: b}]}").Policy().Jobs
 	if jobs[0].MinRate <= 0 || jobs[0].MinRate > 1e-9 || jobs[1].MinRate != 0 {
+=======
+func TestZeroRateLiftsThePolicys(t *testing.T) {
+	jobs := mustLoad(t, t.TempDir(), least+"policy: {min_rate: 0.5, jobs: [{job: a, min_rate: 0}, {job: b}]}").Policy().Jobs
+	if jobs[0].MinRate == nil || *jobs[0].MinRate != 0 || jobs[1].MinRate != nil {
+>>>>>>> bb9f431 (Split the planner into stages, with typed reasons)
 		t.Errorf("jobs = %+v, want a rate that all meet, and none", jobs)
 	}
 }

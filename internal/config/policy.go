@@ -143,14 +143,14 @@ func (c *Config) Policy() model.Policy {
 		out.Trackers = append(out.Trackers, c.Trackers[i].Name)
 	}
 	for _, j := range p.Jobs {
-		out.Jobs = append(out.Jobs, model.JobPolicy{Job: j.Job, Threshold: orZero(j.Threshold), MinRate: j.rateOver(p.MinRate)})
+		out.Jobs = append(out.Jobs, model.JobPolicy{Job: j.Job, Override: model.Override(j.Thresholds)})
 	}
 	for _, r := range c.Routes {
 		out.Routes = append(out.Routes, model.Route{
 			Name: r.Name, Source: r.Source, Job: r.Job, Subject: r.Subject, Message: r.Message, Infra: r.Infra,
-			Tracker:   r.Tracker,
-			Placement: model.Placement{Labels: r.Labels, Assignees: r.Assignees, Component: r.Component},
-			Threshold: orZero(r.Threshold), MinRate: r.rateOver(p.MinRate),
+			Tracker:        r.Tracker,
+			Placement:      model.Placement{Labels: r.Labels, Assignees: r.Assignees, Component: r.Component},
+			Override:       model.Override(r.Thresholds),
 			MaxNewPerCycle: orZero(r.MaxNewPerCycle), MaxOpen: orZero(r.MaxOpen),
 		})
 	}
@@ -165,15 +165,6 @@ func orZero[T any](p *T) T {
 		p = new(T)
 	}
 	return *p
-}
-
-// rateOver returns the rate as the model takes it, where 0 keeps the policy's.
-// So a written 0 that lifts the policy's rate becomes one that every bug meets.
-func (t Thresholds) rateOver(policyRate float64) float64 {
-	if t.MinRate != nil && *t.MinRate == 0 && policyRate > 0 {
-		return math.SmallestNonzeroFloat64
-	}
-	return orZero(t.MinRate)
 }
 
 func (t *Triage) check(check setting.Checker, sources, trackers []string) {

@@ -46,11 +46,16 @@ type Policy struct {
 	Decisions []StatedDecision
 }
 
-// A JobPolicy overrides the thresholds for the jobs that a glob matches. Zero keeps the default.
+// An Override replaces those of the policy's thresholds that it sets.
+type Override struct {
+	Threshold *int
+	MinRate   *float64
+}
+
+// A JobPolicy overrides the thresholds for the jobs that a glob matches.
 type JobPolicy struct {
-	Job       string
-	Threshold int
-	MinRate   float64
+	Job string
+	Override
 }
 
 // A Route claims the bugs that meet all of its conditions; the first route that does wins.
@@ -65,9 +70,8 @@ type Route struct {
 	// Tracker is empty for the first one.
 	Tracker string
 	Placement
-	// Zero keeps the policy's own figure.
-	Threshold      int
-	MinRate        float64
+	Override
+	// Zero sets no cap of the route's own.
 	MaxNewPerCycle int
 	MaxOpen        int
 }

@@ -56,6 +56,8 @@ type Report struct {
 	Owner   string `json:"owner,omitempty"`
 	Why     string `json:"why,omitempty"`
 	Closing string `json:"closing,omitempty"`
+	// WhyHasSample is set if Why gives the figures of the sampled passing runs.
+	WhyHasSample bool `json:"-"`
 }
 
 // A Sighting is a bug's hit in one run. Only a sample carries the failure's text.

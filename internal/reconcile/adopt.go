@@ -45,7 +45,7 @@ func (s *Session) adopt(ctx context.Context, t *target, plan *triage.Plan, bug s
 	}
 	q := t.quoted
 	if q.plan != plan {
-		q.plan, q.bugOf = plan, plan.Match(slices.Concat(q.signatures...))
+		q.plan, q.bugOf = plan, plan.Identity.Match(slices.Concat(q.signatures...))
 	}
 	for i, candidate := range q.issues {
 		quotesIt := slices.ContainsFunc(q.signatures[i], func(sig fingerprint.Signature) bool { return q.bugOf[sig.ID] == bug })
@@ -63,7 +63,7 @@ func (s *Session) adopt(ctx context.Context, t *target, plan *triage.Plan, bug s
 			continue
 		}
 		link := model.Decision{Type: model.Link, Bug: bug, Tracker: t.Name, Issue: issue.ID, Author: model.BotAuthor, At: s.Clock()}
-		return true, s.commit(ctx, model.Change{Bugs: plan.Fix(bug), Decisions: []model.Decision{link}})
+		return true, s.commit(ctx, model.Change{Bugs: plan.Identity.Pin(bug), Decisions: []model.Decision{link}})
 	}
 	return false, nil
 }

@@ -87,8 +87,8 @@ func TestASplitOutlivesTheDatabase(t *testing.T) {
 		w.want("")
 		w.wantState(0, bugstate.Filed, "")
 		w.wantState(1, bugstate.Filed, "")
-		if a, b := w.plan.Verdict(w.id(0)), w.plan.Verdict(w.id(1)); a.Issue == b.Issue {
-			t.Errorf("both bugs have the issue %s", a.Issue)
+		if a, b := w.plan.Bug(w.id(0)), w.plan.Bug(w.id(1)); a.Issue == b.Issue {
+			t.Errorf("both bugs have the issue %s", a.Issue.URL)
 		}
 	})
 }

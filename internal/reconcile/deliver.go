@@ -7,6 +7,7 @@ import (
 
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/triage/report"
 	"github.com/dejabug/dejabug/trackers"
 )
 
@@ -27,7 +28,7 @@ func (s *Session) Deliver(ctx context.Context, in triage.Input) (*triage.Plan, e
 		if err != nil {
 			return nil, err
 		}
-		if err := s.commit(ctx, model.Change{Bugs: plan.Pins()}); err != nil {
+		if err := s.commit(ctx, model.Change{Bugs: plan.Identity.NewPins()}); err != nil {
 			return nil, err
 		}
 		again := false
@@ -55,12 +56,12 @@ func (s *Session) plan(ctx context.Context, in triage.Input) (_ *triage.Plan, er
 		return nil, err
 	}
 	s.planned, s.records = in.Records, in.Records.Clone()
-	in.Tried, in.Blocked, in.Resting = s.tried, map[string]string{}, map[string]bool{}
+	in.Tried, in.Blocked, in.BackingOff = s.tried, map[string]string{}, map[string]bool{}
 	for name, t := range s.targets {
 		in.Blocked[name] = cmp.Or(t.disabled, t.incomplete)
 	}
 	for _, a := range in.Records.Attempts {
-		in.Resting[a.Slot()] = s.backingOff(&a)
+		in.BackingOff[a.Slot()] = s.backingOff(&a)
 	}
 	return s.Planner.Plan(in), nil
 }
@@ -103,7 +104,7 @@ func (s *Session) deliver(ctx context.Context, plan *triage.Plan, a model.Action
 		if adopted, err := s.adopt(ctx, t, plan, a.Bug); adopted || err != nil {
 			return err
 		}
-		fixed = plan.Fix(a.Bug)
+		fixed = plan.Identity.Pin(a.Bug)
 		s.tried = append(s.tried, a.Bug)
 	}
 	if a.Marker != nil {
@@ -119,7 +120,7 @@ func (s *Session) addReport(ctx context.Context, plan *triage.Plan, a *model.Act
 	if old := s.records.Issue(a.Tracker, a.Issue); old != nil && old.Marker.Shown == a.Marker.Shown {
 		return nil
 	}
-	a.Report = plan.Report(a.Bug)
+	a.Report = report.Of(plan, a.Bug)
 	sample := &a.Report.Sample
 	text, err := s.Store.Failure(ctx, sample.Text)
 	sample.Fill(text)

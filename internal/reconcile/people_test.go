@@ -11,7 +11,7 @@ import (
 var acts = []string{"fix", "fix", "fix", "fix", "reject", "duplicate", "reopen", "edit", "comment", "assign", "lock", "move", "move", "move back", "delete"}
 
 // person does something in the tracker.
-func (h *history) person() {
+func (h *simulation) person() {
 	bug := h.rand.IntN(simulatedBugs)
 	issues := h.issuesOf(bug)
 	if len(issues) == 0 {
@@ -62,9 +62,9 @@ func (h *history) person() {
 }
 
 // mayMove reports whether the bot can follow an issue: a file stays in its folder, but no list shows where an issue went.
-func (h *history) mayMove(id string) bool { return h.fake.Server() == nil || h.known(id) }
+func (h *simulation) mayMove(id string) bool { return h.fake.Server() == nil || h.known(id) }
 
-func (h *history) follow(from, to string) {
+func (h *simulation) follow(from, to string) {
 	h.moved = h.fake.Server() != nil
 	h.edited[to], h.closedAsDuplicate[to] = h.edited[from], h.closedAsDuplicate[from]
 	if at, ok := h.closed[from]; ok {
@@ -74,7 +74,7 @@ func (h *history) follow(from, to string) {
 }
 
 // writeIssue has a member report a bug that has no issue yet, now and then.
-func (h *history) writeIssue(bug int) {
+func (h *simulation) writeIssue(bug int) {
 	if h.silenced[bug] || !h.chance(10) {
 		return
 	}
@@ -84,10 +84,10 @@ func (h *history) writeIssue(bug int) {
 }
 
 // lead decides something about a bug that the last plan knew.
-func (h *history) lead() {
+func (h *simulation) lead() {
 	bug := h.rand.IntN(simulatedBugs)
 	other := (bug + 1) % simulatedBugs
-	seen := func(bug int) bool { return h.plan != nil && len(h.plan.Fix(h.id(bug))) > 0 }
+	seen := func(bug int) bool { return h.plan != nil && len(h.plan.Identity.Pin(h.id(bug))) > 0 }
 	merged := slices.IndexFunc(h.db.records.Decisions, func(d model.Decision) bool { return d.Type == model.Merge && d.UndoneAt.IsZero() })
 	switch n := h.rand.IntN(4); {
 	case !seen(bug):

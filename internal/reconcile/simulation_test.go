@@ -23,12 +23,12 @@ const (
 	simulatedSteps = 12
 )
 
-// A history is one seeded run of new failures, people's acts, faults and crashes.
+// A simulation is one seeded run of new failures, people's acts, faults and crashes.
 //
 // In a calm history, lists lag for less than settle and the database is never
 // lost while they do. There no second issue may ever be filed. In the others
 // one may be, and must then be closed.
-type history struct {
+type simulation struct {
 	*world
 	rand *rand.Rand
 	calm bool
@@ -73,9 +73,9 @@ func TestSimulationFailsWithoutTheLookBeforeResending(t *testing.T) {
 	t.Error("resending blindly filed nothing twice, so the simulation proves nothing")
 }
 
-func simulate(t *testing.T, seed int, blind bool) *history {
+func simulate(t *testing.T, seed int, blind bool) *simulation {
 	t.Helper()
-	h := &history{
+	h := &simulation{
 		world: newWorld(t, trackertest.New(t, all[seed%len(all)])), rand: rand.New(rand.NewPCG(uint64(seed), 0)),
 		silenced: map[int]bool{}, closed: map[string]time.Time{}, closedAsDuplicate: map[string]bool{}, edited: map[string]bool{},
 	}
@@ -109,17 +109,17 @@ func simulate(t *testing.T, seed int, blind bool) *history {
 	return h
 }
 
-func (h *history) chance(percent int) bool { return h.rand.IntN(100) < percent }
+func (h *simulation) chance(percent int) bool { return h.rand.IntN(100) < percent }
 
-func (h *history) record(format string, args ...any) {
+func (h *simulation) record(format string, args ...any) {
 	h.events = append(h.events, h.now.Format("01-02 15:04:05 ")+fmt.Sprintf(format, args...))
 }
 
-func (h *history) violated(format string, args ...any) {
+func (h *simulation) violated(format string, args ...any) {
 	h.broken = append(h.broken, fmt.Sprintf(format, args...))
 }
 
-func (h *history) runs() {
+func (h *simulation) runs() {
 	for range h.rand.IntN(3) {
 		bug, n := h.rand.IntN(simulatedBugs), 1+h.rand.IntN(3)
 		h.fail(bug, n)
@@ -127,7 +127,7 @@ func (h *history) runs() {
 	}
 }
 
-func (h *history) idle() {
+func (h *simulation) idle() {
 	switch n := h.rand.IntN(100); {
 	case n < 55:
 		h.wait(time.Duration(h.rand.IntN(4)) * time.Minute)
@@ -140,10 +140,12 @@ func (h *history) idle() {
 	}
 }
 
-func (h *history) known(id string) bool { return h.db.records.Issue(h.policy.Trackers[0], id) != nil }
+func (h *simulation) known(id string) bool {
+	return h.db.records.Issue(h.policy.Trackers[0], id) != nil
+}
 
 // injectFaults sets up what goes wrong in the next cycle.
-func (h *history) injectFaults() {
+func (h *simulation) injectFaults() {
 	if h.chance(25) {
 		h.crashAfter = 1 + h.rand.IntN(20)
 		h.record("a crash at step %d", h.crashAfter)
@@ -171,7 +173,7 @@ func (h *history) injectFaults() {
 	}
 }
 
-func (h *history) faultsNow() trackertest.Faults {
+func (h *simulation) faultsNow() trackertest.Faults {
 	f := trackertest.Faults{RetryAfter: 2 * time.Minute, PageSize: 2 * h.rand.IntN(2), ExpiredToken: h.chance(4)}
 	for range h.rand.IntN(4) {
 		f.Writes = append(f.Writes, []trackertest.Fault{
@@ -197,7 +199,7 @@ func (h *history) faultsNow() trackertest.Faults {
 }
 
 // checkedCycle runs a cycle, and checks that it overrules no person without cause.
-func (h *history) checkedCycle() {
+func (h *simulation) checkedCycle() {
 	before := h.fake.Issues()
 	h.record("the cycle writes: %s", h.cycle())
 	for _, old := range before {
@@ -218,7 +220,7 @@ func (h *history) checkedCycle() {
 }
 
 // recover ends all faults and lets the bot catch up, after which it must be idle.
-func (h *history) recover() {
+func (h *simulation) recover() {
 	if server := h.fake.Server(); server != nil {
 		server.SetFaults(trackertest.Faults{})
 	}
@@ -238,7 +240,7 @@ func (h *history) recover() {
 }
 
 // checkIssues takes, for the bugs that have just failed, the name of their last run.
-func (h *history) checkIssues(last map[int]string) {
+func (h *simulation) checkIssues(last map[int]string) {
 	for bug := range simulatedBugs {
 		issues := h.issuesOf(bug)
 		open := slices.DeleteFunc(slices.Clone(issues), func(i trackertest.Issue) bool { return i.Closed })
@@ -274,7 +276,7 @@ func (h *history) checkIssues(last map[int]string) {
 }
 
 // recentRuns counts the bug's runs that are too new for it to have gone quiet.
-func (h *history) recentRuns(bug int) (n int) {
+func (h *simulation) recentRuns(bug int) (n int) {
 	for _, r := range h.facts.Runs {
 		if len(r.Hits) > 0 && r.Hits[0].Text == int64(bug+1) && h.now.Sub(r.Run.Started) < h.policy.CloseAfter {
 			n++
@@ -284,7 +286,7 @@ func (h *history) recentRuns(bug int) (n int) {
 }
 
 // checkComments finds a comment that says what another said, by its text or by the runs that it announces.
-func (h *history) checkComments() {
+func (h *simulation) checkComments() {
 	for _, issue := range h.fake.Issues() {
 		comments, told := h.comments(issue.ID), map[string]bool{}
 		for i, comment := range comments {

@@ -14,9 +14,11 @@ import (
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/present"
 	"github.com/dejabug/dejabug/internal/reconcile"
 	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/triage/history"
 	"github.com/dejabug/dejabug/trackers"
 )
 
@@ -185,7 +187,7 @@ func (w *world) cycle() string {
 			return
 		}
 		w.db.syncs = maps.Clone(syncs)
-		w.plan, err = s.Deliver(w.t.Context(), triage.Input{History: triage.NewHistory(w.facts, w.now), Now: w.now})
+		w.plan, err = s.Deliver(w.t.Context(), triage.Input{History: history.New(w.facts, w.now), Now: w.now})
 		w.db.syncs = syncs
 	}()
 	if err != nil {
@@ -205,7 +207,7 @@ func (w *world) want(writes string) {
 	w.t.Helper()
 	sorted := func(s string) []string { return slices.Sorted(strings.FieldsSeq(s)) }
 	if got := w.cycle(); !slices.Equal(sorted(got), sorted(writes)) {
-		w.t.Fatalf("the cycle wrote %q, want %q (errors: %v; bugs: %+v)", got, writes, w.errs, w.plan.Verdicts())
+		w.t.Fatalf("the cycle wrote %q, want %q (errors: %v)", got, writes, w.errs)
 	}
 }
 
@@ -260,15 +262,16 @@ func (w *world) wantComment(id, text string) {
 
 func (w *world) wantState(bug int, state bugstate.State, reason string) {
 	w.t.Helper()
-	if v := w.plan.Verdict(w.id(bug)); v.State != state || !strings.Contains(v.Reason, reason) {
-		w.t.Fatalf("bug %d is %s: %s\nwant %s, with %q", bug, v.State, v.Reason, state, reason)
+	b := w.plan.Bug(w.id(bug))
+	if why := present.Sentence(w.plan.Rules.Reasons(b)...); b.State != state || !strings.Contains(why, reason) {
+		w.t.Fatalf("bug %d is %s: %s\nwant %s, with %q", bug, b.State, why, state, reason)
 	}
 }
 
 // decide stores a decision as the service would, and returns a function that undoes it.
 func (w *world) decide(d model.Decision) (undo func()) {
 	d.Author, d.At = "lead", w.now
-	w.db.records.Apply(model.Change{Bugs: slices.Concat(w.plan.Fix(d.Bug), w.plan.Fix(d.Other)), Decisions: []model.Decision{d}})
+	w.db.records.Apply(model.Change{Bugs: slices.Concat(w.plan.Identity.Pin(d.Bug), w.plan.Identity.Pin(d.Other)), Decisions: []model.Decision{d}})
 	d = w.db.records.Decisions[len(w.db.records.Decisions)-1]
 	return func() {
 		d.UndoneBy, d.UndoneAt = "lead", w.now

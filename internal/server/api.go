@@ -85,7 +85,7 @@ func apiRuns(v *request) (any, error) {
 		Subject   string `json:"subject"`
 		Signature string `json:"signature"`
 	}
-	sightings, total := v.snapshot.SomeSightings(id, offset, limit)
+	sightings, total := v.snapshot.Sightings(id, offset, limit)
 	hits := make([]hit, len(sightings))
 	for i, s := range sightings {
 		hits[i] = hit{s.Run, s.File, s.Failure.Line, s.Failure.Subject, s.Failure.Signature}

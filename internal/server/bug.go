@@ -52,15 +52,15 @@ func showBug(v *request) error {
 		return v.redirect("/bugs/" + id)
 	}
 	s := v.snapshot
-	p := bugPage{Heat: s.Heat(id), Variants: subslice(s.AllVariants(id), 0, maxSignatures), Anchor: s.Anchor(id)}
+	p := bugPage{Heat: s.Heat(id), Variants: subslice(s.Variants(id), 0, maxSignatures), Anchor: s.Anchor(id)}
 	if p.Detail, err = s.Detail(v.r.Context(), id); err != nil {
 		return err
 	}
-	_, total := s.SomeSightings(id, 0, 0)
+	_, total := s.Sightings(id, 0, 0)
 	if p.Pager, err = v.paginate(total, runsPerPage); err != nil {
 		return err
 	}
-	p.Sightings, _ = s.SomeSightings(id, p.Pager.offset, runsPerPage)
+	p.Sightings, _ = s.Sightings(id, p.Pager.offset, runsPerPage)
 	p.Excerpt = markVolatile(v.tools.Fingerprinter, p.Report.Sample.Failure)
 	p.History, p.Others, p.Trackers = s.history(p.Decisions, p.Writes, id), s.mergeTargets(p.Detail), v.tools.Policy.Trackers
 	if p.FoldedUnder != "" {

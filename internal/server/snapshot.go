@@ -58,10 +58,10 @@ func newSnapshot(view *service.View, revision state.Revision, read time.Time) *s
 }
 
 func searchable(view *service.View, v *service.Verdict) string {
-	words := slices.Concat([]string{v.Title, v.IssueKey, v.Issue}, view.Parts(v.ID), v.Jobs, v.Signatures)
+	words := slices.Concat([]string{v.Title, v.IssueKey, v.Issue}, view.IDs(v.ID), v.Jobs, v.Signatures)
 	for _, id := range v.Signatures {
-		known, _ := view.Signature(id)
-		words = append(words, known.Example.Subject, known.Example.Message, known.Example.Path)
+		example := view.Example(id)
+		words = append(words, example.Subject, example.Message, example.Path)
 	}
 	return strings.ToLower(strings.Join(words, "\n"))
 }

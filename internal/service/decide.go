@@ -25,7 +25,7 @@ func mistake(format string, args ...any) error { return MistakeError(fmt.Sprintf
 // A Request is a decision as a person puts it.
 type Request struct {
 	Type model.DecisionType
-	// Bug names the bug: see [triage.Plan.Find]. A split may leave it out.
+	// Bug names the bug: see [Bugs.Find]. A split may leave it out.
 	Bug string
 	// Target is the bug to merge into, the signature to split off, or the issue to link to.
 	Target string
@@ -49,10 +49,10 @@ func (v *View) Decide(ctx context.Context, r Request) (model.Decision, error) {
 		r.Bug = r.Target
 	}
 	var err error
-	if d.Bug, err = v.find(r.Bug); err != nil {
+	if d.Bug, err = v.Find(r.Bug); err != nil {
 		return d, err
 	}
-	change := model.Change{Bugs: v.Fix(d.Bug)}
+	change := model.Change{Bugs: v.plan.Identity.Pin(d.Bug)}
 	switch r.Type {
 	case model.Mute:
 	case model.Unmute:
@@ -105,22 +105,22 @@ func (v *View) checkFile(id string) error {
 }
 
 func (v *View) merge(d *model.Decision, change *model.Change, into string) (err error) {
-	if d.Other, err = v.find(into); err != nil {
+	if d.Other, err = v.Find(into); err != nil {
 		return err
 	}
 	if d.Other == d.Bug {
 		return mistake("%s is bug %s already", into, d.Bug)
 	}
 	d.Type = model.Merge
-	change.Bugs = append(change.Bugs, v.Fix(d.Other)...)
+	change.Bugs = append(change.Bugs, v.plan.Identity.Pin(d.Other)...)
 	return nil
 }
 
 // split makes one signature a bug of its own. The anchor of a bug that was merged in takes that whole bug out again.
 func (v *View) split(d *model.Decision, change *model.Change, prefix string) error {
 	var found []string
-	for _, part := range change.Bugs {
-		for _, signature := range part.Signatures {
+	for _, pinned := range change.Bugs {
+		for _, signature := range pinned.Signatures {
 			if prefix != "" && strings.HasPrefix(signature, prefix) {
 				found = append(found, signature)
 			}
@@ -129,13 +129,12 @@ func (v *View) split(d *model.Decision, change *model.Change, prefix string) err
 	if len(found) != 1 {
 		return mistake("%q fits %d of the signatures of bug %s, which are %s", prefix, len(found), d.Bug, strings.Join(v.Verdict(d.Bug).Signatures, ", "))
 	}
-	known, _ := v.Signature(found[0])
 	d.Other = model.BugID(found[0])
 	if anchor := v.Anchor(d.Bug); d.Other == d.Bug || anchor == found[0] {
 		return mistake("%s is the signature that bug %s is named after; split the others off instead", found[0], d.Bug)
 	}
 	member := model.Member{Bug: d.Other, Signatures: found}
-	change.Bugs = append(change.Bugs, model.Bug{Member: member, Example: known.Example})
+	change.Bugs = append(change.Bugs, model.Bug{Member: member, Example: v.Example(found[0])})
 	change.Moves = []model.Member{member}
 	return nil
 }

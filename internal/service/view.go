@@ -1,5 +1,5 @@
-// Package service is where people look at bugs and decide about them. The command
-// line, the slash commands and the triage page all go through it.
+// Package service answers people's questions about bugs and stores their decisions.
+// The command line, the slash commands and the triage page see the plan only through it.
 //
 // It takes no lease and writes to no tracker: a decision is stored, and the next cycle acts on it.
 package service
@@ -12,20 +12,21 @@ import (
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
 // A View is where every bug stands at one moment. It never changes, and is safe for concurrent use.
 type View struct {
-	*triage.Plan
+	Bugs
 	// Now is the policy's clock.
 	Now     time.Time
 	Records *model.Records
 	Health  model.Health
 	Pause   model.Pause
 
-	app     *app.App
-	tools   app.Tools
-	history *triage.History
+	app   *app.App
+	tools app.Tools
+	runs  *history.History
 }
 
 // Look reads the database. With the zero clock it takes the one that the last cycle used.
@@ -41,16 +42,16 @@ func Look(ctx context.Context, a *app.App, asOf app.AsOf) (*View, error) {
 	if !asOf.Pinned() {
 		asOf.Time = health.AsOf
 	}
-	history, now, err := a.History(ctx, tools, asOf)
+	runs, now, err := a.History(ctx, tools, asOf)
 	if err != nil {
 		return nil, err
 	}
-	return Of(ctx, a, tools, history, now)
+	return Of(ctx, a, tools, runs, now)
 }
 
 // Of is Look for runs that have been read already.
-func Of(ctx context.Context, a *app.App, tools app.Tools, history *triage.History, now time.Time) (_ *View, err error) {
-	v := &View{Now: now, app: a, tools: tools, history: history}
+func Of(ctx context.Context, a *app.App, tools app.Tools, runs *history.History, now time.Time) (_ *View, err error) {
+	v := &View{Now: now, app: a, tools: tools, runs: runs}
 	if v.Records, err = a.Store.Records(ctx); err != nil {
 		return nil, err
 	}
@@ -60,7 +61,8 @@ func Of(ctx context.Context, a *app.App, tools app.Tools, history *triage.Histor
 	if v.Pause, err = a.Store.Pause(ctx); err != nil {
 		return nil, err
 	}
-	in := triage.Input{History: history, Records: v.Records, Now: now, Down: map[string]bool{}, Blocked: map[string]string{}, Resting: map[string]bool{}}
+	in := triage.Input{History: runs, Records: v.Records, Now: now}
+	in.Down, in.Blocked, in.BackingOff = map[string]bool{}, map[string]string{}, map[string]bool{}
 	for name, source := range v.Health.Sources {
 		in.Down[name] = source.Error != ""
 	}
@@ -71,15 +73,15 @@ func Of(ctx context.Context, a *app.App, tools app.Tools, history *triage.Histor
 		}
 	}
 	for _, attempt := range v.Stuck() {
-		in.Resting[attempt.Slot()] = attempt.Status == model.Refused
+		in.BackingOff[attempt.Slot()] = attempt.Status == model.Refused
 	}
-	v.Plan = tools.Planner.Plan(in)
+	v.Bugs = BugsOf(tools.Planner.Plan(in))
 	return v, nil
 }
 
 // Again returns a view of the same runs with the records as they are now, as after a decision.
 func (v *View) Again(ctx context.Context) (*View, error) {
-	return Of(ctx, v.app, v.tools, v.history, v.Now)
+	return Of(ctx, v.app, v.tools, v.runs, v.Now)
 }
 
 // Stuck returns the writes that are unanswered or were refused.
@@ -89,16 +91,16 @@ func (v *View) Stuck() []model.Attempt {
 
 // Detail is all that is known of one bug.
 type Detail struct {
-	triage.Verdict
+	Verdict
 	Report *model.Report `json:"report"`
 	// Decisions and Writes are its history, oldest first.
 	Decisions []model.Decision `json:"decisions"`
 	Writes    []model.Write    `json:"writes"`
 }
 
-// Detail returns the bug that a person means by name: see [triage.Plan.Find].
+// Detail returns the bug that a person means by name: see [Bugs.Find].
 func (v *View) Detail(ctx context.Context, name string) (*Detail, error) {
-	id, err := v.find(name)
+	id, err := v.Find(name)
 	if err != nil {
 		return nil, err
 	}
@@ -108,14 +110,14 @@ func (v *View) Detail(ctx context.Context, name string) (*Detail, error) {
 		return nil, err
 	}
 	d.Report.Sample.Fill(text)
-	parts := v.Parts(id)
+	ids := v.IDs(id)
 	for _, decision := range v.Records.Decisions {
-		if slices.Contains(parts, decision.Bug) || slices.Contains(parts, decision.Other) {
+		if slices.Contains(ids, decision.Bug) || slices.Contains(ids, decision.Other) {
 			d.Decisions = append(d.Decisions, decision)
 		}
 	}
-	for _, part := range parts {
-		writes, err := v.app.Store.Journal(ctx, part, time.Time{})
+	for _, id := range ids {
+		writes, err := v.app.Store.Journal(ctx, id, time.Time{})
 		if err != nil {
 			return nil, err
 		}
@@ -123,12 +125,4 @@ func (v *View) Detail(ctx context.Context, name string) (*Detail, error) {
 	}
 	slices.SortStableFunc(d.Writes, func(a, b model.Write) int { return a.At.Compare(b.At) })
 	return d, nil
-}
-
-func (v *View) find(name string) (string, error) {
-	id, err := v.Find(name)
-	if err != nil {
-		return "", MistakeError(err.Error())
-	}
-	return id, nil
 }

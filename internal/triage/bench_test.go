@@ -1,10 +1,11 @@
-package triage
+package triage_test
 
 import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
 
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
@@ -27,7 +28,7 @@ func BenchmarkPlan(b *testing.B) {
 				}
 			}
 			for b.Loop() {
-				b.ReportMetric(float64(len(s.plan(144).Verdicts(Due, Held))), "to-file")
+				b.ReportMetric(float64(len(s.plan(144).Verdicts(bugstate.Due, bugstate.Held))), "to-file")
 			}
 		})
 	}

@@ -1,4 +1,4 @@
-package triage
+package triage_test
 
 import (
 	"fmt"
@@ -9,7 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/service"
 )
 
 func TestAlternatingRunsNeverCloseAnIssue(t *testing.T) {
@@ -58,7 +60,7 @@ func TestABugThatWouldBeClosedAtOnceIsNotFiled(t *testing.T) {
 	s := newStory(t)
 	s.failEach("unit", 0, 3, broken(1))
 	s.passEach("unit", 3, 30)
-	s.wantState(100, broken(1), Quiet, "it seems to be gone: the jobs that it hit have had 30 runs without it since 2026-03-02 02:00 UTC")
+	s.wantState(100, broken(1), bugstate.Quiet, "it seems to be gone: the jobs that it hit have had 30 runs without it since 2026-03-02 02:00 UTC")
 }
 
 func TestEvidenceOfARegression(t *testing.T) {
@@ -156,20 +158,20 @@ func TestSummary(t *testing.T) {
 
 	got := s.plan(336).Summary()
 	for heading, c := range map[string]struct {
-		got  []WeekBug
+		got  []service.WeekBug
 		want []fingerprint.Failure
 	}{
 		"top": {got.Top, []fingerprint.Failure{rising, fresh, held}}, "new": {got.New, []fingerprint.Failure{fresh, held}},
 		"rising": {got.Rising, []fingerprint.Failure{rising}}, "fixed": {got.Fixed, []fingerprint.Failure{fixed}}, "held": {got.Held, []fingerprint.Failure{held}},
 	} {
-		if !slices.EqualFunc(c.got, c.want, func(b WeekBug, f fingerprint.Failure) bool { return b.ID == s.about(336, f).ID }) {
+		if !slices.EqualFunc(c.got, c.want, func(b service.WeekBug, f fingerprint.Failure) bool { return b.ID == s.about(336, f).ID }) {
 			t.Errorf("%s: got %+v, want %+v", heading, c.got, c.want)
 		}
 	}
-	if want := (Coverage{Failed: 22, Explained: 20, Tracked: 17, Share: 20.0 / 22}); got.Coverage != want {
+	if want := (service.Coverage{Failed: 22, Explained: 20, Tracked: 17, Share: 20.0 / 22}); got.Coverage != want {
 		t.Errorf("coverage is %+v, want %+v", got.Coverage, want)
 	}
-	if want := (Endings{Filed: 4, Open: 2, Fixed: 1, Rejected: 1}); got.Issues != want {
+	if want := (service.Endings{Filed: 4, Open: 2, Fixed: 1, Rejected: 1}); got.Issues != want {
 		t.Errorf("issues ended as %+v, want %+v", got.Issues, want)
 	}
 	if len(got.Unexplained) != 2 || !got.Unexplained[0].Started.Equal(hour(334)) {
@@ -186,7 +188,7 @@ func TestScanCountsRunsAndListsEveryOccurrence(t *testing.T) {
 		}
 		return o
 	}
-	got := Scan(signer, []model.Outcome{
+	got := service.Scan(signer, []model.Outcome{
 		outcome("a", model.Failed, broken(1), broken(2), broken(2)), outcome("b", model.Failed, broken(2)),
 		outcome("c", model.Failed), outcome("d", model.Passed, saying(fingerprint.KindError, "the cache is cold")),
 	})

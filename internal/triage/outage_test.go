@@ -1,4 +1,4 @@
-package triage
+package triage_test
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
@@ -229,7 +230,7 @@ func TestAFleetThatAlwaysFailsMuchHasNoOutage(t *testing.T) {
 			s.add(model.Passed, job, h)
 		}
 	}
-	if got := len(s.plan(100).Verdicts(Due, Held)); got != len(flakes) {
+	if got := len(s.plan(100).Verdicts(bugstate.Due, bugstate.Held)); got != len(flakes) {
 		t.Errorf("%d of the %d flakes are to be filed", got, len(flakes))
 	}
 }

@@ -1,4 +1,4 @@
-package triage
+package triage_test
 
 import (
 	"flag"
@@ -13,7 +13,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
 // check runs a property with a fixed seed, unless -rapid.seed gives another.
@@ -60,16 +63,16 @@ func TestThePlanDoesNotDependOnTheOrderOfRuns(t *testing.T) {
 		s.cycle(150)
 		want := s.plan(288)
 
-		history := NewHistory(model.Facts{}, monday)
+		shuffled := history.New(model.Facts{}, monday)
 		for _, at := range rng.Perm(len(s.facts.Runs)) {
 			r := s.facts.Runs[at]
 			r.Hits = slices.Clone(r.Hits)
 			rng.Shuffle(len(r.Hits), func(i, j int) { r.Hits[i], r.Hits[j] = r.Hits[j], r.Hits[i] })
 			if !r.Run.Started.After(hour(288)) {
-				history.Add(r, s.facts.Signatures)
+				shuffled.Add(r, s.facts.Signatures)
 			}
 		}
-		got := want.Plan(Input{History: history, Records: &s.records, Now: hour(288)})
+		got := ask(s.planner().Plan(triage.Input{History: shuffled, Records: &s.records, Now: hour(288)}))
 		if diff := cmp.Diff(want.Actions, got.Actions) + cmp.Diff(want.Verdicts(), got.Verdicts()); diff != "" {
 			t.Fatalf("in order (-) and shuffled (+):\n%s", diff)
 		}
@@ -94,7 +97,7 @@ func TestPlanningAgainAsksOnlyForWhatACapHeldBack(t *testing.T) {
 				t.Fatalf("hour %v: filed %d issues in one cycle", h, len(tried))
 			}
 			for _, a := range s.plan(h).Actions {
-				if v := first.Verdict(a.Bug); a.Type != model.Create || v.State != Held || len(tried) < s.policy.MaxNewPerCycle {
+				if v := first.Verdict(a.Bug); a.Type != model.Create || v.State != bugstate.Held || len(tried) < s.policy.MaxNewPerCycle {
 					t.Fatalf("hour %v: planning again asks for a %s of a bug that was %s: %s", h, a.Type, v.State, a.Reason)
 				}
 			}
@@ -110,10 +113,10 @@ func TestPlanningAgainAsksOnlyForWhatACapHeldBack(t *testing.T) {
 func TestAReplayGroupsAsACycleDoes(t *testing.T) {
 	check(t, func(t *rapid.T) {
 		s, _ := anyStory(t)
-		replaying := s.plan(0).ForReplay()
+		replaying := s.planner().ForReplay()
 		for _, h := range []float64{60, 130, 200, 288} {
 			want := s.plan(h)
-			if diff := cmp.Diff(want.Verdicts(), replaying.Plan(want.in).Verdicts()); diff != "" {
+			if diff := cmp.Diff(want.Verdicts(), ask(replaying.Plan(s.input(h))).Verdicts()); diff != "" {
 				t.Fatalf("hour %v, in a cycle (-) and a replay (+):\n%s", h, diff)
 			}
 			s.cycle(h)

@@ -1,4 +1,4 @@
-package triage
+package triage_test
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
@@ -55,18 +56,18 @@ func TestAJobWhereSomeFlakesAlwaysFailHasNoStorm(t *testing.T) {
 	s.wantWritten(model.Create, 40)
 }
 
-func TestAStormsLead(t *testing.T) {
+func TestAStormsRepresentative(t *testing.T) {
 	s := newStory(t)
 	setUp := saying(fingerprint.KindBuild, "cannot start the database fixture")
 	s.failEach("e2e", 0, 4, append(brokenRange(0, 60), setUp)...)
 	s.cycle(4)
-	s.wantState(4, setUp, Filed, "#1")
+	s.wantState(4, setUp, bugstate.Filed, "#1")
 	lead := s.about(4, setUp).ID
-	s.wantState(4, broken(5), Folded, "In 4 of its 4 runs it was part of a storm of 61 bugs in 4 runs of 1 job from 2026-03-02 00:00 UTC on, and bug "+
+	s.wantState(4, broken(5), bugstate.Folded, "In 4 of its 4 runs it was part of a storm of 61 bugs in 4 runs of 1 job from 2026-03-02 00:00 UTC on, and bug "+
 		lead+" (#1) stands for that storm; outside storms, it hit 0 independent runs in 7 days, and the threshold is 3.")
 
 	s.policy.Storms, s.policy.MaxNewPerCycle, s.policy.MaxOpen = false, 100, 100
-	s.wantState(4, broken(5), Due, "4 independent runs")
+	s.wantState(4, broken(5), bugstate.Due, "4 independent runs")
 }
 
 func TestAFlakeInAStormIsFiledLater(t *testing.T) {
@@ -74,12 +75,12 @@ func TestAFlakeInAStormIsFiledLater(t *testing.T) {
 	s.failEach("e2e", 0, 4, brokenRange(0, 60)...)
 	s.cycle(4)
 	flake := broken(1)
-	if s.about(4, flake).State == Filed {
+	if s.about(4, flake).State == bugstate.Filed {
 		flake = broken(2)
 	}
 	s.failEach("e2e", 30, 3, flake)
-	s.wantState(31, flake, Folded, "outside storms, it hit 2 independent runs")
-	s.wantState(32, flake, Due, "not counted: 4 runs in storms")
+	s.wantState(31, flake, bugstate.Folded, "outside storms, it hit 2 independent runs")
+	s.wantState(32, flake, bugstate.Due, "not counted: 4 runs in storms")
 }
 
 func TestAFiledFlakeDoesNotHideAStorm(t *testing.T) {
@@ -109,7 +110,7 @@ func TestOneCauseInManyTestsIsOneIssueThatListsThem(t *testing.T) {
 	s.failEach("e2e", 0, 3, failures...)
 	s.cycle(3)
 	r := s.plan(3).Report(s.wantWritten(model.Create, 1)[0].Bug)
-	if len(r.Subjects) != reportSubjects || len(r.Subjects)+r.MoreSubjects != 200 {
+	if len(r.Subjects) != 20 || len(r.Subjects)+r.MoreSubjects != 200 {
 		t.Errorf("the issue lists %d tests and counts %d more, want 200 in all", len(r.Subjects), r.MoreSubjects)
 	}
 }
@@ -121,9 +122,9 @@ func TestBugsThatComeTogetherShareAnIssue(t *testing.T) {
 	s.failEach("unit", 12, 3, broken(1))
 	s.cycle(13)
 	s.wantWritten(model.Create, 1)
-	s.wantState(13, crash, Filed, "#1")
-	s.wantState(13, broken(1), Folded, "(#1) in 12 of its 14 runs, so the two share one issue; apart from those, it hit 2 independent runs")
-	s.wantState(14, broken(1), Due, "3 independent runs")
+	s.wantState(13, crash, bugstate.Filed, "#1")
+	s.wantState(13, broken(1), bugstate.Folded, "(#1) in 12 of its 14 runs, so the two share one issue; apart from those, it hit 2 independent runs")
+	s.wantState(14, broken(1), bugstate.Due, "3 independent runs")
 }
 
 func TestARareBugInACommonOnesRunsIsItsOwn(t *testing.T) {

@@ -1,4 +1,4 @@
-package triage
+package triage_test
 
 import (
 	"fmt"
@@ -7,7 +7,18 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/bugstate"
+	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/service"
+	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/triage/history"
+	"github.com/dejabug/dejabug/internal/triage/lifecycle"
+)
+
+const (
+	day  = history.Day
+	week = 7 * day
 )
 
 var (
@@ -85,19 +96,37 @@ func (s *story) failEach(job string, from float64, n int, failures ...fingerprin
 }
 
 // passEach passes n runs, one an hour.
-func (s *story) passEach(job string, from float64, n int, chatter ...fingerprint.Failure) {
+func (s *story) passEach(job string, from float64, n int, noise ...fingerprint.Failure) {
 	for i := range n {
-		s.add(model.Passed, job, from+float64(i), chatter...)
+		s.add(model.Passed, job, from+float64(i), noise...)
 	}
 }
 
-func (s *story) plan(h float64, tried ...string) *Plan {
+// A plan can be asked what the service asks.
+type plan struct {
+	*triage.Plan
+	service.Bugs
+}
+
+func ask(p *triage.Plan) plan { return plan{p, service.BugsOf(p)} }
+
+func (s *story) plan(h float64, tried ...string) plan {
 	s.t.Helper()
-	planner, err := NewPlanner(s.policy, signer)
+	return ask(s.planner().Plan(s.input(h, tried...)))
+}
+
+func (s *story) input(h float64, tried ...string) triage.Input {
+	conditions := lifecycle.Conditions{Down: s.down, Tried: tried}
+	return triage.Input{History: history.New(s.facts, hour(h)), Records: s.records.Clone(), Now: hour(h), Conditions: conditions}
+}
+
+func (s *story) planner() *triage.Planner {
+	s.t.Helper()
+	planner, err := triage.NewPlanner(s.policy, signer)
 	if err != nil {
 		s.t.Fatalf("NewPlanner: %v", err)
 	}
-	return planner.Plan(Input{History: NewHistory(s.facts, hour(h)), Records: s.records.Clone(), Now: hour(h), Down: s.down, Tried: tried})
+	return planner
 }
 
 // cycle writes until the plan asks for no more, and returns what it wrote.
@@ -107,7 +136,7 @@ func (s *story) cycle(h float64) []model.Action {
 	var tried []string
 	for range 10 {
 		plan := s.plan(h, tried...)
-		s.records.Apply(model.Change{Bugs: plan.Pins()})
+		s.records.Apply(model.Change{Bugs: plan.Identity.NewPins()})
 		if len(plan.Actions) == 0 {
 			return s.written[before:]
 		}
@@ -115,7 +144,7 @@ func (s *story) cycle(h float64) []model.Action {
 			id := fmt.Sprint(len(s.records.Issues) + 1)
 			if a.Type == model.Create {
 				tried = append(tried, a.Bug)
-				s.records.Apply(model.Change{Bugs: plan.Fix(a.Bug)})
+				s.records.Apply(model.Change{Bugs: plan.Identity.Pin(a.Bug)})
 			}
 			s.records.Apply(s.records.Outcome(model.Attempt{Action: a}, model.Issue{ID: id, Key: "#" + id, Created: a.At}, a.At))
 			s.written = append(s.written, a)
@@ -144,7 +173,7 @@ func (s *story) wantWritten(t model.ActionType, want int) []model.Action {
 	if len(got) != want {
 		var lines []string
 		for _, a := range got {
-			lines = append(lines, fmt.Sprintf("%s %s: %s", date(a.At), a.Title, a.Reason))
+			lines = append(lines, fmt.Sprintf("%s %s: %s", humanize.Date(a.At), a.Title, a.Reason))
 		}
 		s.t.Fatalf("%d actions of type %s, want %d:\n%s", len(got), t, want, strings.Join(lines, "\n"))
 	}
@@ -152,7 +181,7 @@ func (s *story) wantWritten(t model.ActionType, want int) []model.Action {
 }
 
 // about returns the verdict on a failure's bug.
-func (s *story) about(h float64, f fingerprint.Failure) Verdict {
+func (s *story) about(h float64, f fingerprint.Failure) service.Verdict {
 	s.t.Helper()
 	plan := s.plan(h)
 	id, err := plan.Find(signer.Sign(f).ID)
@@ -162,7 +191,7 @@ func (s *story) about(h float64, f fingerprint.Failure) Verdict {
 	return plan.Verdict(id)
 }
 
-func (s *story) wantState(h float64, f fingerprint.Failure, state State, because string) {
+func (s *story) wantState(h float64, f fingerprint.Failure, state bugstate.State, because string) {
 	s.t.Helper()
 	if v := s.about(h, f); v.State != state || !strings.Contains(v.Reason, because) {
 		s.t.Fatalf("%s is %s: %s\nwant %s: …%s…", v.Title, v.State, v.Reason, state, because)

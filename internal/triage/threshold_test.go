@@ -1,22 +1,22 @@
-package triage
+package triage_test
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"testing"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
 func TestThreshold(t *testing.T) {
 	s := newStory(t)
 	s.failEach("unit", 0, 3, broken(1))
-	s.wantState(1, broken(1), Below, "It hit 2 independent runs in 7 days, and the threshold is 3.")
-	s.wantState(2, broken(1), Due, "It hit 3 independent runs in 7 days, and the threshold is 3; no passing runs were at hand to compare with.")
-	s.wantState(168.5, broken(1), Below, "2 independent runs")
-	s.wantState(200, broken(1), Quiet, "It hit no run in the last 7 days; its last hit was on 2026-03-02 02:00 UTC.")
+	s.wantState(1, broken(1), bugstate.Below, "It hit 2 independent runs in 7 days, and the threshold is 3.")
+	s.wantState(2, broken(1), bugstate.Due, "It hit 3 independent runs in 7 days, and the threshold is 3; no passing runs were at hand to compare with.")
+	s.wantState(168.5, broken(1), bugstate.Below, "2 independent runs")
+	s.wantState(200, broken(1), bugstate.Quiet, "It hit no run in the last 7 days; its last hit was on 2026-03-02 02:00 UTC.")
 }
 
 func TestAPullRequestCountsOnce(t *testing.T) {
@@ -26,12 +26,12 @@ func TestAPullRequestCountsOnce(t *testing.T) {
 	}
 	s.cycles(0, 30)
 	s.wantWritten(model.Create, 0)
-	s.wantState(30, broken(1), Below, "1 independent run in 7 days, and the threshold is 3 (30 runs in all, but those of one pull request count once)")
+	s.wantState(30, broken(1), bugstate.Below, "1 independent run in 7 days, and the threshold is 3 (30 runs in all, but those of one pull request count once)")
 
 	s.fail("unit", 31, broken(1)).Change = "8"
 	other := s.fail("unit", 32, broken(1))
 	other.Change, other.Repo = "7", "https://example.com/another"
-	s.wantState(32, broken(1), Due, "3 independent runs")
+	s.wantState(32, broken(1), bugstate.Due, "3 independent runs")
 }
 
 func TestPlainBugsAreEachFiled(t *testing.T) {
@@ -59,18 +59,18 @@ func TestPlainBugsAreEachFiled(t *testing.T) {
 	}
 }
 
-func TestGates(t *testing.T) {
+func TestJobsAndRoutesHaveThresholdsOfTheirOwn(t *testing.T) {
 	s := newStory(t)
-	s.policy.Jobs = []model.JobPolicy{{Job: "nightly-*", Threshold: 1}, {Job: "busy", MinRate: 0.1}}
-	s.policy.Routes = []model.Route{{Subject: "^" + broken(4).Subject + "$", Threshold: 5}}
+	s.policy.Jobs = []model.JobPolicy{{Job: "nightly-*", Override: model.Override{Threshold: new(1)}}, {Job: "busy", Override: model.Override{MinRate: new(0.1)}}}
+	s.policy.Routes = []model.Route{{Subject: "^" + broken(4).Subject + "$", Override: model.Override{Threshold: new(5)}}}
 	s.fail("nightly-arm", 0, broken(1))
 	s.failEach("busy", 0, 3, broken(2))
 	s.passEach("busy", 3, 37)
 	s.failEach("unit", 0, 4, broken(4))
-	s.wantState(40, broken(1), Due, "the threshold is 1")
-	s.wantState(40, broken(2), Below, "that is 7.5% of 40 runs, and the minimum is 10%")
-	s.wantState(29, broken(2), Due, "that is 10% of 30 runs")
-	s.wantState(40, broken(4), Below, "the threshold is 5")
+	s.wantState(40, broken(1), bugstate.Due, "the threshold is 1")
+	s.wantState(40, broken(2), bugstate.Below, "that is 7.5% of 40 runs, and the minimum is 10%")
+	s.wantState(29, broken(2), bugstate.Due, "that is 10% of 30 runs")
+	s.wantState(40, broken(4), bugstate.Below, "the threshold is 5")
 }
 
 func TestNoise(t *testing.T) {
@@ -80,49 +80,33 @@ func TestNoise(t *testing.T) {
 		s.passEach("unit", 0, 18, line)
 		s.passEach("unit", 18, 2)
 		s.failEach("unit", 20, 5, line)
-		s.wantState(25, line, Noise, "Passing runs print it too: 18 of 20 sampled, against 5 of 5 failed runs.")
+		s.wantState(25, line, bugstate.Noise, "Passing runs print it too: 18 of 20 sampled, against 5 of 5 failed runs.")
 		s.policy.Noise = false
-		s.wantState(25, line, Due, "5 independent runs")
+		s.wantState(25, line, bugstate.Due, "5 independent runs")
 	})
 	t.Run("a cause that one passing run printed", func(t *testing.T) {
 		s := newStory(t)
 		s.passEach("unit", 0, 1, line)
 		s.passEach("unit", 1, 19)
 		s.failEach("unit", 20, 3, line)
-		s.wantState(25, line, Due, "it is in only 1 of the 20 passing runs sampled")
+		s.wantState(25, line, bugstate.Due, "it is in only 1 of the 20 passing runs sampled")
 	})
-	t.Run("chatter on one job and a cause on another", func(t *testing.T) {
+	t.Run("noise on one job and a cause on another", func(t *testing.T) {
 		s := newStory(t)
 		s.passEach("unit", 0, 30, line)
 		s.failEach("unit", 30, 2, line)
 		s.passEach("deploy", 0, 30)
 		s.failEach("deploy", 30, 4, line)
-		s.wantState(35, line, Due, "4 independent runs in 7 days, and the threshold is 3; not counted: 2 runs in which it is a line that passing runs print too")
+		s.wantState(35, line, bugstate.Due, "4 independent runs in 7 days, and the threshold is 3; not counted: 2 runs in which it is a line that passing runs print too")
 	})
 	t.Run("a test that fails and then passes", func(t *testing.T) {
 		s := newStory(t)
 		s.passEach("unit", 0, 3, broken(1))
-		s.wantState(3, broken(1), Due, "failed and then passed")
+		s.wantState(3, broken(1), bugstate.Due, "failed and then passed")
 	})
 }
 
-func TestChances(t *testing.T) {
-	for _, c := range []struct{ got, want float64 }{
-		{atLeast(2, 3, 0.5), 0.5},
-		{atLeast(1, 10, 0.1), 1 - math.Pow(0.9, 10)},
-		{atLeast(0, 5, 0), 1},
-		{atLeast(1, 5, 0), 0},
-		{lopsided(3, 3, 1, 20), 4.0 / 1771},
-		{lopsided(3, 4, 1, 4), 17.0 / 70},
-		{lopsided(0, 4, 2, 4), 1},
-	} {
-		if !(math.Abs(c.got-c.want) < 1e-9) {
-			t.Errorf("got %g, want %g", c.got, c.want)
-		}
-	}
-}
-
-func TestBudget(t *testing.T) {
+func TestCaps(t *testing.T) {
 	s := newStory(t)
 	s.policy.MaxNewPerCycle, s.policy.MaxOpen = 2, 3
 	for bug := range 4 {
@@ -132,14 +116,14 @@ func TestBudget(t *testing.T) {
 	if got := s.wantWritten(model.Create, 2); got[0].Bug != s.about(10, broken(3)).ID || got[1].Bug != s.about(10, broken(2)).ID {
 		t.Errorf("filed %s and %s, want the two with most runs", got[0].Title, got[1].Title)
 	}
-	if next := s.plan(10, s.written[0].Bug, s.written[1].Bug).PutOffUntil(); !next.After(hour(10)) {
-		t.Errorf("the next cycle has work, but PutOffUntil is %v", next)
+	if next := s.plan(10, s.written[0].Bug, s.written[1].Bug).NextDue; !next.After(hour(10)) {
+		t.Errorf("the next cycle has work, but NextDue is %v", next)
 	}
 	s.cycle(11)
 	s.wantWritten(model.Create, 3)
-	s.wantState(11, broken(0), Held, "; but max_open (3) is reached.")
-	if next := s.plan(11).PutOffUntil(); !next.IsZero() {
-		t.Errorf("no cycle can lift max_open, but PutOffUntil is %v", next)
+	s.wantState(11, broken(0), bugstate.Held, "; but max_open (3) is reached.")
+	if next := s.plan(11).NextDue; !next.IsZero() {
+		t.Errorf("no cycle can lift max_open, but NextDue is %v", next)
 	}
 }
 
@@ -151,7 +135,7 @@ func TestARouteHasCapsOfItsOwn(t *testing.T) {
 	s.failEach("api", 0, 3, broken(3))
 	s.cycle(10)
 	s.wantWritten(model.Create, 2)
-	s.wantState(10, broken(2), Held, "max_open (1) of route 1 is reached")
+	s.wantState(10, broken(2), bugstate.Held, "max_open (1) of route 1 is reached")
 }
 
 func TestApproval(t *testing.T) {
@@ -159,9 +143,9 @@ func TestApproval(t *testing.T) {
 	s.policy.Approval = true
 	s.failEach("unit", 0, 3, broken(1))
 	s.cycle(3)
-	s.wantState(3, broken(1), Waiting, "new issues wait for approval")
+	s.wantState(3, broken(1), bugstate.Waiting, "new issues wait for approval")
 	id := s.about(3, broken(1)).ID
-	s.records.Apply(model.Change{Bugs: s.plan(3).Fix(id), Decisions: []model.Decision{{Type: model.File, Bug: id, Author: "a lead", At: hour(3)}}})
+	s.records.Apply(model.Change{Bugs: s.plan(3).Identity.Pin(id), Decisions: []model.Decision{{Type: model.File, Bug: id, Author: "a lead", At: hour(3)}}})
 	s.wantWritten(model.Create, 0)
 	s.cycle(3)
 	s.wantWritten(model.Create, 1)
@@ -208,5 +192,5 @@ func TestANewLineIsJudgedByTheRunsSinceItAppeared(t *testing.T) {
 	s.passEach("api", 100, 4, line)
 	s.failEach("api", 104, 4, line)
 	s.failEach("web", 100, 8, line)
-	s.wantState(108, line, Noise, "assing runs print it too")
+	s.wantState(108, line, bugstate.Noise, "assing runs print it too")
 }

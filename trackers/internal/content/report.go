@@ -95,7 +95,7 @@ func (p page) summary() string {
 	if len(r.Jobs) == 1 {
 		facts = append(facts, p.onlyJob(r.Jobs[0]))
 	}
-	if r.Sampled > 0 && !strings.Contains(r.Why, "passing run") {
+	if r.Sampled > 0 && !r.WhyHasSample {
 		facts = append(facts, fmt.Sprintf("Seen in %d of %s.", r.InPassing, humanize.Count(r.Sampled, "sampled passing run")))
 	}
 	if r.Follows != nil {
@@ -104,18 +104,14 @@ func (p page) summary() string {
 	return paragraphs(join(" ", sentences...), join(" ", facts...))
 }
 
-// window words the report's time span. One that is longer than any CI keeps logs is left out.
+// window words the report's time span.
 func (p page) window() string {
-	const maxWindow = 366 * 24 * time.Hour
 	from, to := p.r.From, p.r.To
 	// A run dated after the policy's clock extends the report, but not the window.
 	if p.now.After(from) && p.now.Before(to) {
 		to = p.now
 	}
-	if length := to.Sub(from); !from.IsZero() && length > 0 && length <= maxWindow {
-		return " in " + humanize.Duration(length)
-	}
-	return ""
+	return present.InWindow(to.Sub(from))
 }
 
 // onlyJob says in a sentence what would be a table of one row.

@@ -1,0 +1,299 @@
+package present
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/humanize"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/reason"
+)
+
+// Clause words reasons as one clause of plain text, in lower case and with no full stop.
+func Clause(reasons ...reason.Reason) string { return Text(clauses(reasons)) }
+
+// Sentence words reasons as one sentence of plain text. It is empty if there are none.
+func Sentence(reasons ...reason.Reason) string { return humanize.Sentence(Clause(reasons...)) }
+
+// Sentences words each reason as a sentence of its own.
+func Sentences(reasons []reason.Reason) (sentences []string) {
+	for _, r := range reasons {
+		sentences = append(sentences, Sentence(r))
+	}
+	return sentences
+}
+
+// StateReason says why a bug is in its state, with a link to its issue if it has one.
+func StateReason(reasons []reason.Reason, issue *model.Tracked) model.Line {
+	l := Line(clauses(reasons), ".")
+	l[0].Text = humanize.Capitalize(l[0].Text)
+	if issue != nil && !slices.Contains(l, IssueLink(issue)) {
+		l = Line(l, " Its issue is ", IssueLink(issue), ".")
+	}
+	return l
+}
+
+func clauses(reasons []reason.Reason) (l model.Line) {
+	for i, r := range reasons {
+		if i > 0 {
+			l = Line(l, "; ")
+		}
+		l = Line(l, clause(r))
+	}
+	return l
+}
+
+var facts = map[reason.Fact]string{
+	reason.NoRuns:            "no run on record has it",
+	reason.NeedsApproval:     "new issues wait for approval",
+	reason.CrossedEarlier:    "it crossed the threshold in an earlier window",
+	reason.ReopeningOff:      "reopening is switched off",
+	reason.NewHit:            "its figures have a new hit to show",
+	reason.NewDecision:       "its marker must record a decision",
+	reason.PersonsIssueFound: "a person's issue is about this bug",
+	reason.NeverCloses:       "search results show no clean runs, so only a person can close it",
+	reason.Infrastructure:    "it looks like a fault of the infrastructure, not of the code",
+}
+
+func runs(n int) string { return humanize.Count(n, "run") }
+
+func textf(format string, args ...any) model.Line { return Line(fmt.Sprintf(format, args...)) }
+
+// clause is the one place where each reason is worded.
+func clause(r reason.Reason) model.Line {
+	count, date := humanize.Count, humanize.Date
+	switch r := r.(type) {
+	case reason.Fact:
+		return Line(facts[r])
+
+	// Why a bug is filed, or is not.
+	case reason.Threshold:
+		return threshold(r)
+	case reason.Control:
+		return control(r)
+	case reason.Noise:
+		return textf("passing runs print it too: %d of %d sampled, against %d of %s",
+			r.InPassing, r.Sampled, r.InFailed, count(r.Failed, "failed run"))
+	case reason.NoiseHits:
+		return textf("not counted: %s in which it is a line that passing runs print too", runs(r.Runs))
+	case reason.StormHits:
+		return textf("not counted: %s in storms, the last of which bug %s stands for", runs(r.Runs), r.Bug)
+	case reason.Storm:
+		return Line("it stands for ", storm(r))
+	case reason.Folded:
+		return folded(r)
+	case reason.Stopped:
+		return textf("it hit no run in the last %s; its last hit was on %s", humanize.Duration(r.Window), date(r.Last))
+	case reason.SeemsGone:
+		return Line("but it seems to be gone: ", clause(r.Silence))
+	case reason.OnlyInStorms:
+		return textf("but since %s it has occurred only in storms", date(r.Since))
+	case reason.Requested:
+		if r.Gone != nil {
+			return Line("its issue ", IssueLink(r.Gone), " is gone, and ", r.By, " asked for a new issue")
+		}
+		return Line("filing it was asked for by ", r.By)
+	case reason.Muted:
+		if r.Until.IsZero() {
+			return Line("it was muted by ", r.By)
+		}
+		return Line("it was muted by ", r.By, " until ", date(r.Until))
+
+	// What holds a write back.
+	case reason.Cap:
+		if r.Route != "" {
+			return textf("but %s (%d) of route %s is reached", r.Key, r.Limit, r.Route)
+		}
+		return textf("but %s (%d) is reached", r.Key, r.Limit)
+	case reason.Blocked:
+		return Line("but ", r.Why)
+	case reason.Refused:
+		if r.Type == model.Create {
+			return Line("but the tracker refused it: ", r.Error)
+		}
+		return textf("the tracker refused the last %s: %s", r.Type, r.Error)
+	case reason.Unanswered:
+		return textf("its issue was sent to %s at %s with no answer, and dejabug looks for it before sending it again", r.Tracker, date(r.Sent))
+	case reason.CommentWaits:
+		return textf("the comment on %s waits until %s", count(r.Runs, "new run"), date(r.Until))
+	case reason.InProgress:
+		return Line(clause(r.Silence), ", but a person is working on it")
+
+	// What became of a bug's issue.
+	case reason.Issue:
+		return issueStatus(r)
+	case reason.LinkUnreadable:
+		return textf("it is linked to issue %s in %s, which could not be read", r.Issue, r.Tracker)
+	case reason.NewRuns:
+		return Line("it hit ", count(r.Runs, "new run"))
+	case reason.Silence:
+		return textf("the jobs that it hit have had %s without it since %s, which would happen less than %s of the time if it were still there",
+			runs(r.Runs), date(r.Since), humanize.Percent(r.Level))
+	case reason.FixHeld:
+		return Line("the fix held: ", clause(r.Silence))
+	case reason.Recurred:
+		return recurred(r)
+	case reason.Backport:
+		return textf("it still fails on %s, which may need a backport", r.Branch)
+	case reason.ClosesAfter:
+		return textf("closes after about %s of these jobs without it, and no sooner than %s after the last hit",
+			runs(r.Runs), humanize.Duration(r.Wait))
+
+	// Whose a bug is, and what its figures show.
+	case reason.Route:
+		return textf("route %s claims it", r.Name)
+	case reason.CodeOwners:
+		return textf("CODEOWNERS gives %s to %s", r.Pattern, strings.Join(r.Owners, ", "))
+	case reason.Trend:
+		direction := map[bool]string{true: "rising", false: "falling"}[r.Rising]
+		return textf("%s: %d of the %s came in the day up to %s", direction, r.Recent, count(r.Hits, "hit"), date(r.To))
+	case reason.Flaky:
+		return flaky(r)
+	case reason.Steady:
+		return textf("steadily broken: on %s it hit the last %d or more runs in a row", count(r.Jobs, "job"), r.Streak)
+	case reason.OnlyOn:
+		these := map[bool]string{true: "this job", false: "these jobs"}[r.Jobs == 1]
+		return textf("only on %s: it is in none of %s of %s", these, runs(r.OtherRuns), count(r.OtherJobs, "other job"))
+	case reason.StormFinding:
+		if r.StandsFor != nil {
+			return textf("this bug stands for %s; the others get no issue for those runs", storm(*r.StandsFor))
+		}
+		return textf("not counted: %s in storms, in which many bugs occurred at once", runs(r.Runs))
+	case reason.Signal:
+		return textf("exit code %s is %s", r.ExitCode, signals[r.ExitCode])
+	}
+	return nil
+}
+
+var signals = map[string]string{
+	"134": "SIGABRT: the process aborted itself, as on a failed assertion",
+	"137": "SIGKILL: most often the process ran out of memory, or did not stop within its grace period",
+	"139": "SIGSEGV: the process touched memory that was not its own",
+	"143": "SIGTERM: something asked the process to stop, such as a timeout or a shutdown",
+}
+
+// InWindow returns " in 7 days", or nothing for a window so long that it stands for all time.
+func InWindow(window time.Duration) string {
+	if window <= 0 || window > 366*24*time.Hour {
+		return ""
+	}
+	return " in " + humanize.Duration(window)
+}
+
+func threshold(r reason.Threshold) model.Line {
+	l := textf("it hit %s%s, and the threshold is %d", humanize.Count(r.Independent, "independent run"), InWindow(r.Window), r.Threshold)
+	if r.Independent < r.Hits {
+		l = Line(l, " (", runs(r.Hits), " in all, but those of one pull request count once)")
+	}
+	switch {
+	case r.MinRate == 0:
+		return l
+	case r.Runs == 0:
+		return Line(l, "; search results give no rate to hold against the minimum")
+	}
+	share := humanize.Percent(float64(r.Hits) / float64(r.Runs))
+	return Line(l, "; that is ", share, " of ", runs(r.Runs), ", and the minimum is ", humanize.Percent(r.MinRate))
+}
+
+func control(r reason.Control) model.Line {
+	switch {
+	case r.Flaky:
+		return Line("some of those failed and then passed, as a flake does")
+	case r.Sampled == 0:
+		return Line("no passing runs were at hand to compare with")
+	case r.InPassing == 0:
+		return textf("it is absent from the %s sampled", humanize.Count(r.Sampled, "passing run"))
+	}
+	return textf("it is in only %d of the %s sampled", r.InPassing, humanize.Count(max(r.Sampled, r.InPassing), "passing run"))
+}
+
+func storm(r reason.Storm) string {
+	return fmt.Sprintf("a storm of %s in %s of %s from %s on",
+		humanize.Count(r.Bugs, "bug"), runs(r.Runs), humanize.Count(r.Jobs, "job"), humanize.Date(r.From))
+}
+
+func folded(r reason.Folded) model.Line {
+	parent := Line("bug ", r.Bug)
+	if r.Issue != nil {
+		parent = Line(parent, " (", IssueLink(r.Issue), ")")
+	}
+	if r.Storm == nil {
+		return Line("it comes with ", parent, " in ", r.Runs, " of its ", runs(r.Of),
+			", so the two share one issue; apart from those, ", clause(r.Rest))
+	}
+	share := fmt.Sprintf("in %d of its %s", r.Runs, runs(r.Of))
+	if r.Of == 1 {
+		share = "in its only run"
+	}
+	return Line(share, " it was part of ", storm(*r.Storm), ", and ", parent, " stands for that storm; outside storms, ", clause(r.Rest))
+}
+
+func issueStatus(r reason.Issue) model.Line {
+	link, closed := IssueLink(r.Issue), humanize.Date(r.Issue.ClosedAt)
+	var what string
+	switch r.Status {
+	case reason.Open:
+		return Line("it is filed as ", link)
+	case reason.Adopted:
+		return Line("the issue ", link, ", which a person wrote, stands for it; dejabug comments there once and changes nothing")
+	case reason.Original:
+		return Line("the same bug is tracked in ", link)
+	case reason.Gone:
+		what = "deleted or is out of reach; file the bug again, link it to another issue, or mute it"
+	case reason.JustClosed:
+		what = "closed on " + closed
+	case reason.ClosedFixed:
+		what = "closed as fixed on " + closed
+	case reason.ClosedUndone:
+		what = "closed for a decision that has been undone"
+	case reason.ClosedRejected:
+		what = "closed as not planned, so dejabug stays silent"
+	case reason.ClosedOrphan:
+		what = "closed as a duplicate, but no original could be found; link the bug to it"
+	}
+	return Line("its issue ", link, " was ", what)
+}
+
+func recurred(r reason.Recurred) model.Line {
+	l := Line("it hit ", runs(r.Runs), " that started after ", IssueLink(r.Issue), " was closed on ", humanize.Date(r.Issue.ClosedAt))
+	switch {
+	case !r.Successor:
+		return l
+	case r.Issue.Marker == nil:
+		return Line(l, ", which a person wrote")
+	case r.Issue.Locked:
+		return Line(l, ", which is locked")
+	}
+	return Line(l, ", which is more than ", humanize.Duration(r.ReopenWithin), " ago")
+}
+
+func flaky(r reason.Flaky) model.Line {
+	switch {
+	case r.Retried > 0:
+		return textf("flaky: in %s it failed and then passed", runs(r.Retried))
+	case r.Passes == 1:
+		return Line("flaky: the same jobs passed once between its hits")
+	}
+	return textf("flaky: the same jobs passed %s between its hits", humanize.Count(r.Passes, "time"))
+}
+
+// SharedRuns says why a bug is listed in the issue of one with so many runs: for some of those, or else for a storm's.
+func SharedRuns(shared, of, inStorm int) string {
+	if shared == 0 {
+		return "in " + runs(inStorm) + " of the same storm"
+	}
+	return fmt.Sprintf("in %d of these %s", shared, runs(of))
+}
+
+// Similar says why a bug with this issue, which may be nil, is listed as related.
+func Similar(issue *model.Tracked) string {
+	switch {
+	case issue == nil:
+		return "similar text; not filed"
+	case issue.Closed:
+		return "similar text; closed"
+	}
+	return "similar text; filed"
+}

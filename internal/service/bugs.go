@@ -1,0 +1,216 @@
+package service
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/bugstate"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/order"
+	"github.com/dejabug/dejabug/internal/present"
+	"github.com/dejabug/dejabug/internal/triage"
+	"github.com/dejabug/dejabug/internal/triage/history"
+	"github.com/dejabug/dejabug/internal/triage/identity"
+	"github.com/dejabug/dejabug/internal/triage/lifecycle"
+	"github.com/dejabug/dejabug/internal/triage/report"
+)
+
+// Bugs answers questions about the bugs of one plan. Its methods take the ids that [Bugs.Find] gives.
+type Bugs struct{ plan *triage.Plan }
+
+// BugsOf returns the plan's bugs.
+func BugsOf(plan *triage.Plan) Bugs { return Bugs{plan} }
+
+func (q Bugs) window() *history.Window { return q.plan.Rules.Window }
+
+// A Verdict says where a bug stands, and why.
+type Verdict struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	// Runs counts the runs that it hit in the window, and Independent those that count towards the threshold.
+	Runs  int            `json:"runs"`
+	State bugstate.State `json:"state"`
+	// Issue is a URL or a path, empty if the bug has none.
+	Issue       string           `json:"issue"`
+	IssueKey    string           `json:"issue_key,omitempty"`
+	Reason      string           `json:"reason"`
+	Kind        fingerprint.Kind `json:"kind"`
+	Independent int              `json:"independent_runs"`
+	Changes     int              `json:"changes"`
+	Impact      float64          `json:"impact"`
+	First       time.Time        `json:"first,omitzero"`
+	Latest      time.Time        `json:"latest,omitzero"`
+	// Days counts its hits on each of the last days, oldest first.
+	Days []int `json:"days"`
+	// Jobs names the jobs that it hit in the window, most often first.
+	Jobs []string `json:"jobs"`
+	// Signatures lists those that runs on record have.
+	Signatures []string `json:"signatures"`
+	// FoldedUnder is the id of the bug whose issue it shares.
+	FoldedUnder string `json:"folded_under,omitempty"`
+}
+
+// ranked returns the bugs in the given states, or with none given all bugs, the highest impact first.
+func (q Bugs) ranked(states ...bugstate.State) (bugs []*lifecycle.Bug) {
+	for i := range q.plan.Bugs {
+		if b := &q.plan.Bugs[i]; b.Exists() && (len(states) == 0 || slices.Contains(states, b.State)) {
+			bugs = append(bugs, b)
+		}
+	}
+	slices.SortFunc(bugs, lifecycle.ByImpact)
+	return bugs
+}
+
+// Verdicts returns the bugs in the given states, or with none given all bugs, the highest impact first.
+func (q Bugs) Verdicts(states ...bugstate.State) []Verdict {
+	verdicts, _ := q.Top(len(q.plan.Bugs), states...)
+	return verdicts
+}
+
+// Top returns the first n of [Bugs.Verdicts], and how many more there are.
+func (q Bugs) Top(n int, states ...bugstate.State) (verdicts []Verdict, more int) {
+	bugs := q.ranked(states...)
+	verdicts = make([]Verdict, min(n, len(bugs)))
+	// Thousands of titles are worth every core.
+	cores := min(runtime.GOMAXPROCS(0), len(verdicts))
+	var wg sync.WaitGroup
+	for core := range cores {
+		wg.Go(func() {
+			for i := core; i < len(verdicts); i += cores {
+				verdicts[i] = q.Verdict(bugs[i].ID)
+			}
+		})
+	}
+	wg.Wait()
+	return verdicts, len(bugs) - len(verdicts)
+}
+
+// Verdict returns one bug.
+func (q Bugs) Verdict(id string) Verdict {
+	b, w := q.plan.Bug(id), q.window()
+	v := Verdict{
+		ID: b.ID, Title: b.Title(), Runs: len(b.InWindow), State: b.State, Reason: present.Sentence(q.plan.Rules.Reasons(b)...),
+		Kind: b.Anchor.Example.Kind, Independent: b.Independent, Impact: b.Impact, Days: w.ByDay(b.All, w.Now), Signatures: []string{},
+	}
+	v.Changes, _ = b.InWindow.Changes()
+	if b.Issue != nil {
+		v.Issue, v.IssueKey = b.Issue.URL, b.Issue.Key
+	}
+	if b.State == bugstate.Folded {
+		v.FoldedUnder = b.Parent.ID
+	}
+	if len(b.All) > 0 {
+		v.First, v.Latest = b.All.First().Started, b.All.Last().Started
+	}
+	jobs := map[string]int{}
+	for _, h := range b.InWindow {
+		jobs[h.Run.Job]++
+	}
+	v.Jobs = append([]string{}, order.ByCount(jobs)...)
+	for _, s := range b.Signatures {
+		v.Signatures = append(v.Signatures, s.Signature.ID)
+	}
+	slices.Sort(v.Signatures)
+	return v
+}
+
+// Reason is the verdict's reason, with a link to the bug's issue.
+func (q Bugs) Reason(id string) model.Line {
+	b := q.plan.Bug(id)
+	return present.StateReason(q.plan.Rules.Reasons(b), b.Issue)
+}
+
+// Find returns the id of the bug that a person means by a bug's id, one of its
+// signatures, the start of either, or its issue's key or address. Its error is a [MistakeError].
+func (q Bugs) Find(name string) (string, error) {
+	const minPrefix = 4
+	name = strings.TrimSpace(name)
+	prefix, bugs := strings.ToLower(name), q.plan.Identity
+	if b := cmp.Or(bugs.ByID[prefix], bugs.BySignature[prefix]); b != nil {
+		return b.ID, nil
+	}
+	var found []string
+	for _, b := range bugs.List {
+		for _, issue := range append(slices.Clip(b.Own), b.Issue) {
+			if issue != nil && name != "" && (strings.EqualFold(issue.Key, name) || issue.URL == name) {
+				found = append(found, b.ID)
+			}
+		}
+	}
+	for _, names := range []map[string]*identity.Bug{bugs.ByID, bugs.BySignature} {
+		for key, b := range names {
+			if len(prefix) >= minPrefix && strings.HasPrefix(key, prefix) {
+				found = append(found, b.ID)
+			}
+		}
+	}
+	slices.Sort(found)
+	switch found = slices.Compact(found); len(found) {
+	case 0:
+		return "", mistake("no bug has the id, signature or issue %q", name)
+	case 1:
+		return found[0], nil
+	}
+	return "", mistake("%q fits %d bugs, such as %s and %s; give the whole id", name, len(found), found[0], found[1])
+}
+
+// BugOn returns the id of the bug that an issue is for, or "". Of several, it is the one with the highest impact.
+func (q Bugs) BugOn(tracker, id string) string {
+	if issue := q.plan.Identity.Issues.Get(tracker, id); issue != nil {
+		for _, b := range q.ranked() {
+			if b.Issue == issue || slices.Contains(b.Own, issue) {
+				return b.ID
+			}
+		}
+	}
+	return ""
+}
+
+// IssueOf returns the issue that stands for a bug, or nil.
+func (q Bugs) IssueOf(id string) *model.Tracked { return q.plan.Bug(id).Issue }
+
+// IDs returns the bug's id, and those of the bugs that were merged into it.
+func (q Bugs) IDs(id string) []string { return q.plan.Bug(id).IDs() }
+
+// Anchor returns the signature that a bug's others were compared with.
+func (q Bugs) Anchor(id string) string { return q.plan.Bug(id).Anchor.Signature.ID }
+
+// Report returns the evidence for a bug, without the sample's excerpt.
+func (q Bugs) Report(id string) *model.Report { return report.Of(q.plan, id) }
+
+// Sightings returns a page of a bug's hits on record, newest first, and how many there are in all.
+func (q Bugs) Sightings(id string, skip, limit int) (page []model.Sighting, total int) {
+	all := q.plan.Bug(id).All
+	return report.Sightings(all[:max(0, len(all)-skip)].Newest(limit)), len(all)
+}
+
+// Variants returns each of a bug's signatures that a run on record has, the anchor first and then by hits.
+func (q Bugs) Variants(id string) []model.Variant {
+	list, anchor := report.Variants(q.plan.Bug(id), time.Time{}), q.Anchor(id)
+	slices.SortStableFunc(list, func(x, y model.Variant) int { return order.FirstIf(x.Signature == anchor, y.Signature == anchor) })
+	return list
+}
+
+// Example returns a failure with this signature, or the zero one if no run on record has it.
+func (q Bugs) Example(signature string) fingerprint.Failure {
+	if s := q.window().Signatures[signature]; s != nil {
+		return s.Example
+	}
+	return fingerprint.Failure{}
+}
+
+// Match maps those of the given signatures that would join a known bug to that bug's id.
+func (q Bugs) Match(signatures []fingerprint.Signature) map[string]string {
+	return q.plan.Identity.Match(signatures)
+}
+
+// Stated returns the decisions in force, in the form that a config takes.
+func (q Bugs) Stated() []model.StatedDecision { return q.plan.Identity.Stated() }
+
+// RunsOnRecord counts the runs that the plan was made from.
+func (q Bugs) RunsOnRecord() int { return len(q.window().Runs) }

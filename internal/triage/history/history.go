@@ -1,0 +1,202 @@
+// Package history holds the runs on record and their hits, in time order and indexed for planning.
+package history
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+	"sort"
+	"strconv"
+	"time"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/model"
+)
+
+// Day is the unit of the policy's longer spans.
+const Day = 24 * time.Hour
+
+// A History only grows, so that a backtest pays once for each run and not once for each tick.
+type History struct {
+	Runs       Runs
+	Signatures map[string]*Signature
+	Series     map[JobBranch]*Series
+	// Jobs numbers the jobs from 0, and changes the pull requests from 1.
+	Jobs    map[Job]int
+	changes map[change]int
+}
+
+// A Job names a job. Jobs of two sources may share a name.
+type Job struct{ Source, Name string }
+
+// A JobBranch is the unit in which rates are counted.
+type JobBranch struct {
+	Job    Job
+	Branch string
+}
+
+// A Series holds the runs of one job on one branch, but for those that a search found, which are no denominator.
+type Series struct {
+	JobBranch
+	JobIndex int
+	Runs     Runs
+}
+
+// A change is a pull request. Without a repository, its source tells it from others with its number.
+type change struct{ repo, number string }
+
+// A Run is a run that passed or failed, with its hits.
+type Run struct {
+	model.Run
+	// Hash stands for the run in a marker.
+	Hash   string
+	Series *Series
+	// Index is its place in the history, and SeriesIndex that in its series.
+	Index, SeriesIndex int
+	// ChangeIndex identifies its pull request, and is 0 without one.
+	ChangeIndex int
+	// Tests counts its failed tests and crashes.
+	Tests int
+	Hits  []Hit
+}
+
+// A Signature has its best-ranked hit in each run: in Hits where that is
+// evidence of a bug, and in InPassing where a passing run merely printed it.
+type Signature struct {
+	model.Known
+	Hits, InPassing Hits
+}
+
+// New indexes the runs that started no later than until.
+func New(facts model.Facts, until time.Time) *History {
+	h := &History{Series: map[JobBranch]*Series{}, Jobs: map[Job]int{}, changes: map[change]int{}, Signatures: map[string]*Signature{}}
+	runs := make([]*model.RunHits, 0, len(facts.Runs))
+	for i := range facts.Runs {
+		if !facts.Runs[i].Run.Started.After(until) {
+			runs = append(runs, &facts.Runs[i])
+		}
+	}
+	slices.SortFunc(runs, func(a, b *model.RunHits) int { return compareRuns(&a.Run, &b.Run) })
+	for _, r := range runs {
+		h.Add(*r, facts.Signatures)
+	}
+	return h
+}
+
+// Add adds a run that the history does not have yet. It is quickest with runs in time order.
+func (h *History) Add(in model.RunHits, known map[string]model.Known) {
+	if in.Run.Result == model.Aborted {
+		return
+	}
+	r := &Run{Run: in.Run, Series: h.seriesOf(&in.Run)}
+	if r.Change != "" {
+		c := change{cmp.Or(r.Repo, r.Source), r.Change}
+		r.ChangeIndex = cmp.Or(h.changes[c], len(h.changes)+1)
+		h.changes[c] = r.ChangeIndex
+	}
+	h.Runs = h.Runs.insert(r, func(r *Run, i int) { r.Index = i })
+	if !r.MatchOnly {
+		r.Series.Runs = r.Series.Runs.insert(r, func(r *Run, i int) { r.SeriesIndex = i })
+	}
+	if len(in.Hits) > 0 {
+		r.Hash = RunHash(r.ID)
+		h.addHits(r, in.Hits, known)
+	}
+}
+
+func (h *History) seriesOf(r *model.Run) *Series {
+	key := JobBranch{Job{r.Source, r.Job}, r.Branch}
+	if h.Series[key] == nil {
+		if _, ok := h.Jobs[key.Job]; !ok {
+			h.Jobs[key.Job] = len(h.Jobs)
+		}
+		h.Series[key] = &Series{JobBranch: key, JobIndex: h.Jobs[key.Job]}
+	}
+	return h.Series[key]
+}
+
+func (h *History) addHits(r *Run, hits []model.Hit, known map[string]model.Known) {
+	r.Hits = make([]Hit, 0, len(hits))
+	for _, hit := range hits {
+		if h.Signatures[hit.Signature] == nil {
+			k, ok := known[hit.Signature]
+			if !ok || k.Signature.Ignored {
+				continue
+			}
+			h.Signatures[hit.Signature] = &Signature{Known: k}
+		}
+		r.Hits = append(r.Hits, Hit{hit, r})
+	}
+	slices.SortFunc(r.Hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(a.Signature, b.Signature), cmp.Compare(a.Rank, b.Rank)) })
+	for i := range r.Hits {
+		hit := &r.Hits[i]
+		if i > 0 && r.Hits[i-1].Signature == hit.Signature {
+			continue
+		}
+		if IsTestOrCrash(hit.Kind) {
+			r.Tests++
+		}
+		if s := h.Signatures[hit.Signature]; IsEvidence(r.Result, hit.Kind) {
+			s.Hits = s.Hits.insert(hit)
+		} else {
+			s.InPassing = s.InPassing.insert(hit)
+		}
+	}
+}
+
+// IsEvidence reports whether a failure is evidence of a bug. In a passing run only
+// a failed test or a crash is: failing and then passing is what a flake does.
+func IsEvidence(result model.Result, kind fingerprint.Kind) bool {
+	return result == model.Failed || result == model.Passed && IsTestOrCrash(kind)
+}
+
+// IsTestOrCrash reports whether a failure of this kind is one for certain, unlike a line that looks like an error.
+func IsTestOrCrash(kind fingerprint.Kind) bool {
+	return kind == fingerprint.KindTest || kind == fingerprint.KindCrash
+}
+
+// RunHash returns the five characters that stand for a run in a marker.
+func RunHash(id string) string {
+	const values = 36 * 36 * 36 * 36 * 36
+	sum := sha256.Sum256([]byte(id))
+	return strconv.FormatUint(values+binary.BigEndian.Uint64(sum[:])%values, 36)[1:]
+}
+
+// Has reports whether the run had a failure of this kind.
+func (r *Run) Has(kind fingerprint.Kind) bool {
+	return slices.ContainsFunc(r.Hits, func(h Hit) bool { return h.Kind == kind })
+}
+
+func compareRuns(a, b *model.Run) int {
+	if c := a.Started.Compare(b.Started); c != 0 {
+		return c
+	}
+	return cmp.Compare(a.ID, b.ID)
+}
+
+// Runs are in time order.
+type Runs []*Run
+
+// insert puts a run in its place, and tells each run whose index changes.
+func (runs Runs) insert(r *Run, setIndex func(*Run, int)) Runs {
+	at := len(runs)
+	for at > 0 && compareRuns(&runs[at-1].Run, &r.Run) > 0 {
+		at--
+	}
+	for runs = slices.Insert(runs, at, r); at < len(runs); at++ {
+		setIndex(runs[at], at)
+	}
+	return runs
+}
+
+// After returns the runs that started after t.
+func (runs Runs) After(t time.Time) Runs {
+	return runs[sort.Search(len(runs), func(i int) bool { return runs[i].Started.After(t) }):]
+}
+
+// Between returns the runs that started from one time to another, both included.
+func (runs Runs) Between(from, to time.Time) Runs {
+	runs = runs.After(from.Add(-time.Nanosecond))
+	return runs[:len(runs)-len(runs.After(to))]
+}

@@ -1,0 +1,138 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/order"
+)
+
+// A Hit is a failure in a run.
+type Hit struct {
+	model.Hit
+	Run *Run
+}
+
+// Hits are in time order, at most one for each run. Lists share memory, so none is changed in place.
+type Hits []*Hit
+
+func (hits Hits) insert(h *Hit) Hits {
+	at := len(hits)
+	for at > 0 && hits[at-1].Run.Index > h.Run.Index {
+		at--
+	}
+	return slices.Insert(hits, at, h)
+}
+
+// Merge joins the hits of several signatures, and keeps the best of each run.
+func Merge(signatures []*Signature, hitsOf func(*Signature) Hits) Hits {
+	switch len(signatures) {
+	case 0:
+		return nil
+	case 1:
+		return slices.Clip(hitsOf(signatures[0]))
+	}
+	a, b := Merge(signatures[:len(signatures)/2], hitsOf), Merge(signatures[len(signatures)/2:], hitsOf)
+	if len(a) == 0 {
+		return b
+	} else if len(b) == 0 {
+		return a
+	}
+	both := make(Hits, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		switch x, y := a[0], b[0]; {
+		case x.Run == y.Run:
+			byKind := order.FirstIf(IsTestOrCrash(x.Kind), IsTestOrCrash(y.Kind))
+			if cmp.Or(byKind, cmp.Compare(x.Rank, y.Rank), cmp.Compare(x.Signature, y.Signature)) > 0 {
+				x = y
+			}
+			both, a, b = append(both, x), a[1:], b[1:]
+		case x.Run.Index < y.Run.Index:
+			both, a = append(both, x), a[1:]
+		default:
+			both, b = append(both, y), b[1:]
+		}
+	}
+	return slices.Clip(append(append(both, a...), b...))
+}
+
+// First returns the run of the first hit, which must exist.
+func (hits Hits) First() *Run { return hits[0].Run }
+
+// Last returns the run of the last hit, which must exist.
+func (hits Hits) Last() *Run { return hits[len(hits)-1].Run }
+
+// Newest returns the last n hits, or all if there are fewer.
+func (hits Hits) Newest(n int) Hits { return hits[max(0, len(hits)-n):] }
+
+// From returns the hits in runs that started at t or later.
+func (hits Hits) From(t time.Time) Hits {
+	if len(hits) == 0 || !hits.First().Started.Before(t) {
+		return hits
+	}
+	return hits[sort.Search(len(hits), func(i int) bool { return !hits[i].Run.Started.Before(t) }):]
+}
+
+// Without returns the hits for which drop is false.
+func (hits Hits) Without(drop func(*Hit) bool) Hits {
+	if !slices.ContainsFunc(hits, drop) {
+		return hits
+	}
+	return slices.DeleteFunc(slices.Clone(hits), drop)
+}
+
+// Independent counts each run of a branch, and all runs of one pull request once.
+func (hits Hits) Independent() int {
+	changes, runs := hits.Changes()
+	return len(hits) - runs + changes
+}
+
+// Changes counts the pull requests hit, and their runs.
+func (hits Hits) Changes() (changes, runs int) {
+	const usual = 64 // so that most lists stay on the stack
+	seen := make([]int, 0, usual)
+	for _, h := range hits {
+		if h.Run.ChangeIndex != 0 {
+			seen = append(seen, h.Run.ChangeIndex)
+		}
+	}
+	slices.Sort(seen)
+	return len(slices.Compact(seen)), len(seen)
+}
+
+// BySeries counts the hits in each series. It leaves out those that a search found.
+func (hits Hits) BySeries() map[*Series]int {
+	counts := map[*Series]int{}
+	for _, h := range hits {
+		if !h.Run.MatchOnly {
+			counts[h.Run.Series]++
+		}
+	}
+	return counts
+}
+
+// ByJob is [Hits.BySeries] over all of a job's branches.
+func (hits Hits) ByJob() map[Job]int {
+	counts := map[Job]int{}
+	for s, n := range hits.BySeries() {
+		counts[s.Job] += n
+	}
+	return counts
+}
+
+// SeriesRuns counts the runs, from one time to another, of the series that were hit.
+func (hits Hits) SeriesRuns(from, to time.Time) (n int) {
+	for s := range hits.BySeries() {
+		n += len(s.Runs.Between(from, to))
+	}
+	return n
+}
+
+// Has reports whether one of the hits is in the same run as h.
+func (hits Hits) Has(h *Hit) bool {
+	_, found := slices.BinarySearchFunc(hits, h, func(a, b *Hit) int { return cmp.Compare(a.Run.Index, b.Run.Index) })
+	return found
+}

@@ -1,0 +1,216 @@
+// Package identity says which signatures are which bug, and which issue stands for each.
+//
+// A bug that was filed or decided about is pinned: its id and signatures are
+// stored. All other signatures are grouped by likeness, anew in each plan.
+package identity
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/order"
+	"github.com/dejabug/dejabug/internal/triage/history"
+)
+
+// A Bug is one or more signatures with one cause.
+type Bug struct {
+	ID string
+	// Index is its place in [Bugs.List], and in the lists that later stages return.
+	Index int
+	// Anchor is the signature that the others were compared with.
+	Anchor     model.Known
+	Signatures []*history.Signature
+	// All holds its hit in each run on record.
+	All history.Hits
+	// Pinned holds the pinned bugs that it is made of: its own, then those merged into it. It is empty if it is not pinned.
+	Pinned []*Pinned
+
+	Decisions
+	// Own holds the issues that we filed for it, oldest first. Issue is the one that stands for it now, or nil.
+	Own   []*model.Tracked
+	Issue *model.Tracked
+	// PendingCreate is the create for it that is unanswered or was refused, or nil.
+	PendingCreate *model.Attempt
+
+	set *Bugs
+}
+
+// Bugs holds every bug at one moment.
+type Bugs struct {
+	// List is in no order.
+	List []*Bug
+	// ByID has the ids of merged bugs too.
+	ByID, BySignature map[string]*Bug
+	Issues            *Issues
+
+	resolver *Resolver
+	related  func() map[string][]string
+}
+
+func newBugs(r *Resolver, issues *Issues, signatures int) *Bugs {
+	bugs := &Bugs{ByID: map[string]*Bug{}, BySignature: make(map[string]*Bug, signatures), Issues: issues, resolver: r}
+	bugs.related = sync.OnceValue(func() map[string][]string { return fingerprint.Related(bugs.anchors()) })
+	return bugs
+}
+
+func (bugs *Bugs) add(b *Bug) *Bug {
+	b.Index, b.set = len(bugs.List), bugs
+	bugs.List, bugs.ByID[b.ID] = append(bugs.List, b), b
+	return b
+}
+
+// Exists is false for an error that only passing runs print.
+func (b *Bug) Exists() bool { return len(b.All) > 0 || len(b.Pinned) > 0 }
+
+// IDs returns the bug's id, and those of the bugs that were merged into it.
+func (b *Bug) IDs() []string {
+	ids := []string{b.ID}
+	for _, p := range b.Pinned {
+		if p.into != nil {
+			ids = append(ids, p.ID)
+		}
+	}
+	return ids
+}
+
+// Title names the bug.
+func (b *Bug) Title() string {
+	switch {
+	case b.Anchor.Example.Kind != "":
+		return b.set.Title(b.Anchor.Example, b.Subjects())
+	case b.Issue != nil:
+		return b.Issue.Title
+	}
+	return "Bug " + b.ID
+}
+
+// Title names a failure that hits these subjects. Titles are expensive, so they are cached.
+func (bugs *Bugs) Title(example fingerprint.Failure, subjects []string) string {
+	return bugs.resolver.titles.Get(WithSubject(example, subjects), bugs.resolver.f.Title)
+}
+
+// WithSubject gives a bug's example the subject that its title should name, out of those it hits most often.
+func WithSubject(example fingerprint.Failure, subjects []string) fingerprint.Failure {
+	// Among this many subjects, naming one would send the issue to the wrong people.
+	const many = 4
+	switch {
+	case len(subjects) >= many:
+		example.Subject = ""
+	case len(subjects) > 0:
+		example.Subject = subjects[0]
+	}
+	return example
+}
+
+// Subjects lists the tests or components that the bug hit in its latest runs, most often first.
+func (b *Bug) Subjects() []string {
+	const runs = 50
+	subjects := map[string]int{}
+	for _, best := range b.All.Newest(runs) {
+		for _, h := range best.Run.Hits {
+			if h.Signature == best.Signature || len(b.Signatures) > 1 && b.set.BySignature[h.Signature] == b {
+				subjects[h.Subject]++
+			}
+		}
+	}
+	return order.ByCount(subjects)
+}
+
+// CauseRank is higher for a bug that is likelier to cause the others in its runs.
+func (b *Bug) CauseRank() int {
+	kinds := []fingerprint.Kind{fingerprint.KindEvent, fingerprint.KindTest, fingerprint.KindCrash, fingerprint.KindBuild}
+	rank := 2 * (1 + slices.Index(kinds, b.Anchor.Example.Kind))
+	if !b.Anchor.Signature.Vague {
+		rank++
+	}
+	return rank
+}
+
+// Similar returns the other bugs whose text resembles this one's.
+func (b *Bug) Similar() (similar []*Bug) {
+	for _, anchor := range b.set.related()[b.Anchor.Signature.ID] {
+		if other := b.set.BySignature[anchor]; other != nil && other != b {
+			similar = append(similar, other)
+		}
+	}
+	return similar
+}
+
+// Member lists the signatures of the bug, its anchor first, without those of bugs that were merged into it.
+func (b *Bug) Member() model.Member {
+	if len(b.Pinned) > 0 {
+		return b.Pinned[0].Member()
+	}
+	m := model.Member{Bug: b.ID, Signatures: []string{b.Anchor.Signature.ID}}
+	for _, s := range b.Signatures {
+		if s.Signature.ID != b.Anchor.Signature.ID {
+			m.Signatures = append(m.Signatures, s.Signature.ID)
+		}
+	}
+	slices.Sort(m.Signatures[1:])
+	return m
+}
+
+// Pin returns what to store so that a bug keeps its id and signatures from now on.
+func (bugs *Bugs) Pin(id string) (stored []model.Bug) {
+	b := bugs.ByID[id]
+	if b == nil {
+		return nil
+	}
+	if len(b.Pinned) == 0 {
+		return []model.Bug{{Member: b.Member(), Example: b.Anchor.Example}}
+	}
+	for _, p := range b.Pinned {
+		stored = append(stored, p.stored())
+	}
+	return stored
+}
+
+// NewPins returns the pinned bugs that new signatures have joined.
+func (bugs *Bugs) NewPins() (stored []model.Bug) {
+	for _, b := range bugs.List {
+		for _, p := range b.Pinned {
+			if len(p.joined) > 0 {
+				stored = append(stored, p.stored())
+			}
+		}
+	}
+	return stored
+}
+
+// Match maps those of the given signatures that would join a known bug to that bug's id.
+func (bugs *Bugs) Match(signatures []fingerprint.Signature) map[string]string {
+	matches := map[string]string{}
+	var unknown []fingerprint.Signature
+	for _, s := range signatures {
+		if b := bugs.BySignature[s.ID]; b != nil {
+			matches[s.ID] = b.ID
+		} else {
+			unknown = append(unknown, s)
+		}
+	}
+	if len(unknown) == 0 {
+		return matches
+	}
+	for id, anchor := range fingerprint.Group(unknown, bugs.anchors()) {
+		if b := bugs.BySignature[anchor]; b != nil {
+			matches[id] = b.ID
+		}
+	}
+	return matches
+}
+
+func (bugs *Bugs) anchors() (anchors []fingerprint.Signature) {
+	for _, b := range bugs.List {
+		if bugs.BySignature[b.Anchor.Signature.ID] == b && b.Exists() {
+			anchors = append(anchors, b.Anchor.Signature)
+		}
+	}
+	return anchors
+}
+
+// Compare orders bugs by id.
+func Compare(a, b *Bug) int { return cmp.Compare(a.ID, b.ID) }

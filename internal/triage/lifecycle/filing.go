@@ -1,0 +1,135 @@
+package lifecycle
+
+import (
+	"slices"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/bugstate"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/reason"
+	"github.com/dejabug/dejabug/internal/triage/evidence"
+	"github.com/dejabug/dejabug/internal/triage/history"
+)
+
+// A filing is a bug that should get an issue, if the caps allow. follows is the issue that it succeeds, or nil.
+type filing struct {
+	bug     *Bug
+	why     []reason.Reason
+	follows *model.Tracked
+}
+
+// planUnfiled decides whether a bug with no issue should get one.
+func (p *bugPlan) planUnfiled() *filing {
+	b := p.bug
+	if b.Link != nil && slices.Contains(p.Policy.Trackers, b.Link.Tracker) {
+		b.set(bugstate.Gone, reason.LinkUnreadable{Tracker: b.Link.Tracker, Issue: b.Link.Issue})
+		return nil
+	}
+	if b.Approved != nil && len(b.All) > 0 {
+		return &filing{bug: b, why: []reason.Reason{reason.Requested{By: b.Approved.Author}}}
+	}
+	threshold, ok := p.crosses(b)
+	if !ok {
+		b.State = stateBelowThreshold(b)
+		return nil
+	}
+	why := append([]reason.Reason{threshold}, notCounted(b)...)
+	if silence, gone := p.isGone(b, time.Time{}); gone && p.Policy.Close {
+		b.set(bugstate.Quiet, append(why, reason.SeemsGone{Silence: silence})...)
+		return nil
+	}
+	if last := b.Counted.Last().Started; b.Outage != nil && b.Outage.Start.Sub(last) >= max(p.Policy.CloseAfter, history.Day) {
+		b.set(bugstate.Quiet, append(why, reason.OnlyInStorms{Since: last})...)
+		return nil
+	}
+	if why = append(why, p.control(b)); b.Represents != nil {
+		why = append(why, b.Represents.Size())
+	}
+	if p.Policy.Approval {
+		b.set(bugstate.Waiting, append(why, reason.NeedsApproval)...)
+		return nil
+	}
+	return &filing{bug: b, why: why}
+}
+
+// planGone waits for a person, since a deleted issue and a lost permission look alike.
+func (p *bugPlan) planGone() *filing {
+	if b := p.bug; b.Approved != nil && b.Approved.At.After(b.Issue.Gone) && len(b.All) > 0 {
+		return &filing{b, []reason.Reason{reason.Requested{By: b.Approved.Author, Gone: b.Issue}}, b.Issue}
+	}
+	p.setIssueStatus(bugstate.Gone, reason.Gone)
+	return nil
+}
+
+func stateBelowThreshold(b *Bug) bugstate.State {
+	switch {
+	case b.AllNoise != nil:
+		return bugstate.Noise
+	case len(b.InWindow) == 0:
+		return bugstate.Quiet
+	case b.Parent != nil:
+		return bugstate.Folded
+	}
+	return bugstate.Below
+}
+
+// Reasons says why a bug is in its state. Below the threshold they are worked out only now, as few are ever asked for.
+func (r *Rules) Reasons(b *Bug) []reason.Reason {
+	switch {
+	case b.reasons != nil:
+		return b.reasons
+	case b.State == bugstate.Noise:
+		return []reason.Reason{*b.AllNoise}
+	case len(b.All) == 0:
+		return []reason.Reason{reason.NoRuns}
+	case b.State == bugstate.Quiet:
+		return []reason.Reason{reason.Stopped{Window: r.Policy.Window, Last: b.All.Last().Started}}
+	}
+	threshold, _ := r.crosses(b)
+	if b.State != bugstate.Folded {
+		return append([]reason.Reason{threshold}, notCounted(b)...)
+	}
+	folded := reason.Folded{Bug: b.Parent.ID, Issue: b.Parent.Issue, Runs: len(b.Marked(evidence.Shared)), Rest: threshold}
+	if folded.Runs == 0 {
+		folded.Runs, folded.Of, folded.Storm = len(b.Marked(evidence.InOutage)), len(b.InWindow), new(b.Outage.Size())
+		return []reason.Reason{folded}
+	}
+	folded.Of = folded.Runs + len(b.Counted)
+	return append([]reason.Reason{folded}, notCounted(b)...)
+}
+
+// WhyFiled gives the rule and the numbers that justify the bug's issue now, if it has or is getting one.
+func (r *Rules) WhyFiled(b *Bug) []reason.Reason {
+	if b.State == bugstate.Due {
+		return b.reasons
+	}
+	if b.Issue == nil {
+		return nil
+	}
+	if threshold, ok := r.crosses(b); ok {
+		return []reason.Reason{threshold, r.control(b)}
+	}
+	if b.Approved != nil {
+		return []reason.Reason{reason.Requested{By: b.Approved.Author}}
+	}
+	return []reason.Reason{reason.CrossedEarlier}
+}
+
+// notCounted accounts for the hits that are in outages or are noise.
+func notCounted(b *Bug) (why []reason.Reason) {
+	if b.Outage != nil {
+		why = append(why, reason.StormHits{Runs: len(b.Marked(evidence.InOutage)), Bug: b.Outage.Representative.ID})
+	}
+	if noise := b.Marked(evidence.Noise); len(noise) > 0 {
+		why = append(why, reason.NoiseHits{Runs: len(noise)})
+	}
+	return why
+}
+
+// control says what the passing runs show of a bug that is to be filed.
+func (r *Rules) control(b *Bug) reason.Control {
+	return reason.Control{
+		InPassing: len(b.InPassing), Sampled: b.Counted.JobCounts(r.Window.ByJob).Sampled,
+		Flaky: slices.ContainsFunc(b.Counted, func(h *history.Hit) bool { return h.Run.Result == model.Passed }),
+	}
+}

@@ -1,0 +1,100 @@
+package lifecycle
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/triage/history"
+)
+
+// A marker names this many runs. A run that comes in later than all of them is counted, but not reported.
+const namedRuns = 64
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:5])
+}
+
+// progress covers all of the given hits.
+func progress(hits history.Hits) model.Progress {
+	var p model.Progress
+	if over := len(hits) - namedRuns; over > 0 {
+		p.Floor = hits[over-1].Run.Started.Truncate(time.Second).Add(time.Second).UTC()
+		hits = hits[over:]
+	}
+	for _, h := range hits {
+		p.Runs = append(p.Runs, h.Run.Hash)
+	}
+	return p
+}
+
+func digestRuns(hits history.Hits) string {
+	hashes := make([]string, len(hits))
+	for i, h := range hits {
+		hashes[i] = h.Run.Hash
+	}
+	return digest(hashes...)
+}
+
+// runReports returns the issue's comments that reported runs, oldest first.
+func runReports(issue *model.Tracked) []model.Receipt {
+	return slices.DeleteFunc(slices.Clone(issue.Receipts), func(r model.Receipt) bool { return len(r.Reported.Runs) == 0 })
+}
+
+// unreported returns those of the bug's hits that neither its issue has reported,
+// nor that of a bug which was merged in. The tracker alone holds the answer, so
+// it is the same after the database is lost.
+func (b *Bug) unreported(hits history.Hits) history.Hits {
+	for _, own := range b.Own {
+		if len(hits) > 0 && (own == b.Issue || b.Issue.Marker == nil || own.Marker.Bug != b.Issue.Marker.Bug) {
+			hits = notReportedIn(own, hits)
+		}
+	}
+	return hits
+}
+
+func notReportedIn(issue *model.Tracked, hits history.Hits) history.Hits {
+	// Each comment covers those before it, unless it was made from a
+	// database that had lost some runs. A few more make up for that.
+	const depth = 4
+	var floor time.Time
+	reported := map[string]time.Time{}
+	cover := func(p model.Progress, at time.Time) {
+		if p.Floor.After(floor) {
+			floor = p.Floor
+		}
+		for _, hash := range p.Runs {
+			reported[hash] = at
+		}
+	}
+	cover(issue.Marker.Reported, issue.Created)
+	comments := runReports(issue)
+	for _, r := range comments[max(0, len(comments)-depth):] {
+		cover(r.Reported, r.At)
+	}
+	return hits.From(floor).Without(func(h *history.Hit) bool {
+		if _, ok := reported[h.Run.Hash]; ok {
+			return true
+		}
+		// A run may have gained its URL since, but one that started later has only taken over the folder.
+		at, ok := reported[history.RunHash(model.PathID(h.Run.Source, h.Run.Name))]
+		return ok && h.Run.Started.Before(at.Add(time.Minute))
+	})
+}
+
+// shown changes when, and only when, the figures have a new hit to show. Time
+// passing and old runs leaving the window do not change it.
+func (b *Bug) shown() string {
+	var last, newest string
+	if comments := runReports(b.Issue); len(comments) > 0 {
+		last = comments[len(comments)-1].Key
+	}
+	if fresh := b.unreported(b.Counted); len(fresh) > 0 {
+		newest = fresh.Last().Hash
+	}
+	return digest(last, newest)
+}

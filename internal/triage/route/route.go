@@ -1,0 +1,130 @@
+// Package route says whose a bug is: its route, tracker, labels and code owners.
+package route
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hmarr/codeowners"
+
+	"github.com/dejabug/dejabug/internal/glob"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/reason"
+	"github.com/dejabug/dejabug/internal/triage/evidence"
+	"github.com/dejabug/dejabug/internal/triage/history"
+	"github.com/dejabug/dejabug/internal/triage/infra"
+)
+
+// A Router holds a policy's routes and code owners, compiled. It is safe for concurrent use.
+type Router struct {
+	policy *model.Policy
+	infra  *infra.Classifier
+	routes []route
+	owners codeowners.Ruleset
+}
+
+type route struct {
+	model.Route
+	subject, message *regexp.Regexp
+}
+
+// New checks and compiles the policy's routes.
+func New(policy *model.Policy, infra *infra.Classifier) (_ *Router, err error) {
+	rt := &Router{policy: policy, infra: infra}
+	for i, given := range policy.Routes {
+		r := route{Route: given}
+		// Messages put "route" before the name.
+		r.Name = cmp.Or(strings.TrimPrefix(r.Name, "route "), fmt.Sprint(i+1))
+		if r.subject, err = regexp.Compile(given.Subject); err != nil {
+			return nil, fmt.Errorf("route %s: subject: %w", r.Name, err)
+		}
+		if r.message, err = regexp.Compile(given.Message); err != nil {
+			return nil, fmt.Errorf("route %s: message: %w", r.Name, err)
+		}
+		rt.routes = append(rt.routes, r)
+	}
+	// GitHub passes over the lines that it cannot read, so one of them must not stop us either.
+	for line := range strings.Lines(policy.CodeOwners) {
+		if rules, err := codeowners.ParseFile(strings.NewReader(strings.TrimPrefix(line, "\ufeff"))); err == nil {
+			rt.owners = append(rt.owners, rules...)
+		}
+	}
+	return rt, nil
+}
+
+// IsInfrastructure reports whether the bug is a fault of the network, a disk, a registry or the runner.
+func (rt *Router) IsInfrastructure(b *evidence.Bug) bool {
+	return rt.infra.Part(b.Anchor.Example.Message) != ""
+}
+
+// Route returns the first route that claims the bug, or nil. Conditions on
+// runs and subjects must hold for most of its hits.
+func (rt *Router) Route(b *evidence.Bug) *model.Route {
+	example, hits := &b.Anchor.Example, b.InWindow
+	if len(hits) == 0 {
+		hits = b.All
+	}
+	for i := range rt.routes {
+		r := &rt.routes[i]
+		if r.Infra && !rt.IsInfrastructure(b) || !r.message.MatchString(example.Message) && !r.message.MatchString(example.Cause) {
+			continue
+		}
+		others := hits.Without(func(h *history.Hit) bool {
+			return glob.MatchWildcards(r.Source, h.Run.Source) && glob.MatchWildcards(r.Job, h.Run.Job) && r.subject.MatchString(h.Subject)
+		})
+		if 2*len(others) < len(hits) {
+			return &r.Route
+		}
+	}
+	return nil
+}
+
+// Tracker says where the new issues of a route go. The route may be nil.
+func (rt *Router) Tracker(r *model.Route) string {
+	if r == nil {
+		return rt.policy.Trackers[0]
+	}
+	return cmp.Or(r.Tracker, rt.policy.Trackers[0])
+}
+
+// Place says whose a new issue is, and why.
+func (rt *Router) Place(b *evidence.Bug) (placement model.Placement, why []reason.Reason) {
+	r := rt.Route(b)
+	if r != nil {
+		placement, why = r.Placement, append(why, reason.Route{Name: r.Name})
+	}
+	if rt.IsInfrastructure(b) && rt.policy.InfraLabel != "" {
+		placement.Labels = append(slices.Clip(placement.Labels), rt.policy.InfraLabel)
+	} else if rule := rt.codeOwners(b.Anchor.Example.Path); rule != nil && len(placement.Assignees) == 0 {
+		owners := reason.CodeOwners{Pattern: rule.RawPattern()}
+		for _, owner := range rule.Owners {
+			owners.Owners = append(owners.Owners, owner.Value)
+			if owner.Type == codeowners.UsernameOwner && slices.Contains(rt.policy.AssignOwners, rt.Tracker(r)) {
+				placement.Assignees = append(placement.Assignees, owner.Value)
+			}
+		}
+		why = append(why, owners)
+	}
+	return placement, why
+}
+
+// codeOwners finds the rule for a file that a log names. The log's path may
+// begin with the runner's own folders, so each of its tails is tried, and the
+// rule that stands last in the file wins, as it does on GitHub.
+func (rt *Router) codeOwners(path string) *codeowners.Rule {
+	path = strings.ReplaceAll(path, `\`, "/")
+	for i := len(rt.owners) - 1; i >= 0; i-- {
+		for tail := path; tail != ""; _, tail, _ = strings.Cut(tail, "/") {
+			if ok, err := rt.owners[i].Match(tail); ok && err == nil {
+				if len(rt.owners[i].Owners) == 0 {
+					return nil
+				}
+				return &rt.owners[i]
+			}
+		}
+	}
+	return nil
+}
