@@ -19,38 +19,18 @@ import (
 	"github.com/dejabug/dejabug/internal/terminal"
 )
 
-// The headings of the help.
-const (
-	groupLogs    = "logs"
-	groupBot     = "bot"
-	groupTriage  = "triage"
-	groupOperate = "operate"
-)
-
-// commands lists each command under its heading, in the order of the help.
-var commands = []struct {
-	group string
-	build func(*console) *cobra.Command
+// groups lists the commands under their headings, in the order of the help.
+var groups = []struct {
+	heading  string
+	commands []newCommand
 }{
-	{groupLogs, explainCommand},
-	{groupLogs, scanCommand},
-	{groupLogs, diffCommand},
-
-	{groupBot, initCommand},
-	{groupBot, checkCommand},
-	{groupBot, backtestCommand},
-	{groupBot, runCommand},
-	{groupBot, serveCommand},
-
-	{groupTriage, bugsCommand},
-	{groupTriage, reportCommand},
-
-	{groupOperate, pauseCommand},
-	{groupOperate, resumeCommand},
-	{groupOperate, redactCommand},
-	{groupOperate, dbCommand},
-	{groupOperate, versionCommand},
+	{"Read logs, with no set-up:", []newCommand{explainCommand, scanCommand, diffCommand}},
+	{"Run the bot:", []newCommand{initCommand, checkCommand, backtestCommand, runCommand, serveCommand}},
+	{"Triage:", []newCommand{bugsCommand, reportCommand}},
+	{"Operate:", []newCommand{pauseCommand, resumeCommand, redactCommand, dbCommand, versionCommand}},
 }
+
+type newCommand func(*console) *cobra.Command
 
 // The exit statuses.
 const (
@@ -133,19 +113,17 @@ one issue for each real bug.`,
 	root.SetIn(con.in)
 	root.SetOut(con.out)
 	root.SetErr(con.err)
-	root.AddGroup(
-		&cobra.Group{ID: groupLogs, Title: "Read logs, with no set-up:"},
-		&cobra.Group{ID: groupBot, Title: "Run the bot:"},
-		&cobra.Group{ID: groupTriage, Title: "Triage:"},
-		&cobra.Group{ID: groupOperate, Title: "Operate:"},
-	)
-	root.SetHelpCommandGroupID(groupOperate)
-	root.SetCompletionCommandGroupID(groupOperate)
-	for _, c := range commands {
-		cmd := c.build(con)
-		cmd.GroupID = c.group
-		root.AddCommand(cmd)
+	for _, group := range groups {
+		root.AddGroup(&cobra.Group{ID: group.heading, Title: group.heading})
+		for _, build := range group.commands {
+			cmd := build(con)
+			cmd.GroupID = group.heading
+			root.AddCommand(cmd)
+		}
 	}
+	last := groups[len(groups)-1].heading
+	root.SetHelpCommandGroupID(last)
+	root.SetCompletionCommandGroupID(last)
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {
 		if !cmd.Runnable() {

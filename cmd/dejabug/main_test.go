@@ -89,7 +89,7 @@ func TestLostOutputIsAnError(t *testing.T) {
 	}
 }
 
-func TestShellWord(t *testing.T) {
+func TestShellQuote(t *testing.T) {
 	for path, want := range map[string]string{
 		"logs/run-1.txt": "logs/run-1.txt",
 		"my logs/a.txt":  "'my logs/a.txt'",

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// A project is where a checkout's CI runs. Its zero value stands for none that we know.
+// A project is where a checkout's CI runs. It is zero if the host is not one that we know.
 type project struct {
 	// Source is the type of source.
 	Source     string

@@ -32,7 +32,7 @@ func copyLogs(t *testing.T, glob string) string {
 	return dir
 }
 
-// filesOnce checks that each sort of tracker gets want issues from the logs, and then no further write.
+// filesOnce checks that each kind of tracker gets want issues from the logs, and then no further write.
 func filesOnce(t *testing.T, logs string, want int) {
 	t.Helper()
 	trackertest.Each(t, trackertest.Kinds, func(t *testing.T, fake trackertest.Fake) {

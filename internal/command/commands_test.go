@@ -11,15 +11,15 @@ import (
 	"github.com/dejabug/dejabug/internal/testkit/trackertest"
 )
 
-// A way is one of the ways by which a command arrives.
-type way struct {
+// A transport is one of the ways by which a command arrives.
+type transport struct {
 	name    string
 	kind    trackertest.Kind
 	webhook bool
 	slack   bool
 }
 
-var ways = []way{
+var transports = []transport{
 	{"github by webhook", trackertest.GitHub, true, false},
 	{"github by polling", trackertest.GitHub, false, false},
 	{"jira cloud by webhook", trackertest.JiraCloud, true, false},
@@ -29,34 +29,34 @@ var ways = []way{
 	{"slack", trackertest.GitHub, true, true},
 }
 
-// A talk is a site with one way of giving commands.
-type talk struct {
+// A conversation is a site with one way of giving commands.
+type conversation struct {
 	*site
-	way
+	transport
 	// redeliveries repeat each webhook so far.
 	redeliveries []func()
 }
 
-func eachWay(t *testing.T, test func(*talk)) {
+func eachWay(t *testing.T, test func(*conversation)) {
 	t.Helper()
 	t.Parallel()
-	for _, w := range ways {
+	for _, w := range transports {
 		t.Run(w.name, func(t *testing.T) {
 			t.Parallel()
-			test(&talk{site: newSite(t, w.kind), way: w})
+			test(&conversation{site: newSite(t, w.kind), transport: w})
 		})
 	}
 }
 
 // send gives a command on a thread. Slack has none, so there it names the thread's bug, if one is given.
-func (k *talk) send(by, thread, bug, words string) {
+func (k *conversation) send(by, thread, bug, words string) {
 	k.Helper()
-	if k.way.slack {
+	if k.transport.slack {
 		verb, rest, _ := strings.Cut(words, " ")
 		d := k.site.slack.delivery(by, verb+" "+bug+" "+rest)
-		k.whisper(d)
-		k.whisper(d)
-		k.redeliveries = append(k.redeliveries, func() { k.whisper(d) })
+		k.slackReply(d)
+		k.slackReply(d)
+		k.redeliveries = append(k.redeliveries, func() { k.slackReply(d) })
 	} else if id := k.tracker.Comment(thread, by, "Let me see.\r\n\r\n/dejabug "+words); k.webhook {
 		k.deliver(id, http.StatusAccepted)
 		k.deliver(id, http.StatusOK)
@@ -67,8 +67,8 @@ func (k *talk) send(by, thread, bug, words string) {
 	}
 }
 
-func (k *talk) heard(thread string) []string {
-	if !k.way.slack {
+func (k *conversation) heard(thread string) []string {
+	if !k.transport.slack {
 		return k.answers(thread)
 	}
 	var texts []string
@@ -79,7 +79,7 @@ func (k *talk) heard(thread string) []string {
 }
 
 // ask gives a member's command, runs a cycle, and returns the one answer that it must bring.
-func (k *talk) ask(thread, bug, words string) string {
+func (k *conversation) ask(thread, bug, words string) string {
 	k.Helper()
 	before := len(k.heard(thread))
 	k.send(member, thread, bug, words)
@@ -95,7 +95,7 @@ func (k *talk) ask(thread, bug, words string) string {
 }
 
 // once checks that nothing happens again: not in the next cycle, on redelivery, or after the database is lost.
-func (k *talk) once() {
+func (k *conversation) once() {
 	k.Helper()
 	redeliver := func() {
 		for _, again := range k.redeliveries {
@@ -106,7 +106,7 @@ func (k *talk) once() {
 	k.quiet()
 	k.loseDatabase()
 	// Slack does not redeliver, and keeps no thread that would show the answer.
-	if !k.way.slack {
+	if !k.transport.slack {
 		redeliver()
 	}
 	k.quiet()
@@ -118,7 +118,7 @@ func (k *talk) once() {
 }
 
 func TestRescan(t *testing.T) {
-	eachWay(t, func(k *talk) {
+	eachWay(t, func(k *conversation) {
 		_, issue := k.filed("TestLease")
 		k.run("lint", "")
 		for range 3 {
@@ -139,7 +139,7 @@ func TestRescan(t *testing.T) {
 }
 
 func TestWhyAndHelp(t *testing.T) {
-	eachWay(t, func(k *talk) {
+	eachWay(t, func(k *conversation) {
 		k.run("unit", "")
 		k.run("unit", "", "TestQuota")
 		bug, issue := k.filed("TestLease")
@@ -149,8 +149,8 @@ func TestWhyAndHelp(t *testing.T) {
 		k.says(k.ask(issue.ID, "", "why ffffffffffff"), "No bug has the id")
 		for words, want := range map[string]string{"help": "These are the commands", "rescna": "That is not a command"} {
 			var answer string
-			if k.way.slack {
-				answer = k.whisper(k.site.slack.delivery(member, words))
+			if k.transport.slack {
+				answer = k.slackReply(k.site.slack.delivery(member, words))
 			} else {
 				answer = k.ask(issue.ID, "", words)
 			}
@@ -161,7 +161,7 @@ func TestWhyAndHelp(t *testing.T) {
 }
 
 func TestFile(t *testing.T) {
-	eachWay(t, func(k *talk) {
+	eachWay(t, func(k *conversation) {
 		k.run("unit", "", "TestQuota")
 		k.cycle()
 		thread, bug := k.tracker.Open(member, "Is CI all right?", "It was red."), k.bug("TestQuota").ID
@@ -178,7 +178,7 @@ func TestFile(t *testing.T) {
 }
 
 func TestMuteAndUnmute(t *testing.T) {
-	eachWay(t, func(k *talk) {
+	eachWay(t, func(k *conversation) {
 		bug, issue := k.filed("TestLease")
 		answer := k.ask(issue.ID, bug, "mute 14d")
 		d := k.view().Records.Decisions[0]
@@ -203,20 +203,20 @@ func TestMuteAndUnmute(t *testing.T) {
 }
 
 func TestDupAndSplit(t *testing.T) {
-	eachWay(t, func(k *talk) {
+	eachWay(t, func(k *conversation) {
 		first, original := k.filed("TestLease")
-		second, twin := k.filed("TestUpload")
+		second, duplicate := k.filed("TestUpload")
 		signature := k.bug("TestUpload").Signatures[0]
-		k.says(k.ask(twin.ID, second, "dup of "+original.Key), "Merged bug", second, first, "is closed as a duplicate", original.Key)
-		if twin = k.tracker.Issue(twin.ID); !twin.Closed || twin.Reason != model.Duplicate {
-			k.Errorf("the twin is not closed as a duplicate: %+v", twin)
+		k.says(k.ask(duplicate.ID, second, "dup of "+original.Key), "Merged bug", second, first, "is closed as a duplicate", original.Key)
+		if duplicate = k.tracker.Issue(duplicate.ID); !duplicate.Closed || duplicate.Reason != model.Duplicate {
+			k.Errorf("the duplicate is not closed as a duplicate: %+v", duplicate)
 		}
 		if bugs := k.view().Verdicts(); len(bugs) != 1 || bugs[0].Runs != 6 {
 			k.Errorf("got %+v, want one bug in 6 runs", bugs)
 		}
 		k.says(k.ask(original.ID, first, "why"), "Signature", signature)
 		k.says(k.ask(original.ID, first, "split "+signature), "Split bug", second)
-		if a, b := k.bug("TestLease"), k.bug("TestUpload"); a.ID == b.ID || b.Runs != 3 || k.tracker.Issue(twin.ID).Closed {
+		if a, b := k.bug("TestLease"), k.bug("TestUpload"); a.ID == b.ID || b.Runs != 3 || k.tracker.Issue(duplicate.ID).Closed {
 			k.Errorf("got %+v and %+v, want two bugs with open issues", a, b)
 		}
 		k.once()
@@ -224,7 +224,7 @@ func TestDupAndSplit(t *testing.T) {
 }
 
 func TestLink(t *testing.T) {
-	eachWay(t, func(k *talk) {
+	eachWay(t, func(k *conversation) {
 		bug, issue := k.filed("TestLease")
 		theirs := k.tracker.Issue(k.tracker.Open(member, "Failover is flaky", "See the nightly."))
 		k.says(k.ask(issue.ID, bug, "link "+theirs.Key+"99"), "Nothing was done", "has no issue")
@@ -237,7 +237,7 @@ func TestLink(t *testing.T) {
 }
 
 func TestAStrangerChangesNothing(t *testing.T) {
-	eachWay(t, func(k *talk) {
+	eachWay(t, func(k *conversation) {
 		k.run("unit", "", "TestQuota")
 		bug, issue := k.filed("TestLease")
 		rare := k.bug("TestQuota")
@@ -256,7 +256,7 @@ func TestAStrangerChangesNothing(t *testing.T) {
 
 // The cycle that carries the command out does not get to answer it, and another process does.
 func TestRestartBeforeTheAnswer(t *testing.T) {
-	eachWay(t, func(k *talk) {
+	eachWay(t, func(k *conversation) {
 		bug, issue := k.filed("TestLease")
 		k.pause(true)
 		k.send(member, issue.ID, bug, "mute")

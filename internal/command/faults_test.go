@@ -35,7 +35,7 @@ func onGitHub(t *testing.T) *site {
 	return newSite(t, trackertest.GitHub)
 }
 
-func (s *site) strike(faults ...trackertest.Fault) {
+func (s *site) inject(faults ...trackertest.Fault) {
 	s.tracker.SetFaults(trackertest.Faults{Writes: faults})
 }
 
@@ -66,7 +66,7 @@ func TestAnAnswerWhoseReplyIsLostIsNotSentAgain(t *testing.T) {
 		for _, fault := range []trackertest.Fault{trackertest.LoseReply, trackertest.ErrorAfter, trackertest.GarbleReply} {
 			thread := s.tracker.Open(member, "A question", "")
 			s.tracker.Comment(thread, member, "/dejabug help")
-			s.strike(fault)
+			s.inject(fault)
 			s.cycle()
 			s.quiet()
 			s.answer(thread)
@@ -80,7 +80,7 @@ func TestAnAnswerThatWasLostIsSentAfterSettling(t *testing.T) {
 		thread := s.tracker.Open(member, "A question", "")
 		s.tracker.Comment(thread, member, "/dejabug help")
 		s.tracker.Comment(thread, member, "/dejabug rescan")
-		s.strike(trackertest.ErrorBefore)
+		s.inject(trackertest.ErrorBefore)
 		s.cycle()
 		s.quiet()
 		s.policy = "settle: 0s"
@@ -108,7 +108,7 @@ func TestAnAnswerWaitsForAnUnansweredComment(t *testing.T) {
 	if stuck := s.view().Stuck(); len(stuck) != 1 || strings.HasPrefix(stuck[0].Note.Receipt.Key, "answer-") {
 		t.Fatalf("got %+v, want the planned comment unanswered", stuck)
 	}
-	s.strike()
+	s.inject()
 	s.policy = "settle: 0s"
 	s.cycle()
 	s.answer(issue.ID)
@@ -176,8 +176,8 @@ func (s *site) age(by time.Duration) {
 func TestACrashAfterADecisionDecidesOnce(t *testing.T) {
 	s := onGitHub(t)
 	_, original := s.filed("TestLease")
-	_, twin := s.filed("TestUpload")
-	s.tracker.Comment(twin.ID, member, "/dejabug dup "+original.Key)
+	_, duplicate := s.filed("TestUpload")
+	s.tracker.Comment(duplicate.ID, member, "/dejabug dup "+original.Key)
 	s.pause(true)
 	s.cycle()
 	// This is the database of a process that died between storing the decision and storing the command's effect.
@@ -186,7 +186,7 @@ func TestACrashAfterADecisionDecidesOnce(t *testing.T) {
 	s.with(func(a *app.App) { s.must(a.Store.UpdateCommand(t.Context(), c)) })
 	s.pause(false)
 	s.cycle()
-	s.says(s.answer(twin.ID), "Merged bug")
+	s.says(s.answer(duplicate.ID), "Merged bug")
 	if decisions := s.view().Records.Decisions; len(decisions) != 1 {
 		t.Errorf("got %+v, want one decision", decisions)
 	}
@@ -196,7 +196,7 @@ func TestADryRunShowsAnswersAndSendsNone(t *testing.T) {
 	s := onGitHub(t)
 	bug, issue := s.filed("TestLease")
 	s.tracker.Comment(issue.ID, member, "/dejabug mute")
-	s.whisper(s.slack.delivery(member, "why "+bug))
+	s.slackReply(s.slack.delivery(member, "why "+bug))
 	writes := s.tracker.Writes()
 	dry, err := s.try(bot.Options{DryRun: true})
 	s.must(err)
@@ -282,7 +282,7 @@ func TestOnPostgres(t *testing.T) {
 	s.deliver(comment, http.StatusAccepted)
 	s.awaitWake()
 	s.deliver(comment, http.StatusOK)
-	s.whisper(s.slack.delivery(member, "why "+bug))
+	s.slackReply(s.slack.delivery(member, "why "+bug))
 	if dry, err := s.try(bot.Options{DryRun: true}); err != nil || len(dry.Actions) != 3 {
 		t.Errorf("a dry run got %+v, %v; want the marker's update and two answers", dry.Actions, err)
 	}

@@ -198,8 +198,8 @@ func TestASecretInACommandIsNeitherStoredNorRepeated(t *testing.T) {
 func TestSlackTextStaysText(t *testing.T) {
 	s := onGitHub(t)
 	bug, issue := s.filed("TestLogin")
-	s.whisper(s.slack.delivery(member, "why "+bug))
-	s.whisper(s.slack.delivery(member, "mute <"+s.bug("TestLogin").Issue+"|"+issue.Key+"> 2w"))
+	s.slackReply(s.slack.delivery(member, "why "+bug))
+	s.slackReply(s.slack.delivery(member, "mute <"+s.bug("TestLogin").Issue+"|"+issue.Key+"> 2w"))
 	s.cycle()
 	answers := s.slack.answers()
 	if len(answers) != 2 || answers[0].ResponseType != "ephemeral" || answers[1].ResponseType != "in_channel" {
@@ -217,17 +217,17 @@ func TestSlackAnswersAtMostOnce(t *testing.T) {
 	for status, want := range map[int]int{http.StatusTooManyRequests: 1, http.StatusBadGateway: 0, http.StatusTemporaryRedirect: 0, http.StatusNotFound: 0} {
 		before := len(s.slack.answers())
 		s.slack.fail(status)
-		s.whisper(s.slack.delivery(member, "rescan"))
+		s.slackReply(s.slack.delivery(member, "rescan"))
 		s.quiet()
 		s.cycle()
 		if got := len(s.slack.answers()) - before; got != want {
 			t.Errorf("after a %d, got %d answers, want %d", status, got, want)
 		}
 	}
-	s.whisper(s.slack.delivery(member, "rescan"))
+	s.slackReply(s.slack.delivery(member, "rescan"))
 	s.age(31 * time.Minute)
 	s.quiet()
-	s.whisper(s.slack.delivery(member, "rescan"))
+	s.slackReply(s.slack.delivery(member, "rescan"))
 	s.slack.Close()
 	s.quiet()
 	s.age(31 * time.Minute)
@@ -238,19 +238,19 @@ func TestSlackAnswersAtMostOnce(t *testing.T) {
 	}
 }
 
-func TestSlackTellsAtOnceWhatNeedsNoCycle(t *testing.T) {
+func TestSlackAnswersAtOnceWhatNeedsNoCycle(t *testing.T) {
 	s := onGitHub(t)
-	s.says(s.whisper(s.slack.delivery(stranger, "rescan")), "You may not give commands", slackIDs[stranger])
-	s.says(s.whisper(s.slack.delivery(stranger, "")), "These are the commands")
-	s.says(s.whisper(s.slack.delivery(member, "mute abcdef 14")), "mute takes")
+	s.says(s.slackReply(s.slack.delivery(stranger, "rescan")), "You may not give commands", slackIDs[stranger])
+	s.says(s.slackReply(s.slack.delivery(stranger, "")), "These are the commands")
+	s.says(s.slackReply(s.slack.delivery(member, "mute abcdef 14")), "mute takes")
 	if stored := s.commands(time.Time{}); len(stored) > 0 || len(s.wakes) > 0 {
 		t.Errorf("stored %+v, and asked for %d cycles", stored, len(s.wakes))
 	}
 	s.pause(true)
 	for range 20 {
-		s.says(s.whisper(s.slack.delivery(member, "rescan")), "paused")
+		s.says(s.slackReply(s.slack.delivery(member, "rescan")), "paused")
 	}
-	s.says(s.whisper(s.slack.delivery(member, "rescan")), "not carried out")
+	s.says(s.slackReply(s.slack.delivery(member, "rescan")), "not carried out")
 	if len(s.wakes) != 20 {
 		t.Errorf("asked for %d cycles, want 20", len(s.wakes))
 	}

@@ -39,7 +39,7 @@ type usage struct {
 
 var usages = []usage{
 	{rescan, "[JOB | RUN-URL | since 3d]", "looks for new runs now, or reads those runs again"},
-	{why, "[BUG]", "says where the bug stands and why; on a pull request, which of its failures are known"},
+	{why, "[BUG]", "gives the bug's state and the reason; on a pull request, which of its failures are known"},
 	{file, "[BUG]", "files the bug now, whatever the thresholds and caps"},
 	{mute, "[BUG] [14d]", "keeps quiet about the bug, for that long or for good"},
 	{unmute, "[BUG]", "ends a mute"},

@@ -37,7 +37,7 @@ func TestWhyOnAPullRequest(t *testing.T) {
 	s := onGitHub(t)
 	pull, known := s.failingPull()
 	s.tracker.Comment(pull, member, "/dejabug why")
-	s.whisper(s.slack.delivery(member, "why https://github.com/"+s.tracker.Config().Repo+"/pull/"+pull+"/checks"))
+	s.slackReply(s.slack.delivery(member, "why https://github.com/"+s.tracker.Config().Repo+"/pull/"+pull+"/checks"))
 	s.cycle()
 	for _, answer := range []string{s.answer(pull), s.slack.answers()[0].Text} {
 		s.says(answer, "2 jobs failed on this pull request, with 2 known bugs and 1 new failure.")
@@ -86,7 +86,7 @@ func TestAGuestGetsOneCommentWithoutLogText(t *testing.T) {
 	s.says(s.answer(pull), "1 job failed", "also fails without this pull request")
 }
 
-func TestTheUnaskedComment(t *testing.T) {
+func TestTheAutomaticComment(t *testing.T) {
 	s := onGitHub(t)
 	pull, known := s.failingPull()
 	if s.cycle(); len(s.answers(pull)) > 0 {
@@ -98,7 +98,7 @@ func TestTheUnaskedComment(t *testing.T) {
 	s.run("lint", closed, "TestLogin")
 	s.run("lint", issue, "TestLogin")
 	s.policy += ", threshold: 9"
-	s.strike(trackertest.LoseReply)
+	s.inject(trackertest.LoseReply)
 	s.cycle()
 	s.quiet()
 	s.says(s.answer(pull), "TestQuota", known.Key)
@@ -121,7 +121,7 @@ func TestTheUnaskedComment(t *testing.T) {
 	}
 }
 
-func TestUnaskedCommentsAreCapped(t *testing.T) {
+func TestAutomaticCommentsAreCapped(t *testing.T) {
 	s := onGitHub(t)
 	s.settings, s.policy = "pull_requests: true", "threshold: 9"
 	for range 7 {

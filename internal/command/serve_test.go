@@ -47,7 +47,7 @@ func (s *site) serve() string {
 
 func (s *site) post(address string, d trackertest.Delivery, want int) {
 	s.Helper()
-	ctx, cancel := context.WithTimeout(s.Context(), patience)
+	ctx, cancel := context.WithTimeout(s.Context(), waitLimit)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(d.Body))
 	s.must(err)
@@ -83,7 +83,7 @@ func (s *site) awaitGate(g *gate) {
 	s.Helper()
 	select {
 	case <-g.reached:
-	case <-time.After(patience):
+	case <-time.After(waitLimit):
 		s.Fatalf("no request came\n%s", s.log.String())
 	}
 }

@@ -102,7 +102,7 @@ commands: {slack: {signing_secret_file: slack-secret, users: [%s], url: %q}, %s}
 `, s.state, s.entries, s.policy, slackIDs[member], s.slack.URL, s.settings))
 }
 
-// front sends the bot's requests to a handler that stands before the tracker.
+// front sends the bot's requests to a handler in front of the tracker.
 func (s *site) front(handler http.HandlerFunc) {
 	server := httptest.NewServer(handler)
 	s.Cleanup(server.Close)
@@ -249,7 +249,7 @@ func (s *site) awaitWake() {
 	s.Helper()
 	select {
 	case <-s.wakes:
-	case <-time.After(patience):
+	case <-time.After(waitLimit):
 		s.Fatal("the command asked for no cycle")
 	}
 }
@@ -284,12 +284,12 @@ func (s *site) says(text string, wanted ...string) {
 	}
 }
 
-// patience is how long a test waits for what must happen. None waits for it to pass.
-const patience = 60 * time.Second
+// waitLimit is how long a test waits for what must happen. None waits for it to pass.
+const waitLimit = 60 * time.Second
 
 func (s *site) await(what string, done func() bool) {
 	s.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); !done(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			s.Fatalf("gave up waiting for %s\n%s", what, s.log.String())
 		}
@@ -387,8 +387,8 @@ func (s *slackServer) delivery(by, text string) trackertest.Delivery {
 	return signForSlack(s.form(by, text), slackSecret, time.Now())
 }
 
-// whisper hands over a Slack command, and returns what its author is shown at once.
-func (s *site) whisper(d trackertest.Delivery) string {
+// slackReply delivers a Slack command, and returns what its author is shown at once.
+func (s *site) slackReply(d trackertest.Delivery) string {
 	s.Helper()
 	reply := s.hook("/webhooks/slack", d)
 	var m slackMessage

@@ -124,13 +124,13 @@ func (b *browser) shows(selector, want string) {
 	}
 }
 
-const hostile = `widget rendered <script>window.struck=1</script><img src=x onerror="window.struck=1"></pre>'"&amp; instead of a caption`
+const hostile = `widget rendered <script>window.injected=1</script><img src=x onerror="window.injected=1"></pre>'"&amp; instead of a caption`
 
 // inert checks that nothing from a log became markup.
 func (b *browser) inert() {
 	b.t.Helper()
-	const struck = `"struck" in window || !!document.querySelector("body script, [onerror], [href^=javascript], main i[id]")`
-	if eval[bool](b, struck) {
+	const injected = `"injected" in window || !!document.querySelector("body script, [onerror], [href^=javascript], main i[id]")`
+	if eval[bool](b, injected) {
 		b.t.Fatalf("log text became markup in %s", eval[string](b, "location.href"))
 	}
 }
@@ -139,7 +139,7 @@ func TestBrowserReviewsMutesMergesAndUndoes(t *testing.T) {
 	s := threeBugs(t, "")
 	for i := range 3 {
 		s.fail(1, "TestCaption", fmt.Sprintf("%s at 10.0.0.%d:80", hostile, i), "job", `"><i id=job>`, "branch", "<i id=branch>",
-			"url", fmt.Sprintf("javascript:window.struck=%d", i))
+			"url", fmt.Sprintf("javascript:window.injected=%d", i))
 	}
 	s.cycle()
 	b := s.serve().browse()

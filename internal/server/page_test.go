@@ -241,7 +241,7 @@ func TestAPastedLogIsRedactedAndNeverStored(t *testing.T) {
 	}
 }
 
-func TestHealthAndMetricsTellOfTrouble(t *testing.T) {
+func TestHealthAndMetricsReportFailures(t *testing.T) {
 	s := threeBugs(t, "")
 	r := s.serve()
 	r.get("/metrics").has(http.StatusOK, `dejabug_source_up{source="ci"} 1`, `dejabug_tracker_up{tracker="files"} 1`, "dejabug_actions_stuck 0",
