@@ -134,15 +134,9 @@ rules:
 	}
 }
 
-<<<<<<< HEAD
 func TestZeroRateOverridesThePolicy(t *testing.T) {
 	jobs := mustLoad(t, t.TempDir(), minimal+"policy: {min_rate: 0.5, jobs: [{job: a, min_rate: 0}, {job: b}]}").Policy().Jobs
-	if jobs[0].MinRate <= 0 || jobs[0].MinRate > 1e-9 || jobs[1].MinRate != 0 {
-=======
-func TestZeroRateLiftsThePolicys(t *testing.T) {
-	jobs := mustLoad(t, t.TempDir(), least+"policy: {min_rate: 0.5, jobs: [{job: a, min_rate: 0}, {job: b}]}").Policy().Jobs
 	if jobs[0].MinRate == nil || *jobs[0].MinRate != 0 || jobs[1].MinRate != nil {
->>>>>>> bb9f431 (Split the planner into stages, with typed reasons)
 		t.Errorf("jobs = %+v, want a rate that all meet, and none", jobs)
 	}
 }

@@ -44,15 +44,15 @@ func (w *World) add(c *Cause) *Cause {
 
 func always(faults ...fault) func(*job) []fault { return func(*job) []fault { return faults } }
 
-// kin returns up to n jobs of one toolchain.
-func (w *World) kin(n int) []*job {
+// sameToolchain returns up to n jobs of one toolchain.
+func (w *World) sameToolchain(n int) []*job {
 	tools := pick(w, w.jobs).tools
 	return some(w, slices.DeleteFunc(slices.Clone(w.jobs), func(j *job) bool { return j.tools != tools }), n)
 }
 
 // bug plants a failing test or a crash, on a few jobs that run the same code.
 func (w *World) bug(shape string, from, to time.Time, rate float64) *Cause {
-	c := w.add(&Cause{Class: Bug, Shape: shape, From: from, To: to, jobs: w.kin(1 + w.rng.IntN(4)), rate: rate})
+	c := w.add(&Cause{Class: Bug, Shape: shape, From: from, To: to, jobs: w.sameToolchain(1 + w.rng.IntN(4)), rate: rate})
 	f := fault{test: pick(w, c.jobs[0].tests), message: w.message()}
 	c.faults = always(f)
 	switch w.rng.IntN(8) {
@@ -115,7 +115,7 @@ func (w *World) failing(tests []string) []fault {
 // lookAlikes plants two flakes of one test whose messages differ in one word.
 func (w *World) lookAlikes(i int) {
 	pair := lookAlikes[i%len(lookAlikes)]
-	jobs, from := w.kin(3), w.moment(day)
+	jobs, from := w.sameToolchain(3), w.moment(day)
 	test, start := pick(w, jobs[0].tests), fmt.Sprintf("%s %s %s", pick(w, components), pick(w, verbs), pick(w, objects))
 	for _, ending := range pair {
 		w.add(&Cause{Class: Bug, Shape: "look-alike", From: from, To: from.Add(w.hours(60, 150)), jobs: jobs, rate: w.between(0.03, 0.1),
@@ -127,27 +127,27 @@ func (w *World) lookAlikes(i int) {
 type outageShape struct {
 	// jobs is the share of jobs hit.
 	jobs float64
-	// Each run loses from least to most tests, drawn afresh from a pool of each job's.
-	least, most, pool int
+	// Each run loses from minTests to maxTests tests, drawn afresh from a pool of each job's.
+	minTests, maxTests, pool int
 	// shared is set where all fail with one cause, in their toolchain's words.
 	shared bool
 }
 
 var outages = []outageShape{
-	{jobs: 1, least: 25, most: 60, pool: 70},
-	{jobs: 0.25, least: 2, most: 6, pool: 12},
-	{jobs: 1, least: 1, most: 40, pool: 200, shared: true},
-	{jobs: 0.3, least: 20, most: 30, pool: 200},
-	{jobs: 0.25, least: 1, most: 3, pool: 200, shared: true},
-	{jobs: 1, least: 1, most: 3, pool: 8},
-	{jobs: 0.1, least: 6, most: 15, pool: 20},
-	{jobs: 0.2, least: 1, most: 1, pool: 3},
+	{jobs: 1, minTests: 25, maxTests: 60, pool: 70},
+	{jobs: 0.25, minTests: 2, maxTests: 6, pool: 12},
+	{jobs: 1, minTests: 1, maxTests: 40, pool: 200, shared: true},
+	{jobs: 0.3, minTests: 20, maxTests: 30, pool: 200},
+	{jobs: 0.25, minTests: 1, maxTests: 3, pool: 200, shared: true},
+	{jobs: 1, minTests: 1, maxTests: 3, pool: 8},
+	{jobs: 0.1, minTests: 6, maxTests: 15, pool: 20},
+	{jobs: 0.2, minTests: 1, maxTests: 1, pool: 3},
 }
 
 func (w *World) outage(shape outageShape, i int) {
 	c := w.add(&Cause{Class: Outage, From: w.moment(day), rate: w.between(0.6, 1.2)})
 	c.To, c.jobs = c.From.Add(w.hours(2, 12)), some(w, w.jobs, max(2, int(shape.jobs*float64(len(w.jobs)))))
-	c.Shape = fmt.Sprintf("outage of %d jobs, %d to %d of %d tests, one cause: %t", len(c.jobs), shape.least, shape.most, shape.pool, shape.shared)
+	c.Shape = fmt.Sprintf("outage of %d jobs, %d to %d of %d tests, one cause: %t", len(c.jobs), shape.minTests, shape.maxTests, shape.pool, shape.shared)
 	pools := map[*job][]string{}
 	for _, j := range c.jobs {
 		pools[j] = some(w, j.tests, shape.pool)
@@ -155,7 +155,7 @@ func (w *World) outage(shape outageShape, i int) {
 	host := pick(w, components) + "-" + pick(w, objects) + ".ci.internal"
 	c.faults = func(j *job) []fault {
 		var faults []fault
-		for _, test := range some(w, pools[j], shape.least+w.rng.IntN(shape.most-shape.least+1)) {
+		for _, test := range some(w, pools[j], shape.minTests+w.rng.IntN(shape.maxTests-shape.minTests+1)) {
 			if w.symptoms[test] == "" {
 				w.symptoms[test] = pick(w, []string{w.message(), pick(w, vague)})
 			}
@@ -177,7 +177,7 @@ func (w *World) outage(shape outageShape, i int) {
 
 // brokenChange plants a pull request whose own mistake fails it, and whose author tries again and again.
 func (w *World) brokenChange(i int) {
-	c := w.add(&Cause{Class: BrokenPR, Shape: "broken pull request", From: w.moment(day / 2), jobs: w.kin(1 + w.rng.IntN(3)), rate: 1, change: fmt.Sprint(90000 + i)})
+	c := w.add(&Cause{Class: BrokenPR, Shape: "broken pull request", From: w.moment(day / 2), jobs: w.sameToolchain(1 + w.rng.IntN(3)), rate: 1, change: fmt.Sprint(90000 + i)})
 	c.To = c.From.Add(w.hours(1, 12))
 	c.faults = always(w.failing(some(w, c.jobs[0].tests, pick(w, []int{1, 1, 1, 1, 2, 3, 8, 25})))...)
 	if i%4 == 0 {

@@ -27,7 +27,7 @@ var (
 	Crowded = Size{Jobs: 10, Days: 8, Runs: 1500}
 )
 
-// A Class is a sort of cause.
+// A Class is a kind of cause.
 type Class string
 
 // The classes. Only a Bug deserves an issue, and an Outage one at most.
@@ -37,7 +37,7 @@ const (
 	BrokenPR Class = "broken pull request"
 	OneOff   Class = "one-off"
 	Noise    Class = "noise"
-	// A relapse strikes in the name of an earlier bug.
+	// A relapse occurs under the name of an earlier bug.
 	relapse Class = "relapse"
 )
 
@@ -49,11 +49,11 @@ type Cause struct {
 	From, To time.Time
 
 	jobs []*job
-	// rate is the chance that it strikes a run of its jobs.
+	// rate is the chance that it hits a run of its jobs.
 	rate float64
 	// faults returns what it does to one run.
 	faults func(*job) []fault
-	// change is the only pull request that it strikes, if any.
+	// change is the only pull request that it hits, if any.
 	change string
 	// retried is set for a flake that the runner sometimes tries again with success.
 	retried bool
@@ -119,7 +119,7 @@ func New(seed uint64, size Size) *World {
 	slices.SortStableFunc(w.runs, func(a, b *run) int { return a.started.Compare(b.started) })
 	for i, r := range w.runs {
 		r.number = 1000 + i
-		w.strike(r)
+		w.applyCauses(r)
 	}
 	return w
 }
@@ -168,8 +168,8 @@ func (w *World) addRun(j *job, at time.Time, change string) {
 	w.runs = append(w.runs, &run{job: j, started: at.Truncate(time.Second), took: time.Duration(4+w.rng.IntN(40)) * time.Minute, change: change})
 }
 
-// strike works out what goes wrong in a run.
-func (w *World) strike(r *run) {
+// applyCauses works out what goes wrong in a run.
+func (w *World) applyCauses(r *run) {
 	retried := true
 	for _, c := range w.Causes {
 		if r.started.Before(c.From) || r.started.After(c.To) || c.change != "" && c.change != r.change || !slices.Contains(c.jobs, r.job) || !w.chance(c.rate) {

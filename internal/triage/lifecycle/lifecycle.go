@@ -158,12 +158,13 @@ func (p *bugPlan) setIssueStatus(state bugstate.State, status reason.IssueStatus
 
 // write plans an action on an issue, and reports whether that is all for this issue now.
 func (p *bugPlan) write(issue *model.Tracked, a model.Action) bool {
-	unanswered := slices.ContainsFunc([]model.ActionType{model.AddComment, model.Update, model.Reopen, model.Close}, func(t model.ActionType) bool {
-		last := p.Issues.Attempt(t, issue)
-		return last != nil && last.Status == model.Unanswered
-	})
-	if unanswered || !issue.Gone.IsZero() {
+	if !issue.Gone.IsZero() {
 		return true
+	}
+	for _, t := range []model.ActionType{model.AddComment, model.Update, model.Reopen, model.Close} {
+		if last := p.Issues.Attempt(t, issue); last != nil && last.Status == model.Unanswered {
+			return true
+		}
 	}
 	a.Tracker, a.Issue = issue.Tracker, issue.ID
 	if p.BackingOff[a.Slot()] {

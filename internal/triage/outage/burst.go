@@ -106,7 +106,7 @@ func (p *search) bursts(since time.Time, split bool) []burst {
 	return bursts
 }
 
-// usualFrom returns when a bug had hit often enough to be usual, not counting runs in which many tests failed.
+// usualFrom returns when a bug had occurred often enough to be usual, not counting runs in which many tests failed.
 func usualFrom(hits history.Hits, many int) time.Time {
 	episodes, from := 0, time.Time{}
 	for _, h := range hits {
@@ -129,7 +129,7 @@ func pauses(a, b *history.Run) bool {
 	if a.MatchOnly || b.MatchOnly {
 		return gap >= episode
 	}
-	// spared goes through a lane's runs from one of the two towards the other.
+	// spared goes through a series' runs from one of the two towards the other.
 	spared := func(from *history.Run, step int) bool {
 		n := 0
 		for i := from.SeriesIndex + step; n < sparedRuns && i >= 0 && i < len(from.Series.Runs); i += step {
