@@ -1,4 +1,4 @@
-// Package config reads dejabug's YAML config, strictly.
+// Package config reads and checks dejabug's YAML config.
 //
 // [Load] reports every mistake at once, each with its line and its fix, and
 // never quotes a value that may be a secret. A key is a struct field with a

@@ -192,6 +192,7 @@ func TestMistakes(t *testing.T) {
 		{"routes: [&a {name: a}, {<<: [*a, b]}]", `:3: "<<" merges only keys`},
 		{"routes: &a [*a]", ":3: YAML reads a value that starts with * as an alias"},
 		{"policy: {1: 2, window: 1d}", ":3: policy: unknown key"},
+		{"commands: {slack: {users: U1, signing_secret_env: a-b}}", ":3: commands.slack.signing_secret_env: takes the name"},
 		{"instance: [a]", ":3: instance: takes a single value"},
 		{"rules: {mask: [a, ~]}", ":3: rules.mask[1]: has no value"},
 		{"---\npolicy: {}", ":4: a second YAML document"},

@@ -46,6 +46,9 @@ func (l *loader) normalize(n ast.Node, t reflect.Type, path string) ast.Node {
 	if err != nil {
 		return l.reject(n, path, err.Error())
 	}
+	if err := misplacedSecret(path, textOf(n)); err != nil {
+		l.reject(n, path, err.Error()) // The value stays, so that the secret is not also reported as missing.
+	}
 	return value
 }
 
@@ -141,7 +144,7 @@ func (l *loader) scalar(n ast.Node, t reflect.Type, path string) (ast.Node, erro
 		}
 		return stringNode(n, fmt.Sprint(value)), nil
 	case strings.HasSuffix(path, "_file"):
-		return stringNode(n, l.checker.Path(text)), misplacedSecret(path, text)
+		return stringNode(n, l.checker.Path(text)), nil
 	}
-	return stringNode(n, text), misplacedSecret(path, text)
+	return stringNode(n, text), nil
 }

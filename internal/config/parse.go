@@ -120,6 +120,11 @@ func (r *resolver) resolve(n ast.Node, depth int) ast.Node {
 	if n == nil || len(r.mistakes) > 0 {
 		return ast.Null(token.New("", "", &token.Position{Line: 1}))
 	}
+	defer func() {
+		if r.values > maxValues {
+			r.add(line(n), "", fmt.Sprintf("up to here, the file stands for more than %d values", maxValues))
+		}
+	}()
 	if r.values++; depth > maxDepth {
 		r.add(line(n), "", tooDeep)
 	}
@@ -133,8 +138,6 @@ func (r *resolver) resolve(n ast.Node, depth int) ast.Node {
 		target, ok := r.anchors[n.Value.GetToken().Value]
 		if r.values += target.values; !ok {
 			r.add(line(n), "", `YAML reads a value that starts with * as an alias; put "quotes" round it`)
-		} else if r.values > maxValues {
-			r.add(line(n), "", fmt.Sprintf("with its aliases, the file stands for more than %d values", maxValues))
 		}
 		return cmp.Or[ast.Node](target.node, n)
 	case *ast.TagNode:
@@ -159,6 +162,7 @@ func (r *resolver) resolvePairs(pairs []*ast.MappingValueNode, depth int) (resol
 	var merged []ast.Node
 	has := map[string]bool{}
 	for _, pair := range pairs {
+		r.values-- // The key does not count.
 		key, value := r.resolve(pair.Key, depth), r.resolve(pair.Value, depth)
 		if !pair.Key.IsMergeKey() {
 			resolved, has[textOf(key)] = append(resolved, ast.MappingValue(pair.Start, stringNode(key, textOf(key)), value)), true

@@ -37,8 +37,8 @@ type lister struct {
 	sampler *sampler
 	// dispatched holds the entries that were handed to work.
 	dispatched map[string]bool
-	// behind is set once a finished run was left unsaved.
-	behind bool
+	// incomplete is set once a finished run was left unsaved.
+	incomplete bool
 }
 
 func (s *scan) list(ctx context.Context, rescan Rescan, work func(context.Context, []Task) error) error {
@@ -74,7 +74,7 @@ func (s *scan) list(ctx context.Context, rescan Rescan, work func(context.Contex
 		return errors.Join(listErr, err)
 	}
 	cur.NotBefore = s.summary.Throttled
-	if listErr == nil && !l.behind && !s.throttled() {
+	if listErr == nil && !l.incomplete && !s.throttled() {
 		cur = cursor{Filters: l.filters, Since: s.now.Add(-s.window), Window: s.window, Marks: listing.Marks}
 	}
 	return errors.Join(findErr, listErr, l.saveCursor(ctx, cur))
@@ -244,10 +244,10 @@ func (l *lister) recordGroups(ctx context.Context, batch []source.Entry, expansi
 	if err := l.loadStamps(ctx); err != nil {
 		return err
 	}
-	l.behind = l.behind || l.summary.Failed > 0
+	l.incomplete = l.incomplete || l.summary.Failed > 0
 	for i, x := range expansions {
 		if slices.ContainsFunc(x.runs, func(e source.Entry) bool { saved, _ := l.saved(e); return !saved && !l.tooOld(e) }) {
-			l.behind = true
+			l.incomplete = true
 			continue
 		}
 		group := batch[i]

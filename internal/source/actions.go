@@ -245,7 +245,7 @@ func (a *actions) excludes(g actionsGroup) bool {
 	return !a.wantsWorkflow(g) || !glob.MatchName(a.config.Branches, g.Branch)
 }
 
-// complete looks up what a workflow run leaves open: its workflow's name and its pull request.
+// complete looks up what a workflow run does not give: its workflow's name and its pull request.
 func (a *actions) complete(ctx context.Context, g *actionsGroup) (err error) {
 	if g.WorkflowID != 0 {
 		name, err := a.workflows.get(fmt.Sprint(g.Repo, "/", g.WorkflowID), func() (string, error) {

@@ -27,7 +27,7 @@ const (
 	maxTries = 3
 	// maxReply bounds a reply that is not streamed.
 	maxReply = 64 << 20
-	// maxPages ends a listing whose server never says that it is over.
+	// maxPages bounds a listing whose server never reports a last page.
 	maxPages = 1000
 	pageSize = 100
 )

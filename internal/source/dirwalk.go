@@ -60,7 +60,7 @@ func isHidden(name string) bool {
 
 type walker struct {
 	root, realRoot string
-	// workers walk folders while they have nothing else to do.
+	// workers walk folders in parallel.
 	workers errgroup.Group
 
 	mu       sync.Mutex

@@ -1,4 +1,5 @@
-// Package timeparse reads times in the many ways in which people and services write ISO 8601.
+// Package timeparse reads times in the many ways in which people and services write ISO 8601,
+// and compares them.
 package timeparse
 
 import (
