@@ -31,7 +31,7 @@ func (g *tracker) Check(ctx context.Context) []model.Finding {
 		const fix = `give the token the permission "Metadata: read"`
 		return append(findings, backend.Warning("repository", backend.AsError(err).Message, fix))
 	}
-	findings = append(findings, g.checkRepository(&repo), checkRole(me, repo.Permissions))
+	findings = append(findings, checkRepository(g.Repo, &repo), checkRole(me, repo.Permissions))
 	for _, assignee := range g.Assignees {
 		assignee = strings.TrimPrefix(assignee, "@")
 		err := g.assignable(ctx, assignee)
@@ -46,17 +46,17 @@ func (g *tracker) Check(ctx context.Context) []model.Finding {
 	return findings
 }
 
-func (g *tracker) checkRepository(repo *gh.Repository) model.Finding {
+func checkRepository(configured string, repo *gh.Repository) model.Finding {
 	const what = "repository"
 	switch name := repo.GetFullName(); {
 	case repo.GetArchived():
 		return model.Finding{What: what, Detail: name + " is archived", Fix: "unarchive it, or name another in repo"}
 	case repo.HasIssues != nil && !*repo.HasIssues:
 		return model.Finding{What: what, Detail: name + " has issues switched off", Fix: "switch them on under Settings, General, Features"}
-	case name != "" && !strings.EqualFold(name, g.Repo):
-		return backend.Warning(what, g.Repo+" is now called "+name, "write repo: "+name)
+	case name != "" && !strings.EqualFold(name, configured):
+		return backend.Warning(what, configured+" is now called "+name, "write repo: "+name)
 	}
-	return backend.Passed(what, g.Repo+" takes issues")
+	return backend.Passed(what, configured+" takes issues")
 }
 
 // checkRole checks the account's role. No read shows a token's own permissions.

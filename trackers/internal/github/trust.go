@@ -69,20 +69,18 @@ func (g *tracker) IsMe(ctx context.Context, login string, bot bool) (bool, error
 	return err == nil && (backend.HasFold(filers, login) || me == "" && filers == nil), err
 }
 
+// Filers returns the authors of the issues that have our label and our marker.
 func (g *tracker) Filers(ctx context.Context) ([]string, error) {
-	return g.filers.Get(ctx, g.listFilers)
-}
-
-// listFilers returns the authors of the issues that have our label and our marker.
-func (g *tracker) listFilers(ctx context.Context) ([]string, error) {
-	raws, err := g.listRaw(ctx, url.Values{"labels": {backend.Label}})
-	var logins []string
-	for _, raw := range raws {
-		if _, found, _ := g.Format.Find(raw.GetBody()); found && labelled(raw) && !raw.IsPullRequest() {
-			logins = append(logins, raw.User.GetLogin())
+	return g.filers.Get(ctx, func(ctx context.Context) ([]string, error) {
+		raws, err := g.listRaw(ctx, url.Values{"labels": {backend.Label}})
+		var logins []string
+		for _, raw := range raws {
+			if _, found, _ := g.Format.Find(raw.GetBody()); found && labelled(raw) && !raw.IsPullRequest() {
+				logins = append(logins, raw.User.GetLogin())
+			}
 		}
-	}
-	return backend.Union(logins), err
+		return backend.Union(logins), err
+	})
 }
 
 // A memberCache holds the accounts that were looked up, and whether each is a member.

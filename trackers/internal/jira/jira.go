@@ -124,7 +124,7 @@ func (j *tracker) call(ctx context.Context, method, path string, body, reply any
 	reason := resp.Header.Get("X-Seraph-Loginreason")
 	switch anonymous := strings.Contains(reason, "FAILED") || strings.Contains(reason, "DENIED"); {
 	case resp.StatusCode == http.StatusUnauthorized, anonymous && (!write || resp.StatusCode/100 == 4):
-		return j.badLogin()
+		return badLogin(j.Credential.User)
 	case err != nil:
 		return replyError(write, resp.Response, data)
 	case readErr != nil:
@@ -135,9 +135,9 @@ func (j *tracker) call(ctx context.Context, method, path string, body, reply any
 	return nil
 }
 
-func (j *tracker) badLogin() *backend.Error {
+func badLogin(user string) *backend.Error {
 	fix := "replace the personal access token; on Jira Cloud, also set user to the account's e-mail address"
-	if j.Credential.User != "" {
+	if user != "" {
 		fix = "replace the API token, which expires within a year, and check user; " +
 			"a scoped token needs url: https://api.atlassian.com/ex/jira/CLOUD_ID"
 	}
@@ -184,7 +184,7 @@ func (j *tracker) verifyLogin(ctx context.Context) (*gojira.User, error) {
 		return nil, err
 	}
 	if account(&user) == "" {
-		return nil, j.badLogin()
+		return nil, badLogin(j.Credential.User)
 	}
 	return &user, nil
 }

@@ -141,7 +141,7 @@ func (j *tracker) describe(ctx context.Context, raw rawIssue) model.Issue {
 func (j *tracker) newTicket(ctx context.Context, raw rawIssue) (*ticket, error) {
 	f := raw.Fields
 	t := &ticket{Entry: backend.Entry{Issue: j.describe(ctx, raw), Author: account(raw.author()), Body: f.Description}, raw: raw}
-	err := t.ReadBlock(j.Format, raw.Key, j.bugRef(raw), func() (bool, error) {
+	err := t.ReadBlock(j.Format, raw.Key, raw.bugRef(j.Format.Instance), func() (bool, error) {
 		if backend.HasFold(f.Labels, backend.Label) {
 			return true, nil
 		}
@@ -155,9 +155,9 @@ func (j *tracker) newTicket(ctx context.Context, raw rawIssue) (*ticket, error) 
 }
 
 // bugRef returns the bug that an issue's labels name, or "".
-func (j *tracker) bugRef(raw rawIssue) string {
-	for _, label := range raw.Fields.Labels {
-		if bug := marker.ParseBugRef(j.Format.Instance, label); bug != "" {
+func (i rawIssue) bugRef(instance string) string {
+	for _, label := range i.Fields.Labels {
+		if bug := marker.ParseBugRef(instance, label); bug != "" {
 			return bug
 		}
 	}
@@ -178,7 +178,7 @@ func (j *tracker) listOurs(ctx context.Context, since time.Time, clause string) 
 		}
 		// A person's clone has our labels too.
 		if mine, _ := j.IsMe(ctx, t.Author, false); mine && t.Marker == nil && !j.Format.Marked(t.Body) {
-			t.Marker = backend.FallbackMarker(j.bugRef(raw), t.Issue)
+			t.Marker = backend.FallbackMarker(raw.bugRef(j.Format.Instance), t.Issue)
 		}
 		if t.Marker != nil {
 			tickets = append(tickets, t)
@@ -310,16 +310,14 @@ func (j *tracker) ListPosts(ctx context.Context, t *ticket) ([]backend.Post, err
 }
 
 func (j *tracker) Filers(ctx context.Context) ([]string, error) {
-	return j.filers.Get(ctx, j.listFilers)
-}
-
-func (j *tracker) listFilers(ctx context.Context) ([]string, error) {
-	found, err := j.listOurs(ctx, time.Time{}, labelClause)
-	var accounts []string
-	for _, t := range found {
-		accounts = append(accounts, t.Author)
-	}
-	return backend.Union(accounts), err
+	return j.filers.Get(ctx, func(ctx context.Context) ([]string, error) {
+		found, err := j.listOurs(ctx, time.Time{}, labelClause)
+		var accounts []string
+		for _, t := range found {
+			accounts = append(accounts, t.Author)
+		}
+		return backend.Union(accounts), err
+	})
 }
 
 func (j *tracker) Get(ctx context.Context, ref string) (model.Issue, error) {

@@ -36,7 +36,7 @@ func (j *tracker) pickTransition(ctx context.Context, id string, reason model.Cl
 		if fit <= bestFit {
 			continue
 		}
-		if fields, lacks := j.fill(t, reason); lacks != nil {
+		if fields, lacks := t.fill(reason, j.Fields); lacks != nil {
 			missing = lacks
 		} else {
 			best, bestFit = editRequest{Transition: &nameRef{ID: t.ID}, Fields: fields}, fit
@@ -77,7 +77,7 @@ func (t transition) fit(reason model.CloseReason) int {
 }
 
 // fill returns values for a transition's screen, and names the required fields that have none.
-func (j *tracker) fill(t transition, reason model.CloseReason) (fields map[string]any, missing []string) {
+func (t transition) fill(reason model.CloseReason, configured map[string]string) (fields map[string]any, missing []string) {
 	fields = map[string]any{}
 	for _, id := range slices.Sorted(maps.Keys(t.Fields)) {
 		field := t.Fields[id]
@@ -88,7 +88,7 @@ func (j *tracker) fill(t transition, reason model.CloseReason) (fields map[strin
 		if !field.Required || field.HasDefaultValue || id == "summary" || id == "issuetype" {
 			continue
 		}
-		if value, ok := j.Fields[id]; ok {
+		if value, ok := configured[id]; ok {
 			fields[id] = json.RawMessage(value)
 		} else {
 			missing = append(missing, id)

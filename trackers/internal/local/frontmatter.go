@@ -15,7 +15,7 @@ import (
 
 // frontMatter is the lines between the dashes at the top of a local issue. Line
 // edits keep a person's comments and order. It is also read line by line: a YAML
-// parser rejects the whole file over "title: a: b", and misreads "state:closed".
+// parser rejects the whole file over "title: a: b", and reads a commit 0123456 as a number.
 type frontMatter []string
 
 var (
