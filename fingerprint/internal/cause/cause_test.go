@@ -78,7 +78,7 @@ cleaning up`, "json.decoder.JSONDecodeError: Extra data: line 1 column 3\n\tat b
 		"src/shop/ledger/Cart.hs:4:1: error: [-Wunused-imports]\nThe import of Data.List is redundant", "src/shop/ledger/Cart.hs"},
 	{"stack on one line", "System.IO.IOException : could not pay  ---- Shop.LedgerException : ledger is sealed  Stack Trace :     at Shop.Ledger.Open(String name, Int32 n)     at Shop.Cart.Pay()",
 		"Shop.LedgerException : ledger is sealed\n\tat Shop.Ledger.Open", ""},
-	{"chatter", "12:00:01 INFO retrying after error\n" + `{"level":"error","ts":1.5,"msg":"sync failed","error":"ledger is sealed"}`, "sync failed: ledger is sealed", ""},
+	{"other log lines", "12:00:01 INFO retrying after error\n" + `{"level":"error","ts":1.5,"msg":"sync failed","error":"ledger is sealed"}`, "sync failed: ledger is sealed", ""},
 }
 
 func TestOf(t *testing.T) {
