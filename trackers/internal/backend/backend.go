@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/httpclient"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/trackers/internal/content"
 )
@@ -14,14 +15,20 @@ import (
 // Label goes on each of our issues. Strangers cannot set it.
 const Label = "dejabug"
 
-// Options holds the settings that every backend has.
+// Options holds a tracker's settings, which trackers.Config documents. Each backend reads those that it has a use for.
 type Options struct {
-	// Name is copied into each Issue and Comment.
+	httpclient.Config
+
 	Name string
 	// Format lacks its dialect and limit, which the backend sets.
 	Format content.Format
-	// Labels and Assignees go on each new issue.
-	Labels, Assignees []string
+
+	Repo, Project, Path            string
+	Labels, Assignees              []string
+	IssueType, Component, Priority string
+	Fields                         map[string]string
+	Commanders, FormerLogins       []string
+	Pace                           *time.Duration
 }
 
 // A Backend is one type of tracker. The methods of trackers.Tracker document what each must do.

@@ -23,19 +23,10 @@ import (
 
 const maxBody = 65536
 
-// Options describes a repository.
-type Options struct {
-	remote.Options
-
-	// Repo is "owner/name".
-	Repo      string
-	IssueType string
-}
-
 // tracker talks to one repository. An issue's ID is its number, or
 // "owner/name#number" once it has been transferred to another.
 type tracker struct {
-	Options
+	backend.Options
 	remote.Conn
 	remote.Editor[*ticket]
 
@@ -49,13 +40,13 @@ type tracker struct {
 var repoName = regexp.MustCompile(`^[\w-][\w.-]*/[\w.-]*[\w-]$`)
 
 // New returns the backend. It makes no request.
-func New(o Options) (backend.Backend, error) {
+func New(o backend.Options) (backend.Backend, error) {
 	if !repoName.MatchString(o.Repo) {
 		return nil, fmt.Errorf("the repository %q is not of the form owner/name", o.Repo)
 	}
 	o.BaseURL = cmp.Or(o.BaseURL, "https://api.github.com")
 	o.Format.Dialect, o.Format.Limit, o.Format.Commands = markup.Markdown, maxBody, true
-	conn, err := remote.NewConn(o.Options)
+	conn, err := remote.NewConn(o)
 	if err != nil {
 		return nil, err
 	}

@@ -33,22 +33,9 @@ const (
 	apiRoot = "rest/api/2/"
 )
 
-// Options describes a project.
-type Options struct {
-	remote.Options
-
-	// Project is the project's key.
-	Project string
-	// IssueType, Component, Priority and Fields go on each new issue. Fields maps a field's id to its value in JSON.
-	IssueType, Component, Priority string
-	Fields                         map[string]string
-	// Commanders lists the accounts that may give commands.
-	Commanders []string
-}
-
 // tracker talks to one project. An issue's ID is its numeric id, which a move keeps.
 type tracker struct {
-	Options
+	backend.Options
 	remote.Conn
 	remote.Editor[*ticket]
 
@@ -67,7 +54,7 @@ type tracker struct {
 var projectKey = regexp.MustCompile(`^[A-Za-z]\w*$`)
 
 // New returns the backend. It makes no request.
-func New(o Options) (backend.Backend, error) {
+func New(o backend.Options) (backend.Backend, error) {
 	if !projectKey.MatchString(o.Project) {
 		return nil, fmt.Errorf("%q is not a Jira project's key", o.Project)
 	}
@@ -78,7 +65,7 @@ func New(o Options) (backend.Backend, error) {
 	}
 	o.Project, o.IssueType = strings.ToUpper(o.Project), cmp.Or(o.IssueType, "Bug")
 	o.Format.Dialect, o.Format.Limit, o.Format.Commands, o.Format.MarkerLast = markup.Wiki, maxBody, true, true
-	conn, err := remote.NewConn(o.Options)
+	conn, err := remote.NewConn(o)
 	if err != nil {
 		return nil, err
 	}

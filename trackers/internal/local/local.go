@@ -22,19 +22,15 @@ import (
 )
 
 // tracker keeps one Markdown file an issue. An issue's ID is its file's name.
-type tracker struct {
-	backend.Options
+type tracker struct{ backend.Options }
 
-	Path string
-}
-
-// New returns the backend for the folder at path. It creates nothing.
-func New(o backend.Options, path string) (backend.Backend, error) {
-	if path == "" {
+// New returns the backend for the folder at o.Path. It creates nothing.
+func New(o backend.Options) (backend.Backend, error) {
+	if o.Path == "" {
 		return nil, errors.New("a local tracker needs a path")
 	}
 	o.Format.Dialect, o.Format.Limit, o.Format.WholePaths = markup.LocalMarkdown, fullFile, true
-	return &tracker{Options: o, Path: path}, nil
+	return &tracker{o}, nil
 }
 
 func isIssueFile(name string) bool {

@@ -30,17 +30,6 @@ const (
 	DefaultWait = time.Minute
 )
 
-// Options holds the settings of a backend that has a server.
-type Options struct {
-	backend.Options
-	httpclient.Config
-
-	// Pace is the minimum time between two writes. Nil means a second, or none on loopback.
-	Pace *time.Duration
-	// FormerLogins lists the bot's earlier accounts, whose markers stay trusted.
-	FormerLogins []string
-}
-
 // A Conn is the connection to one server.
 type Conn struct {
 	// Base is the server's address with a final slash.
@@ -51,7 +40,7 @@ type Conn struct {
 }
 
 // NewConn makes no request.
-func NewConn(o Options) (Conn, error) {
+func NewConn(o backend.Options) (Conn, error) {
 	base, err := httpclient.ParseBase(strings.TrimRight(o.BaseURL, "/") + "/")
 	if err != nil {
 		return Conn{}, err
