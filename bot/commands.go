@@ -2,7 +2,6 @@ package bot
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/dejabug/dejabug/internal/command"
@@ -11,9 +10,6 @@ import (
 	"github.com/dejabug/dejabug/internal/reconcile"
 	"github.com/dejabug/dejabug/internal/triage/history"
 )
-
-// webhooks handles POST /webhooks/github, /webhooks/jira and /webhooks/slack.
-func (b *Bot) webhooks() http.Handler { return command.Webhooks(b.app, b.log, b.requestCycle) }
 
 // carryOutCommands polls for commands and carries out those that wait. It adds
 // what their rescans find to newRuns, and returns the history as they left it.

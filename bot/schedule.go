@@ -15,13 +15,11 @@ import (
 func loop(ctx context.Context, schedule cron.Schedule, wake <-chan struct{}, cycle func()) {
 	for ctx.Err() == nil {
 		cycle()
-		tick := time.NewTimer(time.Until(schedule.Next(time.Now())))
 		select {
 		case <-ctx.Done():
 		case <-wake:
-		case <-tick.C:
+		case <-time.After(time.Until(schedule.Next(time.Now()))):
 		}
-		tick.Stop()
 	}
 }
 

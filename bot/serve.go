@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/dejabug/dejabug/internal/command"
 	"github.com/dejabug/dejabug/internal/server"
 )
 
@@ -29,7 +30,8 @@ func (b *Bot) Serve(ctx context.Context) error {
 	}
 	defer listener.Close()
 	handler, err := server.New(server.Options{
-		App: b.app, AsOf: b.asOf(), Listening: listener.Addr(), Webhooks: b.webhooks(), Wake: b.requestCycle, Log: b.log,
+		App: b.app, AsOf: b.asOf(), Listening: listener.Addr(), Wake: b.requestCycle, Log: b.log,
+		Webhooks: command.Webhooks(b.app, b.log, b.requestCycle),
 	})
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/timeparse"
 	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
@@ -29,9 +30,7 @@ func (a *App) History(ctx context.Context, tools Tools, asOf AsOf) (*history.His
 	now := asOf.Time
 	if asOf.Latest {
 		for i := range facts.Runs {
-			if started := facts.Runs[i].Run.Started; started.After(now) {
-				now = started
-			}
+			now = timeparse.Later(now, facts.Runs[i].Run.Started)
 		}
 	}
 	until := now

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -114,13 +115,9 @@ func (r *Records) Outcome(a Attempt, made Issue, when time.Time) Change {
 	switch a.Type {
 	case Create:
 		issue.Tracker, issue.Marker = a.Tracker, a.Marker
-		if issue.Title == "" {
-			issue.Title = a.Title
-		}
+		issue.Title = cmp.Or(issue.Title, a.Title)
 	case Update:
-		if a.Marker != nil {
-			issue.Marker = a.Marker
-		}
+		issue.Marker = cmp.Or(a.Marker, issue.Marker)
 	case AddComment:
 		if !issue.HasReceipt(a.Note.Receipt.Key) {
 			issue.Receipts = append(slices.Clip(issue.Receipts), a.Note.Receipt)

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dejabug/dejabug/fingerprint"
@@ -15,9 +16,7 @@ func (s *Session) rebuild(t *target, issue model.Issue, before *model.Marker) mo
 	if m == nil || same(m, before) || slices.ContainsFunc(s.attemptsOn(t), written) {
 		return model.Change{}
 	}
-	if before == nil {
-		before = &model.Marker{}
-	}
+	before = cmp.Or(before, &model.Marker{})
 	own := model.Bug{Member: m.Member}
 	if a, f := issue.Anchor, s.Fingerprinter; a != nil {
 		own.Example = fingerprint.Failure{Kind: a.Kind, Subject: f.Redact(a.Subject), Cause: f.Redact(a.Cause)}

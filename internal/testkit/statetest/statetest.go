@@ -4,6 +4,7 @@ package statetest
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -40,10 +41,8 @@ func Postgres(tb testing.TB) state.Config {
 		if err != nil {
 			tb.Fatal(err)
 		}
-		if _, err := conn.Exec(ctx, statement); err != nil {
-			tb.Error(err)
-		}
-		if err := conn.Close(ctx); err != nil {
+		_, err = conn.Exec(ctx, statement)
+		if err := errors.Join(err, conn.Close(ctx)); err != nil {
 			tb.Error(err)
 		}
 	}

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -100,8 +101,5 @@ func Warning(what, detail, fix string) model.Finding {
 // Failed returns a failed check. The advice in err, if any, takes the place of fix.
 func Failed(what string, err error, fix string) model.Finding {
 	e := AsError(err)
-	if e.Fix != "" {
-		fix = e.Fix
-	}
-	return model.Finding{What: what, Detail: e.Message, Fix: fix}
+	return model.Finding{What: what, Detail: e.Message, Fix: cmp.Or(e.Fix, fix)}
 }

@@ -100,14 +100,6 @@ func Union(lists ...[]string) []string {
 	return all
 }
 
-// Later returns the later of two times.
-func Later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
 // Version digests what a list shows of an issue. A time alone would miss the
 // second of two changes within its precision.
 func Version(parts ...string) string {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/timeparse"
 	"github.com/dejabug/dejabug/trackers/internal/content"
 )
 
@@ -46,7 +47,7 @@ func AddPosts(f content.Format, issue *model.Issue, posts []Post) {
 		if p.Receipt != nil {
 			issue.Receipts = append(issue.Receipts, *p.Receipt)
 		} else if !p.Bot && !f.Marked(p.Text) {
-			issue.Touched = Later(issue.Touched, p.Created)
+			issue.Touched = timeparse.Later(issue.Touched, p.Created)
 		}
 	}
 }

@@ -140,9 +140,7 @@ func (f Format) Body(body string, a model.Action, assigned []string) (string, er
 		return "", err
 	}
 	next := old.Issue
-	if a.Marker != nil {
-		next.Marker = *a.Marker
-	}
+	next.Marker = *cmp.Or(a.Marker, &old.Marker)
 	if next.Bug = cmp.Or(next.Bug, f.BugRef(body)); next.Bug == "" {
 		return "", errors.New("the marker names no bug")
 	}

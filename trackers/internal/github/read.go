@@ -15,6 +15,7 @@ import (
 	gh "github.com/google/go-github/v60/github"
 
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/timeparse"
 	"github.com/dejabug/dejabug/trackers/internal/backend"
 	"github.com/dejabug/dejabug/trackers/internal/remote"
 )
@@ -123,13 +124,7 @@ func (g *tracker) recoverMarker(ctx context.Context, i *ticket) (*model.Marker, 
 }
 
 func (g *tracker) List(ctx context.Context, since time.Time) ([]model.Issue, error) {
-	var found []*ticket
-	var err error
-	if since.IsZero() {
-		found, err = g.listAll(ctx)
-	} else {
-		found, err = g.listOurs(ctx, url.Values{"since": {since.UTC().Format(time.RFC3339)}})
-	}
+	found, err := g.listSince(ctx, since)
 	slices.SortStableFunc(found, func(a, b *ticket) int { return a.at.number - b.at.number })
 	var issues []model.Issue
 	for _, i := range slices.CompactFunc(found, func(a, b *ticket) bool { return a.at == b.at }) {
@@ -138,9 +133,12 @@ func (g *tracker) List(ctx context.Context, since time.Time) ([]model.Issue, err
 	return issues, err
 }
 
-// listAll asks by label and by author, since either may have changed and a
-// large repository's whole history would spend the rate limit.
-func (g *tracker) listAll(ctx context.Context) ([]*ticket, error) {
+// listSince asks for a full list by label and by author, since either may have
+// changed and a large repository's whole history would spend the rate limit.
+func (g *tracker) listSince(ctx context.Context, since time.Time) ([]*ticket, error) {
+	if !since.IsZero() {
+		return g.listOurs(ctx, url.Values{"since": {since.UTC().Format(time.RFC3339)}})
+	}
 	found, err := g.listOurs(ctx, url.Values{"labels": {backend.Label}})
 	if err != nil {
 		return nil, err
@@ -329,7 +327,7 @@ func (g *tracker) readTimeline(ctx context.Context, i *ticket) (reopened time.Ti
 				return reopened, err
 			}
 			if !mine && !isBot(e.Actor) {
-				i.Touched = backend.Later(i.Touched, reopened)
+				i.Touched = timeparse.Later(i.Touched, reopened)
 			}
 		}
 	}

@@ -25,7 +25,7 @@ func (j *tracker) Comments(ctx context.Context, since time.Time) ([]model.Commen
 		// A search may give only some of an issue's comments.
 		if given := issue.Fields.Comment; given != nil && len(given.Comments) >= given.Total {
 			posts = given.posts()
-		} else if posts, err = j.allComments(ctx, issue.ID); err != nil && !remote.HasStatus(err, http.StatusNotFound) {
+		} else if posts, err = j.ListPosts(ctx, &ticket{raw: issue}); err != nil && !remote.HasStatus(err, http.StatusNotFound) {
 			return nil, err
 		}
 		for _, p := range posts {

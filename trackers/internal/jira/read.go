@@ -122,7 +122,7 @@ func (j *tracker) describe(ctx context.Context, raw rawIssue) model.Issue {
 	}
 	// A reopened issue may keep its resolution, so that counts only when done.
 	if issue.Closed {
-		issue.ClosedAt = cmp.Or(backend.Later(f.ResolutionDate.Time, f.StatusCategoryChangeDate.Time), issue.Updated)
+		issue.ClosedAt = cmp.Or(timeparse.Later(f.ResolutionDate.Time, f.StatusCategoryChangeDate.Time), issue.Updated)
 		// Some workflows have a status for each reason, and one resolution for all.
 		if issue.Reason = reasonNamed(f.Resolution.Name); issue.Reason == model.Completed {
 			issue.Reason = reasonNamed(f.Status.Name)
@@ -284,12 +284,12 @@ func (j *tracker) Fetch(ctx context.Context, ref string) (*ticket, error) {
 	return j.newTicket(ctx, raw)
 }
 
-func (j *tracker) allComments(ctx context.Context, id string) ([]backend.Post, error) {
+func (j *tracker) ListPosts(ctx context.Context, t *ticket) ([]backend.Post, error) {
 	var all []backend.Post
 	for range remote.MaxPages {
 		var page commentPage
 		query := url.Values{"startAt": {strconv.Itoa(len(all))}, "maxResults": {strconv.Itoa(remote.PageSize)}}
-		if err := j.read(ctx, j.issuePath(id)+"/comment", query, &page); err != nil {
+		if err := j.read(ctx, j.issuePath(t.raw.ID)+"/comment", query, &page); err != nil {
 			return nil, err
 		}
 		if page.Comments == nil {
@@ -303,10 +303,6 @@ func (j *tracker) allComments(ctx context.Context, id string) ([]backend.Post, e
 		}
 	}
 	return nil, errors.New("the comments ended before their last page")
-}
-
-func (j *tracker) ListPosts(ctx context.Context, t *ticket) ([]backend.Post, error) {
-	return j.allComments(ctx, t.ID)
 }
 
 func (j *tracker) Filers(ctx context.Context) ([]string, error) {
@@ -330,9 +326,9 @@ func (j *tracker) Get(ctx context.Context, ref string) (model.Issue, error) {
 		if !slices.Contains(change.Items, struct{ Field string }{"status"}) {
 			continue
 		}
-		moved = backend.Later(moved, change.Created.Time)
+		moved = timeparse.Later(moved, change.Created.Time)
 		if mine, _ := j.IsMe(ctx, account(change.Author), false); !mine && !t.Closed {
-			t.Touched = backend.Later(t.Touched, change.Created.Time)
+			t.Touched = timeparse.Later(t.Touched, change.Created.Time)
 		}
 	}
 	// Data Center dates only the resolution, which may be absent or left from an earlier close.

@@ -93,7 +93,7 @@ func (f frontMatter) list(key string) []string {
 		return nil
 	}
 	items := frontItem.FindAllString(strings.TrimPrefix(strings.TrimSpace(raw), "["), -1)
-	if end := slices.IndexFunc(items, func(item string) bool { return item == "]" }); end >= 0 {
+	if end := slices.Index(items, "]"); end >= 0 {
 		items = items[:end]
 	}
 	for _, line := range f[i+1:] {

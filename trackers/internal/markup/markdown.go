@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -92,17 +93,15 @@ func (markdown) List(items []string) string { return "- " + strings.Join(items, 
 
 func (markdown) Table(rows [][]string) string {
 	var lines []string
-	for i, row := range rows {
+	for _, row := range rows {
 		cells := make([]string, len(row))
 		for j, cell := range row {
 			// A bar ends a cell even inside code, and renderers differ on its escape.
 			cells[j] = strings.ReplaceAll(cell, "|", "¦")
 		}
 		lines = append(lines, "| "+strings.Join(cells, " | ")+" |")
-		if i == 0 {
-			lines = append(lines, "|"+strings.Repeat("---|", len(row)))
-		}
 	}
+	lines = slices.Insert(lines, 1, "|"+strings.Repeat("---|", len(rows[0])))
 	return strings.Join(lines, "\n")
 }
 
