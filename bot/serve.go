@@ -7,8 +7,10 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"time"
 
+	"github.com/robfig/cron/v3"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dejabug/dejabug/internal/command"
@@ -96,4 +98,25 @@ func (b *Bot) scheduled(ctx context.Context, handler *server.Server) {
 	handler.CycleEnded(ctx, took, err)
 	b.log.Info("cycle ended", "new_runs", result.NewRuns, "actions", len(result.Actions), "held", len(result.Held)+result.MoreHeld,
 		"took", took.Round(time.Millisecond).String())
+}
+
+// loop runs a cycle at once, and then at each tick and whenever it is woken,
+// until ctx ends. Cycles never overlap: ticks that pass during one are dropped,
+// and a wake-up during one is kept for when it ends.
+func loop(ctx context.Context, schedule cron.Schedule, wake <-chan struct{}, cycle func()) {
+	for ctx.Err() == nil {
+		cycle()
+		select {
+		case <-ctx.Done():
+		case <-wake:
+		case <-time.After(time.Until(schedule.Next(time.Now()))):
+		}
+	}
+}
+
+// recovered, when deferred, turns a panic into an error.
+func recovered(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("a fault in dejabug itself: %v\n%s", p, debug.Stack())
+	}
 }
