@@ -14,9 +14,12 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
+
+	"github.com/getkin/kin-openapi/routers"
 
 	"github.com/dejabug/dejabug/trackers"
 )
@@ -38,7 +41,7 @@ type Server struct {
 	mux      *http.ServeMux
 	writes   int
 	requests []string
-	spec     *spec
+	spec     routers.Router
 	secrets  string
 }
 
@@ -112,7 +115,7 @@ func (s *Server) Writes() int {
 // Requests returns each request so far as "METHOD /path?query", refused ones too.
 func (s *Server) Requests() []string {
 	defer s.lock()()
-	return append([]string(nil), s.requests...)
+	return slices.Clone(s.requests)
 }
 
 // Delivery returns the webhook for a comment, signed with WebhookSecret.
@@ -184,7 +187,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	}
 	s.mu.Unlock()
 	if spec != nil {
-		if err := spec.check(req, body, reply); err != nil {
+		if err := checkExchange(spec, req, body, reply); err != nil {
 			s.t.Errorf("%s %s breaks the API's description: %v", req.Method, req.URL, err)
 		}
 	}

@@ -14,17 +14,16 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
+	"github.com/getkin/kin-openapi/routers/gorillamux"
 )
 
-// A spec is a vendor's OpenAPI description.
-type spec struct{ doc *openapi3.T }
-
-var specs = map[Kind]func() (*spec, error){
-	GitHub:    sync.OnceValues(func() (*spec, error) { return loadSpec("github-rest.json") }),
-	JiraCloud: sync.OnceValues(func() (*spec, error) { return loadSpec("jira-cloud-v2.json") }),
+// specs gives a router for each vendor's OpenAPI description.
+var specs = map[Kind]func() (routers.Router, error){
+	GitHub:    sync.OnceValues(func() (routers.Router, error) { return loadSpec("github-rest.json") }),
+	JiraCloud: sync.OnceValues(func() (routers.Router, error) { return loadSpec("jira-cloud-v2.json") }),
 }
 
-func loadSpec(name string) (*spec, error) {
+func loadSpec(name string) (routers.Router, error) {
 	_, here, _, _ := runtime.Caller(0)
 	data, err := os.ReadFile(filepath.Join(filepath.Dir(here), "../../../../shared/specs", name))
 	if err != nil {
@@ -42,7 +41,8 @@ func loadSpec(name string) (*spec, error) {
 	if issue := doc.Components.Schemas["IssueBean"]; issue != nil {
 		issue.Value.Properties["fields"].Value.AdditionalProperties.Schema.Value.Nullable = true
 	}
-	return &spec{doc}, nil
+	doc.Servers = nil // The fakes are at another address.
+	return gorillamux.NewRouter(doc)
 }
 
 // CheckSpec makes each later request, and each 2xx reply, that breaks the
@@ -64,31 +64,10 @@ func (s *Server) CheckSpec() bool {
 	return true
 }
 
-// route finds the operation whose path fits with the fewest parameters.
-func (s *spec) route(req *http.Request) (best *routers.Route, params map[string]string) {
-	got := strings.Split(req.URL.Path, "/")
-	for path, item := range s.doc.Paths.Map() {
-		want, found := strings.Split(path, "/"), map[string]string{}
-		fits := len(want) == len(got) && item.GetOperation(req.Method) != nil
-		for i := 0; fits && i < len(want); i++ {
-			if name, ok := strings.CutPrefix(want[i], "{"); ok {
-				found[strings.TrimSuffix(name, "}")] = got[i]
-			} else {
-				fits = want[i] == got[i]
-			}
-		}
-		if fits && (best == nil || len(found) < len(params)) {
-			best = &routers.Route{Spec: s.doc, Path: path, PathItem: item, Method: req.Method, Operation: item.GetOperation(req.Method)}
-			params = found
-		}
-	}
-	return best, params
-}
-
-func (s *spec) check(req *http.Request, body []byte, reply *httptest.ResponseRecorder) error {
-	route, params := s.route(req)
-	if route == nil {
-		return routers.ErrPathNotFound
+func checkExchange(spec routers.Router, req *http.Request, body []byte, reply *httptest.ResponseRecorder) error {
+	route, params, err := spec.FindRoute(req)
+	if err != nil {
+		return err
 	}
 	req = req.Clone(req.Context())
 	req.Body = io.NopCloser(bytes.NewReader(body))
@@ -100,7 +79,7 @@ func (s *spec) check(req *http.Request, body []byte, reply *httptest.ResponseRec
 			ExcludeReadOnlyValidations: true,
 		},
 	}
-	err := openapi3filter.ValidateRequest(req.Context(), in)
+	err = openapi3filter.ValidateRequest(req.Context(), in)
 	if err != nil || reply.Code >= http.StatusMultipleChoices || reply.Body.Len() == 0 {
 		return err
 	}
