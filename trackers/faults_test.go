@@ -346,7 +346,7 @@ func TestOpenRefusesABadConfig(t *testing.T) {
 		"needs a path":        {Type: trackers.Local},
 		"owner/name":          {Type: trackers.GitHub, Repo: "../user"},
 		"project's key":       {Type: trackers.Jira, Project: `CI" OR "a`, URL: "https://jira.example.com"},
-		"no web address":      {Type: trackers.Jira, Project: "CI"},
+		"not a web address":   {Type: trackers.Jira, Project: "CI"},
 		"not JSON":            {Type: trackers.Jira, Project: "CI", Fields: map[string]string{"customfield_1": "{"}},
 		"evaluate field Job2": {Type: trackers.Local, Path: "x", BodyTemplate: "{{.Job2}}"},
 	} {

@@ -29,7 +29,7 @@ func TestFrontMatterLists(t *testing.T) {
 func FuzzLocalFile(f *testing.F) {
 	f.Add("---\ntitle: a: b\nstate: closed\nassignees:\n- ana\n---\n<!-- dejabug v1 issue instance=default bug=b -->\n## Comment\nx", "it's \"#1\"")
 	f.Add("\xff\xfe-\x00", "null")
-	b, err := New(backend.Options{Format: content.Format{Instance: "default"}}, "issues")
+	b, err := New(backend.Options{Format: content.Format{Instance: "default"}, Path: "issues"})
 	if err != nil {
 		f.Fatal(err)
 	}
