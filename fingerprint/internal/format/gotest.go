@@ -101,7 +101,7 @@ func linesAt(s *scan.View, numbers []int) []string {
 // hasFailedSubtest reports whether one of the latest failures is a subtest of the named test.
 func hasFailedSubtest(s *scan.View, name string) bool {
 	left := 50 // findings to look at
-	for f := range s.Recent() {
+	for _, f := range s.Recent() {
 		if rest, ok := strings.CutPrefix(f.Subject, name); ok && strings.HasPrefix(rest, "/") {
 			return true
 		}
@@ -214,7 +214,7 @@ func inOtherGoPackage(s *scan.View, name string, n int) bool {
 	if !form.Match(s.Bare(n), "--- PASS: %s") {
 		return false
 	}
-	for f := range s.Recent() {
+	for _, f := range s.Recent() {
 		if f.Subject == name {
 			return goPackageAt(s, f.End) != goPackageAt(s, n)
 		}

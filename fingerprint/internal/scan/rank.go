@@ -98,7 +98,7 @@ func (s *scan) readTail(last int) {
 }
 
 // rankRecognized returns this step's findings of the highest tier, and its events.
-func (r *recorder) rankRecognized(last int) []Finding {
+func (r *Recorder) rankRecognized(last int) []Finding {
 	// A tool that went on for long after it gave up was not what failed.
 	const maxLinesAfter = 150
 	survived := func(f Finding) bool { return f.Tier == ToolError && last-f.End > maxLinesAfter }

@@ -1,9 +1,6 @@
 package scan
 
-import (
-	"iter"
-	"strings"
-)
+import "strings"
 
 // A Reader knows one tool's format.
 type Reader struct {
@@ -31,54 +28,9 @@ type Formats struct {
 // A View is all that a reader sees of a scan: lines to read, and a place for its findings.
 type View struct {
 	*Lines
-	Recorder
+	*Recorder
 	// Flags is for what readers must remember until the log ends. The scanner does not use it.
 	Flags map[string]bool
-}
-
-// A Recorder takes the findings of the step being read.
-//
-// A line that is claimed is offered to no reader again. The methods that claim
-// lines return true, so that Read can return their result.
-type Recorder interface {
-	// Add records a finding above the tier Guess, and claims its lines.
-	Add(f Finding) bool
-	// AddUnclaimed is Add, but leaves the lines to readers that may find more in them.
-	AddUnclaimed(f Finding)
-	// AddGuess records a finding of the tier Guess.
-	AddGuess(f Finding) bool
-	// Repeats reports whether the step has a guess of this shape, and notes that it recurs at line n.
-	Repeats(shape uint64, n int) bool
-	// Skip claims the lines up to end.
-	Skip(end int) bool
-
-	// Recent returns the step's findings above the tier Guess, the latest first.
-	Recent() iter.Seq[Finding]
-	// LastGuess returns the step's latest guess, or an empty one.
-	LastGuess() Finding
-	// Count returns how many findings of the tier have been recorded, in all steps.
-	Count(tier Tier) int
-	// HasFailed reports whether the named test has failed, in any step.
-	HasFailed(test string) bool
-	// EarlierStepFailed reports whether the failure of an earlier step has been explained.
-	EarlierStepFailed() bool
-
-	// DropLast withdraws the latest of Recent.
-	DropLast()
-	// Replace is Add, in place of the findings that start within f's lines.
-	Replace(f Finding)
-	// MarkFlaky notes that the named test, if it has failed, passed on a retry.
-	MarkFlaky(test string)
-	// BuildSucceeded withdraws the step's build errors: the build that printed them succeeded at line n.
-	BuildSucceeded(n int)
-}
-
-// Last returns the latest of Recent, or an empty finding.
-func (s *View) Last() Finding {
-	for f := range s.Recent() {
-		return f
-	}
-	return Finding{}
 }
 
 // AddTest records a failed test whose name is on line n and whose output follows, up to line end.

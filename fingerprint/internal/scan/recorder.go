@@ -15,8 +15,11 @@ const (
 	maxNoise = 200
 )
 
-// A recorder holds what has been found so far. It implements [Recorder].
-type recorder struct {
+// A Recorder takes the readers' findings, and holds what has been found so far.
+//
+// A line that is claimed is offered to no reader again. The methods that claim
+// lines return true, so that Read can return their result.
+type Recorder struct {
 	lines *Lines
 
 	// Of this step.
@@ -37,12 +40,14 @@ type recorder struct {
 	dropped     int
 }
 
-func (r *recorder) Add(f Finding) bool {
+// Add records a finding above the tier Guess, and claims its lines.
+func (r *Recorder) Add(f Finding) bool {
 	r.AddUnclaimed(f)
 	return r.Skip(f.End)
 }
 
-func (r *recorder) AddUnclaimed(f Finding) {
+// AddUnclaimed is Add, but leaves the lines to readers that may find more in them.
+func (r *Recorder) AddUnclaimed(f Finding) {
 	// A block that reaches back replaces the guesses there.
 	for last := len(r.guesses) - 1; last >= 0 && r.guesses[last].Line >= f.Line && r.guesses[last].Line <= f.End; last-- {
 		delete(r.shapes, r.guesses[last].Shape)
@@ -69,52 +74,59 @@ func (r *recorder) AddUnclaimed(f Finding) {
 	r.recognized = append(r.recognized, f)
 }
 
-func (r *recorder) Skip(end int) bool {
+// Skip claims the lines up to end.
+func (r *Recorder) Skip(end int) bool {
 	r.claimed = max(r.claimed, end)
 	return true
 }
 
-func (r *recorder) Recent() iter.Seq[Finding] {
-	return func(yield func(Finding) bool) {
-		for _, f := range slices.Backward(r.recognized) {
-			if !yield(f) {
-				return
-			}
-		}
-	}
-}
+// Recent returns the step's findings above the tier Guess, the latest first.
+func (r *Recorder) Recent() iter.Seq2[int, Finding] { return slices.Backward(r.recognized) }
 
-func (r *recorder) LastGuess() Finding {
-	if len(r.guesses) == 0 {
+// Last returns the latest of Recent, or an empty finding.
+func (r *Recorder) Last() Finding { return lastOf(r.recognized) }
+
+// LastGuess returns the step's latest guess, or an empty one.
+func (r *Recorder) LastGuess() Finding { return lastOf(r.guesses) }
+
+func lastOf(all []Finding) Finding {
+	if len(all) == 0 {
 		return Finding{}
 	}
-	return r.guesses[len(r.guesses)-1]
+	return all[len(all)-1]
 }
 
-func (r *recorder) Count(tier Tier) int { return r.inTier[tier] }
+// Count returns how many findings of the tier have been recorded, in all steps.
+func (r *Recorder) Count(tier Tier) int { return r.inTier[tier] }
 
-func (r *recorder) EarlierStepFailed() bool { return len(r.failed) > 0 }
+// EarlierStepFailed reports whether the failure of an earlier step has been explained.
+func (r *Recorder) EarlierStepFailed() bool { return len(r.failed) > 0 }
 
-func (r *recorder) HasFailed(test string) bool {
+// HasFailed reports whether the named test has failed, in any step.
+func (r *Recorder) HasFailed(test string) bool {
 	_, ok := r.failedTests[test]
 	return ok
 }
 
-func (r *recorder) MarkFlaky(test string) {
+// MarkFlaky notes that the named test, if it has failed, passed on a retry.
+func (r *Recorder) MarkFlaky(test string) {
 	if r.HasFailed(test) {
 		r.failedTests[test] = true
 	}
 }
 
-func (r *recorder) DropLast() { r.recognized = r.recognized[:len(r.recognized)-1] }
+// DropLast withdraws the latest of Recent.
+func (r *Recorder) DropLast() { r.recognized = r.recognized[:len(r.recognized)-1] }
 
-func (r *recorder) Replace(f Finding) {
+// Replace is Add, in place of the findings that start within f's lines.
+func (r *Recorder) Replace(f Finding) {
 	r.recognized = slices.DeleteFunc(r.recognized, func(old Finding) bool { return old.Line >= f.Line && old.Line <= f.End })
 	r.Add(f)
 	slices.SortStableFunc(r.recognized, byLine)
 }
 
-func (r *recorder) Repeats(shape uint64, n int) bool {
+// Repeats reports whether the step has a guess of this shape, and notes that it recurs at line n.
+func (r *Recorder) Repeats(shape uint64, n int) bool {
 	i, ok := r.shapes[shape]
 	if ok {
 		f := &r.guesses[i]
@@ -123,7 +135,8 @@ func (r *recorder) Repeats(shape uint64, n int) bool {
 	return ok
 }
 
-func (r *recorder) AddGuess(f Finding) bool {
+// AddGuess records a finding of the tier Guess.
+func (r *Recorder) AddGuess(f Finding) bool {
 	if len(r.guesses) == maxHeldGuesses {
 		r.pruneGuesses()
 	}
@@ -142,7 +155,7 @@ func (r *recorder) AddGuess(f Finding) bool {
 }
 
 // pruneGuesses halves the guesses, keeping the latest and the highest weights among the rest.
-func (r *recorder) pruneGuesses() {
+func (r *Recorder) pruneGuesses() {
 	const quarter = maxHeldGuesses / 4
 	older := r.guesses[:maxHeldGuesses-quarter]
 	slices.SortStableFunc(older, func(a, b Finding) int { return cmp.Or(b.Weight-a.Weight, b.Last-a.Last) })
@@ -151,14 +164,15 @@ func (r *recorder) pruneGuesses() {
 	r.indexShapes()
 }
 
-func (r *recorder) indexShapes() {
+func (r *Recorder) indexShapes() {
 	clear(r.shapes)
 	for i, f := range r.guesses {
 		r.shapes[f.Shape] = i
 	}
 }
 
-func (r *recorder) BuildSucceeded(n int) {
+// BuildSucceeded withdraws the step's build errors: the build that printed them succeeded at line n.
+func (r *Recorder) BuildSucceeded(n int) {
 	r.builtAt = n
 	r.recognized = slices.DeleteFunc(r.recognized, func(f Finding) bool {
 		if f.Kind == Build {
@@ -169,7 +183,7 @@ func (r *recorder) BuildSucceeded(n int) {
 }
 
 // keepAsNoise keeps this step's findings as noise, in case the run turns out to have passed.
-func (r *recorder) keepAsNoise() {
+func (r *Recorder) keepAsNoise() {
 	r.noise = append(r.noise, r.recognized...)
 	for _, f := range r.guesses {
 		if !r.noiseShapes[f.Shape] && len(r.noiseShapes) < 4*maxNoise {
@@ -179,12 +193,12 @@ func (r *recorder) keepAsNoise() {
 	}
 }
 
-func (r *recorder) isFlaky(f Finding) bool {
+func (r *Recorder) isFlaky(f Finding) bool {
 	return f.Flaky || f.Kind == Test && r.failedTests[f.Subject]
 }
 
 // rankNoise returns the highest-ranked errors, other than tests, of the steps that did not fail.
-func (r *recorder) rankNoise() []Finding {
+func (r *Recorder) rankNoise() []Finding {
 	noise := slices.DeleteFunc(r.noise, func(f Finding) bool { return f.Kind == Test && f.Tier == Certain })
 	if len(noise) > maxNoise {
 		slices.SortStableFunc(noise, func(a, b Finding) int { return int(b.Tier-a.Tier)*100 + b.Weight - a.Weight })

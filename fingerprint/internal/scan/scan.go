@@ -65,7 +65,7 @@ func New(formats Formats) *Scanner {
 type scan struct {
 	*Scanner
 	lines   Lines
-	found   recorder
+	found   Recorder
 	view    View // lines and found, as readers see them
 	seen    int  // the last line that readWindow has looked at
 	hasText bool
@@ -84,7 +84,7 @@ func (scanner *Scanner) Log(r io.Reader, redact func(string) string) (Result, er
 	win := lines.Open()
 	defer win.Close()
 	s := &scan{Scanner: scanner, lines: Lines{win: win, redact: redact, start: 1}, search: &monitor.Search{Redact: redact}}
-	s.found = recorder{lines: &s.lines, shapes: map[uint64]int{}, failedTests: map[string]bool{}, noiseShapes: map[uint64]bool{}}
+	s.found = Recorder{lines: &s.lines, shapes: map[uint64]int{}, failedTests: map[string]bool{}, noiseShapes: map[uint64]bool{}}
 	s.view = View{Lines: &s.lines, Recorder: &s.found, Flags: map[string]bool{}}
 	if err := win.Scan(r, s.cues, s.readWindow, s.visit); err != nil {
 		return Result{}, err

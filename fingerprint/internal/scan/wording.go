@@ -26,7 +26,7 @@ var wordingCues = []string{
 }
 
 // readWording records a line that no reader took, if its wording suggests an error.
-func (r *recorder) readWording(n int, line string) {
+func (r *Recorder) readWording(n int, line string) {
 	if n <= r.continued {
 		return
 	}
