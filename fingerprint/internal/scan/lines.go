@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -129,4 +130,55 @@ func shorten(line string) string {
 func (l *Lines) startsStep(n int) bool {
 	return l.RawContains(n, "##[group]Run ") || l.RawContains(n, "##[section]") ||
 		l.RawContains(n, "section_start:") || l.RawContains(n, "[Pipeline] ")
+}
+
+// unwrapGoJSON replaces an event of go test -json with the line that it carries.
+func unwrapGoJSON(c *cleanLine) {
+	if !strings.Contains(c.text[:min(len(c.text), 300)], `"Action":`) {
+		return
+	}
+	var event struct{ Package, Test, Output string }
+	if json.Unmarshal([]byte(c.text), &event) != nil {
+		return
+	}
+	c.goPackage, c.hidden = event.Package, event.Output == ""
+	c.text = clean.Unstamp(clean.Screen([]byte(strings.TrimSuffix(event.Output, "\n"))))
+}
+
+// hideKey overwrites the body of a private key that starts at line n. A block
+// that starts within the key would not show the redactor what its lines are.
+func (l *Lines) hideKey(n int) {
+	if raw := l.win.Raw(n); !bytes.Contains(raw, []byte("-----BEGIN ")) || bytes.Contains(raw, []byte("-----END ")) {
+		return
+	}
+	const headerLines, minBodyLine = 4, 40
+	for i := n + 1; l.Has(i) && i-n < MaxBlock; i++ {
+		raw := l.win.Raw(i)
+		if bytes.Contains(raw, []byte("-----END ")) {
+			return
+		}
+		// A short line is the last of the body if the key ends after it.
+		last := bytes.Contains(l.win.Raw(i+1), []byte("-----END "))
+		if !last && longestBase64(raw) < minBodyLine {
+			if i-n > headerLines {
+				return
+			}
+			continue
+		}
+		for j := range raw {
+			raw[j] = ' '
+		}
+		l.cache[uint(i)%uint(len(l.cache))].n = 0
+	}
+}
+
+func longestBase64(raw []byte) int {
+	longest, run := 0, 0
+	for _, b := range raw {
+		if run++; !form.IsLetter(b) && !form.IsDigit(b) && b != '+' && b != '/' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	return longest
 }

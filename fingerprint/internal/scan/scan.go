@@ -99,13 +99,6 @@ func (scanner *Scanner) Log(r io.Reader, redact func(string) string) (Result, er
 	return result, nil
 }
 
-// readWindow looks at what must be taken from every part of a log, cue or no cue.
-func (s *scan) readWindow() {
-	s.readStamps()
-	s.readSearchResults()
-	s.seen = s.lines.win.Last()
-}
-
 // visit handles line n, which holds the cues.
 func (s *scan) visit(n int, cues lines.Set) {
 	if cues&s.keyCue != 0 {

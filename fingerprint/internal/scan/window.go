@@ -7,6 +7,13 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/clean"
 )
 
+// readWindow looks at what must be taken from every part of a log, cue or no cue.
+func (s *scan) readWindow() {
+	s.readStamps()
+	s.readSearchResults()
+	s.seen = s.lines.win.Last()
+}
+
 // stampLines is how many lines at either end of the window are searched for a stamp.
 const stampLines = 2000
 
@@ -48,5 +55,25 @@ func (s *scan) readStamps() {
 	}
 	if s.date.IsZero() {
 		s.date = clean.Date(text)
+	}
+}
+
+// maxSearchLines is how many lines of saved ci-search results are kept of one file.
+const maxSearchLines = 10000
+
+// readSearchResults takes the window's new lines as saved ci-search results, until one proves otherwise.
+func (s *scan) readSearchResults() {
+	for n := s.seen + 1; s.search != nil && n <= s.lines.win.Last(); n++ {
+		line := s.lines.Line(n)
+		if line != "" && s.searchLines == maxSearchLines {
+			s.droppedEvents++
+			continue
+		}
+		if line != "" {
+			s.searchLines++
+		}
+		if !s.search.Add(n, line) {
+			s.search = nil
+		}
 	}
 }
