@@ -39,7 +39,10 @@ func New(rules Rules) (*Fingerprinter, error) {
 	compileAll := func(list string, patterns []string) []*regexp.Regexp {
 		var compiled []*regexp.Regexp
 		for _, pattern := range patterns {
-			re, err := compile(pattern)
+			re, err := regexp.Compile(pattern)
+			if err == nil && re.MatchString("") {
+				err = errors.New("it matches the empty string; make it require at least one character")
+			}
 			if err != nil {
 				problems = append(problems, fmt.Errorf("%s pattern %q: %w", list, pattern, err))
 				continue
@@ -68,17 +71,6 @@ func New(rules Rules) (*Fingerprinter, error) {
 		return nil, errors.Join(problems...)
 	}
 	return f, nil
-}
-
-func compile(pattern string) (*regexp.Regexp, error) {
-	re, err := regexp.Compile(pattern)
-	if err != nil {
-		return nil, err
-	}
-	if re.MatchString("") {
-		return nil, errors.New("it matches the empty string; make it require at least one character")
-	}
-	return re, nil
 }
 
 // Version names the algorithm and the rules. Signatures compare only within

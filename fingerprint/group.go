@@ -34,10 +34,7 @@ func entries(sigs []Signature) []entry {
 		}
 	}
 	slices.SortFunc(all, func(a, b entry) int {
-		if d := b.text.Weight() - a.text.Weight(); d != 0 {
-			return d
-		}
-		return strings.Compare(a.ID, b.ID)
+		return cmp.Or(b.text.Weight()-a.text.Weight(), strings.Compare(a.ID, b.ID))
 	})
 	return all
 }

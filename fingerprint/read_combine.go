@@ -21,7 +21,7 @@ type Placed struct {
 // first. A failure that several files show is given once, and a test that is in
 // both a log and a report is given as the report has it.
 func Combine(logs []Log) []Placed {
-	var reported testIndex
+	reported := testIndex{byWord: map[string][][]string{}, signatures: map[string]bool{}}
 	for _, log := range logs {
 		for _, failure := range log.Failures {
 			if log.Report {
@@ -78,9 +78,6 @@ type testIndex struct {
 }
 
 func (x *testIndex) add(f Failure) {
-	if x.byWord == nil {
-		x.byWord, x.signatures = map[string][][]string{}, map[string]bool{}
-	}
 	x.signatures[f.Signature] = true
 	name := nameWords(f.Subject)
 	for _, word := range name {
@@ -89,9 +86,6 @@ func (x *testIndex) add(f Failure) {
 }
 
 func (x *testIndex) has(f Failure) bool {
-	if x.byWord == nil {
-		return false
-	}
 	name := nameWords(f.Subject)
 	if len(name) == 0 || f.Kind != KindTest && f.Kind != KindCrash {
 		return x.signatures[f.Signature]

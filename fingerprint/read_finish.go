@@ -108,9 +108,6 @@ func (f *Fingerprinter) signed(failure Failure) (Failure, bool) {
 
 // oneLine makes any text fit for a field of one line.
 func (f *Fingerprinter) oneLine(text string, limit int) string {
-	if text == "" {
-		return ""
-	}
 	return clip.Head(strings.ReplaceAll(f.Redact(clean.Printable(text)), "\n", " "), limit)
 }
 

@@ -1,6 +1,9 @@
 package clean
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Unstamp drops the time stamps and stream names that CI systems and container
 // tools put before each line.
@@ -129,10 +132,8 @@ func unmark(line string) (string, bool) {
 	if line == "" || strings.IndexByte("ts[#:^~", line[0]) < 0 {
 		return line, true
 	}
-	for _, own := range ownLines {
-		if strings.HasPrefix(line, own) {
-			return "", false
-		}
+	if slices.ContainsFunc(ownLines, func(own string) bool { return strings.HasPrefix(line, own) }) {
+		return "", false
 	}
 	if rest, ok := strings.CutPrefix(line, "##[error]"); ok {
 		return rest, true

@@ -52,29 +52,25 @@ func LineStamp(raw []byte) (Stamp, bool) {
 }
 
 // dates are the ways of writing the date just before a time of day.
-var dates = []struct {
-	layout string
-	noYear bool
-}{
-	{"2006-01-02T", false}, {"2006-01-02 ", false}, {"2006/01/02 ", false}, {"Jan _2 ", true},
-}
+var dates = []string{"2006-01-02T", "2006-01-02 ", "2006/01/02 ", "Jan _2 "}
 
 func stampAt(raw []byte, clock int) (Stamp, bool) {
 	end := clock + len(time.TimeOnly)
 	for _, date := range dates {
-		if clock < len(date.layout) {
+		if clock < len(date) {
 			continue
 		}
-		start := clock - len(date.layout)
-		t, err := time.Parse(date.layout+time.TimeOnly, string(raw[start:end]))
+		start := clock - len(date)
+		t, err := time.Parse(date+time.TimeOnly, string(raw[start:end]))
 		if err != nil {
 			continue
 		}
-		if date.noYear && shaped(raw[end:], " UTC 0000") { // as date(1) prints it
+		noYear := !strings.HasPrefix(date, "2006")
+		if noYear && shaped(raw[end:], " UTC 0000") { // as date(1) prints it
 			year, _ := strconv.Atoi(string(raw[end+5 : end+9]))
 			return Stamp{Time: t.AddDate(year, 0, 0)}, true
 		}
-		return Stamp{Time: t.Add(-zoneOffset(raw[end:])), NoYear: date.noYear}, date.noYear || plausible(t.Year())
+		return Stamp{Time: t.Add(-zoneOffset(raw[end:])), NoYear: noYear}, noYear || plausible(t.Year())
 	}
 	// klog: a severity letter, then month and day.
 	if start := clock - len("I0102 "); start >= 0 && strings.IndexByte("IWEF", raw[start]) >= 0 {

@@ -115,12 +115,7 @@ func Untag(line string) string {
 }
 
 // Trim returns line without its indent.
-func Trim(line string) string {
-	for line != "" && (line[0] == ' ' || line[0] == '\t') {
-		line = line[1:]
-	}
-	return line
-}
+func Trim(line string) string { return strings.TrimLeft(line, " \t") }
 
 // Indent returns the width of the blanks that line starts with.
 func Indent(line string) int {

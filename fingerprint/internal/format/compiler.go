@@ -14,13 +14,8 @@ var compiler = scan.Reader{
 	ReadTail: func(s *scan.View, n int, line string) bool { return readDiagnostic(s, n, line, true) },
 }
 
-// A diagnostic is a message about a place in a source file.
-type diagnostic struct {
-	path, message string
-}
-
 // parseDiagnostic reads "path:1:2: message", and the ways in which MSBuild, tsc, Maven and others write it.
-func parseDiagnostic(text string) (diagnostic, bool) {
+func parseDiagnostic(text string) (path, message string, ok bool) {
 	if _, rest, ok := strings.Cut(text[:min(len(text), 12)], "❌  "); ok { // xcpretty
 		text = text[min(len(text), 12)-len(rest):]
 	}
@@ -33,14 +28,14 @@ func parseDiagnostic(text string) (diagnostic, bool) {
 	}
 	end := strings.IndexAny(text[skip:], ":( \t") + skip
 	if end <= skip || !isSourcePath(text[:end]) {
-		return diagnostic{}, false
+		return "", "", false
 	}
 	f, ok := form.Parse(text[end:], ":%d:%d-%d:%s", ":%d:%d:%s", ":%d:%d - %s", ":%d:%d %s", ":%d:%s", ":%d %s", ":[%d,%d] %s", ":[%d] %s",
 		"(%d,%d): %s", "(%d): %s", "(%d,%d,%d,%d): %s", ": (%d, %d): %s", ":(%d,%d)-(%d,%d):%s", ": line %d, col %d, %s", "[%d, %d]: %s")
 	if !ok || strings.HasPrefix(f[0], "in `") || strings.HasPrefix(f[0], "in '") || strings.HasPrefix(f[0], "+0x") {
-		return diagnostic{}, false
+		return "", "", false
 	}
-	return diagnostic{text[:end], form.Trim(f[0])}, true
+	return text[:end], form.Trim(f[0]), true
 }
 
 // isSourcePath reports whether path ends in an extension, and is not a host name.
@@ -53,7 +48,7 @@ func isSourcePath(path string) bool {
 }
 
 func isDiagnostic(text string) bool {
-	_, ok := parseDiagnostic(text)
+	_, _, ok := parseDiagnostic(text)
 	return ok
 }
 
@@ -67,14 +62,14 @@ var errorMarks = []string{
 // itself an error is taken only if unmarked is set, and then as a guess.
 func readDiagnostic(s *scan.View, n int, line string, unmarked bool) bool {
 	text := form.Trim(form.Untag(line))
-	d, placed := parseDiagnostic(text)
+	path, message, placed := parseDiagnostic(text)
 	if !placed {
 		return readUnplaced(s, n, text)
 	}
-	if form.Match(d.message, "warning%s", "Warning%s", "note:%s", "info%s", "recipe for target%s") {
+	if form.Match(message, "warning%s", "Warning%s", "note:%s", "info%s", "recipe for target%s") {
 		return false
 	}
-	marked := form.Match(d.message, errorMarks...) && (form.Indent(line) == 0 || !strings.HasSuffix(d.path, ".go")) ||
+	marked := form.Match(message, errorMarks...) && (form.Indent(line) == 0 || !strings.HasSuffix(path, ".go")) ||
 		form.Match(form.Trim(line), "[ERROR]%s", "[error]%s", "e: %s", "%s❌  %s", "** (%s")
 	// A test's log lines start with a place too, but are indented.
 	if !marked && (!unmarked || form.Indent(line) > 0 || scan.IsFrame(text)) {
@@ -85,9 +80,9 @@ func readDiagnostic(s *scan.View, n int, line string, unmarked bool) bool {
 	for next := s.Next(end); end-n < scan.MaxBlock && isDiagnostic(s.Bare(next)); next = s.Next(end) {
 		end = diagnosticEnd(s, next)
 	}
-	f := scan.Finding{Line: n, End: end, Kind: scan.Build, Focus: text, Path: d.path, Tier: scan.Certain}
-	if len(strings.Fields(d.message)) < 2 || strings.HasSuffix(d.message, "]") && form.Match(d.message, "error: [%w]") ||
-		form.Match(d.message, "%s cannot find symbol", "cannot find symbol") {
+	f := scan.Finding{Line: n, End: end, Kind: scan.Build, Focus: text, Path: path, Tier: scan.Certain}
+	if len(strings.Fields(message)) < 2 || strings.HasSuffix(message, "]") && form.Match(message, "error: [%w]") ||
+		form.Match(message, "%s cannot find symbol", "cannot find symbol") {
 		f.Focus = s.Untagged(n, min(own, n+3)) // the message is on the lines below
 	}
 	if !marked && !s.IsAnnotated(n) {

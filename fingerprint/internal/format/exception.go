@@ -82,12 +82,7 @@ func namesException(text string) bool {
 	if rest == "" && !strings.Contains(name, ".") || rest != "" && !form.Match(rest, ":%s", " :%s", " [%w]:%s", " (%w):%s") {
 		return false
 	}
-	for _, suffix := range []string{"Error", "Exception", "Failure"} {
-		if len(name) > len(suffix) && strings.HasSuffix(name, suffix) {
-			return true
-		}
-	}
-	return false
+	return form.Match(name, "%wError", "%wException", "%wFailure")
 }
 
 // mayBeFrame rules out most lines as frames without cleaning them.

@@ -120,11 +120,7 @@ func (t *Text) add(s string, lead bool) {
 
 // classify returns a token's class, and the part of it that is compared.
 func classify(s string) (class, string) {
-	plain := true
-	for i := range len(s) {
-		plain = plain && 'a' <= s[i] && s[i] <= 'z'
-	}
-	if plain {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < 'a' || r > 'z' }) {
 		if s == "not" || s == "no" || s == "never" || s == "without" || s == "cannot" {
 			return negation, s
 		}

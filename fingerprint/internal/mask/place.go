@@ -2,6 +2,7 @@ package mask
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
@@ -164,10 +165,6 @@ func dirLen(text string, i int) int {
 }
 
 func isTemporary(path string) bool {
-	for _, root := range tempRoots {
-		if strings.HasPrefix(path, root) {
-			return true
-		}
-	}
-	return strings.Contains(path, `\Temp\`) || strings.Contains(path, "/_temp/")
+	inRoot := slices.ContainsFunc(tempRoots, func(root string) bool { return strings.HasPrefix(path, root) })
+	return inRoot || strings.Contains(path, `\Temp\`) || strings.Contains(path, "/_temp/")
 }

@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A format is a kind of token that its issuer starts with a fixed prefix.
 type format struct {
@@ -56,10 +59,7 @@ func byShape(found []span, text string) []span {
 		if i >= blobEnd {
 			blobEnd = skip(text, wordEnd, "+/")
 			if isRandom(text[i:blobEnd]) && !isChecksum(text[:i]) {
-				end := blobEnd
-				for end < len(text) && text[end] == '=' {
-					end++
-				}
+				end := len(text) - len(strings.TrimLeft(text[blobEnd:], "=")) // with its padding
 				found = append(found, span{i, end})
 			}
 		}
@@ -125,12 +125,8 @@ func isRandom(s string) bool {
 
 // isChecksum reports whether before ends with the label of a public digest.
 func isChecksum(before string) bool {
-	for _, label := range []string{"h1:", "sha512-", "sha384-", "sha256-", "SHA256:"} {
-		if strings.HasSuffix(before, label) {
-			return true
-		}
-	}
-	return false
+	labels := []string{"h1:", "sha512-", "sha384-", "sha256-", "SHA256:"}
+	return slices.ContainsFunc(labels, func(label string) bool { return strings.HasSuffix(before, label) })
 }
 
 // privateKeys finds the bodies of PEM and PGP private keys, also where the text

@@ -59,22 +59,12 @@ var summaryWords = form.Words(`a all an and assertion assertions build case case
 
 // isSummary reports whether line has words, and none but a summary's.
 func isSummary(line string) bool {
-	var lower [16]byte
 	words := 0
-	for i := 0; i < len(line); i++ {
-		n := 0
-		for ; i < len(line) && form.IsLetter(line[i]); i++ {
-			if n == len(lower) {
-				return false
-			}
-			lower[n] = line[i] | 0x20
-			n++
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return r > 'z' || !form.IsLetter(byte(r)) }) {
+		if !summaryWords[strings.ToLower(word)] {
+			return false
 		}
-		if n > 0 {
-			if words++; !summaryWords[string(lower[:n])] {
-				return false
-			}
-		}
+		words++
 	}
 	return words > 0 && !strings.HasSuffix(line, ":")
 }

@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -151,7 +152,7 @@ func (l *Lines) hideKey(n int) {
 	if raw := l.win.Raw(n); !bytes.Contains(raw, []byte("-----BEGIN ")) || bytes.Contains(raw, []byte("-----END ")) {
 		return
 	}
-	const headerLines, minBodyLine = 4, 40
+	const headerLines = 4
 	for i := n + 1; l.Has(i) && i-n < MaxBlock; i++ {
 		raw := l.win.Raw(i)
 		if bytes.Contains(raw, []byte("-----END ")) {
@@ -159,7 +160,7 @@ func (l *Lines) hideKey(n int) {
 		}
 		// A short line is the last of the body if the key ends after it.
 		last := bytes.Contains(l.win.Raw(i+1), []byte("-----END "))
-		if !last && longestBase64(raw) < minBodyLine {
+		if !last && !keyBody.Match(raw) {
 			if i-n > headerLines {
 				return
 			}
@@ -172,13 +173,5 @@ func (l *Lines) hideKey(n int) {
 	}
 }
 
-func longestBase64(raw []byte) int {
-	longest, run := 0, 0
-	for _, b := range raw {
-		if run++; !form.IsLetter(b) && !form.IsDigit(b) && b != '+' && b != '/' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	return longest
-}
+// keyBody matches a full line of a key.
+var keyBody = regexp.MustCompile(`[A-Za-z0-9+/]{40}`)
