@@ -73,7 +73,6 @@ func (o ActionsOptions) repositories() []string {
 // An actions reads GitHub Actions. A workflow run is a group, and each job of each attempt a run.
 type actions struct {
 	*client
-	config    Config
 	workflows cache[string]
 	pulls     cache[actionsChange]
 }
@@ -123,7 +122,7 @@ func openActions(c Config, env Env) (Source, error) {
 		return nil, err
 	}
 	w.header = http.Header{"Accept": {"application/vnd.github.v3+json"}, "X-Github-Api-Version": {"2022-11-28"}}
-	return &actions{client: w, config: c}, nil
+	return &actions{client: w}, nil
 }
 
 func guessActions(page *url.URL) (Config, bool) {
@@ -232,11 +231,8 @@ func (a *actions) Expand(ctx context.Context, group Entry) (Listing, error) {
 		return Listing{}, err
 	}
 	jobs, _, err := a.listJobs(ctx, g)
-	if errors.Is(err, ErrNotFound) { // deleted since it was listed
-		return Listing{}, nil
-	}
 	if err != nil {
-		return Listing{}, err
+		return Listing{}, ignoreNotFound(err) // deleted since it was listed
 	}
 	return a.entries(ctx, g, jobs, func(*actionsJob) bool { return true })
 }

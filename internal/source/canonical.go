@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 	"slices"
@@ -12,7 +13,7 @@ const maxURL = 2000
 var (
 	// A Prow run's path, as its page, gcsweb and the bucket itself spell it.
 	prowRunPath = `/([\w.-]+)/((?:[^/]+/)*?(?:logs/[^/]+|pr-logs/pull/(?:batch|(?:[^/]+/)?\d+)/[^/]+)/\d+)(?:/|$)`
-	prowPage    = regexp.MustCompile(`/(?:view/(gs|gcs|s3)|gcs)` + prowRunPath)
+	prowPage    = regexp.MustCompile(`/(?:view/(?:gs|gcs|(s3))|gcs)` + prowRunPath)
 	prowObject  = regexp.MustCompile(`^` + prowRunPath)
 
 	actionsPage = regexp.MustCompile(`^/([\w.-]+/[\w.-]+)/actions/runs/(\d+)(?:/attempts/(\d+))?(?:/jobs?/(\d+))?$`)
@@ -21,6 +22,9 @@ var (
 
 	// Go takes quotes and angle brackets in a host, and they would end a link in any markup.
 	plainHost = regexp.MustCompile(`^(?:[\pL\pN._-]+|\[[0-9a-fA-F:.]+\])(?::\d*)?$`)
+
+	// A raw query may hold anything; a link must not.
+	unsafeInLink = regexp.MustCompile(`[^!-~]|["<>\\^\x60{|}]`)
 
 	secretParameter = regexp.MustCompile(`(?i)^(x-amz-|x-goog-|sig$|se$|expires$|googleaccessid$|jwt$|auth$|key$)` +
 		`|token|signature|secret|passw|credential|api_?key|accesskey`)
@@ -74,17 +78,7 @@ func publicPart(mark, parameters string) string {
 	if len(kept) == 0 {
 		return ""
 	}
-	text := strings.Join(kept, "&")
-	// A raw query may hold anything; a link must not.
-	var b strings.Builder
-	for i := range len(text) {
-		if c := text[i]; c <= ' ' || c >= 0x7f || strings.IndexByte("\"<>\\^`{|}", c) >= 0 {
-			b.WriteString(strings.ReplaceAll(url.QueryEscape(text[i:i+1]), "+", "%20"))
-		} else {
-			b.WriteByte(c)
-		}
-	}
-	return mark + b.String()
+	return mark + unsafeInLink.ReplaceAllStringFunc(strings.Join(kept, "&"), escapeStrictly)
 }
 
 // A prowLocation is where a Prow run is stored.
@@ -104,10 +98,7 @@ func prowLocationOf(u *url.URL) (prowLocation, bool) {
 		}
 	default:
 		if m := prowPage.FindStringSubmatch(u.Path); m != nil {
-			if m[1] != "s3" {
-				m[1] = "gs"
-			}
-			return prowLocation{m[1], m[2], m[3]}, true
+			return prowLocation{cmp.Or(m[1], "gs"), m[2], m[3]}, true
 		}
 	}
 	return prowLocation{}, false

@@ -12,9 +12,11 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dejabug/dejabug/internal/httpclient"
@@ -34,6 +36,8 @@ const (
 
 // A client reads from one service, with retries and within its rate limits.
 type client struct {
+	config Config
+	redact func(string) string
 	// base is the configured address, without a final slash.
 	base    *url.URL
 	http    *http.Client
@@ -54,7 +58,7 @@ func newClient(c Config, env Env, login httpclient.Credential) (*client, error) 
 		return nil, err
 	}
 	settings.Credential.Header, settings.Credential.Sign = login.Header, login.Sign
-	w := &client{base: base, backoff: timeout / backoffsPerTimeout}
+	w := &client{config: c, redact: env.Redact, base: base, backoff: timeout / backoffsPerTimeout}
 	if w.http, err = httpclient.New(settings); err != nil {
 		return nil, err
 	}
@@ -159,10 +163,13 @@ func memoryFile(name string, content []byte) File {
 	}}
 }
 
-// below returns the rest of a page's escaped path, if the page lies below the base.
-func (w *client) below(page *url.URL) (string, bool) {
+// match applies a pattern to a page's escaped path below the base. It returns nil for a page that lies elsewhere.
+func (w *client) match(pattern *regexp.Regexp, page *url.URL) []string {
 	rest, ok := strings.CutPrefix(page.EscapedPath(), w.base.EscapedPath()+"/")
-	return "/" + strings.TrimRight(rest, "/"), ok && httpclient.SameOrigin(page, w.base)
+	if !ok || !httpclient.SameOrigin(page, w.base) {
+		return nil
+	}
+	return pattern.FindStringSubmatch("/" + strings.TrimRight(rest, "/"))
 }
 
 // parameters returns the pairs of name and value whose value is set.
@@ -174,4 +181,27 @@ func parameters(pairs ...string) url.Values {
 		}
 	}
 	return v
+}
+
+// A cache remembers look-ups for the length of a scan. The zero value is empty.
+type cache[V any] struct {
+	mu     sync.Mutex
+	values map[string]V
+}
+
+// get looks a key up once. It holds the lock meanwhile, as neighbouring runs ask for the same key.
+func (m *cache[V]) get(key string, look func() (V, error)) (V, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if v, ok := m.values[key]; ok {
+		return v, nil
+	}
+	v, err := look()
+	if err == nil {
+		if m.values == nil {
+			m.values = map[string]V{}
+		}
+		m.values[key] = v
+	}
+	return v, err
 }

@@ -114,7 +114,7 @@ func (d *dir) add(l *Listing, run *node) {
 	l.Entries = append(l.Entries, Entry{Name: name, Stamp: Digest(state.String()), Run: model.Run{Name: label}, Ref: marshal(ref)})
 }
 
-func (d *dir) Open(_ context.Context, e Entry) (Contents, error) {
+func (d *dir) Open(ctx context.Context, e Entry) (Contents, error) {
 	ref, err := refOf[dirRef](e)
 	if err != nil {
 		return Contents{}, err
@@ -127,7 +127,7 @@ func (d *dir) Open(_ context.Context, e Entry) (Contents, error) {
 	for _, name := range ref.Metadata {
 		file := LocalFile(d.local(string(name)))
 		read := metadataReaders[path.Base(string(name))]
-		if err := readLocal(file.Name, func(r io.Reader) error { return read(r, &c.Run) }); err != nil {
+		if err := file.Read(ctx, func(r io.Reader) error { return read(r, &c.Run) }); err != nil {
 			c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %v", file.Name, err))
 		}
 		written = file.Time
@@ -158,24 +158,21 @@ func (d *dir) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 
 func (d *dir) local(name string) string { return filepath.Join(d.root, filepath.FromSlash(name)) }
 
-// LocalFile returns the file at a path.
+// LocalFile returns the file at a path. Its errors leave out the path, which every caller names itself.
 func LocalFile(name string) File {
 	f := File{Name: name, Local: true, Report: isReport(name)}
 	if info, err := os.Stat(name); err == nil {
 		f.Time = info.ModTime().UTC()
 	}
-	f.Read = func(_ context.Context, use func(io.Reader) error) error { return readLocal(name, use) }
-	return f
-}
-
-// readLocal's error leaves out the path, which every caller names itself.
-func readLocal(name string, use func(io.Reader) error) error {
-	f, err := os.Open(name)
-	if err != nil {
-		return fmt.Errorf("cannot be read: %w", withoutPath(err))
+	f.Read = func(_ context.Context, use func(io.Reader) error) error {
+		r, err := os.Open(name)
+		if err != nil {
+			return fmt.Errorf("cannot be read: %w", withoutPath(err))
+		}
+		defer func() { _ = r.Close() }()
+		return use(r)
 	}
-	defer func() { _ = f.Close() }()
-	return use(f)
+	return f
 }
 
 func withoutPath(err error) error {

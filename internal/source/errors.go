@@ -82,6 +82,13 @@ func isTransient(err error) bool {
 	return !permanent && !httpclient.IsThrottled(err) && !errors.Is(err, context.Canceled)
 }
 
+func ignoreNotFound(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
 // optional classifies the error of a request that a run can do without. If the
 // thing does not exist, it returns neither value. If it cannot be had, it warns.
 // It fails only where nothing is wrong with the thing itself, and waiting will get it.

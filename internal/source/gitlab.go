@@ -57,8 +57,6 @@ func checkGitLab(c *Config, check setting.Checker) {
 // A gitlab reads one project. A pipeline is a group, and each try of each job a run.
 type gitlab struct {
 	*client
-	config  Config
-	redact  func(string) string
 	project string // the API's path
 	targets cache[string]
 }
@@ -91,7 +89,7 @@ type gitlabRef struct {
 func openGitLab(c Config, env Env) (Source, error) {
 	c.URL = strings.TrimSuffix(strings.TrimRight(c.URL, "/"), "/api/v4")
 	w, err := newClient(c, env, httpclient.Credential{Header: "PRIVATE-TOKEN"})
-	return &gitlab{client: w, config: c, redact: env.Redact, project: "/api/v4/projects/" + url.PathEscape(c.Project)}, err
+	return &gitlab{client: w, project: "/api/v4/projects/" + url.PathEscape(c.Project)}, err
 }
 
 func guessGitLab(page *url.URL) (Config, bool) {
@@ -182,7 +180,7 @@ func (g *gitlab) jobs(ctx context.Context, p gitlabPipeline) (Listing, error) {
 	if !slices.ContainsFunc(jobs, func(j gitlabJob) bool { return resultOf(j.Status) != "" }) {
 		return l, nil
 	}
-	suites, err := g.testReport(ctx, g.address(g.project+path+"/test_report", nil), g.redact)
+	suites, err := g.testReport(ctx, g.address(g.project+path+"/test_report", nil))
 	if l.Warnings, err = optional(fmt.Sprintf("pipeline %d: the test report", p.ID), err); err != nil {
 		return Listing{}, err
 	}
@@ -273,9 +271,8 @@ func (g *gitlab) Open(_ context.Context, e Entry) (Contents, error) {
 }
 
 func (g *gitlab) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
-	rest, below := g.below(page)
-	m := gitlabPage.FindStringSubmatch(rest)
-	if !below || m == nil {
+	m := g.match(gitlabPage, page)
+	if m == nil {
 		return nil, ErrOtherSource
 	}
 	id, err := strconv.ParseInt(m[3], 10, 64)
@@ -296,8 +293,7 @@ func (g *gitlab) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 }
 
 func (g *gitlab) FindLog(page *url.URL) (File, bool) {
-	rest, _ := g.below(page)
-	m := gitlabPage.FindStringSubmatch(rest)
+	m := g.match(gitlabPage, page)
 	if m == nil || m[2] != "jobs" {
 		return File{}, false
 	}

@@ -47,8 +47,6 @@ func checkJenkins(c *Config, check setting.Checker) {
 type jenkins struct {
 	ungrouped
 	*client
-	config Config
-	redact func(string) string
 }
 
 // A jenkinsItem is a job or a folder.
@@ -93,14 +91,9 @@ type jenkinsBuild struct {
 	}
 }
 
-type jenkinsRef struct {
-	// Path is the build's escaped path below the base.
-	Path string `json:"path"`
-}
-
 func openJenkins(c Config, env Env) (Source, error) {
 	w, err := newClient(c, env, httpclient.Credential{})
-	return &jenkins{client: w, config: c, redact: env.Redact}, err
+	return &jenkins{client: w}, err
 }
 
 func guessJenkins(page *url.URL) (Config, bool) {
@@ -141,7 +134,7 @@ func (j *jenkins) descend(ctx context.Context, it jenkinsItem, globs []string, q
 	}
 	var reply jenkinsReply
 	_, err := j.getJSON(ctx, it.address()+"/api/json", parameters("tree", tree), &reply)
-	if len(globs) == 1 && (err == nil || errors.Is(err, ErrNotFound)) {
+	if len(globs) == 1 && ignoreNotFound(err) == nil {
 		if name, whole := glob.LiteralPrefix(globs[0]); whole {
 			return j.descend(ctx, reply.child(it, name), nil, q)
 		}
@@ -165,10 +158,7 @@ func (j *jenkins) descend(ctx context.Context, it jenkinsItem, globs []string, q
 	}
 	return listAll(ctx, limit, children, func(ctx context.Context, child jenkinsItem) (Listing, error) {
 		l, err := j.descend(ctx, child, globs[min(1, len(globs)):], q)
-		if errors.Is(err, ErrNotFound) { // deleted just now, or lacks the name that the glob goes on with
-			err = nil
-		}
-		return l, err
+		return l, ignoreNotFound(err) // deleted just now, or lacks the name that the glob goes on with
 	})
 }
 
@@ -220,7 +210,7 @@ func (j *jenkins) listBuilds(ctx context.Context, it jenkinsItem, page []jenkins
 
 // entry returns a build's entry, if it has ended. A result alone does not say so.
 func (j *jenkins) entry(it jenkinsItem, b jenkinsBuild) (Entry, bool) {
-	ref := jenkinsRef{fmt.Sprintf("%s/%d", it.address(), b.Number)}
+	ref := pathRef{fmt.Sprintf("%s/%d", it.address(), b.Number)}
 	started := time.UnixMilli(b.Timestamp)
 	run := model.Run{
 		Name: fmt.Sprintf("#%d", b.Number), Job: it.name(), Result: resultOf(b.Result), URL: cmp.Or(b.URL, j.address(ref.Path+"/", nil)),
@@ -240,10 +230,8 @@ func (j *jenkins) entry(it jenkinsItem, b jenkinsBuild) (Entry, bool) {
 	}
 	if last := len(it.path) - 1; it.branch && last > 0 {
 		run.Job = strings.Join(it.path[:last], "/")
-		if run.Branch = it.path[last]; strings.Contains(run.Branch, "%") {
-			unescaped, _ := url.PathUnescape(run.Branch)
-			run.Branch = cmp.Or(unescaped, run.Branch)
-		}
+		unescaped, _ := url.PathUnescape(it.path[last])
+		run.Branch = cmp.Or(unescaped, it.path[last])
 		run.Name = run.Branch + " " + run.Name
 	}
 	excluded := !glob.MatchName(j.config.Branches, run.Branch)
@@ -256,13 +244,13 @@ func (j *jenkins) entry(it jenkinsItem, b jenkinsBuild) (Entry, bool) {
 }
 
 func (j *jenkins) Open(ctx context.Context, e Entry) (Contents, error) {
-	ref, err := refOf[jenkinsRef](e)
+	ref, err := refOf[pathRef](e)
 	if err != nil || e.Run.Result == model.Aborted {
 		return Contents{Run: e.Run}, err
 	}
 	c := Contents{Run: e.Run, Files: []File{j.file("consoleText", j.address(ref.Path+"/consoleText", nil))}}
 	tree := fmt.Sprintf("%[1]s,childReports[result[%[1]s]]", jenkinsSuiteFields)
-	suites, err := j.testReport(ctx, j.address(ref.Path+"/testReport/api/json", parameters("tree", tree)), j.redact)
+	suites, err := j.testReport(ctx, j.address(ref.Path+"/testReport/api/json", parameters("tree", tree)))
 	if c.Warnings, err = optional(e.Name+": the test report", err); len(suites) > 0 {
 		c.Files = append(c.Files, memoryFile("testReport.xml", junit(suites)))
 	}
@@ -270,9 +258,8 @@ func (j *jenkins) Open(ctx context.Context, e Entry) (Contents, error) {
 }
 
 func (j *jenkins) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
-	rest, below := j.below(page)
-	m := jenkinsPage.FindStringSubmatch(rest)
-	if !below || m == nil || jenkinsView.ReplaceAllString(m[1], "") != "" {
+	m := j.match(jenkinsPage, page)
+	if m == nil || jenkinsView.ReplaceAllString(m[1], "") != "" {
 		return nil, ErrOtherSource
 	}
 	var parent, it jenkinsItem
@@ -286,7 +273,7 @@ func (j *jenkins) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 	if len(parent.path) > 0 {
 		var reply jenkinsReply
 		_, err := j.getJSON(ctx, parent.address()+"/api/json", parameters("tree", "jobs[name]"), &reply)
-		if err != nil && !errors.Is(err, ErrNotFound) {
+		if ignoreNotFound(err) != nil {
 			return nil, err
 		}
 		it = reply.child(parent, it.path[len(it.path)-1])
@@ -304,8 +291,7 @@ func (j *jenkins) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 }
 
 func (j *jenkins) FindLog(page *url.URL) (File, bool) {
-	rest, _ := j.below(page)
-	m := jenkinsPage.FindStringSubmatch(rest)
+	m := j.match(jenkinsPage, page)
 	if m == nil {
 		return File{}, false
 	}

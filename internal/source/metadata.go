@@ -167,15 +167,15 @@ func readStarted(r io.Reader, run *model.Run) error {
 	}
 	err := decodeMetadata(r, &m)
 	fill(&run.Change, string(m.Pull))
+	fill(&run.Commit, m.Commit)
 	// Each value is "branch:commit,pull:commit". The repository under test is the one that says most.
 	if repos := slices.Sorted(maps.Keys(m.Repos)); len(repos) > 0 {
 		repo := slices.MaxFunc(repos, func(a, b string) int { return strings.Count(m.Repos[a], ":") - strings.Count(m.Repos[b], ":") })
 		base, _, _ := strings.Cut(m.Repos[repo], ",")
 		branch, commit, _ := strings.Cut(base, ":")
 		fill(&run.Branch, branch)
-		fill(&run.Commit, m.Commit, commit)
+		fill(&run.Commit, commit)
 	}
-	fill(&run.Commit, m.Commit)
 	if isCommit(m.Version) {
 		fill(&run.Commit, m.Version)
 	}

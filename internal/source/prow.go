@@ -15,7 +15,6 @@ import (
 
 	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/httpclient"
-	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/setting"
 )
 
@@ -103,20 +102,14 @@ func checkProw(c *Config, check setting.Checker) {
 // A prow reads a bucket that Prow uploads to. Each run is listed as a group of
 // one, since it takes a request to learn whether the run has finished.
 type prow struct {
-	config Config
-	client *client
+	*client
 	bucket bucket
 	place  prowLocation
 	files  []string
 }
 
-type prowRef struct {
-	// Path is the run's folder.
-	Path string `json:"path"`
-}
-
 func openProw(c Config, env Env) (_ Source, err error) {
-	p := &prow{config: c, files: c.Files}
+	p := &prow{files: c.Files}
 	if len(glob.Included(c.Files)) == 0 {
 		p.files = slices.Concat(prowFiles, c.Files)
 	}
@@ -153,7 +146,7 @@ func (p *prow) resolve(ctx context.Context, name string) (string, error) {
 	if !strings.HasPrefix(name, prowPointers) {
 		return name, nil
 	}
-	data, _, err := p.client.download(ctx, p.bucket.address(name+".txt"), maxMetadata)
+	data, _, err := p.download(ctx, p.bucket.address(name+".txt"), maxMetadata)
 	if err != nil {
 		return "", err
 	}
@@ -165,51 +158,40 @@ func (p *prow) resolve(ctx context.Context, name string) (string, error) {
 	return "", permanentError{fmt.Errorf("%s.txt does not point to a run", name)}
 }
 
-// readMetadata adds what one metadata file says to run. A malformed file gives a warning.
-func (p *prow) readMetadata(ctx context.Context, folder, file string, run *model.Run) (warnings []string, err error) {
-	data, _, err := p.client.download(ctx, p.bucket.address(folder+"/"+file), maxMetadata)
+// readMetadata adds what one metadata file says to c's run. A malformed file gives a warning.
+func (p *prow) readMetadata(ctx context.Context, folder, file string, c *Contents) error {
+	data, _, err := p.download(ctx, p.bucket.address(folder+"/"+file), maxMetadata)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := metadataReaders[file](bytes.NewReader(data), run); err != nil {
-		warnings = []string{fmt.Sprintf("%s/%s: %v", folder, file, err)}
+	if err := metadataReaders[file](bytes.NewReader(data), &c.Run); err != nil {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s/%s: %v", folder, file, err))
 	}
-	return warnings, nil
-}
-
-// readOptionalMetadata is readMetadata for files that a run may lack.
-func (p *prow) readOptionalMetadata(ctx context.Context, folder string, run *model.Run, files ...string) (warnings []string, err error) {
-	for _, file := range files {
-		more, err := p.readMetadata(ctx, folder, file, run)
-		if err != nil && !errors.Is(err, ErrNotFound) {
-			return nil, err
-		}
-		warnings = append(warnings, more...)
-	}
-	return warnings, nil
+	return nil
 }
 
 func (p *prow) Expand(ctx context.Context, group Entry) (Listing, error) {
-	e := group
-	e.Group = false
-	var warnings []string
-	folder, err := p.resolve(ctx, e.Name)
+	c := Contents{Run: group.Run}
+	folder, err := p.resolve(ctx, group.Name)
 	if err == nil {
-		warnings, err = p.readMetadata(ctx, folder, "finished.json", &e.Run)
+		err = p.readMetadata(ctx, folder, "finished.json", &c)
 	}
 	if errors.Is(err, ErrNotFound) {
 		return Listing{Unfinished: true}, nil
 	}
-	if err == nil && len(p.config.Branches) > 0 {
-		_, err = p.readOptionalMetadata(ctx, folder, &e.Run, "prowjob.json", "started.json") // Open gives the warnings.
-		e.Excluded = !glob.MatchName(p.config.Branches, e.Run.Branch)
+	warnings := c.Warnings // Open gives those of the other files.
+	for _, file := range []string{"prowjob.json", "started.json"} {
+		if err == nil && len(p.config.Branches) > 0 {
+			err = ignoreNotFound(p.readMetadata(ctx, folder, file, &c))
+		}
 	}
-	e.Ref = marshal(prowRef{folder})
+	excluded := !glob.MatchName(p.config.Branches, c.Run.Branch)
+	e := Entry{Name: group.Name, Stamp: group.Stamp, Run: c.Run, Excluded: excluded, Ref: marshal(pathRef{folder})}
 	return Listing{Entries: []Entry{e}, Warnings: warnings}, err
 }
 
 func (p *prow) Open(ctx context.Context, e Entry) (Contents, error) {
-	ref, err := refOf[prowRef](e)
+	ref, err := refOf[pathRef](e)
 	if err != nil {
 		return Contents{}, err
 	}
@@ -219,12 +201,10 @@ func (p *prow) Open(ctx context.Context, e Entry) (Contents, error) {
 	}
 	c := Contents{Run: e.Run}
 	if slices.Contains(names, ref.Path+"/prowjob.json") {
-		c.Warnings, err = p.readOptionalMetadata(ctx, ref.Path, &c.Run, "prowjob.json")
+		err = ignoreNotFound(p.readMetadata(ctx, ref.Path, "prowjob.json", &c))
 	}
 	if err == nil && (c.Run.Started.IsZero() || c.Run.Branch == "") {
-		var more []string
-		more, err = p.readOptionalMetadata(ctx, ref.Path, &c.Run, "started.json")
-		c.Warnings = append(c.Warnings, more...)
+		err = ignoreNotFound(p.readMetadata(ctx, ref.Path, "started.json", &c))
 	}
 	if err != nil {
 		return Contents{}, err
@@ -240,7 +220,7 @@ func (p *prow) Open(ctx context.Context, e Entry) (Contents, error) {
 	for _, name := range names {
 		within := strings.TrimPrefix(name, ref.Path+"/")
 		if glob.MatchPath(p.files, within) && !isAuxiliary(within) && !strings.HasSuffix(name, "/") {
-			c.Files = append(c.Files, p.client.file(within, p.bucket.address(name)))
+			c.Files = append(c.Files, p.file(within, p.bucket.address(name)))
 		}
 	}
 	if len(c.Files) > maxRunFiles {
@@ -249,7 +229,7 @@ func (p *prow) Open(ctx context.Context, e Entry) (Contents, error) {
 	}
 	if len(c.Files) == 0 && glob.MatchPath(p.files, "build-log.txt") {
 		// The controller may write finished.json before the pod uploads its log, or for a pod that never will.
-		c.Files = []File{p.client.file("build-log.txt", p.bucket.address(ref.Path+"/build-log.txt"))}
+		c.Files = []File{p.file("build-log.txt", p.bucket.address(ref.Path+"/build-log.txt"))}
 		c.LogPending = time.Since(c.Run.Finished) < time.Hour
 	}
 	return c, nil
@@ -263,23 +243,21 @@ func (p *prow) link(place prowLocation, stated string) string {
 	case stated != "":
 		return stated
 	}
-	return p.client.address("/"+place.bucket+"/"+place.path+"/build-log.txt", nil)
+	return p.address("/"+place.bucket+"/"+place.path+"/build-log.txt", nil)
 }
 
 // locationOf returns where the run at a page is stored, if that is in this bucket.
 func (p *prow) locationOf(page *url.URL) (prowLocation, bool) {
 	place, ok := prowLocationOf(page)
-	if rest, below := p.client.below(page); !ok && below {
-		if m := prowObject.FindStringSubmatch(rest); m != nil {
-			place, ok = prowLocation{p.place.scheme, m[1], m[2]}, true
-		}
+	if m := p.match(prowObject, page); !ok && m != nil {
+		place, ok = prowLocation{p.place.scheme, m[1], m[2]}, true
 	}
 	return place, ok && place.scheme == p.place.scheme && place.bucket == p.place.bucket
 }
 
 func (p *prow) FindLog(page *url.URL) (File, bool) {
 	place, ok := p.locationOf(page)
-	return p.client.file("build-log.txt", p.bucket.address(place.path+"/build-log.txt")), ok
+	return p.file("build-log.txt", p.bucket.address(place.path+"/build-log.txt")), ok
 }
 
 func (p *prow) Find(ctx context.Context, page *url.URL) ([]Entry, error) {

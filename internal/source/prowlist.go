@@ -124,16 +124,16 @@ func (p *prow) findFloor(ctx context.Context, folder string, ids []string, since
 	known := map[int]bool{}
 	old := func(i int) bool {
 		if _, ok := known[i]; !ok && failure == nil {
-			var run model.Run
+			var c Contents
 			runPath, err := p.resolve(ctx, folder+ids[i])
 			if err == nil {
-				_, err = p.readMetadata(ctx, runPath, "started.json", &run)
+				err = p.readMetadata(ctx, runPath, "started.json", &c)
 			}
 			if errors.Is(err, ErrNotFound) && runPath != "" {
-				_, err = p.readMetadata(ctx, runPath, "finished.json", &run)
+				err = p.readMetadata(ctx, runPath, "finished.json", &c)
 			}
 			_, failure = optional("", err) // A run that cannot be dated counts as new, and is reported when it is read.
-			at := cmp.Or(run.Started, run.Finished)
+			at := cmp.Or(c.Run.Started, c.Run.Finished)
 			known[i] = !at.IsZero() && at.Before(since)
 		}
 		return known[i]

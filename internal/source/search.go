@@ -55,8 +55,6 @@ func checkSearch(c *Config, check setting.Checker) {
 type search struct {
 	ungrouped
 	*client
-	config Config
-	redact func(string) string
 }
 
 type searchMatch struct {
@@ -79,7 +77,7 @@ func openSearch(c Config, env Env) (Source, error) {
 		return nil, err
 	}
 	w.backoff /= searchTimeouts
-	return &search{client: w, config: c, redact: env.Redact}, nil
+	return &search{client: w}, nil
 }
 
 // List fails whole if one query does, since a run's entry is made of all queries' matches.

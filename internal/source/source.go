@@ -152,6 +152,11 @@ func marshal(v any) json.RawMessage {
 	return data
 }
 
+// A pathRef is the Ref of a run whose files lie below one path.
+type pathRef struct {
+	Path string `json:"path"`
+}
+
 func refOf[T any](e Entry) (ref T, err error) {
 	if err := json.Unmarshal(e.Ref, &ref); err != nil {
 		return ref, fmt.Errorf("entry %s is not of this source: %w", e.Name, err)

@@ -61,9 +61,9 @@ func junit(suites []testSuite) []byte {
 }
 
 // testReport returns the suites with failed tests in the report at an address.
-func (w *client) testReport(ctx context.Context, address string, redact func(string) string) (suites []testSuite, err error) {
+func (w *client) testReport(ctx context.Context, address string) (suites []testSuite, err error) {
 	err = w.get(ctx, address, func(resp *http.Response) (err error) {
-		suites, err = decodeReport(resp.Body, redact)
+		suites, err = decodeReport(resp.Body, w.redact)
 		return err
 	})
 	return suites, err

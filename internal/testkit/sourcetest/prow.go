@@ -44,7 +44,7 @@ func prowPage(scheme string, r Run) string {
 func newProw(t testing.TB, scheme string, put func(name, content string)) *Server {
 	s := newServer(t, "prow", `/(\d+)/build-log\.txt$`)
 	s.Config.Bucket, s.Config.Jobs = scheme+"://"+bucket, []string{"periodic-*", "!*-other"}
-	s.page = func(r Run) string { return prowPage(scheme, r) }
+	s.Page = func(r Run) string { return prowPage(scheme, r) }
 	put("logs/periodic-other/1/finished.json", `{"passed":false}`)
 	put("logs/"+prowJob+"/latest-build.txt", "1")
 	s.added = func(r Run) {
@@ -59,7 +59,7 @@ func newProw(t testing.TB, scheme string, put func(name, content string)) *Serve
 			put("pr-logs/directory/"+prowJob+"/"+prowID(r)+".txt", scheme+"://"+bucket+"/"+prowPath(r))
 		}
 		putJSON("started.json", object{"timestamp": r.Started.Unix()})
-		status := object{"state": "pending", "url": s.page(r), "startTime": r.Started}
+		status := object{"state": "pending", "url": s.Page(r), "startTime": r.Started}
 		putJSON("prowjob.json", object{"spec": object{"job": prowJob, "refs": refs}, "status": status})
 		if r.Result != "" {
 			putJSON("finished.json", object{"timestamp": r.Finished.Unix(), "result": r.word("SUCCESS", "FAILURE", "aborted", nil)})

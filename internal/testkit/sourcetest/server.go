@@ -61,6 +61,8 @@ type Fault func(w http.ResponseWriter, r *http.Request, log int) bool
 type Server struct {
 	// Config reads the server.
 	Config source.Config
+	// Page returns the address of a run's page.
+	Page func(Run) string
 	// PageSize bounds a page of a list, and Delay is added to each reply. Set them before the first request.
 	PageSize int
 	Delay    time.Duration
@@ -73,7 +75,6 @@ type Server struct {
 	loggedIn func(*http.Request) bool
 	// added, if set, is told of each new or changed run.
 	added func(Run)
-	page  func(Run) string
 
 	mu        sync.Mutex
 	runs      map[int]Run
@@ -122,9 +123,6 @@ func (s *Server) Put(runs ...Run) {
 		}
 	}
 }
-
-// Page returns the address of a run's page.
-func (s *Server) Page(run Run) string { return s.page(run) }
 
 // SetFault makes f see each request first; nil ends that.
 func (s *Server) SetFault(f Fault) {

@@ -18,7 +18,7 @@ func Actions(t testing.TB) *Server {
 	const api = "/repos/acme/widgets/actions"
 	s := newServer(t, "github-actions", `/jobs/(\d+)/logs$`)
 	s.Config.Repo = "acme/widgets"
-	s.page = func(r Run) string { return fmt.Sprintf("%s/acme/widgets/actions/runs/%d/job/%[2]d", s.Config.URL, r.N) }
+	s.Page = func(r Run) string { return fmt.Sprintf("%s/acme/widgets/actions/runs/%d/job/%[2]d", s.Config.URL, r.N) }
 	status := func(r Run) any { return r.word("completed", "completed", "completed", "in_progress") }
 	workflowRun := func(r Run) object {
 		o := object{
@@ -41,7 +41,7 @@ func Actions(t testing.TB) *Server {
 	s.handle(api+"/runs/{id}/jobs", func(w http.ResponseWriter, _ *http.Request, r Run) {
 		reply(w, object{"total_count": 1, "jobs": []object{{
 			"id": r.N, "run_attempt": 1, "name": "e2e", "status": status(r), "conclusion": r.word("success", "failure", "cancelled", nil),
-			"started_at": r.Started, "completed_at": r.finished(), "html_url": s.page(r),
+			"started_at": r.Started, "completed_at": r.finished(), "html_url": s.Page(r),
 		}}})
 	})
 	s.handle(api+"/runs/{id}/artifacts", func(w http.ResponseWriter, _ *http.Request, r Run) {
@@ -68,7 +68,7 @@ func GitLab(t testing.TB) *Server {
 	s := newServer(t, "gitlab", `/jobs/(\d+)/trace$`)
 	s.Config.Project = "acme/widgets"
 	s.loggedIn = func(r *http.Request) bool { return r.Header.Get("PRIVATE-TOKEN") == Token }
-	s.page = func(r Run) string { return fmt.Sprintf("%s/acme/widgets/-/jobs/%d", s.Config.URL, r.N) }
+	s.Page = func(r Run) string { return fmt.Sprintf("%s/acme/widgets/-/jobs/%d", s.Config.URL, r.N) }
 	status := func(r Run) any { return r.word("success", "failed", "canceled", "running") }
 	pipeline := func(r Run) object {
 		o := object{"id": r.N, "status": status(r), "ref": Branch, "sha": Commit, "updated_at": r.updated()}
@@ -80,7 +80,7 @@ func GitLab(t testing.TB) *Server {
 	job := func(r Run) object {
 		return object{
 			"id": r.N, "name": "e2e", "status": status(r), "started_at": r.Started, "finished_at": r.finished(),
-			"web_url": s.page(r), "pipeline": pipeline(r),
+			"web_url": s.Page(r), "pipeline": pipeline(r),
 		}
 	}
 	s.mux.HandleFunc("GET "+api+"/pipelines", func(w http.ResponseWriter, r *http.Request) {
@@ -116,10 +116,10 @@ func Jenkins(t testing.TB) *Server {
 		}
 		return Branch
 	}
-	s.page = func(r Run) string { return fmt.Sprintf("%s%s/job/%s/%d/", s.Config.URL, project, branch(r), r.N) }
+	s.Page = func(r Run) string { return fmt.Sprintf("%s%s/job/%s/%d/", s.Config.URL, project, branch(r), r.N) }
 	build := func(r Run) object {
 		return object{
-			"number": r.N, "url": s.page(r), "result": r.word("SUCCESS", "UNSTABLE", "ABORTED", "SUCCESS"), "building": r.Result == "",
+			"number": r.N, "url": s.Page(r), "result": r.word("SUCCESS", "UNSTABLE", "ABORTED", "SUCCESS"), "building": r.Result == "",
 			"timestamp": r.Started.UnixMilli(), "duration": r.updated().Sub(r.Started).Milliseconds(),
 			"actions": []any{nil, object{}, object{"lastBuiltRevision": object{"SHA1": Commit}}},
 		}
@@ -166,7 +166,7 @@ func Jenkins(t testing.TB) *Server {
 // Search serves ci-search over the runs of [ProwGCS]. A failed run's whole log is its match.
 func Search(t testing.TB) *Server {
 	s := newServer(t, "ci-search", `^$`)
-	s.Config.Queries, s.page = []string{"balance", "cent"}, func(r Run) string { return prowPage("gs", r) }
+	s.Config.Queries, s.Page = []string{"balance", "cent"}, func(r Run) string { return prowPage("gs", r) }
 	s.mux.HandleFunc("GET /search", func(w http.ResponseWriter, r *http.Request) {
 		query := r.FormValue("search")
 		age, err := time.ParseDuration(r.FormValue("maxAge"))
@@ -180,7 +180,7 @@ func Search(t testing.TB) *Server {
 				strings.Contains(run.Log, query)
 		}) {
 			match := object{"name": prowJob, "filename": "build-log", "context": strings.Split(run.Log, "\n"), "lastModified": nil}
-			found[s.page(run)] = object{query: []object{match}}
+			found[s.Page(run)] = object{query: []object{match}}
 		}
 		reply(w, found)
 	})
