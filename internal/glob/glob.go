@@ -55,3 +55,10 @@ func Valid(glob string) bool {
 	glob = strings.TrimPrefix(glob, "!")
 	return glob != "" && doublestar.ValidatePattern(glob)
 }
+
+var literal = strings.NewReplacer(`\`, `\\`, `[`, `\[`, `{`, `\{`, `!`, `\!`)
+
+// MatchWildcards is [MatchName] for one glob in which only "*" and "?" are special. An empty one matches all.
+func MatchWildcards(glob, name string) bool {
+	return glob == "" || MatchName([]string{literal.Replace(glob)}, name)
+}

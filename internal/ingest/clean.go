@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/sanitize"
 	"github.com/dejabug/dejabug/internal/source"
@@ -22,28 +21,21 @@ const (
 // carriageReturns are dropped, not made spaces, since stored run IDs were cleaned so.
 var carriageReturns = strings.NewReplacer("\r", "", "\u0085", "")
 
-// A cleaner makes what a source says safe to store and show.
-type cleaner struct {
-	f *fingerprint.Fingerprinter
-	// secrets are the source's own, which a server may echo.
-	secrets []string
-}
-
-func (c cleaner) redact(text string) string {
-	for _, secret := range c.secrets {
+func (r *reader) redact(text string) string {
+	for _, secret := range r.secrets {
 		if len(secret) >= 8 { // A shorter one would match ordinary words.
 			text = strings.ReplaceAll(text, secret, "[redacted]")
 		}
 	}
-	return c.f.Redact(text)
+	return r.f.Redact(text)
 }
 
 // line returns text as one redacted line of at most limit bytes.
-func (c cleaner) line(text string, limit int) string {
+func (r *reader) line(text string, limit int) string {
 	if text == "" {
 		return ""
 	}
-	text = c.redact(sanitize.Line(carriageReturns.Replace(text)))
+	text = r.redact(sanitize.Line(carriageReturns.Replace(text)))
 	if len(text) > limit {
 		text = strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
 	}
@@ -51,34 +43,34 @@ func (c cleaner) line(text string, limit int) string {
 }
 
 // id returns text as an identity. Where cleaning changes it, a hash keeps two such apart.
-func (c cleaner) id(text string) string {
-	if clean := c.line(text, maxMessage); clean != text {
+func (r *reader) id(text string) string {
+	if clean := r.line(text, maxMessage); clean != text {
 		return clean + "#" + source.Digest([]byte(text))
 	}
 	return text
 }
 
 // link returns a run's identity and a link that is safe to publish.
-func (c cleaner) link(address string) (id, link string) {
+func (r *reader) link(address string) (id, link string) {
 	id, link = source.Canonical(address)
-	if link != "" && c.redact(link) != link {
+	if link != "" && r.redact(link) != link {
 		link = ""
 	}
-	return c.id(id), link
+	return r.id(id), link
 }
 
 // run cleans a run's metadata, and derives its ID from its URL unless it has one.
-func (c cleaner) run(run model.Run) model.Run {
+func (r *reader) run(run model.Run) model.Run {
 	for _, field := range []*string{&run.Name, &run.Job, &run.Branch, &run.Commit, &run.Change} {
-		*field = strings.TrimSpace(c.line(*field, maxField))
+		*field = strings.TrimSpace(r.line(*field, maxField))
 	}
 	run.Branch = strings.TrimPrefix(run.Branch, "refs/heads/")
 	run.Change = strings.TrimPrefix(run.Change, "#")
-	id, link := c.link(run.URL)
-	if run.URL, run.ID = link, c.id(run.ID); run.ID == "" {
+	id, link := r.link(run.URL)
+	if run.URL, run.ID = link, r.id(run.ID); run.ID == "" {
 		run.ID = id
 	}
-	_, run.Repo = c.link(run.Repo)
+	_, run.Repo = r.link(run.Repo)
 	for _, t := range []*time.Time{&run.Started, &run.Finished} {
 		if *t = t.UTC(); !timeparse.Plausible(*t) {
 			*t = time.Time{}
@@ -87,29 +79,27 @@ func (c cleaner) run(run model.Run) model.Run {
 	return run
 }
 
-func (c cleaner) entry(e source.Entry) source.Entry {
-	e.Run = c.run(e.Run)
+func (r *reader) entry(e source.Entry) source.Entry {
+	e.Run = r.run(e.Run)
 	return e
 }
 
-func (c cleaner) fileName(file source.File) string { return c.line(file.Name, maxMessage) }
-
 // warnings returns the texts cleaned and sorted, each once.
-func (c cleaner) warnings(texts []string) []string {
+func (r *reader) warnings(texts []string) []string {
 	var clean []string
 	for _, text := range texts {
-		clean = append(clean, c.line(text, maxMessage))
+		clean = append(clean, r.line(text, maxMessage))
 	}
 	slices.Sort(clean)
 	return slices.Compact(clean)
 }
 
 // err returns an error that matches what err does, with clean text.
-func (c cleaner) err(err error) error {
+func (r *reader) err(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &cleanError{c.line(strings.ReplaceAll(err.Error(), "\n", "; "), maxMessage), err}
+	return &cleanError{r.line(strings.ReplaceAll(err.Error(), "\n", "; "), maxMessage), err}
 }
 
 type cleanError struct {

@@ -34,7 +34,7 @@ type lister struct {
 	stamps map[string]string
 	// filters changes with the keys that choose among a source's runs.
 	filters string
-	sampler *sampler
+	sampler sampler
 	// dispatched holds the entries that were handed to work.
 	dispatched map[string]bool
 	// incomplete is set once a finished run was left unsaved.

@@ -23,7 +23,7 @@ type localRun struct {
 // is identified by its path. A path that does not exist is an error that
 // matches [os.ErrNotExist]. Calls of progress, which may be nil, never overlap.
 func Paths(ctx context.Context, f *fingerprint.Fingerprinter, paths []string, progress ProgressFunc) ([]model.Outcome, []string, error) {
-	r := &reader{cleaner: cleaner{f: f}}
+	r := &reader{f: f}
 	runs, warnings, err := findLocal(ctx, paths)
 	if err != nil {
 		return nil, nil, r.err(err)

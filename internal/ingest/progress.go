@@ -1,8 +1,6 @@
 package ingest
 
-import (
-	"sync"
-)
+import "sync"
 
 // A ProgressFunc is told how many entries are done.
 type ProgressFunc func(done, total int)

@@ -15,15 +15,17 @@ import (
 	"github.com/dejabug/dejabug/internal/source"
 )
 
-// A reader turns entries into outcomes.
+// A reader turns entries into outcomes, and makes what a source says safe to store and show.
 type reader struct {
-	cleaner
-	years years
+	f *fingerprint.Fingerprinter
+	// secrets are the source's own, which a server may echo.
+	secrets []string
+	years   years
 }
 
 // connect opens a source, and a reader that knows the source's secrets.
 func connect(f *fingerprint.Fingerprinter, c source.Config, timeout time.Duration) (source.Source, *reader, error) {
-	r := &reader{cleaner: cleaner{f: f}}
+	r := &reader{f: f}
 	for _, secret := range c.Secrets() {
 		value, err := secret.Read()
 		if err != nil {

@@ -16,7 +16,7 @@ const sampleParts = 7
 
 // A sampler chooses the passing runs whose logs are read. It takes the first
 // that it is shown, so a scan that resumes chooses as an unbroken one would.
-type sampler struct{ quotas []quota }
+type sampler []quota
 
 type quota struct {
 	since time.Time
@@ -24,9 +24,9 @@ type quota struct {
 	have  map[string]int
 }
 
-func newSampler(ctx context.Context, s *scan) (*sampler, error) {
+func newSampler(ctx context.Context, s *scan) (sampler, error) {
 	size := s.config.SampleSize()
-	quotas := []quota{
+	quotas := sampler{
 		{since: s.now.Add(-s.window), want: size},
 		{since: s.now.Add(-s.window / sampleParts), want: (size + sampleParts - 1) / sampleParts},
 	}
@@ -38,20 +38,20 @@ func newSampler(ctx context.Context, s *scan) (*sampler, error) {
 		quotas[i].have = map[string]int{}
 		maps.Copy(quotas[i].have, have)
 	}
-	return &sampler{quotas}, nil
+	return quotas, nil
 }
 
 // take reports whether to read the run's logs, and counts it if so.
-func (s *sampler) take(run model.Run) bool {
+func (s sampler) take(run model.Run) bool {
 	if run.Result != model.Passed {
 		return false
 	}
 	at := cmp.Or(run.Started, run.Finished)
 	wanted := false
-	for _, q := range s.quotas {
+	for _, q := range s {
 		wanted = wanted || !at.Before(q.since) && q.have[run.Job] < q.want
 	}
-	for _, q := range s.quotas {
+	for _, q := range s {
 		if wanted && !at.Before(q.since) {
 			q.have[run.Job]++
 		}
