@@ -186,7 +186,7 @@ func TestMistakes(t *testing.T) {
 		{"server: {listen: 8080}", ":3: server.listen: must be a host and port"},
 		{"policy:\n\twindow: 1d", "indent with spaces"},
 		{"policy:\n  infra_label: caf\xe9", ":4: this line is not UTF-8, and may be Latin-1"},
-		{"a\x00:\x00", "UTF-16 without a byte-order mark"},
+		{"a\x00:\x00", "line 3 has NUL bytes, as UTF-16 without a byte-order mark"},
 		{strings.Repeat("#\n", 3<<20), "over the limit of 4 MiB"},
 		{"server:\n  oidc:", ":4: server.oidc: has no value"},
 		{"routes: [&a {name: a}, {<<: [*a, b]}]", `:3: "<<" merges only keys`},

@@ -1,9 +1,12 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -13,13 +16,18 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/dejabug/dejabug/internal/charset"
 )
 
 const (
-	maxDepth = 32
+	maxFileSize = 4 << 20
+	maxDepth    = 32
 	// maxValues counts each use of an alias in full, since a few lines of
 	// nested aliases can stand for billions of values.
 	maxValues = 500_000
+
+	notUTF8 = "this line is not UTF-8, and may be Latin-1 or Windows-1252; save the file as UTF-8"
 )
 
 var (
@@ -27,6 +35,28 @@ var (
 	// quotedValue matches what a parser's message may have copied from the file.
 	quotedValue = regexp.MustCompile(`\s*("[^"]{4,}"|\S{24,})`)
 )
+
+// Text copied from a web page has no-break spaces. A pattern that needs one can write \xa0.
+var whitespace = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n", "\u00a0", " ")
+
+// readText returns a file's text, with "\n" as its only line end.
+func readText(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	limited := &io.LimitedReader{R: f, N: maxFileSize + 1}
+	data, err := io.ReadAll(charset.NewReader(limited))
+	switch before, _, hasNUL := bytes.Cut(data, []byte{0}); {
+	case limited.N == 0:
+		return "", fmt.Errorf("%s is over the limit of %d MiB", path, maxFileSize>>20)
+	case hasNUL:
+		at := 1 + bytes.Count(before, []byte("\n"))
+		return "", fmt.Errorf("line %d has NUL bytes, as UTF-16 without a byte-order mark does; save the file as UTF-8", at)
+	}
+	return whitespace.Replace(strings.TrimSuffix(string(data), "\x1a")), err
+}
 
 // parse returns the one YAML document in text, without anchors, aliases, tags
 // and merge keys. It returns nil if there is none.

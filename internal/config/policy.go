@@ -139,8 +139,8 @@ func (c *Config) Policy() model.Policy {
 		Close: p.Close, CloseAfter: p.CloseAfter,
 		InfraLabel: p.InfraLabel, CodeOwners: p.owners,
 	}
-	for i := range c.Trackers {
-		out.Trackers = append(out.Trackers, c.Trackers[i].Name)
+	for _, t := range c.Trackers {
+		out.Trackers = append(out.Trackers, t.Name)
 	}
 	for _, j := range p.Jobs {
 		out.Jobs = append(out.Jobs, model.JobPolicy{Job: j.Job, Override: model.Override(j.Thresholds)})
@@ -160,12 +160,7 @@ func (c *Config) Policy() model.Policy {
 	return out
 }
 
-func orZero[T any](p *T) T {
-	if p == nil {
-		p = new(T)
-	}
-	return *p
-}
+func orZero[T any](p *T) T { return *cmp.Or(p, new(T)) }
 
 func (t *Triage) check(check setting.Checker, sources, trackers []string) {
 	t.Policy.check(check.In("policy"))
