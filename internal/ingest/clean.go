@@ -84,6 +84,8 @@ func (r *reader) entry(e source.Entry) source.Entry {
 	return e
 }
 
+func (r *reader) fileName(file source.File) string { return r.line(file.Name, maxMessage) }
+
 // warnings returns the texts cleaned and sorted, each once.
 func (r *reader) warnings(texts []string) []string {
 	var clean []string

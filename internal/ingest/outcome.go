@@ -54,7 +54,7 @@ func (r *reader) searchResultRuns(ctx context.Context, sourceName string, file s
 		r.date(ctx, &run, []source.File{file}, []fingerprint.Log{{First: saved.First, Last: saved.Last, Date: log.Date}})
 		all[i].Run = run
 		for rank, failure := range saved.Failures {
-			all[i].Failures = append(all[i].Failures, model.Occurrence{Failure: failure, File: r.line(file.Name, maxMessage), Rank: rank + 1})
+			all[i].Failures = append(all[i].Failures, model.Occurrence{Failure: failure, File: r.fileName(file), Rank: rank + 1})
 		}
 	}
 	return all
@@ -116,7 +116,7 @@ func (r *reader) rank(result model.Result, files []source.File, logs []fingerpri
 	names := make([]string, len(files))
 	for i, p := range placed {
 		if names[p.Log] == "" {
-			names[p.Log] = r.line(files[p.Log].Name, maxMessage)
+			names[p.Log] = r.fileName(files[p.Log])
 		}
 		occurrences[i] = model.Occurrence{Failure: p.Failure, File: names[p.Log], Rank: i + 1}
 	}
