@@ -43,7 +43,9 @@ key or address. Without --as-of, the clock is set as it was for the last cycle.`
   dejabug bugs mute 3f9a --for 14d`,
 	}
 	b := &bugCommands{con, configFlag(cmd), jsonFlag(cmd), asOfFlag(cmd)}
-	cmd.AddCommand(b.listCommand(), b.showCommand(), b.whyCommand())
+	cmd.AddCommand(b.listCommand())
+	cmd.AddCommand(b.detailCommand("show", "Show all that is known of a bug"))
+	cmd.AddCommand(b.detailCommand("why", "Say why a bug was filed, or why not"))
 	cmd.AddCommand(b.decisionCommands()...)
 	cmd.AddCommand(b.undoCommand(), b.logCommand(), b.exportCommand())
 	return cmd

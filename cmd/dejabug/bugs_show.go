@@ -19,22 +19,8 @@ import (
 // maxEvents is how much of a bug's history is shown to a person.
 const maxEvents = 15
 
-func (b *bugCommands) showCommand() *cobra.Command {
-	return b.detailCommand("show", "Show all that is known of a bug", func(d *service.Detail) {
-		b.printSummary(d)
-		b.printEvidence(d.Report)
-		b.printHistory(d)
-	})
-}
-
-func (b *bugCommands) whyCommand() *cobra.Command {
-	return b.detailCommand("why", "Say why a bug was filed, or why not", func(d *service.Detail) {
-		b.printSummary(d)
-		b.printHistory(d)
-	})
-}
-
-func (b *bugCommands) detailCommand(name, short string, show func(*service.Detail)) *cobra.Command {
+// detailCommand makes show, and why, which leaves out the evidence.
+func (b *bugCommands) detailCommand(name, short string) *cobra.Command {
 	return &cobra.Command{
 		Use: name + " BUG", Short: short, Args: argCount(1, 1),
 		Example: fmt.Sprintf("  dejabug bugs %s 3f9a\n  dejabug bugs %[1]s CI-7", name),
@@ -46,7 +32,11 @@ func (b *bugCommands) detailCommand(name, short string, show func(*service.Detai
 			if *b.asJSON {
 				return b.out.JSON(d)
 			}
-			show(d)
+			b.printSummary(d)
+			if name == "show" {
+				b.printEvidence(d.Report)
+			}
+			b.printHistory(d)
 			return nil
 		}),
 	}

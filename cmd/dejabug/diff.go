@@ -26,11 +26,7 @@ The exit status is 0 whatever the answer; scripts read "alike" from --json.`,
 	}
 	rules, asJSON := rulesFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		f, cfg, err := loadRules(*rules)
-		if err != nil {
-			return err
-		}
-		inputs, err := con.readInputs(cmd.Context(), f, cfg, args...)
+		f, inputs, err := con.readInputs(cmd.Context(), *rules, args...)
 		if err != nil {
 			return err
 		}

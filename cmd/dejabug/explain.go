@@ -41,11 +41,7 @@ holds the files of one run. A URL is a run's page in a CI system.`,
 	baselines := cmd.Flags().StringArray("baseline", nil, "discount the errors that this passing `log` prints too (repeatable)")
 	all := cmd.Flags().Bool("all", false, "show every failure in full")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		f, cfg, err := loadRules(*rules)
-		if err != nil {
-			return err
-		}
-		inputs, err := con.readInputs(cmd.Context(), f, cfg, slices.Concat(args, *baselines)...)
+		f, inputs, err := con.readInputs(cmd.Context(), *rules, slices.Concat(args, *baselines)...)
 		if err != nil {
 			return err
 		}

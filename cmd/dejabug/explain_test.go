@@ -32,7 +32,7 @@ func TestExplainURL(t *testing.T) {
 	} {
 		var out bytes.Buffer
 		address := strings.Replace(server.URL, "//", "//me:hunter2@", 1) + path
-		status := run(t.Context(), []string{"explain", address}, stdio{nil, &out, &out})
+		status := run(t.Context(), []string{"explain", address}, nil, &out, &out)
 		if status != want.status || !strings.Contains(out.String(), want.text) || strings.Contains(out.String(), "hunter2") {
 			t.Errorf("%s: exit status %d, want %d with %q and no password:\n%s", path, status, want.status, want.text, &out)
 		}
@@ -42,7 +42,7 @@ func TestExplainURL(t *testing.T) {
 func TestExplainBinaryFile(t *testing.T) {
 	var out, errs bytes.Buffer
 	in := bytes.NewReader(bytes.Repeat([]byte{0x7f, 'E', 'L', 'F', 2, 1, 0, 0, 0, 0x90, 3}, 400))
-	status := run(t.Context(), []string{"explain", "-", "--json"}, stdio{in, &out, &errs})
+	status := run(t.Context(), []string{"explain", "-", "--json"}, in, &out, &errs)
 	if status != exitDone || out.String() != `{"failures":[]}`+"\n" || !strings.HasPrefix(errs.String(), "warning: standard input: ") {
 		t.Errorf("exit status %d with %q and %q", status, &out, &errs)
 	}
@@ -55,7 +55,7 @@ func TestControlCodesStayOffTheTerminal(t *testing.T) {
 	}
 	for _, args := range [][]string{{"explain", path}, {"scan", path}, {"diff", path, path}, {"explain", path + "x"}} {
 		var out bytes.Buffer
-		run(t.Context(), args, stdio{nil, &out, &out})
+		run(t.Context(), args, nil, &out, &out)
 		if !strings.Contains(out.String(), "[2J.log") || strings.ContainsAny(out.String(), "\x1b\a\u009b") {
 			t.Errorf("%s printed %q", args[0], &out)
 		}

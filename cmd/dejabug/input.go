@@ -37,20 +37,22 @@ func (in *input) location(failure fingerprint.Failure) string {
 	return fmt.Sprintf("%s:%d", file, failure.Line)
 }
 
-// readInputs reads each argument: a file, "-", a run's folder or a run's web address.
-func (con *console) readInputs(ctx context.Context, f *fingerprint.Fingerprinter, cfg *config.Config, args ...string) ([]*input, error) {
-	var inputs []*input
+// readInputs reads each argument by the rules of the config at path: a file, "-", a run's folder or a run's web address.
+func (con *console) readInputs(ctx context.Context, path string, args ...string) (*fingerprint.Fingerprinter, []*input, error) {
+	f, cfg, err := loadRules(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	inputs := make([]*input, len(args))
 	for i, arg := range args {
 		if arg == "-" && slices.Contains(args[:i], arg) {
-			return nil, usagef("standard input can be read only once")
+			return nil, nil, usagef("standard input can be read only once")
 		}
-		in, err := con.readInput(ctx, f, cfg, arg)
-		if err != nil {
-			return nil, err
+		if inputs[i], err = con.readInput(ctx, f, cfg, arg); err != nil {
+			return nil, nil, err
 		}
-		inputs = append(inputs, in)
 	}
-	return inputs, nil
+	return f, inputs, nil
 }
 
 func (con *console) readInput(ctx context.Context, f *fingerprint.Fingerprinter, cfg *config.Config, arg string) (*input, error) {

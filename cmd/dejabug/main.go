@@ -3,11 +3,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -47,17 +49,12 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a clean stop. The second one kills.
 	context.AfterFunc(ctx, stop)
-	os.Exit(run(ctx, os.Args[1:], stdio{os.Stdin, os.Stdout, os.Stderr}))
-}
-
-type stdio struct {
-	in       io.Reader
-	out, err io.Writer
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
 // run carries out one command line and returns the exit status.
-func run(ctx context.Context, args []string, std stdio) int {
-	con := &console{in: std.in, out: terminal.New(std.out), err: terminal.New(std.err)}
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	con := &console{in: stdin, out: terminal.New(stdout), err: terminal.New(stderr)}
 	root := rootCommand(con)
 	root.SetArgs(append([]string{}, args...)) // for nil, cobra would take os.Args
 
@@ -148,4 +145,42 @@ func rejectUnknown(parent *cobra.Command) {
 		return usagef("unknown command %q for %q", args[0], cmd.CommandPath())
 	}
 	parent.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+}
+
+// release is set by the linker in a release build.
+var release string
+
+func version() string {
+	var module string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		module = info.Main.Version
+	}
+	return cmp.Or(release, module, "(devel)")
+}
+
+func versionCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "version",
+		Short: "Print the version of dejabug and of its fingerprints",
+		Args:  argCount(0, 0),
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		f, _, err := loadRules("")
+		if err != nil {
+			return err
+		}
+		v := struct {
+			Version      string `json:"version"`
+			Fingerprints string `json:"fingerprints"`
+			Go           string `json:"go"`
+			Platform     string `json:"platform"`
+		}{version(), f.Version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+		if *asJSON {
+			return con.out.JSON(v)
+		}
+		con.out.Linef("dejabug %s (fingerprints %s, %s, %s)", v.Version, v.Fingerprints, v.Go, v.Platform)
+		return nil
+	}
+	return cmd
 }

@@ -73,7 +73,7 @@ func TestInterruptEndsABlockedRead(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	var out, errs bytes.Buffer
-	if got := run(ctx, []string{"explain", "-"}, stdio{in, &out, &errs}); got != exitFailed || errs.String() != "error: interrupted\n" {
+	if got := run(ctx, []string{"explain", "-"}, in, &out, &errs); got != exitFailed || errs.String() != "error: interrupted\n" {
 		t.Errorf("exit status %d with %q", got, &errs)
 	}
 }
@@ -84,7 +84,7 @@ func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("disk full") }
 
 func TestLostOutputIsAnError(t *testing.T) {
 	var errs bytes.Buffer
-	if got := run(t.Context(), []string{"version"}, stdio{nil, fullDisk{}, &errs}); got != exitFailed || !strings.Contains(errs.String(), "disk full") {
+	if got := run(t.Context(), []string{"version"}, nil, fullDisk{}, &errs); got != exitFailed || !strings.Contains(errs.String(), "disk full") {
 		t.Errorf("exit status %d with %q", got, &errs)
 	}
 }

@@ -43,7 +43,7 @@ func filesOnce(t *testing.T, logs string, want int) {
 		}
 		dejabug := func(args ...string) []byte {
 			var out, errs bytes.Buffer
-			if status := run(t.Context(), append(args, "--config", path), stdio{nil, &out, &errs}); status != exitDone {
+			if status := run(t.Context(), append(args, "--config", path), nil, &out, &errs); status != exitDone {
 				t.Fatalf("%v: exit status %d:\n%s%s", args, status, &out, &errs)
 			}
 			return out.Bytes()

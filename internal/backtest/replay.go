@@ -75,7 +75,8 @@ type replay struct {
 
 // Replay runs a cycle at each tick of the schedule that has a new run, or work
 // that a cap or comment_every put off. Progress may be nil.
-func Replay(ctx context.Context, past *Past, planner *triage.Planner, schedule cron.Schedule, progress func(done, total int)) (*Result, error) {
+func Replay(ctx context.Context, past *Past, planner *triage.Planner, schedule cron.Schedule,
+	progress func(done, total int)) (*Result, error) {
 	r := &replay{past: past, planner: planner.ForReplay(), history: history.New(model.Facts{}, time.Time{}), place: map[string]int{}}
 	r.Result = Result{
 		NewRuns: len(past.Runs), Coverage: service.Coverage{Share: 1},

@@ -46,7 +46,8 @@ func NewRunsComment(fresh int, total Total) model.Note {
 func AdoptedComment(bug, title string, total Total) model.Note {
 	return model.Note{Paragraphs: []model.Line{
 		Line("CI shows this failure too: ", LogText(title)),
-		Line("It hit ", total, ". dejabug takes this issue to stand for bug ", Code(bug), ", and will not edit it, close it or comment again."),
+		Line("It hit ", total, ". dejabug takes this issue to stand for bug ", Code(bug),
+			", and will not edit it, close it or comment again."),
 	}}
 }
 

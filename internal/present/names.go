@@ -9,21 +9,15 @@ import (
 	"github.com/dejabug/dejabug/internal/model"
 )
 
-// Kind names a kind of failure.
-func Kind(kind fingerprint.Kind) string {
-	switch kind {
-	case fingerprint.KindTest:
-		return "Test failure"
-	case fingerprint.KindCrash:
-		return "Crash"
-	case fingerprint.KindBuild:
-		return "Build failure"
-	case fingerprint.KindEvent:
-		return "Cluster event"
-	default:
-		return "Error"
-	}
+var kindNames = map[fingerprint.Kind]string{
+	fingerprint.KindTest:  "Test failure",
+	fingerprint.KindCrash: "Crash",
+	fingerprint.KindBuild: "Build failure",
+	fingerprint.KindEvent: "Cluster event",
 }
+
+// Kind names a kind of failure.
+func Kind(kind fingerprint.Kind) string { return cmp.Or(kindNames[kind], "Error") }
 
 var stateNames = map[bugstate.State]string{
 	bugstate.Due:     "Filing next",

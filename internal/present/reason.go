@@ -115,7 +115,8 @@ func clause(r reason.Reason) model.Line {
 		}
 		return textf("the tracker refused the last %s: %s", r.Type, r.Error)
 	case reason.Unanswered:
-		return textf("its issue was sent to %s at %s with no answer, and dejabug looks for it before sending it again", r.Tracker, date(r.Sent))
+		return textf("its issue was sent to %s at %s with no answer, and dejabug looks for it before sending it again",
+			r.Tracker, date(r.Sent))
 	case reason.CommentWaits:
 		return textf("the comment on %s waits until %s", count(r.Runs, "new run"), date(r.Until))
 	case reason.InProgress:
@@ -129,7 +130,8 @@ func clause(r reason.Reason) model.Line {
 	case reason.NewRuns:
 		return Line("it hit ", count(r.Runs, "new run"))
 	case reason.Silence:
-		return textf("the jobs that it hit have had %s without it since %s, which would happen less than %s of the time if it were still there",
+		return textf("the jobs that it hit have had %s without it since %s, "+
+			"which would happen less than %s of the time if it were still there",
 			runs(r.Runs), date(r.Since), humanize.Percent(r.Level))
 	case reason.FixHeld:
 		return Line("the fix held: ", clause(r.Silence))

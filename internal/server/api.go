@@ -51,13 +51,10 @@ func apiBugs(v *request) (any, error) {
 		return nil, err
 	}
 	rows := inStates(f.matching(v.snapshot.rows), f.States)
-	bugs := []*service.Verdict{}
-	for _, r := range subslice(rows, offset, limit) {
-		bugs = append(bugs, &r.Verdict)
-	}
+	bugs := append([]*row{}, subslice(rows, offset, limit)...)
 	return struct {
-		Bugs  []*service.Verdict `json:"bugs"`
-		Total int                `json:"total"`
+		Bugs  []*row `json:"bugs"`
+		Total int    `json:"total"`
 	}{bugs, len(rows)}, nil
 }
 

@@ -40,10 +40,6 @@ type cache struct {
 	replacing sync.Mutex
 }
 
-func newCache(a *app.App, asOf app.AsOf, log *slog.Logger) *cache {
-	return &cache{app: a, asOf: asOf, log: log, reloading: make(chan struct{}, 1)}
-}
-
 // current returns the snapshot for a request.
 func (b *cache) current(ctx context.Context) (*snapshot, error) {
 	now, err := b.app.Store.Revision(ctx)
@@ -123,17 +119,5 @@ func (b *cache) refresh(ctx context.Context) {
 		s.warm()
 	} else if ctx.Err() == nil {
 		b.log.Error(failed, "error", err)
-	}
-}
-
-func (b *cache) follow(ctx context.Context) {
-	tick := time.NewTicker(pollInterval)
-	defer tick.Stop()
-	for ctx.Err() == nil {
-		b.refresh(ctx)
-		select {
-		case <-ctx.Done():
-		case <-tick.C:
-		}
 	}
 }

@@ -43,15 +43,6 @@ func (m *metrics) handler() http.Handler {
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }
 
-func (m *metrics) cycleEnded(took time.Duration, err error) {
-	result := "ok"
-	if err != nil {
-		result = "error"
-	}
-	m.cycles.WithLabelValues(result).Inc()
-	m.duration.Observe(took.Seconds())
-}
-
 // Describe names no gauge, which makes this an unchecked [prometheus.Collector].
 func (*metrics) Describe(chan<- *prometheus.Desc) {}
 

@@ -29,7 +29,8 @@ var templateFuncs = template.FuncMap{
 	"sparkline": sparkline, "bars": bars, "heatMap": heatMap, "web": isWeb, "base": path.Base,
 	"asset": func(name string) string { return "/static/" + name + "?v=" + assetVersion(name) },
 	"minus": func(a, b int) int { return a - b },
-	"pair":  func(a, b any) pair { return pair{a, b} },
+	// pair passes two values to a template.
+	"pair": func(a, b any) any { return struct{ A, B any }{a, b} },
 }
 
 // pages parses the templates when they are first needed, so that other commands do not pay for it.
@@ -46,9 +47,6 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 func isWeb(address string) bool {
 	return strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
 }
-
-// A pair passes two values to a template.
-type pair struct{ A, B any }
 
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)

@@ -25,11 +25,6 @@ const (
 	writer
 )
 
-type route struct {
-	access access
-	handle handler
-}
-
 type handler func(*request) error
 
 // A request is one call of the page or the API.
@@ -57,12 +52,13 @@ func httpErrorf(status int, format string, args ...any) error {
 	return httpError{status, fmt.Sprintf(format, args...)}
 }
 
-func (s *Server) guarded(route route) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+// handle adds a route for the visitors who have the needed access.
+func (s *Server) handle(pattern string, need access, h handler) {
+	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		v := &request{Server: s, w: w, r: r, visitor: s.guard.Visitor(r)}
-		err := v.authorize(route.access)
+		err := v.authorize(need)
 		if err == nil {
-			err = route.handle(v)
+			err = h(v)
 		}
 		if v.changed {
 			s.wake()

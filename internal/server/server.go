@@ -61,7 +61,8 @@ type Server struct {
 func New(o Options) (*Server, error) {
 	s := &Server{
 		app: o.App, wake: o.Wake, log: o.Log, mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(),
-		cache: newCache(o.App, o.AsOf, o.Log), matchSlots: make(chan struct{}, 2),
+		cache:      &cache{app: o.App, asOf: o.AsOf, log: o.Log, reloading: make(chan struct{}, 1)},
+		matchSlots: make(chan struct{}, 2),
 	}
 	s.metrics = newMetrics(s.cache)
 	c := &o.App.Config.Server
@@ -89,37 +90,33 @@ func (s *Server) routes(webhooks http.Handler) {
 	s.mux.HandleFunc("GET /readyz", s.ready)
 	s.mux.HandleFunc("GET /static/{name}", serveAsset)
 
-	for pattern, r := range map[string]route{
-		"GET /{$}":       {reader, showInbox},
-		"GET /bugs/{id}": {reader, showBug},
-		"GET /week":      {reader, showWeek},
-		"GET /health":    {reader, showHealth},
-		"GET /match":     {reader, showMatchForm},
-		"POST /match":    {uploader, showMatches},
-		"POST /decide":   {writer, formHandler(decideForm)},
-		"POST /undo":     {writer, formHandler(undoForm)},
-		"POST /scan":     {writer, formHandler(scanForm)},
-		"POST /pause":    {writer, formHandler(pauseForm)},
+	s.handle("GET /{$}", reader, showInbox)
+	s.handle("GET /bugs/{id}", reader, showBug)
+	s.handle("GET /week", reader, showWeek)
+	s.handle("GET /health", reader, showHealth)
+	s.handle("GET /match", reader, showMatchForm)
+	s.handle("POST /match", uploader, showMatches)
+	s.handle("POST /decide", writer, formHandler(decideForm))
+	s.handle("POST /undo", writer, formHandler(undoForm))
+	s.handle("POST /scan", writer, formHandler(scanForm))
+	s.handle("POST /pause", writer, formHandler(pauseForm))
 
-		"GET /api/v1/bugs":                 {reader, jsonHandler(http.StatusOK, apiBugs)},
-		"GET /api/v1/bugs/{id}":            {reader, jsonHandler(http.StatusOK, apiBug)},
-		"GET /api/v1/bugs/{id}/runs":       {reader, jsonHandler(http.StatusOK, apiRuns)},
-		"GET /api/v1/decisions":            {reader, jsonHandler(http.StatusOK, apiDecisions)},
-		"GET /api/v1/week":                 {reader, jsonHandler(http.StatusOK, apiWeek)},
-		"GET /api/v1/health":               {reader, jsonHandler(http.StatusOK, apiHealth)},
-		"POST /api/v1/match":               {uploader, jsonHandler(http.StatusOK, apiMatch)},
-		"POST /api/v1/decisions":           {writer, jsonHandler(http.StatusCreated, apiDecide)},
-		"POST /api/v1/decisions/{id}/undo": {writer, jsonHandler(http.StatusOK, apiUndo)},
-		"POST /api/v1/scan":                {writer, jsonHandler(http.StatusAccepted, apiScan)},
+	s.handle("GET /api/v1/bugs", reader, jsonHandler(http.StatusOK, apiBugs))
+	s.handle("GET /api/v1/bugs/{id}", reader, jsonHandler(http.StatusOK, apiBug))
+	s.handle("GET /api/v1/bugs/{id}/runs", reader, jsonHandler(http.StatusOK, apiRuns))
+	s.handle("GET /api/v1/decisions", reader, jsonHandler(http.StatusOK, apiDecisions))
+	s.handle("GET /api/v1/week", reader, jsonHandler(http.StatusOK, apiWeek))
+	s.handle("GET /api/v1/health", reader, jsonHandler(http.StatusOK, apiHealth))
+	s.handle("POST /api/v1/match", uploader, jsonHandler(http.StatusOK, apiMatch))
+	s.handle("POST /api/v1/decisions", writer, jsonHandler(http.StatusCreated, apiDecide))
+	s.handle("POST /api/v1/decisions/{id}/undo", writer, jsonHandler(http.StatusOK, apiUndo))
+	s.handle("POST /api/v1/scan", writer, jsonHandler(http.StatusAccepted, apiScan))
 
-		"/": {anyone, noRoute},
-	} {
-		s.mux.Handle(pattern, s.guarded(r))
-	}
+	s.handle("/", anyone, noRoute)
 	if s.guard.OIDC != nil {
-		s.mux.Handle("GET "+loginPath, s.guarded(route{anyone, beginLogin}))
-		s.mux.Handle("GET "+login.CallbackPath, s.guarded(route{anyone, finishLogin}))
-		s.mux.Handle("POST /auth/logout", s.guarded(route{anyone, logout}))
+		s.handle("GET "+loginPath, anyone, beginLogin)
+		s.handle("GET "+login.CallbackPath, anyone, finishLogin)
+		s.handle("POST /auth/logout", anyone, logout)
 	}
 }
 
@@ -134,11 +131,24 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // Follow keeps the pages up to date with what other processes store, until ctx ends.
-func (s *Server) Follow(ctx context.Context) { s.cache.follow(ctx) }
+func (s *Server) Follow(ctx context.Context) {
+	for tick := time.Tick(pollInterval); ctx.Err() == nil; {
+		s.cache.refresh(ctx)
+		select {
+		case <-ctx.Done():
+		case <-tick:
+		}
+	}
+}
 
 // CycleEnded counts a cycle, and returns once the pages show what it did.
 func (s *Server) CycleEnded(ctx context.Context, took time.Duration, err error) {
-	s.metrics.cycleEnded(took, err)
+	result := "ok"
+	if err != nil {
+		result = "error"
+	}
+	s.metrics.cycles.WithLabelValues(result).Inc()
+	s.metrics.duration.Observe(took.Seconds())
 	s.cache.refresh(ctx)
 }
 

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -26,7 +25,7 @@ type snapshot struct {
 	warm func()
 }
 
-// A row is a bug in a list.
+// A row is a bug in a list. Its JSON is that of the verdict.
 type row struct {
 	service.Verdict
 	// searchText is what a search looks through, in lower case.
@@ -35,16 +34,13 @@ type row struct {
 
 func newSnapshot(view *service.View, revision state.Revision, read time.Time) *snapshot {
 	s := &snapshot{View: view, revision: revision, read: read, week: sync.OnceValue(view.Summary)}
-	jobs := map[string]bool{}
 	for _, verdict := range view.Verdicts() {
 		r := &row{Verdict: verdict}
 		r.searchText = sync.OnceValue(func() string { return searchable(view, &r.Verdict) })
 		s.rows = append(s.rows, r)
-		for _, job := range verdict.Jobs {
-			jobs[job] = true
-		}
+		s.jobs = append(s.jobs, verdict.Jobs...)
 	}
-	s.jobs = slices.Sorted(maps.Keys(jobs))
+	s.jobs = distinct(s.jobs)
 	s.warm = sync.OnceFunc(func() {
 		if len(s.rows) > 0 {
 			s.Report(s.rows[0].ID)

@@ -127,7 +127,8 @@ func (v *View) split(d *model.Decision, change *model.Change, prefix string) err
 		}
 	}
 	if len(found) != 1 {
-		return mistake("%q fits %d of the signatures of bug %s, which are %s", prefix, len(found), d.Bug, strings.Join(v.Verdict(d.Bug).Signatures, ", "))
+		all := strings.Join(v.Verdict(d.Bug).Signatures, ", ")
+		return mistake("%q fits %d of the signatures of bug %s, which are %s", prefix, len(found), d.Bug, all)
 	}
 	d.Other = model.BugID(found[0])
 	if anchor := v.Anchor(d.Bug); d.Other == d.Bug || anchor == found[0] {
@@ -184,4 +185,9 @@ func (v *View) Undo(ctx context.Context, id int64, author string) (model.Decisio
 	}
 	d.UndoneBy, d.UndoneAt = author, time.Now().UTC()
 	return d, v.app.Store.Commit(ctx, model.Change{Decisions: []model.Decision{d}})
+}
+
+// MuteEnd returns when a mute of the given length ends.
+func MuteEnd(now time.Time, length time.Duration) time.Time {
+	return now.Add(length).UTC().Truncate(time.Second)
 }

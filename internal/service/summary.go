@@ -78,7 +78,8 @@ type Endings struct {
 
 // Summary sums up the week that ends at the plan's clock.
 func (q Bugs) Summary() Summary {
-	s := Summary{From: q.window().Now.Add(-week), To: q.window().Now, Coverage: Coverage{Share: 1}, Unexplained: []model.Run{}, Issues: q.endings()}
+	now := q.window().Now
+	s := Summary{From: now.Add(-week), To: now, Coverage: Coverage{Share: 1}, Unexplained: []model.Run{}, Issues: q.endings()}
 	for _, r := range slices.Backward(q.window().Runs.Between(s.From, q.window().To)) {
 		s.Runs++
 		hits := make([]model.Hit, len(r.Hits))
@@ -109,7 +110,8 @@ func (q Bugs) Summary() Summary {
 			rising = append(rising, b)
 		}
 	}
-	s.Top, s.New, s.Rising = q.weekBugs(top, s.From, summaryBugs), q.weekBugs(fresh, s.From, summaryBugs), q.weekBugs(rising, s.From, summaryBugs)
+	s.Top, s.New = q.weekBugs(top, s.From, summaryBugs), q.weekBugs(fresh, s.From, summaryBugs)
+	s.Rising = q.weekBugs(rising, s.From, summaryBugs)
 	s.Fixed, s.Held = q.weekBugs(fixed, s.From, len(fixed)), q.weekBugs(held, s.From, len(held))
 	s.MoreNew = len(fresh) - len(s.New)
 	return s

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/present"
 	"github.com/dejabug/dejabug/internal/triage"
 	"github.com/dejabug/dejabug/internal/triage/history"
 )
@@ -69,7 +70,7 @@ func Of(ctx context.Context, a *app.App, tools app.Tools, runs *history.History,
 	for _, name := range tools.Policy.Trackers {
 		in.Blocked[name] = v.Health.Trackers[name].Error
 		if !v.Pause.At.IsZero() {
-			in.Blocked[name] = v.Pause.Author + " paused all writes"
+			in.Blocked[name] = present.Paused(v.Pause)
 		}
 	}
 	for _, attempt := range v.Stuck() {
