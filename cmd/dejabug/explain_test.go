@@ -28,7 +28,7 @@ func TestExplainURL(t *testing.T) {
 	}{
 		"/job/nightly/7/": {exitDone, "1. TestSave: "},
 		"/job/nightly/8/": {exitFailed, "error: "},
-		"/about":          {exitUsage, "no page of"},
+		"/about":          {exitUsage, "not the page of"},
 	} {
 		var out bytes.Buffer
 		address := strings.Replace(server.URL, "//", "//me:hunter2@", 1) + path
