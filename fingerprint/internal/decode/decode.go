@@ -41,6 +41,7 @@ var ErrBinary = errors.New("binary file")
 
 const (
 	sniffSize = 8 << 10
+	readSize  = 64 << 10
 	// maxZstdWindow admits every level short of --ultra -21 and --long.
 	maxZstdWindow = 32 << 20
 )
@@ -138,7 +139,7 @@ func (w *walker) unpack(r io.Reader, src *source, format, member string, depth i
 }
 
 func (w *walker) text(file io.Reader, member string, depth int) error {
-	check := &utf8Check{r: charset.NewReader(file)}
+	check := &utf8Check{r: charset.NewReader(bufio.NewReaderSize(file, readSize))}
 	br := bufio.NewReaderSize(check, sniffSize)
 	head, err := br.Peek(sniffSize)
 	if err != nil && !errors.Is(err, io.EOF) {
