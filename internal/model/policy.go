@@ -30,6 +30,8 @@ type Policy struct {
 	Close       bool
 	// CloseAfter is the shortest silence that closes an issue.
 	CloseAfter time.Duration
+	// SharedBranches and TopicBranches hold globs that overrule what a source says of a branch. The first wins.
+	SharedBranches, TopicBranches []string
 	// InfraLabel is put on issues for infrastructure faults; empty for none.
 	InfraLabel string
 

@@ -16,6 +16,16 @@ const (
 	Aborted Result = "aborted"
 )
 
+// A BranchRole says whose a run without a pull request is. It is empty where the source cannot tell.
+type BranchRole string
+
+// The roles of a run's branch.
+const (
+	SharedBranch BranchRole = "shared"    // the default branch, a protected one, or a tag
+	TopicBranch  BranchRole = "topic"     // any other branch
+	ScheduledRun BranchRole = "scheduled" // a schedule started the run, on whatever branch
+)
+
 // A Run is one attempt of one CI job.
 type Run struct {
 	// ID is the run's URL where it has one, so that two sources agree on it.
@@ -32,7 +42,8 @@ type Run struct {
 	Branch string `json:"branch,omitempty"`
 	Commit string `json:"commit,omitempty"`
 	// Change is the pull request's number, empty on a branch's own runs.
-	Change string `json:"change,omitempty"`
+	Change string     `json:"change,omitempty"`
+	Role   BranchRole `json:"role,omitempty"`
 	// Repo is the web address of the repository tested, if known.
 	Repo string `json:"repo,omitempty"`
 	URL  string `json:"url,omitempty"`
@@ -42,6 +53,10 @@ type Run struct {
 	// LogsRead is unset for a passing run that was not sampled, and for a run
 	// whose logs are gone.
 	LogsRead bool `json:"logs_read"`
+	// TimedOut is set for a failed run that its CI system stopped at the job's time limit.
+	TimedOut bool `json:"timed_out,omitempty"`
+	// Log names a failed run's main log, as [Occurrence.File] would.
+	Log string `json:"log,omitempty"`
 }
 
 // PathID is the ID of a run that has no URL.
