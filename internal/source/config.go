@@ -91,11 +91,11 @@ func (c *Config) Check(check setting.Checker) {
 		check.Errorf("type", "must be one of %s", strings.Join(Types(), ", "))
 		return
 	}
-	takes := "name type concurrency " + s.shared
+	takes := []string{"name type concurrency", s.shared}
 	for _, f := range setting.Fields(reflect.TypeOf(s.options)) {
-		takes += " " + f.Key
+		takes = append(takes, f.Key)
 	}
-	check.AllowOnly(*c, takes, c.Type+" source")
+	check.AllowOnly(*c, strings.Join(takes, " "), c.Type+" source")
 	c.Name = cmp.Or(c.Name, c.Type)
 	s.check(c, check)
 	c.URL = strings.TrimRight(c.URL, "/")
