@@ -51,6 +51,8 @@ func (f *Fingerprinter) finish(x scan.Finding, causes map[string]cause.Cause) Fa
 	text := f.Redact(x.Text)
 	c, known := causes[x.Focus]
 	switch {
+	case x.Message != "":
+		c = x.Cause(f.Redact)
 	case known:
 	case strings.TrimSpace(x.Focus) == "":
 		c = cause.Cause{Message: noOutput, Text: noOutput}
@@ -61,9 +63,11 @@ func (f *Fingerprinter) finish(x scan.Finding, causes map[string]cause.Cause) Fa
 	default:
 		c = cause.Of(f.Redact(x.Focus))
 	}
-	causes[x.Focus] = c
+	if x.Message == "" {
+		causes[x.Focus] = c
+	}
 	// With no subject, a line such as "Timed out after 5s" tells nothing apart, but the block around it may.
-	if x.Subject == "" && x.Focus != x.Text && cause.Vague(mask.String(c.Text)) {
+	if x.Subject == "" && x.Message == "" && x.Focus != x.Text && cause.Vague(mask.String(c.Text)) {
 		if whole := cause.Of(text); !cause.Vague(mask.String(whole.Text)) {
 			c = whole
 		}

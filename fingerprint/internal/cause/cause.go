@@ -3,10 +3,13 @@
 // A cause's text is the message, then any lines of detail, then up to two
 // lines that start with [FramePrefix] and name where in the project's own code
 // it arose. Its output feeds signatures.
+//
+// The rules here hold for any tool. Package format registers a [Parser] for each kind of stack trace or assertion.
 package cause
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,44 +35,57 @@ type Cause struct {
 	Path    string // the source file named, if any
 }
 
-// A finding is a cause before it is formatted.
-type finding struct {
-	lines  []string // the message first
-	frames []frame  // the innermost first
-	path   string
-	crash  bool // the place tells it from others, whatever its message
+// Parts are what a tool's format says of a failure's cause.
+type Parts struct {
+	Lines    []string // the message, and then any detail
+	Frames   []Frame  // the innermost first; those that identify the failure are picked here
+	Path     string   // the source file, if the frames do not give it
+	Crash    bool     // the place tells the failure from others, whatever its message
+	Anywhere bool     // the place says nothing, since the fault is met by whichever code runs first
 }
 
-// formats are tried in order; the first that knows the block reads it.
-var formats = []func([]line) (finding, bool){
-	goRace, goPanic, sanitizer, rustPanic, testify, gomega, python, exception, general,
-}
+// A Parser reads the cause in a block, and reports whether the block is in its format.
+type Parser func([]Line) (Parts, bool)
+
+var parsers []Parser
+
+// Register adds parsers, to be tried in order before the general rules. Call it only from an init function.
+func Register(all ...Parser) { parsers = append(parsers, all...) }
 
 // Of returns the cause in one failure's cleaned and redacted text.
 func Of(text string) Cause {
-	return of(split(text)).cause()
+	return of(split(text)).Cause()
 }
 
-func of(lines []line) finding {
-	for _, read := range formats {
-		if found, ok := read(lines); ok && len(found.lines) > 0 {
+func of(lines []Line) Parts {
+	for _, read := range parsers {
+		if found, ok := read(lines); ok && len(found.Lines) > 0 {
 			return found
 		}
 	}
-	return finding{}
+	found, _ := general(lines)
+	return found
 }
 
-func (f finding) cause() Cause {
+var (
+	// exhausted matches resource exhaustion, which can occur anywhere, so that the frame means nothing.
+	exhausted  = regexp.MustCompile(`(?i)out ?of ?memory|MemoryError|no space left|too many open files|cannot allocate memory`)
+	crashStart = regexp.MustCompile(`^(?:panic: |fatal error: |Traceback \(most recent call last\)|Exception in thread "` +
+		`|Unhandled [Ee]xception|thread '.*' .*panicked at |WARNING: DATA RACE|DATA RACE$|=+\d+=+ ?ERROR: \w+Sanitizer)`)
+)
+
+// Cause formats the parts, which must be redacted already.
+func (f Parts) Cause() Cause {
 	var lines []string
 	seen := map[string]bool{}
-	for _, l := range f.lines {
+	for _, l := range f.Lines {
 		if len(lines) > maxDetail {
 			break
 		}
 		l = clip.Ends(clip.Spaces(l), maxMessage)
 		// A retry loop prints one line as often as time allows.
 		shape := l
-		if len(f.lines) > 1 {
+		if len(f.Lines) > 1 {
 			shape = mask.String(l)
 		}
 		if l != "" && !seen[shape] {
@@ -79,13 +95,16 @@ func (f finding) cause() Cause {
 	if len(lines) == 0 {
 		return Cause{}
 	}
-	c := Cause{Message: lines[0], Text: clip.Head(strings.Join(lines, "\n"), maxText), Path: f.path}
+	c := Cause{Message: lines[0], Text: clip.Head(strings.Join(lines, "\n"), maxText), Path: f.Path}
 	// "Lists differ:" and "expected: 1" are half a message.
 	for i := 1; i < min(len(lines), 3) && len(c.Message) < 100 &&
 		(introduces(c.Message) || !hasSpecificWords(mask.String(c.Message), 1)); i++ {
 		c.Message = clip.Head(c.Message+" "+lines[i], maxMessage)
 	}
-	frames, path := identifyingFrames(f.frames, f.crash, len(f.frames) > 0 && Vague(mask.String(c.Text)))
+	frames, path := identifyingFrames(f.Frames, f.Crash, len(f.Frames) > 0 && Vague(mask.String(c.Text)))
+	if f.Anywhere || exhausted.MatchString(lines[0]) {
+		frames = nil
+	}
 	for _, name := range frames {
 		c.Text += "\n" + FramePrefix + clip.Tail(name, 120)
 	}
@@ -99,7 +118,7 @@ func Empty(text string) bool {
 		return false
 	}
 	for _, l := range split(text) {
-		if l.text != "" && !l.is(boilerplate) && !bareFailure.MatchString(l.text) {
+		if l.Text != "" && !l.is(boilerplate) && !bareFailure.MatchString(l.Text) {
 			return false
 		}
 	}
@@ -114,10 +133,10 @@ func OfTail(raw []string) (found Cause, at int, fatal bool) {
 	lines := parseAll(raw[skipped:])
 	at = -1
 	for i, l := range lines {
-		if crashStart.MatchString(l.text) {
-			return of(lines[i:]).cause(), skipped + i, true
+		if crashStart.MatchString(l.Text) {
+			return of(lines[i:]).Cause(), skipped + i, true
 		}
-		if l.level == levelFatal || l.level == levelNone && strings.HasPrefix(strings.ToLower(l.text), "fatal") {
+		if l.level == levelFatal || l.level == levelNone && strings.HasPrefix(strings.ToLower(l.Text), "fatal") {
 			at = i
 		}
 	}
@@ -127,22 +146,22 @@ func OfTail(raw []string) (found Cause, at int, fatal bool) {
 	if at < 0 {
 		return Cause{}, -1, false
 	}
-	return finding{lines: []string{lines[at].text}}.cause(), skipped + at, fatal
+	return Parts{Lines: []string{lines[at].Text}}.Cause(), skipped + at, fatal
 }
 
 // lastError returns the error that a process did not carry on after, or -1.
-func lastError(lines []line) int {
+func lastError(lines []Line) int {
 	const near = 5
 	carriedOn := false
 	for i, l := range slices.Backward(lines) {
 		// The tail starts in mid-line, where the level may be lost.
 		unlevelled := l.level == levelNone && l.role == 0 && (i > 0 || len(lines) == 1)
 		switch {
-		case unlevelled && strings.HasPrefix(strings.ToLower(l.text), "error: "):
+		case unlevelled && strings.HasPrefix(strings.ToLower(l.Text), "error: "):
 			return i // a command that refuses to start says why, and then prints its usage
-		case !carriedOn && (l.level == levelError || unlevelled && hasErrorWord(l.text)):
+		case !carriedOn && (l.level == levelError || unlevelled && hasErrorWord(l.Text)):
 			return i
-		case len(lines)-i >= near, l.role == 0 && !containsAny(l.text, "shut", "exit", "stop", "terminat", "closing", "bye", "see you"):
+		case len(lines)-i >= near, l.role == 0 && !containsAny(l.Text, "shut", "exit", "stop", "terminat", "closing", "bye", "see you"):
 			carriedOn = true
 		}
 	}

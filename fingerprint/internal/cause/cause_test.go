@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/cause"
+	_ "github.com/dejabug/dejabug/fingerprint/internal/format" // registers the parsers
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 )
 
@@ -50,7 +51,7 @@ Caused by: java.net.BindException: Address already in use
 	... 12 more`, "java.net.BindException: Address already in use\n\tat com.example.Server.listen", "Server.java"},
 	{"generated class", "java.lang.IllegalStateException: no ledger\n\tat com.example.Book$$Proxy$$5ac0ffee17.load(Book.java:3)",
 		"java.lang.IllegalStateException: no ledger\n\tat com.example.BookProxy.load", "Book.java"},
-	{"out of memory", "java.lang.RuntimeException: java.lang.OutOfMemoryError: Metaspace\n\tat com.example.App.start(App.java:10)", "java.lang.OutOfMemoryError: Metaspace", ""},
+	{"out of memory", "java.lang.RuntimeException: java.lang.OutOfMemoryError: Metaspace\n\tat com.example.App.start(App.java:10)", "java.lang.OutOfMemoryError: Metaspace", "App.java"},
 	{"python", `Traceback (most recent call last):
   File "/src/shop/book.py", line 8, in load
     return json.loads(raw)

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// A frame is one call in a stack. Either part may be unknown.
-type frame struct{ function, file string }
+// A Frame is one call in a stack. Either part may be unknown.
+type Frame struct{ Function, File string }
 
 // A frameFormat is one runtime's way to print a frame.
 type frameFormat struct {
@@ -44,22 +44,24 @@ func formatOf(s string) *frameFormat {
 	return nil
 }
 
-func parseFrame(s string) (frame, bool) {
+// ParseFrame reads one line of a stack, as any of the common runtimes prints it.
+func ParseFrame(s string) (Frame, bool) {
 	f := formatOf(s)
 	if f == nil {
-		return frame{}, false
+		return Frame{}, false
 	}
 	m := f.re.FindStringSubmatch(s)
-	return frame{m[f.function], strings.ReplaceAll(m[f.file], `\`, "/")}, true
+	return Frame{m[f.function], strings.ReplaceAll(m[f.file], `\`, "/")}, true
 }
 
-func framesOf(lines []line) []frame {
-	var frames []frame
+// Frames returns the frames among the lines, in their order.
+func Frames(lines []Line) []Frame {
+	var frames []Frame
 	for _, l := range lines {
 		if !l.is(stack) {
 			continue
 		}
-		if f, ok := parseFrame(l.text); ok {
+		if f, ok := ParseFrame(l.Text); ok {
 			frames = append(frames, f)
 		}
 	}
@@ -83,43 +85,43 @@ var (
 		`|\[\.\.\.\]|::h[0-9a-f]{16}$|[db]__\d\w*|\.MoveNext$| \[as \w+\]|\(\*?|\)`)
 )
 
-// isThirdParty reports whether the frame is a runtime's, a framework's or a dependency's.
-func (f frame) isThirdParty() bool {
-	if strings.HasSuffix(f.file, ".go") || strings.HasSuffix(f.file, ".s") {
+// IsThirdParty reports whether the frame is a runtime's, a framework's or a dependency's.
+func (f Frame) IsThirdParty() bool {
+	if strings.HasSuffix(f.File, ".go") || strings.HasSuffix(f.File, ".s") {
 		// Go's own packages live under a src folder and have no host in their path.
-		dir, last := path.Split(f.function)
+		dir, last := path.Split(f.Function)
 		pkg := dir + strings.Split(last, ".")[0]
 		root, _, _ := strings.Cut(pkg, "/")
-		if f.function == "panic" || root == "runtime" || root == "testing" || strings.HasSuffix(f.file, "_testmain.go") ||
-			!strings.Contains(root, ".") && strings.HasSuffix(path.Dir(f.file), "/src/"+pkg) {
+		if f.Function == "panic" || root == "runtime" || root == "testing" || strings.HasSuffix(f.File, "_testmain.go") ||
+			!strings.Contains(root, ".") && strings.HasSuffix(path.Dir(f.File), "/src/"+pkg) {
 			return true
 		}
 	}
-	if strings.HasSuffix(f.file, ".js") && !strings.Contains(f.file, "/") {
+	if strings.HasSuffix(f.File, ".js") && !strings.Contains(f.File, "/") {
 		return true // older Node names its own modules without a folder
 	}
 	return slices.ContainsFunc(runtimePrefixes, func(p string) bool {
-		return strings.HasPrefix(f.function, p) && (p != "__" || !strings.HasSuffix(f.file, ".py"))
+		return strings.HasPrefix(f.Function, p) && (p != "__" || !strings.HasSuffix(f.File, ".py"))
 	}) ||
-		slices.ContainsFunc(thirdPartyFolders, func(d string) bool { return strings.Contains("/"+f.file, d) })
+		slices.ContainsFunc(thirdPartyFolders, func(d string) bool { return strings.Contains("/"+f.File, d) })
 }
 
-func (f frame) isTest() bool {
-	return testCode.MatchString(f.file) || f.file == "" && strings.Contains(f.function, "Test")
+func (f Frame) isTest() bool {
+	return testCode.MatchString(f.File) || f.File == "" && strings.Contains(f.Function, "Test")
 }
 
-// name returns the frame without a line number or a machine's folders.
-func (f frame) name() string {
-	function := synthetic.ReplaceAllString(f.function, "")
-	switch ext := path.Ext(f.file); {
+// Name returns the frame without a line number or a machine's folders.
+func (f Frame) Name() string {
+	function := synthetic.ReplaceAllString(f.Function, "")
+	switch ext := path.Ext(f.File); {
 	case function == "" || strings.Contains(function, "<anonymous>") || function[0] == '<':
-		return path.Base(f.file)
+		return path.Base(f.File)
 	case ext == ".go":
 		return path.Base(function)
 	case slices.Contains([]string{".py", ".rb", ".js", ".ts", ".mjs", ".cjs", ".jsx", ".tsx"}, ext):
-		return path.Base(f.file) + ":" + strings.ReplaceAll(function, " ", "_")
+		return path.Base(f.File) + ":" + strings.ReplaceAll(function, " ", "_")
 	}
-	function, _, _ = strings.Cut(f.function, "(") // C++ gives the parameters too
+	function, _, _ = strings.Cut(f.Function, "(") // C++ gives the parameters too
 	return strings.ReplaceAll(synthetic.ReplaceAllString(function, ""), " ", "")
 }
 
@@ -129,19 +131,19 @@ func (f frame) name() string {
 // A test's own frame is left out, since one cause may fail many tests. A
 // specific message needs one frame, to tell who met it; a crash or a vague
 // message has only its place to go by, and gets two.
-func identifyingFrames(frames []frame, crash, vague bool) (names []string, file string) {
+func identifyingFrames(frames []Frame, crash, vague bool) (names []string, file string) {
 	want := 1
 	if crash || vague {
 		want = 2
 	}
 	for _, f := range frames {
-		if f.isThirdParty() {
+		if f.IsThirdParty() {
 			continue
 		}
-		name := f.name()
+		name := f.Name()
 		isHelper := helper.MatchString(name) && (!f.isTest() || !crash)
-		if file == "" && !isHelper && strings.Contains(f.file, ".") {
-			file = f.file
+		if file == "" && !isHelper && strings.Contains(f.File, ".") {
+			file = f.File
 		}
 		switch {
 		case len(names) == want, f.isTest() && !isHelper && (!crash || len(names) > 0):

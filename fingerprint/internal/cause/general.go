@@ -26,67 +26,69 @@ func introduces(s string) bool {
 	return strings.HasSuffix(s, ":")
 }
 
-func (l line) isMessage() bool { return l.role == 0 && !bareFailure.MatchString(l.text) }
+// IsMessage reports whether the line is plain, and says more than that something failed.
+func (l Line) IsMessage() bool { return l.role == 0 && !bareFailure.MatchString(l.Text) }
 
-func (l line) isError() bool {
-	return l.isMessage() && l.level != levelInfo && (l.level >= levelError || hasErrorWord(l.text) || diagnostic.MatchString(l.text))
+// IsError reports whether the line is a message that has the level or the wording of an error.
+func (l Line) IsError() bool {
+	return l.IsMessage() && l.level != levelInfo && (l.level >= levelError || hasErrorWord(l.Text) || diagnostic.MatchString(l.Text))
 }
 
 // general reads a block of no known format. The cause starts at the first line
 // that looks like an error; what was logged before it is ignored.
-func general(lines []line) (finding, bool) {
+func general(lines []Line) (Parts, bool) {
 	at := -1
-	for _, wanted := range []func(line) bool{
-		line.isError,
-		func(l line) bool { return l.isMessage() && l.level != levelInfo },
-		line.isMessage,
-		func(l line) bool { return l.role == 0 },
-		func(l line) bool { return l.text != "" },
+	for _, wanted := range []func(Line) bool{
+		Line.IsError,
+		func(l Line) bool { return l.IsMessage() && l.level != levelInfo },
+		Line.IsMessage,
+		func(l Line) bool { return l.role == 0 },
+		func(l Line) bool { return l.Text != "" },
 	} {
 		if at = slices.IndexFunc(lines, wanted); at >= 0 {
 			break
 		}
 	}
 	if at < 0 {
-		return finding{}, false
+		return Parts{}, false
 	}
 	// go test prints a test's logs and its errors alike, and the errors come last.
-	if !lines[at].isError() && strings.HasSuffix(lines[at].file, "_test.go") {
+	if !lines[at].IsError() && strings.HasSuffix(lines[at].File, "_test.go") {
 		for i := at; i < len(lines); i++ {
-			if lines[i].file != "" && lines[i].isMessage() {
+			if lines[i].File != "" && lines[i].IsMessage() {
 				at = i
 			}
 		}
 	}
-	head := helpLink.ReplaceAllString(lines[at].text, "")
-	found := finding{lines: []string{bazelAction.ReplaceAllString(head, "$1")}, frames: framesOf(lines[at:])}
+	head := helpLink.ReplaceAllString(lines[at].Text, "")
+	found := Parts{Lines: []string{bazelAction.ReplaceAllString(head, "$1")}, Frames: Frames(lines[at:])}
 	// A message that stands alone needs no more; what follows it varies.
 	complete := hasSpecificWords(mask.String(head), 6) && !introduces(head)
 	for _, l := range lines[at+1:] {
-		if complete || l.file != "" && l.text != "" && !l.isError() || l.is(stack) && len(found.frames) > 0 {
+		if complete || l.File != "" && l.Text != "" && !l.IsError() || l.is(stack) && len(found.Frames) > 0 {
 			break
 		}
-		if l.isMessage() && l.level != levelInfo {
-			found.lines = append(found.lines, l.text)
+		if l.IsMessage() && l.level != levelInfo {
+			found.Lines = append(found.Lines, l.Text)
 		}
 	}
-	found.locate(lines)
+	found.Locate(lines)
 	return found, true
 }
 
-// locate notes the source file that the lines name. Where it is code that many
+// Locate notes the source file that the lines name. Where it is code that many
 // tests share, it tells one terse message from another as a frame would.
-func (f *finding) locate(lines []line) {
+func (f *Parts) Locate(lines []Line) {
 	for _, l := range lines {
-		if l.file != "" {
-			f.path = l.file
-			if text := mask.String(strings.Join(f.lines, "\n")); len(f.frames) == 0 && Vague(text) && hasSpecificWords(text, 1) {
-				f.frames = []frame{{file: path.Base(l.file)}}
+		if l.File != "" {
+			f.Path = l.File
+			if text := mask.String(strings.Join(f.Lines, "\n")); len(f.Frames) == 0 && Vague(text) && hasSpecificWords(text, 1) {
+				f.Frames = []Frame{{File: path.Base(l.File)}}
 			}
 			return
 		}
-		if m := diagnostic.FindStringSubmatch(l.text); m != nil && l.role == 0 && l.level != levelInfo && !mask.IsHost(m[1]) {
-			f.path = m[1]
+		if m := diagnostic.FindStringSubmatch(l.Text); m != nil && l.role == 0 && l.level != levelInfo && !mask.IsHost(m[1]) {
+			f.Path = m[1]
 			return
 		}
 	}

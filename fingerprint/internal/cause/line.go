@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -28,17 +29,51 @@ const (
 	stack                        // a frame, or quoted source
 )
 
-// A line is a line of a block without its logger's prefix.
-type line struct {
-	text   string
-	indent int
+// A Line is a line of a block without its logger's prefix.
+type Line struct {
+	Text   string // without its indent
+	Indent int
+	File   string // the source file that the prefix named
+	Marked bool   // it was led by pytest's "E"
 	level  level
-	file   string // the source file that the prefix named
-	marked bool   // pytest's "E"
 	role   role
 }
 
-func (l line) is(r role) bool { return l.role&r != 0 }
+// IsStack reports whether the line is a frame, or quoted source.
+func (l Line) IsStack() bool { return l.is(stack) }
+
+// IsPlain reports whether the line has words, and is neither part of a stack nor what a runner prints around any failure.
+func (l Line) IsPlain() bool { return l.role == 0 }
+
+// IsInfo reports whether a logger printed the line at a level below error.
+func (l Line) IsInfo() bool { return l.level == levelInfo }
+
+// IsBare reports whether text says only that something failed.
+func IsBare(text string) bool { return bareFailure.MatchString(text) }
+
+// Index returns the first of the lines that has one of the forms of package form, or -1.
+func Index(lines []Line, forms ...string) int {
+	return IndexFunc(lines, func(text string) bool { return form.Match(text, forms...) })
+}
+
+// IndexFunc returns the first of the lines whose text matches, or -1.
+func IndexFunc(lines []Line, match func(string) bool) int {
+	return slices.IndexFunc(lines, func(l Line) bool { return match(l.Text) })
+}
+
+// Paragraph returns the lines before the first that is blank, a frame or a runner's.
+func Paragraph(lines []Line) []string {
+	var texts []string
+	for _, l := range lines {
+		if l.role != 0 || l.level == levelInfo || bareFailure.MatchString(l.Text) {
+			break
+		}
+		texts = append(texts, l.Text)
+	}
+	return texts
+}
+
+func (l Line) is(r role) bool { return l.role&r != 0 }
 
 var (
 	klogPrefix  = regexp.MustCompile(`^([IWEF])\d{4} \d\d:\d\d:\d\d\.\d+\s+\d+ [^\s\]]+\] ?`)
@@ -68,7 +103,7 @@ func hasErrorWord(s string) bool {
 		"undefined", "assert")
 }
 
-func split(text string) []line {
+func split(text string) []Line {
 	raw := strings.Split(unflatten(strings.TrimRight(text, " \t\n")), "\n")
 	return parseAll(raw)
 }
@@ -90,43 +125,43 @@ func unflatten(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-func parseAll(raw []string) []line {
+func parseAll(raw []string) []Line {
 	if len(raw) > maxLines {
 		raw = append(raw[:maxLines/2], raw[len(raw)-maxLines/2:]...)
 	}
-	lines := make([]line, len(raw))
+	lines := make([]Line, len(raw))
 	for i, s := range raw {
 		lines[i] = parse(clip.Ends(s, maxLine))
 	}
 	return lines
 }
 
-func parse(s string) line {
-	l := line{text: strings.TrimSpace(s)}
-	l.indent = len(s) - len(strings.TrimLeft(s, " \t"))
-	isFrame := formatOf(l.text) != nil
-	if whole := l.text; !isFrame {
+func parse(s string) Line {
+	l := Line{Text: strings.TrimSpace(s)}
+	l.Indent = len(s) - len(strings.TrimLeft(s, " \t"))
+	isFrame := formatOf(l.Text) != nil
+	if whole := l.Text; !isFrame {
 		for range 6 { // wrappers nest, but not deeply
 			rest := l.stripPrefix()
-			if len(rest) == len(l.text) {
+			if len(rest) == len(l.Text) {
 				break
 			}
-			l.text = strings.TrimSpace(rest)
+			l.Text = strings.TrimSpace(rest)
 		}
 		l.parseRecord()
-		isFrame = l.text != whole && formatOf(l.text) != nil
+		isFrame = l.Text != whole && formatOf(l.Text) != nil
 	}
-	if isFrame || quotedSource.MatchString(l.text) {
+	if isFrame || quotedSource.MatchString(l.Text) {
 		l.role = stack
-	} else if start := l.text[:min(len(l.text), 400)]; runnerOutput.MatchString(start) || form.Match(start, "%sTime elapsed: %s<<< %s") {
+	} else if start := l.Text[:min(len(l.Text), 400)]; runnerOutput.MatchString(start) || form.Match(start, "%sTime elapsed: %s<<< %s") {
 		l.role = boilerplate
 	}
 	return l
 }
 
 // stripPrefix notes what the line's first prefix says, and returns the text after it.
-func (l *line) stripPrefix() string {
-	s := l.text
+func (l *Line) stripPrefix() string {
+	s := l.Text
 	start := s[:min(len(s), 250)]
 	if m := klogPrefix.FindStringSubmatch(start); m != nil {
 		l.level = levelOf(m[1])
@@ -143,11 +178,11 @@ func (l *line) stripPrefix() string {
 		return s[len(m[0]):]
 	}
 	if m := placePrefix.FindStringSubmatch(start); m != nil {
-		l.file = cmp.Or(m[1], m[2], m[3], m[4], l.file)
+		l.File = cmp.Or(m[1], m[2], m[3], m[4], l.File)
 		return s[len(m[0]):]
 	}
 	if strings.HasPrefix(s, "E  ") || s == "E" {
-		l.marked = true
+		l.Marked = true
 		return s[1:]
 	}
 	return s
@@ -166,23 +201,23 @@ func levelOf(name string) level {
 }
 
 // parseRecord turns a logfmt or JSON record into its message and error.
-func (l *line) parseRecord() {
-	if !strings.HasPrefix(l.text, `{"`) && !strings.Contains(l.text, "=") {
+func (l *Line) parseRecord() {
+	if !strings.HasPrefix(l.Text, `{"`) && !strings.Contains(l.Text, "=") {
 		return
 	}
 	var r struct{ Level, Severity, Msg, Message, Err, Error string }
 	switch {
-	case strings.HasPrefix(l.text, `{"`):
-		_ = json.Unmarshal([]byte(l.text), &r) // a field of another type stays empty
-	case strings.Contains(l.text, "msg=") && (strings.Contains(l.text, "level=") || strings.Contains(l.text, "lvl=")),
-		strings.HasPrefix(l.text, "level=") || strings.Contains(l.text, " level=") && strings.Contains(l.text, " err="):
+	case strings.HasPrefix(l.Text, `{"`):
+		_ = json.Unmarshal([]byte(l.Text), &r) // a field of another type stays empty
+	case strings.Contains(l.Text, "msg=") && (strings.Contains(l.Text, "level=") || strings.Contains(l.Text, "lvl=")),
+		strings.HasPrefix(l.Text, "level=") || strings.Contains(l.Text, " level=") && strings.Contains(l.Text, " err="):
 		fields := map[string]*string{"level": &r.Level, "lvl": &r.Level, "msg": &r.Msg, "err": &r.Err, "error": &r.Error}
-		for _, m := range logfmtField.FindAllStringSubmatchIndex(l.text, -1) {
-			key, value := l.text[m[2]:m[3]], l.text[m[4]:m[5]]
+		for _, m := range logfmtField.FindAllStringSubmatchIndex(l.Text, -1) {
+			key, value := l.Text[m[2]:m[3]], l.Text[m[4]:m[5]]
 			if value[0] == '"' {
 				value = strings.ReplaceAll(strings.TrimSuffix(value[1:], `"`), `\"`, `"`)
-			} else if key == "msg" && !strings.Contains(l.text[m[5]:], "=") {
-				value = l.text[m[4]:] // some loggers leave the quotes off
+			} else if key == "msg" && !strings.Contains(l.Text[m[5]:], "=") {
+				value = l.Text[m[4]:] // some loggers leave the quotes off
 			}
 			*fields[key] = value
 		}
@@ -190,6 +225,6 @@ func (l *line) parseRecord() {
 	name, text := cmp.Or(r.Level, r.Severity), strings.Trim(cmp.Or(r.Msg, r.Message)+": "+cmp.Or(r.Err, r.Error), ": ")
 	if name != "" && text != "" {
 		words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
-		l.level, l.text = levelOf(name), strings.Join(words, " ")
+		l.level, l.Text = levelOf(name), strings.Join(words, " ")
 	}
 }

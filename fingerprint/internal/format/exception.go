@@ -1,8 +1,11 @@
 package format
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
@@ -112,4 +115,68 @@ func stack(s *scan.View, n int) (end, frames int) {
 		}
 	}
 	return end, frames
+}
+
+const exceptionType = `(?:[\w$]+(?:\.|::|\\))*\w*(?:Exception|Error|Failure|Throwable|Fault)(?:\$\w+)?`
+
+var (
+	thrown = regexp.MustCompile(`^(?:Caused by: |Exception in thread ".*?" |Unhandled [Ee]xception[.:] |Uncaught |Message ?: +` +
+		`|-+> |-{4,} )?((?:` + exceptionType + `)(?: \[\w+\]| \(\w+\))?(?: ?:.*)?|(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:: .*)?)$`)
+	wrapper   = regexp.MustCompile(`^` + exceptionType + `: (?:.* ---> )?((?:\w+\.)+\w*(?:Exception|Error)\b.*)$`)
+	rubyRaise = regexp.MustCompile("^(\\S+\\.rb:\\d+:in [`'][^']*'): (.*) \\(([\\w:]+)\\)$")
+)
+
+// parseException reads the stacks of the JVM, .NET, Node and Ruby, which give the
+// error first and the innermost frame next.
+func parseException(lines []cause.Line) (cause.Parts, bool) {
+	first := slices.IndexFunc(lines, func(l cause.Line) bool { return l.IsStack() })
+	if at := cause.IndexFunc(lines, func(s string) bool { return strings.Contains(s, ".rb:") && rubyRaise.MatchString(s) }); at >= 0 {
+		m := rubyRaise.FindStringSubmatch(lines[at].Text)
+		top, _ := cause.ParseFrame(m[1])
+		return cause.Parts{Lines: []string{m[3] + ": " + m[2]}, Frames: append([]cause.Frame{top}, cause.Frames(lines[at:])...)}, true
+	}
+	at := cause.IndexFunc(lines, isThrown)
+	// An error before it says more than a bare mention, or than "Error: exited with code 2".
+	if at < 0 || (first < 0 || cause.IsBare(strings.Replace(lines[at].Text, ":", "", 2))) &&
+		slices.ContainsFunc(lines[:at], cause.Line.IsError) {
+		return cause.Parts{}, false
+	}
+	// Of a test's several failures the first counts; of its causes, the last.
+	outer := at
+	for i := at + 1; i < len(lines) && (!isThrown(lines[i].Text) || lines[i-1].IsPlain() || isInner(lines[i].Text)); i++ {
+		if isInner(lines[i].Text) && isThrown(lines[i].Text) {
+			at = i
+		}
+	}
+	message := thrown.FindStringSubmatch(lines[at].Text)[1]
+	for m := wrapper.FindStringSubmatch(message); m != nil; m = wrapper.FindStringSubmatch(message) {
+		message = m[1]
+	}
+	found := cause.Parts{Lines: append([]string{message}, exceptionDetail(lines[at+1:])...)}
+	// An inner stack leaves out the frames that it shares with the outer.
+	found.Frames = append(cause.Frames(lines[at:]), cause.Frames(lines[outer:at])...)
+	return found, true
+}
+
+func isThrown(s string) bool {
+	return thrown.MatchString(s[:min(len(s), 300)]) && thrown.MatchString(s)
+}
+
+func isInner(s string) bool {
+	return strings.HasPrefix(s, "Caused by: ") || strings.HasPrefix(s, "---> ") || strings.HasPrefix(s, "----")
+}
+
+// exceptionDetail returns the rest of a message that may hold blank lines, up to its stack.
+func exceptionDetail(lines []cause.Line) []string {
+	end := slices.IndexFunc(lines, func(l cause.Line) bool { return l.IsStack() })
+	if end < 0 {
+		return cause.Paragraph(lines)
+	}
+	var texts []string
+	for _, l := range lines[:end] {
+		if l.IsPlain() && !l.IsInfo() {
+			texts = append(texts, l.Text)
+		}
+	}
+	return texts
 }

@@ -1,4 +1,4 @@
-// Package format holds the readers: each finds one tool's failures in a log.
+// Package format holds the readers: each finds one tool's failures in a log, and says what caused them.
 //
 // To add a format, write a [scan.Reader] in a new file named for the tool, list it
 // in readers below, and put a log of it under testdata.
@@ -8,6 +8,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
@@ -46,6 +47,20 @@ var readers = []scan.Reader{
 	exception,
 	anyTest,
 }
+
+// parsers read the cause in a block whose reader gave no message, and in a test report. The first that knows the block reads it.
+var parsers = []cause.Parser{
+	parseGoRace,
+	parseGoPanic,
+	parseSanitizer,
+	parseRustPanic,
+	parseTestify,
+	parseGomega,
+	parsePython,
+	parseException,
+}
+
+func init() { cause.Register(parsers...) }
 
 var scanner = sync.OnceValue(func() *scan.Scanner {
 	return scan.New(scan.Formats{Readers: readers, IsDiagnostic: isDiagnostic, Passed: passedTest, PassCues: passCues})

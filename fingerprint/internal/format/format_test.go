@@ -51,15 +51,15 @@ func TestLogs(t *testing.T) {
 	}
 }
 
-// describe gives each finding's place, kind and subject, and the first line of its focus.
+// describe gives each finding's place, kind and subject, and its cause in one line.
 func describe(r scan.Result) string {
 	var b strings.Builder
 	show := func(lead string, f scan.Finding) {
 		if f.Flaky {
 			lead += "flaky "
 		}
-		focus, _, _ := strings.Cut(strings.TrimSpace(f.Focus), "\n")
-		fmt.Fprintln(&b, strings.TrimSpace(fmt.Sprintf("%s%s %d-%d [%s] %s", lead, f.Kind, f.Line, f.End, f.Subject, focus)))
+		message := f.Cause(keep).Message
+		fmt.Fprintln(&b, strings.TrimSpace(fmt.Sprintf("%s%s %d-%d [%s] %s", lead, f.Kind, f.Line, f.End, f.Subject, message)))
 	}
 	for _, f := range r.Failures {
 		show("", f)

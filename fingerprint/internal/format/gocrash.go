@@ -1,8 +1,11 @@
 package format
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
@@ -49,4 +52,67 @@ func goStackEnd(s *scan.View, n int) int {
 		end = i
 	}
 	return end
+}
+
+var (
+	recovered = regexp.MustCompile(` \[recovered(?:, repanicked)?\]$`)
+	goFile    = regexp.MustCompile(`^(\S+\.(?:go|s)):\d+`)
+)
+
+// goFrames reads the first stack in lines. Each frame is a call and then its file.
+func goFrames(lines []cause.Line) []cause.Frame {
+	var frames []cause.Frame
+	for i := 1; i < len(lines); i++ {
+		call, file := lines[i-1].Text, lines[i].File
+		if m := goFile.FindStringSubmatch(lines[i].Text); m != nil {
+			file = m[1]
+		}
+		if open := strings.LastIndexByte(call, '('); file != "" && open > 0 && strings.HasSuffix(call, ")") {
+			frames = append(frames, cause.Frame{Function: call[:open], File: file})
+		} else if len(frames) > 0 && (call == "" && lines[i-1].File == "" || strings.HasPrefix(call, "goroutine ")) {
+			break
+		}
+	}
+	// What stands above the last call to panic only handled it.
+	for i, f := range slices.Backward(frames) {
+		if f.Function == "panic" {
+			return frames[i+1:]
+		}
+	}
+	return frames
+}
+
+func parseGoPanic(lines []cause.Line) (cause.Parts, bool) {
+	at := cause.Index(lines, "panic: %s", "fatal error: %s")
+	if at < 0 || lines[at].Text[0] == 'f' && cause.Index(lines, "goroutine %s", "runtime stack:%s") < 0 {
+		return cause.Parts{}, false // compilers say "fatal error" too
+	}
+	found := cause.Parts{Lines: []string{recovered.ReplaceAllString(lines[at].Text, "")}, Crash: true}
+	// A timeout's first stack is the timer's.
+	if !strings.HasPrefix(found.Lines[0], "panic: test timed out") {
+		found.Frames = goFrames(lines[at:])
+	}
+	return found, true
+}
+
+// parseGoRace names a race by its two accesses, whichever of them came first.
+func parseGoRace(lines []cause.Line) (cause.Parts, bool) {
+	at := cause.IndexFunc(lines, func(s string) bool { return s == "DATA RACE" })
+	if at < 0 {
+		return cause.Parts{}, false
+	}
+	stacks := [][]cause.Frame{goFrames(lines[at:])}
+	if second := cause.Index(lines[at:], "Previous %s"); second >= 0 {
+		stacks = append(stacks, goFrames(lines[at+second:]))
+	}
+	var found cause.Parts
+	var places []string
+	for _, frames := range stacks {
+		if i := slices.IndexFunc(frames, func(f cause.Frame) bool { return !f.IsThirdParty() }); i >= 0 {
+			places, found.Path = append(places, frames[i].Name()), max(found.Path, frames[i].File)
+		}
+	}
+	slices.Sort(places)
+	found.Lines = []string{strings.TrimSuffix("data race in "+strings.Join(slices.Compact(places), " and "), " in ")}
+	return found, true
 }

@@ -1,8 +1,10 @@
 package format
 
 import (
+	"regexp"
 	"strings"
 
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
@@ -94,4 +96,15 @@ var sanitizer = scan.Reader{
 		}
 		return false
 	},
+}
+
+var sanitizerError = regexp.MustCompile(`^(?:=+\d+=+ ?(?:ERROR|WARNING): )?(\w+Sanitizer: .+?)` +
+	`(?: on (?:unknown )?address.*| on 0x.*| \(pid=.*)?$`)
+
+func parseSanitizer(lines []cause.Line) (cause.Parts, bool) {
+	at := cause.IndexFunc(lines, func(s string) bool { return strings.Contains(s, "Sanitizer: ") && sanitizerError.MatchString(s) })
+	if at < 0 {
+		return cause.Parts{}, false
+	}
+	return cause.Parts{Lines: sanitizerError.FindStringSubmatch(lines[at].Text)[1:], Frames: cause.Frames(lines[at:]), Crash: true}, true
 }

@@ -1,9 +1,11 @@
 package format
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
@@ -146,4 +148,49 @@ var pythonTraceback = scan.Reader{
 			Line: n, End: end, Weight: exceptionWeight(scan.StackTrace, s.Bare(end)), Shape: shape, Uncaught: true,
 		})
 	},
+}
+
+var pytestPlace = regexp.MustCompile(`^(\S+\.py):\d+:(?: \w+)?$`)
+
+// parsePython reads a traceback, or pytest's report of one. Both give the innermost
+// frame last, and the first of a chain of errors first.
+func parsePython(lines []cause.Line) (cause.Parts, bool) {
+	at := slices.IndexFunc(lines, func(l cause.Line) bool { return l.Marked })
+	var found cause.Parts
+	end := at
+	if at >= 0 {
+		for ; end < len(lines) && lines[end].Marked; end++ {
+			// "+ where 3 = len(...)" spells out values, which vary.
+			if text := lines[end].Text; !strings.HasPrefix(text, "+ ") && lines[end].IsPlain() {
+				found.Lines = append(found.Lines, text)
+			}
+		}
+		// The long form names each frame's file after its source.
+		end = min(len(lines), end+2)
+	} else {
+		start := cause.Index(lines, `File "%s`)
+		if start < 0 || !lines[start].IsStack() {
+			return found, false
+		}
+		end = start + slices.IndexFunc(lines[start:], func(l cause.Line) bool {
+			return l.IsPlain() && (l.Indent < lines[start].Indent || lines[start].Indent == 0 && isThrown(l.Text))
+		})
+		if end < start {
+			return found, false
+		}
+		found.Lines = cause.Paragraph(lines[end:])
+		if !strings.Contains(lines[end].Text, "Assert") && !strings.HasSuffix(lines[end].Text, ":") {
+			found.Lines = []string{lines[end].Text} // what follows is the next program's
+		}
+	}
+	for _, l := range slices.Backward(lines[:end]) {
+		if strings.Contains(l.Text, ".py:") && pytestPlace.MatchString(l.Text) {
+			found.Frames = append(found.Frames, cause.Frame{File: pytestPlace.FindStringSubmatch(l.Text)[1]})
+		} else if f, ok := cause.ParseFrame(l.Text); ok {
+			found.Frames = append(found.Frames, f)
+		}
+	}
+	// A module that is missing is missing for whoever imports it first.
+	found.Anywhere = len(found.Lines) > 0 && strings.Contains(found.Lines[0], "No module named")
+	return found, true
 }

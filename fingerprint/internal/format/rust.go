@@ -1,6 +1,10 @@
 package format
 
 import (
+	"regexp"
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
@@ -47,4 +51,20 @@ var rustPanic = scan.Reader{
 		shape := scan.ShapeOf(line + s.Line(n+1))
 		return s.Repeats(shape, end) || s.AddGuess(scan.Finding{Line: n, End: end, Weight: scan.StackTrace, Shape: shape})
 	},
+}
+
+// rustPanicked matches both the old form, with the message inside, and the new.
+var rustPanicked = regexp.MustCompile(`^thread '.*' (?:\(\d+\) )?panicked at (?:'(.*?)(?:', (\S+?):\d+(?::\d+)?)?|(\S+?):\d+:\d+:)$`)
+
+func parseRustPanic(lines []cause.Line) (cause.Parts, bool) {
+	at := cause.IndexFunc(lines, func(s string) bool { return strings.HasPrefix(s, "thread '") && rustPanicked.MatchString(s) })
+	if at < 0 {
+		return cause.Parts{}, false
+	}
+	m := rustPanicked.FindStringSubmatch(lines[at].Text)
+	found := cause.Parts{Lines: append([]string{m[1]}, cause.Paragraph(lines[at+1:])...), Path: m[2] + m[3]}
+	if found.Path != "" && !strings.Contains(strings.Join(found.Lines, " "), "assert") {
+		found.Frames = []cause.Frame{{File: found.Path}}
+	}
+	return found, m[1] != "" || len(found.Lines) > 1
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	_ "github.com/dejabug/dejabug/fingerprint/internal/format" // registers the parsers
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 	"github.com/dejabug/dejabug/fingerprint/internal/monitor"
 	"github.com/dejabug/dejabug/fingerprint/internal/redact"

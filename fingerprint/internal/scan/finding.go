@@ -1,6 +1,9 @@
 package scan
 
 import (
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/monitor"
 )
@@ -27,6 +30,11 @@ type Finding struct {
 	// Focus is the part that tells the cause. It does not depend on where in a
 	// log the block stands, or on how the run ended.
 	Focus string
+	// Message is the cause in one line, where the reader knows it. It is taken as it stands, with
+	// Detail and Frames, in place of Focus. It must not be a heading that many failures share.
+	Message string
+	Detail  []string      // lines that tell this failure from others with the same message
+	Frames  []cause.Frame // the innermost first
 	// Path is the source file, where the reader knows it.
 	Path  string
 	Flaky bool
@@ -40,6 +48,21 @@ type Finding struct {
 	Last     int    // the line of the last repeat; the recorder sets it
 	Uncaught bool   // a stack trace, and so a crash if nothing follows it
 }
+
+// Cause returns what identifies the failure. Its text passes through redact before any of it is cut.
+func (f Finding) Cause(redact func(string) string) cause.Cause {
+	if f.Message == "" {
+		return cause.Of(redact(f.Focus))
+	}
+	parts := cause.Parts{Lines: strings.Split(redact(f.stated()), "\n"), Path: redact(f.Path), Crash: f.Kind == Crash}
+	for _, frame := range f.Frames {
+		parts.Frames = append(parts.Frames, cause.Frame{Function: redact(frame.Function), File: redact(frame.File)})
+	}
+	return parts.Cause()
+}
+
+// stated returns the message and its detail as one text.
+func (f Finding) stated() string { return strings.Join(append([]string{f.Message}, f.Detail...), "\n") }
 
 // A Tier says how sure a reader is that its finding made the run fail. Findings
 // of a lower tier are left out where there are any of a higher one.

@@ -63,6 +63,9 @@ func (r *Recorder) AddUnclaimed(f Finding) {
 	if f.Text == "" && f.Event == nil {
 		f.Text = r.lines.Text(f.Line, f.End)
 	}
+	if f.Focus == "" && f.Message != "" {
+		f.Focus = f.stated()
+	}
 	if f.Focus == "" && f.Kind != Test {
 		f.Focus = f.Text
 	}
