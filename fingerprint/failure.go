@@ -67,6 +67,8 @@ type Log struct {
 	Passed bool
 	// Failed is set when the runner plainly says that the run, or a step of it, failed.
 	Failed bool
+	// TimedOut is set when the runner says that it stopped the job at its time limit.
+	TimedOut bool
 	// Noise holds the errors that a passing log printed on the way. It is also
 	// set for a log with no verdict and no recognised failure, whose run may have passed.
 	Noise []Failure

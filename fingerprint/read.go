@@ -57,6 +57,7 @@ func (f *Fingerprinter) readLog(r io.Reader) (Log, error) {
 		Failures: f.finishAll(result.Failures),
 		Passed:   result.Passed,
 		Failed:   result.Failed,
+		TimedOut: result.TimedOut,
 		Noise:    f.finishAll(result.Noise),
 		First:    Stamp(result.First),
 		Last:     Stamp(result.Last),

@@ -183,7 +183,7 @@ func (a *archive) merged() Log {
 	runnerPassed, reportsPassed := false, true
 	for _, log := range a.logs {
 		all.Report = all.Report && log.Report
-		all.Failed = all.Failed || log.Failed
+		all.Failed, all.TimedOut = all.Failed || log.Failed, all.TimedOut || log.TimedOut
 		runnerPassed = runnerPassed || log.Passed && !log.Report
 		reportsPassed = reportsPassed && log.Passed
 		all.Noise = append(all.Noise, log.Noise...)

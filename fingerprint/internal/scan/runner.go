@@ -63,6 +63,13 @@ var runnerStops = []string{
 	`{"component":"entrypoint",%s"msg":"Process did not finish before %s`,
 }
 
+// timeLimits are the runnerStops that say that the job ran out of time.
+var timeLimits = []string{
+	"The job %sexceeded the maximum execution time%s", "The job exceeded the maximum time limit%s",
+	"The job running on agent %s ran longer than the maximum time%s", "ERROR: Job failed%s execution took longer than %s",
+	"Build timed out (after %s", "Timeout has been exceeded", `{"component":"entrypoint",%s"msg":"Process did not finish before %s`,
+}
+
 // runnerLines are those that readRunner looks at more closely.
 var runnerLines = slices.Concat(failedSteps, failedRuns, passedRuns, runnerStops, []string{
 	`%s" exited with %d.`, `%s" failed%s`, "INFO[%s", "ERRO[%s", "Post job cleanup.", "Cleaning up orphan processes", "Started by %s",
@@ -97,6 +104,7 @@ func (s *scan) readRunner(n int) bool {
 	case form.Match(line, failedRuns...):
 		s.failRun(n)
 	case form.Match(line, runnerStops...):
+		s.timedOut = s.timedOut || form.Match(line, timeLimits...)
 		s.stop(n)
 	case form.Match(line, `%s" exited with 0.`, "INFO[%s] Step %w succeeded after %s"):
 		s.passStep(n)

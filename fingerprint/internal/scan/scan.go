@@ -26,6 +26,8 @@ type Result struct {
 	Failures []Finding
 	// Passed and Failed are the runner's verdict, if it gave one.
 	Passed, Failed bool
+	// TimedOut is set if the runner says that it stopped the job at its time limit.
+	TimedOut bool
 	// Noise holds the other errors of a log that passed, or may have.
 	Noise       []Finding
 	First, Last clean.Stamp

@@ -23,6 +23,7 @@ type steps struct {
 	script bool   // this step is a script of GitHub Actions
 
 	stepFailed bool
+	timedOut   bool
 	suspected  bool
 	suspects   []Finding // ranked, of the step that failed if the run did
 	unjudged   []Finding // recognized, of the steps that the runner gave no verdict on
@@ -116,6 +117,7 @@ func (s *scan) conclude(result *Result) {
 		s.verdict = passed
 	}
 	result.Failed = s.stepFailed && s.verdict != passed
+	result.TimedOut = s.timedOut && result.Failed
 	switch {
 	case s.verdict == passed:
 		s.found.keepAsNoise()
