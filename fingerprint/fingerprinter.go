@@ -14,7 +14,7 @@ import (
 )
 
 // algorithm is raised whenever a change to this package can move a signature.
-const algorithm = 1
+const algorithm = 2
 
 // A Fingerprinter finds failures and signs them. It never changes once made,
 // and is safe for concurrent use.
