@@ -52,16 +52,17 @@ const (
 	upsertEntry = `INSERT INTO entries (source, entry, stamp, warnings, newest) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (source, entry) DO UPDATE SET stamp = excluded.stamp, warnings = excluded.warnings, newest = excluded.newest`
 	upsertRun = `INSERT INTO runs (key, id, source, entry, name, job, result, started, finished,
-			branch, revision, change, repo, url, match_only, logs_read)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+			branch, revision, change, repo, url, match_only, logs_read, role, timed_out, log)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
 		ON CONFLICT (key) DO UPDATE SET source = excluded.source, entry = excluded.entry, name = excluded.name, job = excluded.job,
 			result = excluded.result, started = excluded.started, finished = excluded.finished, branch = excluded.branch,
 			revision = excluded.revision, change = excluded.change, repo = excluded.repo, url = excluded.url,
-			match_only = excluded.match_only, logs_read = excluded.logs_read
+			match_only = excluded.match_only, logs_read = excluded.logs_read,
+			role = excluded.role, timed_out = excluded.timed_out, log = excluded.log
 		WHERE excluded.match_only < runs.match_only
 			OR excluded.match_only = 0 AND runs.match_only = 0 AND (excluded.logs_read >= runs.logs_read OR excluded.result <> runs.result)
 			OR excluded.match_only = 1 AND runs.match_only = 1 AND (excluded.source = runs.source AND excluded.entry = runs.entry
-				OR (CAST($17 AS BIGINT), runs.source, runs.entry)
+				OR (CAST($20 AS BIGINT), runs.source, runs.entry)
 					> ((SELECT COUNT(*) FROM hits WHERE hits.run = runs.key), excluded.source, excluded.entry))`
 	deleteHits = `DELETE FROM hits WHERE run = $1`
 	insertHit  = `INSERT INTO hits (run, seq, text, signature, kind, subject, file, line, rank, flaky)
@@ -130,7 +131,8 @@ func saveRun(b *batch, r model.Reading, o *model.Outcome, texts map[int64]*finge
 	run, runKey := &o.Run, key(o.Run.ID)
 	saved := b.exec(upsertRun,
 		runKey, run.ID, r.Source, r.Entry, run.Name, run.Job, string(run.Result), micros(run.Started), micros(run.Finished),
-		run.Branch, run.Commit, run.Change, run.Repo, run.URL, bit(run.MatchOnly), bit(run.LogsRead), len(o.Failures))
+		run.Branch, run.Commit, run.Change, run.Repo, run.URL, bit(run.MatchOnly), bit(run.LogsRead),
+		string(run.Role), bit(run.TimedOut), run.Log, len(o.Failures))
 	if saved == 0 {
 		return
 	}

@@ -17,6 +17,7 @@ concurrency:
 
 permissions:
   actions: read
+  checks: read
   contents: read
   issues: write
 

@@ -32,6 +32,10 @@ type policy struct {
 	Window time.Duration `yaml:"window"`
 	// MinRate is the smallest share of its jobs' runs that a bug must hit.
 	MinRate float64 `yaml:"min_rate"`
+	// SharedBranches holds globs of the branches on which every run counts, whatever the source says.
+	SharedBranches []string `yaml:"shared_branches"`
+	// TopicBranches holds globs of the branches whose runs count once, as a pull request's do.
+	TopicBranches []string `yaml:"topic_branches"`
 	// MaxNewPerCycle caps the issues that one cycle files.
 	MaxNewPerCycle int `yaml:"max_new_per_cycle"`
 	// MaxOpen caps the open issues.
@@ -137,6 +141,7 @@ func (c *Config) Policy() model.Policy {
 		Adopt: p.Adopt, Noise: p.Noise, Storms: p.Storms, StormSize: p.StormSize,
 		Reopen: p.Reopen, ReopenWithin: p.ReopenWithin, ReopenGrace: p.ReopenGrace,
 		Close: p.Close, CloseAfter: p.CloseAfter,
+		SharedBranches: p.SharedBranches, TopicBranches: p.TopicBranches,
 		InfraLabel: p.InfraLabel, CodeOwners: p.owners,
 	}
 	for _, t := range c.Trackers {
@@ -180,6 +185,8 @@ func (p *policy) check(check setting.Checker) {
 	checkMin(check, "max_new_per_cycle", &p.MaxNewPerCycle, 0)
 	checkMin(check, "max_open", &p.MaxOpen, 0)
 	checkMin(check, "storm_size", &p.StormSize, 2)
+	check.Globs("shared_branches", p.SharedBranches)
+	check.Globs("topic_branches", p.TopicBranches)
 	if p.Window == 0 {
 		check.Errorf("window", "must be longer than 0, or no run would count; try 7d")
 	}

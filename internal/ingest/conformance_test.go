@@ -240,6 +240,46 @@ var runRules = map[string]func(rig){
 			}
 		}
 	},
+	"each run has its branch's role": func(r rig) {
+		want := map[string]model.BranchRole{
+			"": model.SharedBranch, sourcetest.Protected: model.SharedBranch, sourcetest.Tag: model.SharedBranch,
+			"wip": model.TopicBranch, "nightly": model.ScheduledRun, "proposed": "",
+		}
+		switch r.Config.Type {
+		case "jenkins":
+			want[sourcetest.Protected] = model.TopicBranch
+		case "prow":
+			want["wip"] = model.SharedBranch // It has a postsubmit job.
+		}
+		var runs []sourcetest.Run
+		for ref := range want {
+			run := made(len(runs)+1, model.Failed, 9)
+			if run.Ref, run.Scheduled = ref, ref == "nightly"; ref == "proposed" {
+				run.Change = 7
+			}
+			runs = append(runs, run)
+		}
+		r.Put(runs...)
+		r.reads(len(runs))
+		for _, run := range runs {
+			if got := r.outcome(run).Run.Role; got != want[run.Ref] {
+				r.Errorf("a run of %q has the role %q, want %q", run.Ref, got, want[run.Ref])
+			}
+		}
+	},
+	"a time-out is a failure, and a cancel is not": func(r rig) {
+		hung, cancelled := made(1, model.Failed, 9), made(2, model.Aborted, 8)
+		hung.TimedOut, cancelled.Change = true, 7
+		r.Put(hung, cancelled)
+		r.reads(2)
+		o := r.outcome(hung)
+		if o.Run.Result != model.Failed || !o.Run.TimedOut || !mentions(o, "off by one cent") || o.Run.Log != o.Failures[0].File {
+			r.Errorf("the run that timed out = %+v", o)
+		}
+		if _, downloads := r.Spent(); r.outcome(cancelled).Run.Result != model.Aborted || !cmp.Equal(downloads, map[int]int{1: 1}) {
+			r.Errorf("the cancelled run = %+v, and the logs %v were fetched", r.outcome(cancelled), downloads)
+		}
+	},
 	"passing runs are sampled, and their reports all read": func(r rig) {
 		flaky := made(1, model.Passed, 50)
 		flaky.Flaky = true

@@ -172,7 +172,9 @@ func TestDirMetadata(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			tt.tree["r/build.log"] = failingLog
 			in, store := newIngester(t)
-			sum := cycle(t, in, folder(t, tt.tree))
+			source := folder(t, tt.tree)
+			sum := cycle(t, in, source)
+			tt.want.Log = filepath.Join(source.Path, "r", "build.log")
 			tt.want.Source, tt.want.Name, tt.want.Result, tt.want.LogsRead = "local", "r", model.Failed, true
 			if diff := cmp.Diff(tt.want, store.all()[0].Run); diff != "" {
 				t.Errorf("run (-want +got):\n%s", diff)

@@ -34,6 +34,10 @@ func (r *reader) outcomes(ctx context.Context, h filesRead, sourceName, id strin
 	if run.Result == "" {
 		run.Result = inferResult(files, logs)
 	}
+	if run.Result == model.Failed && len(files) > 0 {
+		main := mainLog(files)
+		run.Log, run.TimedOut = r.fileName(files[main]), run.TimedOut || logs[main].TimedOut
+	}
 	r.date(ctx, &run, files, logs)
 	return append(distinct(all), model.Outcome{Run: run, Failures: r.rank(run.Result, files, logs)})
 }

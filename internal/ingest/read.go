@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
@@ -64,6 +66,13 @@ func (r *reader) fetch(ctx context.Context, src source.Source, t Task) (filesRea
 }
 
 func (r *reader) readFiles(ctx context.Context, c source.Contents, sample bool) (filesRead, error) {
+	if c.MayHaveTimedOut {
+		if timedOut, err := r.timedOut(ctx, c.Files); err != nil {
+			return filesRead{}, err
+		} else if timedOut {
+			c.Run.Result, c.Run.TimedOut = model.Failed, true
+		}
+	}
 	h := filesRead{Contents: c, lost: len(c.Files) == 0 && c.Run.Result == model.Failed}
 	h.Files = nil
 	for _, file := range c.Files {
@@ -105,6 +114,40 @@ func (r *reader) readFiles(ctx context.Context, c source.Contents, sample bool) 
 		h.Files, h.logs = append(h.Files, file), append(h.logs, log)
 	}
 	return h, nil
+}
+
+// timedOut reports whether a run's main log says that the job reached its time limit. It is false if the log is gone.
+func (r *reader) timedOut(ctx context.Context, files []source.File) (bool, error) {
+	if len(files) == 0 {
+		return false, nil
+	}
+	file := files[mainLog(files)]
+	log, _, err := r.readFile(ctx, file)
+	if err != nil && !errors.Is(err, source.ErrNotFound) && !errors.Is(err, source.ErrMalformed) {
+		return false, fmt.Errorf("%s: %w", file.Name, err)
+	}
+	return log.TimedOut, nil
+}
+
+// mainLog returns the index of a run's console log: of the files that are no reports,
+// the one nearest to the run's top, and there one that is named like a console log.
+func mainLog(files []source.File) (best int) {
+	key := func(f source.File) []int {
+		name := strings.ToLower(filepath.ToSlash(f.Name))
+		k := []int{0, strings.Count(name, "/"), 1}
+		if f.Report {
+			k = []int{1}
+		} else if name = path.Base(name); strings.HasPrefix(name, "console") || strings.HasPrefix(name, "build-log") {
+			k[2] = 0
+		}
+		return k
+	}
+	for i, f := range files {
+		if slices.Compare(key(f), key(files[best])) < 0 {
+			best = i
+		}
+	}
+	return best
 }
 
 func (r *reader) readFile(ctx context.Context, file source.File) (log fingerprint.Log, size int64, err error) {

@@ -57,8 +57,8 @@ func TestRequests(t *testing.T) {
 		first, idle int
 	}{
 		"prow":           {sourcetest.ProwLarge, 3816, 5},
-		"github-actions": {sourcetest.Actions, 2613, 13},
-		"gitlab":         {sourcetest.GitLab, 2612, 2},
+		"github-actions": {sourcetest.Actions, 2614, 13},
+		"gitlab":         {sourcetest.GitLab, 2613, 2},
 		"jenkins":        {sourcetest.Jenkins, 1415, 3},
 	} {
 		t.Run(system, func(t *testing.T) {

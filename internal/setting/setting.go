@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/dejabug/dejabug/internal/glob"
 )
 
 // A Field is a struct field that a key sets.
@@ -76,4 +78,13 @@ func (c Checker) Path(path string) string {
 		return path
 	}
 	return filepath.Join(c.Dir, path)
+}
+
+// Globs reports each of a key's globs that is malformed.
+func (c Checker) Globs(key string, globs []string) {
+	for _, pattern := range globs {
+		if !glob.Valid(pattern) {
+			c.Errorf(key, `%q is not a glob; use * for any text, and put \ before a literal [ or {`, pattern)
+		}
+	}
 }

@@ -29,7 +29,12 @@ const (
 	actionsLogDelay = 2 * time.Hour
 )
 
-var mergeQueueBranch = regexp.MustCompile(`^gh-readonly-queue/(.+)/pr-(\d+)-`)
+var (
+	mergeQueueBranch = regexp.MustCompile(`^gh-readonly-queue/(.+)/pr-(\d+)-`)
+	// The annotations of a job that was cancelled by its time limit; and by a person, its matrix or a newer run.
+	actionsTimeLimit = regexp.MustCompile(`^The job .*exceeded the maximum execution time`)
+	actionsCancel    = regexp.MustCompile(`was cancell?ed (by|because)|^Cancell?ing since`)
+)
 
 // ActionsOptions are the keys of a github-actions source.
 type ActionsOptions struct {
@@ -56,8 +61,8 @@ func checkActions(c *Config, check setting.Checker) {
 	if slices.ContainsFunc(c.repositories(), func(repo string) bool { return !setting.IsRepo(repo) }) {
 		check.Errorf("repo", "write each repository as OWNER/NAME, such as acme/widgets")
 	}
-	checkGlobs(check, "workflows", c.Workflows)
-	checkGlobs(check, "artifacts", c.Artifacts)
+	check.Globs("workflows", c.Workflows)
+	check.Globs("artifacts", c.Artifacts)
 }
 
 // repositories returns those that repo and repos name, each once.
@@ -75,6 +80,8 @@ type actions struct {
 	*client
 	workflows cache[string]
 	pulls     cache[actionsChange]
+	defaults  cache[lookup[string]]
+	shared    cache[lookup[[]string]]
 }
 
 type actionsJob = github.WorkflowJob
@@ -100,6 +107,11 @@ type actionsGroup struct {
 	Commit   string    `json:"commit"`
 	Created  time.Time `json:"created"`
 	Finished bool      `json:"finished"`
+	Event    string    `json:"event,omitempty"`
+	// DefaultBranch is the repository's, if the run gives it.
+	DefaultBranch string `json:"default_branch,omitempty"`
+	// Proposed is set if an open pull request within the repository has the run's branch as its head.
+	Proposed bool `json:"proposed,omitempty"`
 }
 
 // path returns the workflow run's path in the API.
@@ -204,7 +216,12 @@ func groupOf(repo string, run workflowRun) actionsGroup {
 	g := actionsGroup{
 		Repo: repo, ID: run.GetID(), Number: run.GetRunNumber(), Workflow: run.GetName(), File: path.Base(file),
 		Commit: run.GetHeadSHA(), Created: run.GetCreatedAt().Time, Finished: run.GetStatus() == "completed",
+		Event: run.GetEvent(), DefaultBranch: run.GetRepository().GetDefaultBranch(),
 	}
+	// A fork's pull request that takes in one of this repository's branches is listed too.
+	g.Proposed = slices.ContainsFunc(run.PullRequests, func(pull *github.PullRequest) bool {
+		return pull.GetBase().GetRepo().GetID() == pull.GetHead().GetRepo().GetID()
+	})
 	if run.GetName() == run.GetDisplayTitle() {
 		g.WorkflowID = run.GetWorkflowID()
 	}
@@ -304,6 +321,11 @@ func (a *actions) entries(ctx context.Context, g actionsGroup, jobs []*actionsJo
 			return Listing{}, err
 		}
 	}
+	role, warnings, err := a.role(ctx, g)
+	if err != nil {
+		return Listing{}, err
+	}
+	l.Warnings = append(l.Warnings, warnings...)
 	site := a.site().String() + "/" + g.Repo
 	for _, job := range jobs {
 		if jobResult(job) == "" || !keep(job) {
@@ -312,7 +334,7 @@ func (a *actions) entries(ctx context.Context, g actionsGroup, jobs []*actionsJo
 		run := model.Run{
 			Name: fmt.Sprintf("#%d", cmp.Or(int64(g.Number), g.ID)), Job: strings.TrimPrefix(g.Workflow+" / "+job.GetName(), " / "),
 			Result: jobResult(job), Started: cmp.Or(job.GetStartedAt().Time, g.Created), Finished: job.GetCompletedAt().Time,
-			Branch: g.Branch, Change: g.Change, Commit: g.Commit, Repo: site,
+			Branch: g.Branch, Change: g.Change, Role: role, Commit: g.Commit, Repo: site, TimedOut: job.GetConclusion() == "timed_out",
 			URL: cmp.Or(job.GetHTMLURL(), fmt.Sprintf("%s/actions/runs/%d/job/%d", site, g.ID, job.GetID())),
 		}
 		if job.GetRunAttempt() > 1 {
@@ -334,12 +356,45 @@ func jobResult(job *actionsJob) model.Result { return resultOf(job.GetConclusion
 
 func (a *actions) Open(ctx context.Context, e Entry) (Contents, error) {
 	ref, err := refOf[actionsRef](e)
-	if err != nil || e.Run.Result == model.Aborted {
-		return Contents{Run: e.Run}, err
+	c := Contents{Run: e.Run, LogPending: time.Since(e.Run.Finished) < actionsLogDelay}
+	if err == nil && c.Run.Result == model.Aborted {
+		err = a.explainCancel(ctx, &c, ref)
 	}
-	log := a.file("log", a.address(fmt.Sprintf("/repos/%s/actions/jobs/%d/logs", ref.Repo, ref.Job), nil))
-	c := Contents{Run: e.Run, Files: []File{log}, LogPending: time.Since(e.Run.Finished) < actionsLogDelay}
+	if err != nil {
+		return Contents{}, err
+	}
+	c.Files = []File{a.file("log", a.address(fmt.Sprintf("/repos/%s/actions/jobs/%d/logs", ref.Repo, ref.Job), nil))}
+	if c.Run.Result == model.Aborted {
+		return c, nil
+	}
 	return c, a.addReports(ctx, &c, ref)
+}
+
+// explainCancel finds out whether a cancelled job reached its time limit. A job's ID is also its check run's.
+func (a *actions) explainCancel(ctx context.Context, c *Contents, ref actionsRef) error {
+	if !c.Run.Finished.IsZero() && c.Run.Finished.Sub(c.Run.Started) < time.Minute { // the shortest limit
+		return nil
+	}
+	var annotations []struct{ Message string }
+	err := getPages(ctx, a.client, fmt.Sprintf("/repos/%s/check-runs/%d/annotations", ref.Repo, ref.Job), url.Values{},
+		func(page []struct{ Message string }) bool {
+			annotations = append(annotations, page...)
+			return true
+		})
+	if errors.Is(err, ErrDenied) {
+		c.Warnings = []string{ref.Repo + ": a job that timed out may pass for a cancelled one; give the login Checks: read"}
+	} else if c.Warnings, err = optional(fmt.Sprintf("%s job %d: the annotations", ref.Repo, ref.Job), err); err != nil {
+		return err
+	}
+	says := func(pattern *regexp.Regexp) bool {
+		return slices.ContainsFunc(annotations, func(a struct{ Message string }) bool { return pattern.MatchString(a.Message) })
+	}
+	if says(actionsTimeLimit) {
+		markTimedOut(&c.Run)
+	} else {
+		c.MayHaveTimedOut = !says(actionsCancel)
+	}
+	return nil
 }
 
 func (a *actions) Find(ctx context.Context, page *url.URL) ([]Entry, error) {

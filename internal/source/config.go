@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/setting"
 )
 
@@ -100,9 +99,9 @@ func (c *Config) Check(check setting.Checker) {
 	s.check(c, check)
 	c.URL = strings.TrimRight(c.URL, "/")
 	c.Connection.Check(check)
-	checkGlobs(check, "jobs", c.Jobs)
-	checkGlobs(check, "branches", c.Branches)
-	checkGlobs(check, "files", c.Files)
+	check.Globs("jobs", c.Jobs)
+	check.Globs("branches", c.Branches)
+	check.Globs("files", c.Files)
 	if c.Concurrency < 0 || c.Concurrency > maxConcurrency {
 		check.Errorf("concurrency", "%d is out of range; use 1 to %d", c.Concurrency, maxConcurrency)
 	}
@@ -111,14 +110,6 @@ func (c *Config) Check(check setting.Checker) {
 	}
 	if c.SampleSize() < 0 {
 		check.Errorf("sample", "is negative; use 0 to read no passing run's log")
-	}
-}
-
-func checkGlobs(check setting.Checker, key string, globs []string) {
-	for _, pattern := range globs {
-		if !glob.Valid(pattern) {
-			check.Errorf(key, `%q is not a glob; use * for any text, and put \ before a literal [ or {`, pattern)
-		}
 	}
 }
 

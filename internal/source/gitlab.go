@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/dejabug/dejabug/internal/glob"
@@ -27,6 +28,12 @@ var (
 	// A report's suite is named after its jobs, without what tells parallel ones apart.
 	gitlabShard = regexp.MustCompile(`(?:[\s:]+(?:\[.*\]|\d+[\s:/\\]+\d+))+\s*$`)
 )
+
+// gitlabTimeouts are the reasons for which a job that ran out of time fails. GitLab 19 divides the first two into the others.
+var gitlabTimeouts = []string{
+	"job_execution_timeout", "stuck_or_timeout_failure", "job_execution_server_timeout",
+	"server_timeout_running", "no_updates_running", "stuck_pending_with_matching_runners", "stuck_pending_no_matching_runners",
+}
 
 // GitLabOptions are the keys of a gitlab source.
 type GitLabOptions struct {
@@ -57,8 +64,12 @@ func checkGitLab(c *Config, check setting.Checker) {
 // A gitlab reads one project. A pipeline is a group, and each try of each job a run.
 type gitlab struct {
 	*client
-	project string // the API's path
-	targets cache[string]
+	project  string // the API's path
+	targets  cache[string]
+	defaults cache[lookup[string]]
+	roles    cache[lookup[model.BranchRole]]
+	// branchesDenied spares the requests that would be refused as the first was.
+	branchesDenied atomic.Bool
 }
 
 type gitlabPipeline struct {
@@ -66,12 +77,15 @@ type gitlabPipeline struct {
 	Status    string    `json:"status"`
 	Ref       string    `json:"ref"`
 	SHA       string    `json:"sha"`
+	Source    string    `json:"source,omitempty"`
 	UpdatedAt time.Time `json:"updated_at"`
 }
 
 type gitlabJob struct {
 	ID                int64
 	Name, Status, Ref string
+	Tag               bool
+	FailureReason     string    `json:"failure_reason"`
 	AllowFailure      bool      `json:"allow_failure"`
 	CreatedAt         time.Time `json:"created_at"`
 	StartedAt         time.Time `json:"started_at"`
@@ -193,6 +207,13 @@ func (g *gitlab) jobs(ctx context.Context, p gitlabPipeline) (Listing, error) {
 		if err != nil {
 			return Listing{}, err
 		}
+		if e.Run.Change == "" && !e.Excluded {
+			var warnings []string
+			if e.Run.Role, warnings, err = g.role(ctx, p, job, e.Run.Branch); err != nil {
+				return Listing{}, err
+			}
+			l.Warnings = append(l.Warnings, warnings...)
+		}
 		l.Entries = append(l.Entries, e)
 	}
 	return l, nil
@@ -234,6 +255,7 @@ func (g *gitlab) entry(ctx context.Context, p gitlabPipeline, job gitlabJob, sui
 	if job.AllowFailure && run.Result == model.Failed && g.config.AllowedFailures != "count" {
 		run.Result = model.Aborted
 	}
+	run.TimedOut = run.Result == model.Failed && slices.Contains(gitlabTimeouts, job.FailureReason)
 	if m := gitlabMergeRef.FindStringSubmatch(run.Branch); m != nil {
 		var err error
 		run.Change = m[1]

@@ -19,9 +19,11 @@ import (
 )
 
 const (
-	jenkinsBuildFields = "number,url,result,building,timestamp,duration,actions[remoteUrls,lastBuiltRevision[SHA1,branch[name]]]"
-	jenkinsSuiteFields = "suites[name,cases[className,name,status,errorDetails,errorStackTrace]]"
-	maxFolderDepth     = 10
+	jenkinsBuildFields = "number,url,result,building,timestamp,duration," +
+		"actions[_class,causes[_class,shortDescription],remoteUrls,lastBuiltRevision[SHA1,branch[name]]]"
+	jenkinsFolderFields = "jobs[name,actions[_class]],views[name,jobs[name]]"
+	jenkinsSuiteFields  = "suites[name,cases[className,name,status,errorDetails,errorStackTrace]]"
+	maxFolderDepth      = 10
 )
 
 var (
@@ -55,6 +57,7 @@ type jenkinsItem struct {
 	path []string
 	// branch is set for a job that is a branch of the project above it.
 	branch bool
+	role   model.BranchRole
 }
 
 func (it jenkinsItem) name() string { return strings.Join(it.path, "/") }
@@ -68,13 +71,42 @@ func (it jenkinsItem) address() string {
 }
 
 type jenkinsReply struct {
-	Class             string `json:"_class"`
-	Jobs              []struct{ Name string }
+	Class string `json:"_class"`
+	Jobs  []jenkinsJob
+	Views []struct {
+		Name string
+		Jobs []jenkinsJob
+	}
 	Builds, AllBuilds []jenkinsBuild
 }
 
+type jenkinsJob struct {
+	Name    string
+	Actions []jenkinsObject
+}
+
+type jenkinsObject struct {
+	Class string `json:"_class"`
+}
+
+// A jenkinsCause is why a build was started, or why it was interrupted.
+type jenkinsCause struct {
+	jenkinsObject
+	ShortDescription string
+}
+
+type jenkinsRef struct {
+	pathRef
+	// Interrupted is set if the build names what stopped it.
+	Interrupted bool `json:"interrupted,omitempty"`
+}
+
 func (r jenkinsReply) child(parent jenkinsItem, name string) jenkinsItem {
-	return jenkinsItem{append(slices.Clip(parent.path), name), strings.Contains(r.Class, "MultiBranch") || jenkinsChange.MatchString(name)}
+	it := jenkinsItem{path: append(slices.Clip(parent.path), name), branch: jenkinsChange.MatchString(name)}
+	if !it.branch && strings.Contains(r.Class, "MultiBranch") {
+		it.branch, it.role = true, r.role(name)
+	}
+	return it
 }
 
 type jenkinsBuild struct {
@@ -83,6 +115,8 @@ type jenkinsBuild struct {
 	Building            bool
 	Timestamp, Duration int64
 	Actions             []struct {
+		jenkinsObject
+		Causes            []jenkinsCause
 		RemoteURLs        []string
 		LastBuiltRevision *struct {
 			SHA1   string
@@ -128,7 +162,7 @@ func (j *jenkins) descend(ctx context.Context, it jenkinsItem, globs []string, q
 	} else if !j.wants(it) || len(it.path) > maxFolderDepth {
 		return Listing{}, nil
 	}
-	tree := "jobs[name]"
+	tree := jenkinsFolderFields
 	if len(globs) == 0 {
 		tree = fmt.Sprintf("builds[%s]{0,%d},%s", jenkinsBuildFields, pageSize, tree)
 	}
@@ -210,12 +244,13 @@ func (j *jenkins) listBuilds(ctx context.Context, it jenkinsItem, page []jenkins
 
 // entry returns a build's entry, if it has ended. A result alone does not say so.
 func (j *jenkins) entry(it jenkinsItem, b jenkinsBuild) (Entry, bool) {
-	ref := pathRef{fmt.Sprintf("%s/%d", it.address(), b.Number)}
+	ref := jenkinsRef{pathRef: pathRef{fmt.Sprintf("%s/%d", it.address(), b.Number)}}
 	started := time.UnixMilli(b.Timestamp)
 	run := model.Run{
 		Name: fmt.Sprintf("#%d", b.Number), Job: it.name(), Result: resultOf(b.Result), URL: cmp.Or(b.URL, j.address(ref.Path+"/", nil)),
-		Started: started, Finished: started.Add(time.Duration(b.Duration) * time.Millisecond),
+		Started: started, Finished: started.Add(time.Duration(b.Duration) * time.Millisecond), Role: it.role,
 	}
+	ref.Interrupted = b.applyCauses(&run)
 	for _, action := range b.Actions { // Shared libraries are checked out first, so the last is the project's.
 		if revision := action.LastBuiltRevision; revision != nil {
 			run.Commit, run.Branch, run.Repo = revision.SHA1, "", ""
@@ -243,12 +278,30 @@ func (j *jenkins) entry(it jenkinsItem, b jenkinsBuild) (Entry, bool) {
 	return e, !b.Building && run.Result != ""
 }
 
-func (j *jenkins) Open(ctx context.Context, e Entry) (Contents, error) {
-	ref, err := refOf[pathRef](e)
-	if err != nil || e.Run.Result == model.Aborted {
-		return Contents{Run: e.Run}, err
+// applyCauses marks a run that a timer started or a time limit stopped, and reports whether the build says what interrupted it.
+func (b jenkinsBuild) applyCauses(run *model.Run) (interrupted bool) {
+	for _, action := range b.Actions {
+		for _, cause := range action.Causes {
+			interrupted = interrupted || strings.HasSuffix(action.Class, "InterruptedBuildAction")
+			switch {
+			case strings.HasSuffix(cause.Class, "TimerTriggerCause"):
+				run.Role = model.ScheduledRun
+			case run.Result != model.Aborted && run.Result != model.Failed:
+			case strings.HasSuffix(cause.Class, "ExceededTimeout") || cause.ShortDescription == "Timeout has been exceeded":
+				markTimedOut(run)
+			}
+		}
 	}
+	return interrupted
+}
+
+func (j *jenkins) Open(ctx context.Context, e Entry) (Contents, error) {
+	ref, err := refOf[jenkinsRef](e)
 	c := Contents{Run: e.Run, Files: []File{j.file("consoleText", j.address(ref.Path+"/consoleText", nil))}}
+	if err != nil || e.Run.Result == model.Aborted {
+		c.MayHaveTimedOut = !ref.Interrupted // The Build Timeout plugin says so only in the log.
+		return c, err
+	}
 	tree := fmt.Sprintf("%[1]s,childReports[result[%[1]s]]", jenkinsSuiteFields)
 	suites, err := j.testReport(ctx, j.address(ref.Path+"/testReport/api/json", parameters("tree", tree)))
 	if c.Warnings, err = optional(e.Name+": the test report", err); len(suites) > 0 {
@@ -272,7 +325,7 @@ func (j *jenkins) Find(ctx context.Context, page *url.URL) ([]Entry, error) {
 	}
 	if len(parent.path) > 0 {
 		var reply jenkinsReply
-		_, err := j.getJSON(ctx, parent.address()+"/api/json", parameters("tree", "jobs[name]"), &reply)
+		_, err := j.getJSON(ctx, parent.address()+"/api/json", parameters("tree", jenkinsFolderFields), &reply)
 		if ignoreNotFound(err) != nil {
 			return nil, err
 		}

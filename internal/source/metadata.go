@@ -120,12 +120,19 @@ func resultOf(word string) model.Result {
 	return ""
 }
 
+// markTimedOut makes a run a failure: some systems call it cancelled or aborted.
+func markTimedOut(run *model.Run) { run.Result, run.TimedOut = model.Failed, true }
+
 func readRunJSON(r io.Reader, run *model.Run) error {
 	var m struct {
 		Result, URL                                    string
 		Job, Started, Finished, Branch, Commit, Change scalar
+		TimedOut                                       bool `json:"timed_out"`
 	}
 	err := decodeMetadata(r, &m)
+	if m.TimedOut || strings.EqualFold(m.Result, "timed_out") {
+		markTimedOut(run)
+	}
 	fill(&run.Job, string(m.Job))
 	fill(&run.Result, resultOf(m.Result))
 	fill(&run.Branch, string(m.Branch))
@@ -194,12 +201,12 @@ func readProwJob(r io.Reader, run *model.Run) error {
 	}
 	var m struct {
 		Spec struct {
-			Job   string
-			Refs  *refs
-			Extra []refs `json:"extra_refs"`
+			Job, Type string
+			Refs      *refs
+			Extra     []refs `json:"extra_refs"`
 		}
 		Status struct {
-			State, URL                string
+			State, URL, Description   string
 			StartTime, CompletionTime scalar
 		}
 	}
@@ -207,6 +214,10 @@ func readProwJob(r io.Reader, run *model.Run) error {
 	fill(&run.Job, m.Spec.Job)
 	fill(&run.URL, m.Status.URL)
 	fill(&run.Result, resultOf(m.Status.State))
+	fill(&run.Role, map[string]model.BranchRole{"periodic": model.ScheduledRun, "postsubmit": model.SharedBranch}[m.Spec.Type])
+	if m.Status.Description == "Pod running timeout." { // Prow's controller aborts such a run.
+		markTimedOut(run)
+	}
 	tested := m.Spec.Refs
 	if tested == nil && len(m.Spec.Extra) > 0 {
 		tested = &m.Spec.Extra[0]

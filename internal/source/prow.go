@@ -15,6 +15,7 @@ import (
 
 	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/httpclient"
+	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/setting"
 )
 
@@ -212,6 +213,8 @@ func (p *prow) Open(ctx context.Context, e Entry) (Contents, error) {
 	if pull := path.Base(path.Dir(path.Dir(ref.Path))); strings.HasPrefix(ref.Path, "pr-logs/") && pull != "batch" {
 		fill(&c.Run.Change, pull)
 	}
+	// A process that exits with SIGINT's status at its time limit looks aborted. A presubmit is aborted at each push.
+	c.MayHaveTimedOut = c.Run.Result == model.Aborted && c.Run.Change == ""
 	place := prowLocation{p.place.scheme, p.place.bucket, ref.Path}
 	c.Run.ID, c.Run.URL = place.String(), p.link(place, c.Run.URL)
 

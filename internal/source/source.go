@@ -100,7 +100,9 @@ type Contents struct {
 	Files      []File
 	// LogPending is set where a missing log may yet arrive.
 	LogPending bool
-	Warnings   []string
+	// MayHaveTimedOut is set for an aborted run of which only the log can say whether its time limit stopped it.
+	MayHaveTimedOut bool
+	Warnings        []string
 	// Release, if set, frees what the files are read from.
 	Release func()
 }

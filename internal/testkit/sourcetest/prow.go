@@ -53,16 +53,23 @@ func newProw(t testing.TB, scheme string, put func(name, content string)) *Serve
 			data, _ := json.Marshal(o)
 			put(folder+name, string(data))
 		}
-		refs := object{"base_ref": Branch, "base_sha": Commit}
+		refs, kind := object{"base_ref": r.ref(), "base_sha": Commit}, "postsubmit"
+		if r.Scheduled {
+			kind = "periodic"
+		}
 		if r.Change != 0 {
+			kind = "presubmit"
 			refs["pulls"] = []object{{"number": r.Change, "sha": Commit}}
 			put("pr-logs/directory/"+prowJob+"/"+prowID(r)+".txt", scheme+"://"+bucket+"/"+prowPath(r))
 		}
 		putJSON("started.json", object{"timestamp": r.Started.Unix()})
 		status := object{"state": "pending", "url": s.Page(r), "startTime": r.Started}
-		putJSON("prowjob.json", object{"spec": object{"job": prowJob, "refs": refs}, "status": status})
+		putJSON("prowjob.json", object{"spec": object{"job": prowJob, "type": kind, "refs": refs}, "status": status})
 		if r.Result != "" {
 			putJSON("finished.json", object{"timestamp": r.Finished.Unix(), "result": r.word("SUCCESS", "FAILURE", "aborted", nil)})
+		}
+		if r.TimedOut {
+			r.Log += `{"component":"entrypoint","level":"error","msg":"Process did not finish before 1m0s timeout","severity":"error"}` + "\n"
 		}
 		if r.Log != "" {
 			put(folder+"build-log.txt", r.Log)

@@ -5,6 +5,7 @@
 package sourcetest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -29,7 +30,10 @@ import (
 const (
 	Token  = "a-made-up-login"
 	Branch = "main"
-	Commit = "0123456789abcdef0123456789abcdef01234567"
+	// Protected is a protected branch, and Tag a tag.
+	Protected = "stable"
+	Tag       = "v1.0"
+	Commit    = "0123456789abcdef0123456789abcdef01234567"
 	// Signature is in the query of every log's second address.
 	Signature = "made-up-signature"
 	// Flake is the message of the test that a flaky run's report shows failing, then passing.
@@ -48,6 +52,12 @@ type Run struct {
 	Started, Finished time.Time
 	// Change is a pull request's number, or 0.
 	Change int
+	// Ref is the branch or tag of a run without a pull request; empty means Branch.
+	Ref string
+	// Scheduled is set for a run that a timer started.
+	Scheduled bool
+	// TimedOut is set for a failed run that reached its time limit. Each server then calls it what its system does.
+	TimedOut bool
 	// Log is empty if it has expired.
 	Log   string
 	Flaky bool
@@ -223,6 +233,10 @@ func (s *Server) handle(pattern string, serve func(http.ResponseWriter, *http.Re
 	})
 }
 
+func (s *Server) serveFixed(path string, v any) {
+	s.mux.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) { reply(w, v) })
+}
+
 // serveLog answers with status where the log has expired.
 func serveLog(status int) func(http.ResponseWriter, *http.Request, Run) {
 	return func(w http.ResponseWriter, _ *http.Request, run Run) {
@@ -273,6 +287,16 @@ func (r Run) word(passed, failed, aborted string, running any) any {
 	}
 	return running
 }
+
+// aborted returns the run as a system reports it that calls a time-out an abort.
+func (r Run) aborted() Run {
+	if r.TimedOut {
+		r.Result = model.Aborted
+	}
+	return r
+}
+
+func (r Run) ref() string { return cmp.Or(r.Ref, Branch) }
 
 func (r Run) updated() time.Time {
 	if r.Result == "" {

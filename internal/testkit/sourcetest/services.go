@@ -23,7 +23,10 @@ func Actions(t testing.TB) *Server {
 	workflowRun := func(r Run) object {
 		o := object{
 			"id": r.N, "run_number": r.N, "run_attempt": 1, "name": "CI", "path": ".github/workflows/ci.yml", "event": "push",
-			"head_branch": Branch, "head_sha": Commit, "status": status(r), "created_at": r.Started, "updated_at": r.updated(),
+			"head_branch": r.ref(), "head_sha": Commit, "status": status(r), "created_at": r.Started, "updated_at": r.updated(),
+		}
+		if r.Scheduled {
+			o["event"] = "schedule"
 		}
 		if r.Change != 0 {
 			o["event"], o["head_branch"] = "pull_request", "topic"
@@ -40,7 +43,8 @@ func Actions(t testing.TB) *Server {
 	s.handle(api+"/runs/{id}", func(w http.ResponseWriter, _ *http.Request, r Run) { reply(w, workflowRun(r)) })
 	s.handle(api+"/runs/{id}/jobs", func(w http.ResponseWriter, _ *http.Request, r Run) {
 		reply(w, object{"total_count": 1, "jobs": []object{{
-			"id": r.N, "run_attempt": 1, "name": "e2e", "status": status(r), "conclusion": r.word("success", "failure", "cancelled", nil),
+			"id": r.N, "run_attempt": 1, "name": "e2e", "status": status(r),
+			"conclusion": r.aborted().word("success", "failure", "cancelled", nil),
 			"started_at": r.Started, "completed_at": r.finished(), "html_url": s.Page(r),
 		}}})
 	})
@@ -58,6 +62,16 @@ func Actions(t testing.TB) *Server {
 		}
 		_ = archive.Close()
 	})
+	s.handle("/repos/acme/widgets/check-runs/{id}/annotations", func(w http.ResponseWriter, _ *http.Request, r Run) {
+		why := "Canceling since a higher priority waiting request for ci-main exists"
+		if r.TimedOut {
+			why = "The job has exceeded the maximum execution time of 1m0s"
+		}
+		reply(w, []object{{"message": why}, {"message": "The operation was canceled."}})
+	})
+	s.serveFixed("/repos/acme/widgets", object{"default_branch": Branch})
+	s.serveFixed("/repos/acme/widgets/branches", []object{{"name": Protected, "protected": true}})
+	s.serveFixed("/repos/acme/widgets/tags", []object{{"name": Tag}})
 	s.handle(api+"/jobs/{id}/logs", serveLog(http.StatusGone))
 	return s
 }
@@ -71,18 +85,29 @@ func GitLab(t testing.TB) *Server {
 	s.Page = func(r Run) string { return fmt.Sprintf("%s/acme/widgets/-/jobs/%d", s.Config.URL, r.N) }
 	status := func(r Run) any { return r.word("success", "failed", "canceled", "running") }
 	pipeline := func(r Run) object {
-		o := object{"id": r.N, "status": status(r), "ref": Branch, "sha": Commit, "updated_at": r.updated()}
+		o := object{"id": r.N, "status": status(r), "ref": r.ref(), "sha": Commit, "updated_at": r.updated(), "source": "push"}
+		if r.Scheduled {
+			o["source"] = "schedule"
+		}
 		if r.Change != 0 {
 			o["ref"] = fmt.Sprintf("refs/merge-requests/%d/head", r.Change)
 		}
 		return o
 	}
 	job := func(r Run) object {
-		return object{
+		o := object{
 			"id": r.N, "name": "e2e", "status": status(r), "started_at": r.Started, "finished_at": r.finished(),
-			"web_url": s.Page(r), "pipeline": pipeline(r),
+			"web_url": s.Page(r), "pipeline": pipeline(r), "tag": r.Ref == Tag,
 		}
+		if r.TimedOut {
+			o["failure_reason"] = "job_execution_timeout"
+		}
+		return o
 	}
+	s.serveFixed(api, object{"default_branch": Branch})
+	s.mux.HandleFunc("GET "+api+"/repository/branches/{name}", func(w http.ResponseWriter, r *http.Request) {
+		reply(w, object{"protected": r.PathValue("name") == Protected})
+	})
 	s.mux.HandleFunc("GET "+api+"/pipelines", func(w http.ResponseWriter, r *http.Request) {
 		after, children := parseTime(r.FormValue("updated_after")), r.FormValue("source") == "parent_pipeline"
 		runs := s.newestFirst(func(run Run) bool { return run.updated().After(after) && (run.N%3 == 0) == children })
@@ -114,14 +139,25 @@ func Jenkins(t testing.TB) *Server {
 		if r.Change != 0 {
 			return fmt.Sprintf("PR-%d", r.Change)
 		}
-		return Branch
+		return r.ref()
 	}
 	s.Page = func(r Run) string { return fmt.Sprintf("%s%s/job/%s/%d/", s.Config.URL, project, branch(r), r.N) }
 	build := func(r Run) object {
+		actions := []any{nil, object{}, object{"lastBuiltRevision": object{"SHA1": Commit}}}
+		addCause := func(action, cause string) {
+			actions = append(actions, object{"_class": action, "causes": []object{{"_class": cause}}})
+		}
+		if r.Scheduled {
+			addCause("hudson.model.CauseAction", "hudson.triggers.TimerTrigger$TimerTriggerCause")
+		}
+		if r.TimedOut {
+			addCause("jenkins.model.InterruptedBuildAction", "org.jenkinsci.plugins.workflow.steps.TimeoutStepExecution$ExceededTimeout")
+		} else if r.Result == model.Aborted {
+			addCause("jenkins.model.InterruptedBuildAction", "jenkins.model.CauseOfInterruption$UserInterruption")
+		}
 		return object{
-			"number": r.N, "url": s.Page(r), "result": r.word("SUCCESS", "UNSTABLE", "ABORTED", "SUCCESS"), "building": r.Result == "",
-			"timestamp": r.Started.UnixMilli(), "duration": r.updated().Sub(r.Started).Milliseconds(),
-			"actions": []any{nil, object{}, object{"lastBuiltRevision": object{"SHA1": Commit}}},
+			"number": r.N, "url": s.Page(r), "result": r.aborted().word("SUCCESS", "UNSTABLE", "ABORTED", "SUCCESS"), "building": r.Result == "",
+			"timestamp": r.Started.UnixMilli(), "duration": r.updated().Sub(r.Started).Milliseconds(), "actions": actions,
 		}
 	}
 	s.mux.HandleFunc("GET /job/team/api/json", func(w http.ResponseWriter, _ *http.Request) {
@@ -132,7 +168,13 @@ func Jenkins(t testing.TB) *Server {
 		branches := s.newestFirst(func(r Run) bool { again := seen[branch(r)]; seen[branch(r)] = true; return !again })
 		reply(w, object{
 			"_class": "org.jenkinsci.plugins.workflow.multibranch.WorkflowMultiBranchProject",
-			"jobs":   each(branches, func(r Run) object { return object{"name": branch(r)} }),
+			"jobs": each(branches, func(r Run) object {
+				if branch(r) == Branch {
+					return object{"name": Branch, "actions": []object{{}, {"_class": "jenkins.scm.api.metadata.PrimaryInstanceMetadataAction"}}}
+				}
+				return object{"name": branch(r), "actions": []object{{}}}
+			}),
+			"views": []object{{"name": "tags", "jobs": []object{{"name": Tag}}}},
 		})
 	})
 	tree := regexp.MustCompile(`^(builds|allBuilds)\[.*\]\{(\d+),(\d+)\}`)
