@@ -1,6 +1,10 @@
 package fingerprint
 
-import "time"
+import (
+	"time"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/cioperator"
+)
 
 // A Kind says what kind of thing went wrong.
 type Kind string
@@ -83,6 +87,10 @@ type Log struct {
 	Runs []SavedRun
 	// Warnings say what was cut, skipped or malformed.
 	Warnings []string
+	// Name is the file's path, which a caller may set for [Combine] to tell by it which step the file is from.
+	Name string
+
+	firstStep *cioperator.Failed
 }
 
 // A Stamp is a time that a log printed.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dejabug/dejabug/fingerprint/internal/cioperator"
 	"github.com/dejabug/dejabug/fingerprint/internal/decode"
 	"github.com/dejabug/dejabug/fingerprint/internal/format"
 	"github.com/dejabug/dejabug/fingerprint/internal/junit"
@@ -76,13 +77,16 @@ func (f *Fingerprinter) readJUnit(r io.Reader) (Log, error) {
 	report, err := junit.Parse(r, f.Redact)
 	log := Log{Report: true, Passed: report.Passed, Warnings: report.Warnings}
 	log.setTimes(report.Time, report.Time)
+	log.firstStep, report.Cases = cioperator.First(report.Cases)
 	found := make([]scan.Finding, len(report.Cases))
 	for i, c := range report.Cases {
 		found[i] = scan.Finding{
 			Line: c.Line, End: c.EndLine, Kind: scan.Test, Subject: c.Subject(), Text: c.Text, Focus: c.Text, Path: c.File, Flaky: c.Flaky,
 		}
 	}
-	log.Failures = f.finishAll(found)
+	if log.Failures = f.finishAll(found); log.firstStep != nil {
+		log.Failures = append(log.Failures, f.readStep(log.firstStep)...)
+	}
 	slices.SortStableFunc(log.Failures, func(a, b Failure) int { return cmp.Compare(rank(a), rank(b)) })
 	return log, err
 }

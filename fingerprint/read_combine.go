@@ -19,8 +19,10 @@ type Placed struct {
 
 // Combine ranks the failures in all the files of one run, the likeliest cause
 // first. A failure that several files show is given once, and a test that is in
-// both a log and a report is given as the report has it.
+// both a log and a report is given as the report has it. Where a report of
+// ci-operator says which step failed first, the other steps' failures are left out.
 func Combine(logs []Log) []Placed {
+	logs = firstStepOnly(logs)
 	reported := testIndex{byWord: map[string][][]string{}, signatures: map[string]bool{}}
 	for _, log := range logs {
 		for _, failure := range log.Failures {
@@ -159,6 +161,7 @@ func (a *archive) add(member string, log Log) {
 			log.Warnings[i] = member + ": " + warning
 		}
 	}
+	log.Name = member
 	a.logs = append(a.logs, log)
 }
 

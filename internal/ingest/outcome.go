@@ -110,7 +110,7 @@ func (r *reader) rank(result model.Result, files []source.File, logs []fingerpri
 	withNoise := result == model.Passed || !slices.ContainsFunc(logs, hasFailure)
 	logs = slices.Clone(logs)
 	for i := range logs {
-		logs[i].Runs = nil
+		logs[i].Runs, logs[i].Name = nil, files[i].Name
 		if withNoise {
 			logs[i].Failures, logs[i].Noise, logs[i].Passed = slices.Concat(logs[i].Failures, logs[i].Noise), nil, false
 		}
