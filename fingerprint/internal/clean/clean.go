@@ -8,9 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// Line returns what a tool printed on one raw line. The result is valid UTF-8
-// with no control character but tab. If the line holds nothing but a CI
-// system's own marks, kept is false.
+// Line returns one raw line without its escapes and time stamps. The result is valid UTF-8 with
+// no control character but tab. If it held only a mark that a CI system hides, kept is false.
 func Line(raw []byte) (line string, kept bool) {
 	line = Screen(raw)
 	hidden := len(raw) - len(line)
@@ -21,7 +20,7 @@ func Line(raw []byte) (line string, kept bool) {
 			return "", false
 		}
 	}
-	return unmark(line)
+	return line, true
 }
 
 func contains(raw []byte, s string) bool { return bytes.Contains(raw, []byte(s)) }

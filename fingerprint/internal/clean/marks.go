@@ -3,13 +3,14 @@ package clean
 import (
 	"slices"
 	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
 )
 
-// Unstamp drops the time stamps and stream names that CI systems and container
-// tools put before each line.
+// Unstamp drops the time stamps that CI systems and container tools put before each line.
 func Unstamp(line string) string {
-	for range 4 { // a runner's stamp, a container's name, and the stamps of both
-		n := prefixLen(line)
+	for range 4 { // a runner's stamp, and those of what it runs
+		n := stampedLen(line)
 		if n == 0 {
 			break
 		}
@@ -18,7 +19,7 @@ func Unstamp(line string) string {
 	return line
 }
 
-func prefixLen(s string) int {
+func stampedLen(s string) int {
 	if s == "" {
 		return 0
 	}
@@ -28,19 +29,15 @@ func prefixLen(s string) int {
 			return afterStamp(s, n)
 		}
 	case c == '[':
-		if n := 1 + stampLen(s[1:]); n > 1 && strings.HasPrefix(s[n:], "]") {
+		// Taskcluster names the source before the stamp: "[task 2026-03-02T10:00:00.000Z]".
+		name := len(s) - len(strings.TrimLeft(s[1:], "abcdefghijklmnopqrstuvwxyz"))
+		if name > 1 && shaped(s[name:], " 0000-00-00") {
+			name++
+		}
+		if n := name + stampLen(s[name:]); n > name && strings.HasPrefix(s[n:], "]") {
 			return afterStamp(s, n+1)
 		}
 		return 0
-	case c == '#': // BuildKit: "#12 3.456 "
-		step := 1 + digits(s[1:])
-		if n := step + 1 + digits(s[min(step+1, len(s)):]); step > 1 && n > step+1 && s[step] == ' ' && shaped(s[n:], ".0") {
-			return afterStamp(s, n+1+digits(s[n+1:]))
-		}
-		return 0
-	}
-	if n := serviceLen(s); n > 0 {
-		return n
 	}
 	// gh run view --log: "job<tab>step<tab>stamp".
 	if tab := strings.IndexByte(s, '\t'); tab > 0 {
@@ -54,7 +51,7 @@ func prefixLen(s string) int {
 // stampLen returns the length of the RFC 3339 time or time of day that s starts with.
 func stampLen(s string) int {
 	n := 0
-	if shaped(s, "0000-00-00T") || shaped(s, "0000-00-00 00:00:00]") {
+	if shaped(s, "0000-00-00T") || shaped(s, "0000-00-00 00:00:00]") || shaped(s, "0000-00-00 00:00:00.000Z]") {
 		n = len("2006-01-02T")
 	}
 	if !shaped(s[n:], "00:00:00") {
@@ -84,6 +81,9 @@ func afterStamp(s string, n int) int {
 		return min(n+len(" 01O "), len(s))
 	case strings.HasPrefix(rest, " stdout F "), strings.HasPrefix(rest, " stderr F "): // a container runtime's file
 		return n + len(" stdout F ")
+	case form.Match(rest, "     INFO -%s", "  WARNING -%s", "    ERROR -%s", " CRITICAL -%s"): // mozharness, before all that it runs
+		text := strings.TrimPrefix(strings.TrimPrefix(rest[len("     INFO -"):], " "), " ")
+		return len(s) - len(text)
 	case strings.HasPrefix(rest, ": "):
 		return n + 2
 	case rest[0] == ' ':
@@ -107,19 +107,6 @@ func Continuation(raw []byte) ([]byte, bool) {
 	return raw[stamp+5:], true
 }
 
-// serviceLen returns the length of Docker Compose's "web-1  | " at the start of s.
-func serviceLen(s string) int {
-	name := strings.IndexByte(s, ' ')
-	if name < 3 || !isDigit(s[name-1]) || s[name-2] != '-' && s[name-2] != '_' {
-		return 0
-	}
-	rest := strings.TrimLeft(s[name:], " ")
-	if rest != "|" && !strings.HasPrefix(rest, "| ") {
-		return 0
-	}
-	return min(len(s)-len(rest)+2, len(s))
-}
-
 // ownLines start the lines that a runner writes for its own use.
 var ownLines = []string{
 	"travis_fold:", "travis_time:", "section_start:", "section_end:", "[Pipeline] ", "##teamcity[", "##vso[",
@@ -127,8 +114,8 @@ var ownLines = []string{
 	"^^^ +++", "~~~ ",
 }
 
-// unmark drops a runner's annotation from a line, or the whole line if it is the runner's own.
-func unmark(line string) (string, bool) {
+// Unmark drops a runner's annotation from a line, or the whole line if it is the runner's own.
+func Unmark(line string) (string, bool) {
 	if line == "" || strings.IndexByte("ts[#:^~", line[0]) < 0 {
 		return line, true
 	}

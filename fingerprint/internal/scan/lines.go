@@ -31,11 +31,16 @@ type Lines struct {
 	cache     [1 << 10]cleanLine // by line number
 	start     int                // the first line of this step's output
 	annotated int                // the line of the last error annotation
+
+	prefixes map[string]prefixVerdict // by key
+	stamped  [1 << 8]cleanLine        // by line number, with their prefixes
+	view     streamView
 }
 
 type cleanLine struct {
 	n         int
 	text      string
+	stream    string // as its prefixes name it
 	hidden    bool   // the line is the runner's own, or part of the line before
 	goPackage string // set for a line of go test -json
 }
@@ -57,7 +62,7 @@ func (l *Lines) Redact(text string) string { return l.redact(text) }
 
 // RawContains reports whether line n holds part, without the cost of cleaning it.
 func (l *Lines) RawContains(n int, part string) bool {
-	return bytes.Contains(l.win.Raw(n), []byte(part))
+	return bytes.Contains(l.win.Raw(l.number(n)), []byte(part))
 }
 
 // GoPackage returns the package that go test -json printed line n for, or "".
@@ -70,7 +75,9 @@ func (l *Lines) InGoPackage(n int, pkg string) (string, bool) {
 }
 
 // Has reports whether line n exists and is in the window.
-func (l *Lines) Has(n int) bool { return n >= l.win.First() && n <= l.win.Last() }
+func (l *Lines) Has(n int) bool { return l.inWindow(l.number(n)) }
+
+func (l *Lines) inWindow(n int) bool { return n >= l.win.First() && n <= l.win.Last() }
 
 // Line returns what a tool printed on line n, or "" if that is not in the window.
 func (l *Lines) Line(n int) string { return l.cleaned(n).text }
@@ -78,13 +85,44 @@ func (l *Lines) Line(n int) string { return l.cleaned(n).text }
 // Bare returns line n without its indent and its logger's tag.
 func (l *Lines) Bare(n int) string { return form.Trim(form.Untag(l.Line(n))) }
 
-func (l *Lines) cleaned(n int) *cleanLine {
+func (l *Lines) cleaned(n int) *cleanLine { return l.inLog(l.number(n)) }
+
+// inLog returns the line that has number n in the log, whichever stream is followed.
+func (l *Lines) inLog(n int) *cleanLine {
 	c := &l.cache[uint(n)%uint(len(l.cache))]
 	if c.n == n {
 		return c
 	}
-	if !l.Has(n) {
+	if !l.inWindow(n) {
 		return &cleanLine{}
+	}
+	line := *l.withPrefixes(n)
+	if !line.hidden {
+		var kept bool
+		line.text, line.stream = l.unprefix(n, line.text)
+		line.text, kept = clean.Unmark(line.text)
+		line.hidden = !kept
+	}
+	if *c = line; strings.HasPrefix(c.text, `{"`) {
+		unwrapGoJSON(c)
+	}
+	if len(c.text) > maxLine && !monitor.Is([]byte(c.text[:maxLine])) {
+		c.text = shorten(l.redact(c.text))
+	}
+	return c
+}
+
+// marked returns line n with the runner's mark that it starts with.
+func (l *Lines) marked(n int) string {
+	text, _ := l.unprefix(n, l.withPrefixes(n).text)
+	return text
+}
+
+// withPrefixes returns line n, which is in the window, without its escapes and time stamps.
+func (l *Lines) withPrefixes(n int) *cleanLine {
+	c := &l.stamped[uint(n)%uint(len(l.stamped))]
+	if c.n == n {
+		return c
 	}
 	*c = cleanLine{n: n, hidden: true}
 	if l.firstPart(n) != n {
@@ -100,12 +138,6 @@ func (l *Lines) cleaned(n int) *cleanLine {
 	}
 	text, kept := clean.Line(raw)
 	c.text, c.hidden = text, !kept
-	if strings.HasPrefix(text, `{"`) {
-		unwrapGoJSON(c)
-	}
-	if len(c.text) > maxLine && !monitor.Is([]byte(c.text[:maxLine])) {
-		c.text = shorten(l.redact(c.text))
-	}
 	return c
 }
 
@@ -169,7 +201,7 @@ func (l *Lines) hideKey(n int) {
 		for j := range raw {
 			raw[j] = ' '
 		}
-		l.cache[uint(i)%uint(len(l.cache))].n = 0
+		l.cache[uint(i)%uint(len(l.cache))].n, l.stamped[uint(i)%uint(len(l.stamped))].n = 0, 0
 	}
 }
 

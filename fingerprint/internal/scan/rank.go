@@ -82,16 +82,19 @@ func (s *scan) readTail(last int) {
 		}
 	}
 	claimed := s.found.claimed
+	clear(s.found.claims)
 	s.found.claimed, s.found.continued = max(from-1, s.found.builtAt), from-1
 	for n := from; n <= last; n++ {
+		s.found.follow(n)
 		line := s.lines.Line(n)
-		if line == "" || n <= s.found.claimed || slices.ContainsFunc(taken, func(r [2]int) bool { return r[0] <= n && n <= r[1] }) {
+		if line == "" || n <= s.found.builtAt || n <= s.found.claimed || slices.ContainsFunc(taken, func(r [2]int) bool { return r[0] <= n && n <= r[1] }) {
 			continue
 		}
 		if !slices.ContainsFunc(s.Readers, func(r Reader) bool { return r.ReadTail != nil && r.ReadTail(&s.view, n, line) }) {
 			s.found.readWording(n, line)
 		}
 	}
+	s.lines.follow(0)
 	s.found.claimed = max(s.found.claimed, claimed)
 	slices.SortStableFunc(s.found.recognized, byLine)
 	slices.SortStableFunc(s.found.guesses, byLine)
@@ -163,7 +166,7 @@ func (s *scan) rankGuesses(last, end int, useTail bool) []Finding {
 			continue
 		}
 		f := g.Finding
-		if f.Uncaught && last-f.Last <= 1 {
+		if f.Uncaught && s.lines.linesAfter(f.Last, last) <= 1 {
 			f.Kind = Crash
 		}
 		if len(ranked) == 0 || !own {

@@ -23,8 +23,9 @@ type Recorder struct {
 	lines *Lines
 
 	// Of this step.
-	claimed       int            // the last line of the last block that a reader took
-	continued     int            // the last line of the last guessed message
+	claim                          // of the stream that is being read
+	claims        map[string]claim // of the other streams
+	stream        string
 	builtAt       int            // the line at which a build last succeeded
 	recognized    []Finding      // above the tier Guess
 	guesses       []Finding      // of the tier Guess
@@ -40,6 +41,34 @@ type Recorder struct {
 	dropped     int
 }
 
+// A claim says how far one stream's lines have been taken.
+type claim struct {
+	claimed   int // the last line of the last block that a reader took
+	continued int // the last line of the last guessed message
+}
+
+// follow prepares for reading line n: its stream's lines are numbered without gaps.
+func (r *Recorder) follow(n int) {
+	r.lines.follow(n)
+	stream := r.lines.view.name
+	if stream == r.stream {
+		return
+	}
+	if len(r.claims) > maxPrefixKeys {
+		clear(r.claims)
+	}
+	// A block may go on in lines with another prefix, such as a later time, unless its own stream resumes.
+	left := r.claim
+	r.claims[r.stream], r.claim = left, r.claims[stream]
+	if r.lines.inLog(left.claimed).stream != r.stream || stream == "" || r.stream == "" {
+		r.claimed = max(r.claimed, left.claimed)
+	}
+	if r.lines.inLog(left.continued).stream != r.stream || stream == "" || r.stream == "" {
+		r.continued = max(r.continued, left.continued)
+	}
+	r.stream = stream
+}
+
 // Add records a finding above the tier Guess, and claims its lines.
 func (r *Recorder) Add(f Finding) bool {
 	r.AddUnclaimed(f)
@@ -48,8 +77,9 @@ func (r *Recorder) Add(f Finding) bool {
 
 // AddUnclaimed is Add, but leaves the lines to readers that may find more in them.
 func (r *Recorder) AddUnclaimed(f Finding) {
+	from, to := r.lines.number(f.Line), r.lines.number(f.End)
 	// A block that reaches back replaces the guesses there.
-	for last := len(r.guesses) - 1; last >= 0 && r.guesses[last].Line >= f.Line && r.guesses[last].Line <= f.End; last-- {
+	for last := len(r.guesses) - 1; last >= 0 && r.guesses[last].Line >= from && r.guesses[last].Line <= to; last-- {
 		delete(r.shapes, r.guesses[last].Shape)
 		r.guesses = r.guesses[:last]
 	}
@@ -74,12 +104,13 @@ func (r *Recorder) AddUnclaimed(f Finding) {
 		r.hasFailedTest = r.hasFailedTest || f.Tier == Certain && !f.Flaky
 	}
 	r.inTier[f.Tier]++
+	f.Line, f.End = from, to
 	r.recognized = append(r.recognized, f)
 }
 
 // Skip claims the lines up to end.
 func (r *Recorder) Skip(end int) bool {
-	r.claimed = max(r.claimed, end)
+	r.claimed = max(r.claimed, r.lines.number(end))
 	return true
 }
 
@@ -123,7 +154,8 @@ func (r *Recorder) DropLast() { r.recognized = r.recognized[:len(r.recognized)-1
 
 // Replace is Add, in place of the findings that start within f's lines.
 func (r *Recorder) Replace(f Finding) {
-	r.recognized = slices.DeleteFunc(r.recognized, func(old Finding) bool { return old.Line >= f.Line && old.Line <= f.End })
+	from, to := r.lines.number(f.Line), r.lines.number(f.End)
+	r.recognized = slices.DeleteFunc(r.recognized, func(old Finding) bool { return old.Line >= from && old.Line <= to })
 	r.Add(f)
 	slices.SortStableFunc(r.recognized, byLine)
 }
@@ -143,11 +175,11 @@ func (r *Recorder) AddGuess(f Finding) bool {
 	if len(r.guesses) == maxHeldGuesses {
 		r.pruneGuesses()
 	}
-	f.Kind, f.Last = cmp.Or(f.Kind, Error), f.End
 	if f.Text == "" {
 		f.Text = r.lines.Text(f.Line, f.End)
 	}
-	f.Focus = cmp.Or(f.Focus, f.Text)
+	f.Line, f.End = r.lines.number(f.Line), r.lines.number(f.End)
+	f.Kind, f.Last, f.Focus = cmp.Or(f.Kind, Error), f.End, cmp.Or(f.Focus, f.Text)
 	// Where a message ends is a guess, so a reader that knows better may still have its lines.
 	if r.continued = max(r.continued, f.End); f.Weight > Exception || f.Kind == Build {
 		r.claimed = max(r.claimed, f.End)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dejabug/dejabug/fingerprint/internal/clean"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 )
 
@@ -91,7 +90,7 @@ func (s *scan) readRunner(n int) bool {
 	case bytes.Contains(raw, []byte("[Pipeline] ")):
 		s.runner = jenkins
 		return true
-	case bytes.Contains(raw, []byte("##[")) && s.readActionsMark(n, clean.Unstamp(clean.Screen(raw))):
+	case bytes.Contains(raw, []byte("##[")) && s.readActionsMark(n, s.lines.marked(n)):
 		return true
 	}
 	n = s.lines.firstPart(n)

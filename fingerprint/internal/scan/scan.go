@@ -85,8 +85,10 @@ type scan struct {
 func (scanner *Scanner) Log(r io.Reader, redact func(string) string) (Result, error) {
 	win := lines.Open()
 	defer win.Close()
-	s := &scan{Scanner: scanner, lines: Lines{win: win, redact: redact, start: 1}, search: &monitor.Search{Redact: redact}}
+	s := &scan{Scanner: scanner, lines: Lines{win: win, redact: redact, start: 1, prefixes: map[string]prefixVerdict{}}}
+	s.search = &monitor.Search{Redact: redact}
 	s.found = Recorder{lines: &s.lines, shapes: map[uint64]int{}, failedTests: map[string]bool{}, noiseShapes: map[uint64]bool{}}
+	s.found.claims = map[string]claim{}
 	s.view = View{Lines: &s.lines, Recorder: &s.found, Flags: map[string]bool{}}
 	if err := win.Scan(r, s.cues, s.readWindow, s.visit); err != nil {
 		return Result{}, err
@@ -125,6 +127,8 @@ func (s *scan) visit(n int, cues lines.Set) {
 
 // offer shows line n to the readers in the set, until one takes it.
 func (s *scan) offer(n int, to lines.Set) {
+	s.found.follow(n)
+	defer s.lines.follow(0)
 	if n <= s.found.claimed || s.lines.Line(n) == "" {
 		return
 	}
