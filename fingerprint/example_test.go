@@ -17,7 +17,7 @@ func ExampleFingerprinter_Sign() {
 	fmt.Println(monday.Text)
 	fmt.Println(monday.ID == friday.ID)
 	// Output:
-	// dial tcp <host>: connection refused after <duration>
+	// dial tcp <host>:5432: connection refused after <duration>
 	// true
 }
 

@@ -30,7 +30,9 @@ func entries(sigs []Signature) []entry {
 	for _, sig := range sigs {
 		if !seen[sig.ID] {
 			seen[sig.ID] = true
-			all = append(all, entry{sig, group.Parse(sig.Text), subjectKey(sig.Subject) + "\x00" + sig.Rule})
+			text := group.Parse(sig.Text)
+			text.Exact = sig.Kind == KindBuild
+			all = append(all, entry{sig, text, subjectKey(sig.Subject) + "\x00" + sig.Rule})
 		}
 	}
 	slices.SortFunc(all, func(a, b entry) int {
@@ -51,9 +53,9 @@ func (e entry) key() string {
 	return e.scope + "\x00" + strings.ReplaceAll(e.Text, mask.Number, mask.ID)
 }
 
-// isComparable reports whether e may be compared with others.
+// isComparable reports whether e may be compared with others. A vague cause is, with those of its own subject.
 func (e entry) isComparable() bool {
-	return !e.Vague && !e.Ignored && !strings.HasPrefix(e.Rule, ruleBug)
+	return (!e.Vague || e.Subject != "") && !e.Ignored && !strings.HasPrefix(e.Rule, ruleBug)
 }
 
 // An anchorSet finds the anchor that a signature belongs to.

@@ -57,6 +57,17 @@ var sameBug = map[string][]string{
 	"cut sooner":    {"the ledger rejected the clo...ing balance of the day", "the ledger rejected the late and wr...ing balance of the day"},
 	"wrapped":       {"setup: the ledger rejected the closing balance", "the ledger rejected the closing balance"},
 	"list in turns": {"checks failed: [disk is slow, queue is long, cache is cold]", "checks failed: [queue is long, cache is cold, disk is slow]"},
+	"memory":        {"error: out of memory\nAllocation failed", "LLVM ERROR: out of memory\nStack dump:\n0. clang -c cart.cc"},
+	"disk":          {"write /src/cart.o: no space left on device", "mkdir cache: No space left on device (os error 28)"},
+	"advice":        {"the ledger is sealed. Please ask its owner to open it.", "the ledger is sealed. See the manual, chapter Sealing."},
+	"proxies":       {"cannot cast shop.Owner$HibernateProxy$qWzKpLmT to Firm", "cannot cast shop.Owner$HibernateProxy$uJxoPAdc to Firm"},
+	"long, phrases": {longStart + "reading the index of all open books: status 502", longStart + "reading the seal on some open books: status 502"},
+	"long, network": {longStart + "connection refused", longStart + "i/o timeout", longStart + "unexpected EOF"},
+	"long, names":   {longStart + "blue-east is degraded", longStart + "green-west is degraded"},
+	"specific, frames": {
+		"java.io.IOException: ledger page checksum disagrees with the journal's closing seal\n\tat shop.Ledger.open(Ledger.java:4)",
+		"java.io.IOException: ledger page checksum disagrees with the journal's closing seal\n\tat shop.Report.print(Report.java:1)",
+	},
 	"callers": {
 		"java.io.IOException: ledger is sealed\n\tat shop.Ledger.open(Ledger.java:4)\n\tat shop.Cart.pay(Cart.java:1)",
 		"java.io.IOException: ledger is sealed\n\tat shop.Ledger.open(Ledger.java:9)\n\tat shop.Report.print(Report.java:1)",
@@ -81,6 +92,10 @@ var otherBugs = map[string][]string{
 	"component":       {"timed out waiting for the condition on deployments/cart", "timed out waiting for the condition on pods/ledger-6d9f7c5b8d-zxqvw", "timed out waiting for the condition on pods/cart-6d9f7c5b8d-bcdfg"},
 	"file":            {"open /etc/shop/prices.yaml: permission denied", "open /etc/shop/users.yaml: permission denied"},
 	"module":          {"ModuleNotFoundError: No module named 'yaml'", "ModuleNotFoundError: No module named 'toml'"},
+	"service":         {"dial tcp 127.0.0.1:5432: connection refused", "dial tcp 127.0.0.1:6379: connection refused"},
+	"short names":     {"rollout of blue-east is degraded", "rollout of green-west is degraded"},
+	"children":        {"Error: Command failed: sh x\nsign: the keychain is locked\n    at run (/s/sh.js:1:1)", "Error: Command failed: sh x\ntar: the archive is torn\n    at run (/s/sh.js:1:1)"},
+	"timeout, advice": {"Test timed out in 5000ms. If this is a long-running test, raise its limit.", "Test timed out in 5000ms. If this is a long-running test, raise its limit."},
 	"shared helper":   {panicVia("billing.Load"), panicVia("auth.Refresh")},
 	"vague in tests":  {"exit status 1", "exit status 1", "expected true, got false", "expected true, got false"},
 }
@@ -100,6 +115,17 @@ func TestGroupKeepsLookAlikesApart(t *testing.T) {
 		if sigs := signBlocks(f, blocks...); countBugs(sigs) != len(blocks) {
 			t.Errorf("%s: merged: %+v", name, sigs)
 		}
+	}
+}
+
+func TestNamesInBuildErrorsTellAtAnyLength(t *testing.T) {
+	f := withRules(t, fingerprint.Rules{})
+	var sigs []fingerprint.Signature
+	for _, name := range []string{"left-tax", "right-tax", "org.shop:ledger"} {
+		sigs = append(sigs, f.Sign(fingerprint.Failure{Kind: fingerprint.KindBuild, Cause: longStart + longStart + "artifact " + name + " is unknown"}))
+	}
+	if got := countBugs(sigs); got != len(sigs) {
+		t.Errorf("got %d bugs", got)
 	}
 }
 

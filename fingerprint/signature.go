@@ -38,7 +38,7 @@ func (f *Fingerprinter) Sign(failure Failure) Signature {
 	sig.Ignored = slices.ContainsFunc(f.ignore, func(re *regexp.Regexp) bool { return re.MatchString(subject) || re.MatchString(text) })
 	// Many components lose a lease or a connection, each for its own reason.
 	if sig.Vague || sig.Kind == KindEvent {
-		sig.Subject = f.maskSubject(subject)
+		sig.Subject = f.maskSubject(subject, sig.Kind)
 	}
 	parts := []string{string(sig.Kind), subjectKey(sig.Subject), sig.Text, sig.Rule}
 	if sig.Ignored {
@@ -59,13 +59,17 @@ func (f *Fingerprinter) identity(failure Failure) (subject, text string) {
 	return clean(failure.Subject), clean(cmp.Or(failure.Cause, failure.Message))
 }
 
-// maskCause masks text, evens out its spacing and bounds its length.
+// maskCause masks text, drops its advice, evens out its spacing and bounds its length.
 func (f *Fingerprinter) maskCause(text string) string {
+	message, _, _ := strings.Cut(text, "\n")
+	if words, ok := cause.Exhausted(message); ok {
+		return strings.ToLower(words)
+	}
 	var lines []string
 	var frames string
 	for line := range strings.Lines(mask.Apply(text, f.volatile(text))) {
 		name, isFrame := strings.CutPrefix(line, cause.FramePrefix)
-		switch line = clip.Spaces(name); {
+		switch line = cause.WithoutAdvice(clip.Spaces(name)); {
 		case isFrame && len(lines) > 0:
 			if len(frames)+len(line) < maxSignatureText/4 {
 				frames += "\n" + cause.FramePrefix + line
@@ -77,13 +81,15 @@ func (f *Fingerprinter) maskCause(text string) string {
 	return clip.Ends(strings.Join(lines, "\n"), maxSignatureText-len(frames)) + frames
 }
 
-// maskSubject leaves small numbers in, since they tell a test's cases apart.
-func (f *Fingerprinter) maskSubject(subject string) string {
-	return clip.Ends(clip.Spaces(mask.Apply(subject, f.volatileInSubject(subject))), maxSubjectText)
-}
-
-func (f *Fingerprinter) volatileInSubject(subject string) []mask.Span {
-	return slices.DeleteFunc(f.volatile(subject), func(s mask.Span) bool { return s.As == mask.Number && s.End-s.Start <= 3 })
+// maskSubject leaves in what tells a test from its neighbours, and a step's or component's small numbers.
+func (f *Fingerprinter) maskSubject(subject string, kind Kind) string {
+	spans := slices.DeleteFunc(f.volatile(subject), func(s mask.Span) bool {
+		if kind == KindTest || kind == KindCrash {
+			return !mask.VariesInName(subject, s)
+		}
+		return s.As == mask.Number && s.End-s.Start <= 3
+	})
+	return clip.Ends(clip.Spaces(mask.Apply(subject, spans)), maxSubjectText)
 }
 
 var methodOfClass = regexp.MustCompile(`^([^\s(]+) ?\(([\w$]+(?:\.[\w$]+)+)\)$`)
@@ -124,8 +130,8 @@ func (f *Fingerprinter) bugName(subject, text string) (string, bool) {
 	return "", false
 }
 
-// Title names the failure's subject and cause in one line of at most 110
-// characters, without what varies from run to run. With no Subject it names the
+// Title quotes the failure's subject and cause in one line of at most 120
+// characters, without ids, times and folders. With no Subject it names the
 // cause alone, and where a [BugRule] matches it is that rule's name.
 func (f *Fingerprinter) Title(failure Failure) string {
 	subject, text := f.identity(failure)
@@ -134,9 +140,12 @@ func (f *Fingerprinter) Title(failure Failure) string {
 	}
 	// An operator's Message has a reason in one printing and none in the next.
 	message, _, _ := strings.Cut(text, "\n")
-	if failure.Kind != KindEvent && failure.Message != "" {
+	if failure.Kind == KindEvent {
+		subject = title.Component(subject)
+	} else if failure.Message != "" {
 		_, message = f.identity(Failure{Message: failure.Message})
 	}
-	subject, message = mask.Apply(subject, f.volatileInSubject(subject)), mask.Apply(message, f.volatile(message))
-	return cmp.Or(title.Of(subject, message, text), "Unexplained failure")
+	_, frames, _ := strings.Cut(text, "\n"+cause.FramePrefix)
+	frame, _, _ := strings.Cut(frames, "\n")
+	return cmp.Or(title.Of(title.Failure{Subject: subject, Message: message, Frame: frame, Volatile: f.volatile}), "Unexplained failure")
 }

@@ -9,8 +9,6 @@ package cause
 
 import (
 	"cmp"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
@@ -53,9 +51,10 @@ var parsers []Parser
 func Register(all ...Parser) { parsers = append(parsers, all...) }
 
 // Of returns the cause in one failure's cleaned and redacted text.
-func Of(text string) Cause {
-	return of(split(text)).Cause()
-}
+func Of(text string) Cause { return Parse(text).Cause() }
+
+// Parse returns the parts of the cause in text, for a parser whose format holds other tools' output.
+func Parse(text string) Parts { return of(split(text)) }
 
 func of(lines []Line) Parts {
 	for _, read := range parsers {
@@ -67,42 +66,21 @@ func of(lines []Line) Parts {
 	return found
 }
 
-var (
-	// exhausted matches resource exhaustion, which can occur anywhere, so that the frame means nothing.
-	exhausted  = regexp.MustCompile(`(?i)out ?of ?memory|MemoryError|no space left|too many open files|cannot allocate memory`)
-	crashStart = regexp.MustCompile(`^(?:panic: |fatal error: |Traceback \(most recent call last\)|Exception in thread "` +
-		`|Unhandled [Ee]xception|thread '.*' .*panicked at |WARNING: DATA RACE|DATA RACE$|=+\d+=+ ?ERROR: \w+Sanitizer)`)
-)
-
 // Cause formats the parts, which must be redacted already.
 func (f Parts) Cause() Cause {
-	var lines []string
-	seen := map[string]bool{}
-	for _, l := range f.Lines {
-		if len(lines) > maxDetail {
-			break
-		}
-		l = clip.Ends(clip.Spaces(l), maxMessage)
-		// A retry loop prints one line as often as time allows.
-		shape := l
-		if len(f.Lines) > 1 {
-			shape = mask.String(l)
-		}
-		if l != "" && !seen[shape] {
-			lines, seen[shape] = append(lines, l), true
-		}
-	}
+	lines, wrapped := unwrap(distinct(f.Lines))
 	if len(lines) == 0 {
 		return Cause{}
 	}
+	lines = joinHeading(lines[:min(len(lines), 1+maxDetail)])
+	lines[0] = clip.Ends(lines[0], maxMessage)
 	c := Cause{Message: lines[0], Text: clip.Head(strings.Join(lines, "\n"), maxText), Path: f.Path}
-	// "Lists differ:" and "expected: 1" are half a message.
-	for i := 1; i < min(len(lines), 3) && len(c.Message) < 100 &&
-		(introduces(c.Message) || !hasSpecificWords(mask.String(c.Message), 1)); i++ {
-		c.Message = clip.Head(c.Message+" "+lines[i], maxMessage)
-	}
 	frames, path := identifyingFrames(f.Frames, f.Crash, len(f.Frames) > 0 && Vague(mask.String(c.Text)))
-	if f.Anywhere || exhausted.MatchString(lines[0]) {
+	if _, exhausted := Exhausted(c.Message); exhausted {
+		c.Text, frames = c.Message, nil
+	}
+	// A wrapper's frames are those of the helper that starts every child.
+	if f.Anywhere || wrapped {
 		frames = nil
 	}
 	for _, name := range frames {
@@ -110,6 +88,26 @@ func (f Parts) Cause() Cause {
 	}
 	c.Path = clip.Tail(cmp.Or(c.Path, path), 300)
 	return c
+}
+
+// distinct returns the first lines with their spacing evened out. A retry loop prints one line as often as time allows, so repeats are left out.
+func distinct(all []string) []string {
+	var lines []string
+	seen := map[string]bool{}
+	for _, l := range all {
+		if len(lines) > 3*maxDetail {
+			break
+		}
+		l = clip.Ends(strings.TrimPrefix(clip.Spaces(l), "# "), maxMessage)
+		shape := l
+		if len(all) > 1 {
+			shape = mask.String(l)
+		}
+		if l != "" && !seen[shape] && (len(lines) == 0 || introduces(lines[len(lines)-1]) || !advice.MatchString(l) && !place.MatchString(l)) {
+			lines, seen[shape] = append(lines, l), true
+		}
+	}
+	return lines
 }
 
 // Empty reports whether text says no more than that something failed.
@@ -123,47 +121,4 @@ func Empty(text string) bool {
 		}
 	}
 	return true
-}
-
-// OfTail returns the cause in the last lines of a process's log, and the index
-// of its line, or -1 if they show none. A panic or a fatal line is the cause
-// wherever it stands; a mere error only if the process ended right after it.
-func OfTail(raw []string) (found Cause, at int, fatal bool) {
-	skipped := max(0, len(raw)-maxLines)
-	lines := parseAll(raw[skipped:])
-	at = -1
-	for i, l := range lines {
-		if crashStart.MatchString(l.Text) {
-			return of(lines[i:]).Cause(), skipped + i, true
-		}
-		if l.level == levelFatal || l.level == levelNone && strings.HasPrefix(strings.ToLower(l.Text), "fatal") {
-			at = i
-		}
-	}
-	if fatal = at >= 0; !fatal {
-		at = lastError(lines)
-	}
-	if at < 0 {
-		return Cause{}, -1, false
-	}
-	return Parts{Lines: []string{lines[at].Text}}.Cause(), skipped + at, fatal
-}
-
-// lastError returns the error that a process did not carry on after, or -1.
-func lastError(lines []Line) int {
-	const near = 5
-	carriedOn := false
-	for i, l := range slices.Backward(lines) {
-		// The tail starts in mid-line, where the level may be lost.
-		unlevelled := l.level == levelNone && l.role == 0 && (i > 0 || len(lines) == 1)
-		switch {
-		case unlevelled && strings.HasPrefix(strings.ToLower(l.Text), "error: "):
-			return i // a command that refuses to start says why, and then prints its usage
-		case !carriedOn && (l.level == levelError || unlevelled && hasErrorWord(l.Text)):
-			return i
-		case len(lines)-i >= near, l.role == 0 && !containsAny(l.Text, "shut", "exit", "stop", "terminat", "closing", "bye", "see you"):
-			carriedOn = true
-		}
-	}
-	return -1
 }

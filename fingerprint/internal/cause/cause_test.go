@@ -18,7 +18,7 @@ var blocks = []struct{ name, block, text, path string }{
 	{"testify", "    cart_test.go:9: \n        \tError Trace:\t/src/cart_test.go:9\n        \tError:      \tReceived unexpected error:\n        \t            \tledger is sealed\n        \tTest:       \tTestCart",
 		"ledger is sealed", "/src/cart_test.go"},
 	{"gomega values", "[FAILED] Timed out after 30.001s.\nreplicas never became ready\nExpected\n    <int>: 1\nto equal\n    <int>: 3\nIn [It] at: /src/a_test.go:4",
-		"replicas never became ready\nExpected 1 to equal 3", ""},
+		"replicas never became ready: Expected 1 to equal 3", ""},
 	{"gomega error", "Unexpected error:\n    <*errors.errorString | 0xc000111>: \n    quota is used up\n    {\n        s: \"quota is used up\",\n    }\noccurred", "quota is used up", ""},
 	{"go panic", `panic: price list is empty [recovered]
 	panic: price list is empty
@@ -50,7 +50,7 @@ Caused by: java.net.BindException: Address already in use
 	at com.example.Server.lambda$listen$0(Server.java:31)
 	... 12 more`, "java.net.BindException: Address already in use\n\tat com.example.Server.listen", "Server.java"},
 	{"generated class", "java.lang.IllegalStateException: no ledger\n\tat com.example.Book$$Proxy$$5ac0ffee17.load(Book.java:3)",
-		"java.lang.IllegalStateException: no ledger\n\tat com.example.BookProxy.load", "Book.java"},
+		"java.lang.IllegalStateException: no ledger\n\tat com.example.Book.load", "Book.java"},
 	{"out of memory", "java.lang.RuntimeException: java.lang.OutOfMemoryError: Metaspace\n\tat com.example.App.start(App.java:10)", "java.lang.OutOfMemoryError: Metaspace", "App.java"},
 	{"python", `Traceback (most recent call last):
   File "/src/shop/book.py", line 8, in load
@@ -76,9 +76,38 @@ cleaning up`, "json.decoder.JSONDecodeError: Extra data: line 1 column 3\n\tat b
 	{"error before a bare exit", "ERROR: src/cart.ts:4:2 tag the argument with its name please\nError: Process exited with code: 2\n    at ChildProcess.emit (events.js:203:13)",
 		"src/cart.ts:4:2 tag the argument with its name please", "src/cart.ts"},
 	{"message on the next line", "src/shop/ledger/Cart.hs:4:1: error: [-Wunused-imports]\n    The import of Data.List is redundant",
-		"src/shop/ledger/Cart.hs:4:1: error: [-Wunused-imports]\nThe import of Data.List is redundant", "src/shop/ledger/Cart.hs"},
+		"src/shop/ledger/Cart.hs:4:1: error: [-Wunused-imports]: The import of Data.List is redundant", "src/shop/ledger/Cart.hs"},
 	{"stack on one line", "System.IO.IOException : could not pay  ---- Shop.LedgerException : ledger is sealed  Stack Trace :     at Shop.Ledger.Open(String name, Int32 n)     at Shop.Cart.Pay()",
 		"Shop.LedgerException : ledger is sealed\n\tat Shop.Ledger.Open", ""},
+	{"heading", "Could not resolve the transaction:\n\n  nothing provides libledger", "Could not resolve the transaction: nothing provides libledger", ""},
+	{"long heading", "Error: the books below could not be closed today:\n  sales is behind", "Error: the books below could not be closed today - sales is behind", ""},
+	{"count", "2 errors in the ledger's pages\npage 4 is torn\npage 9 is blank", "2 errors in the ledger's pages - page 4 is torn\npage 9 is blank", ""},
+	{"sides", "totals are off\nExpected: 12\nReceived: 10", "totals are off: Expected: 12, Received: 10", ""},
+	{"place above the check", "#\n# Fatal error in page.cc, line 7\n# Check failed: page->is_sealed().\n#", "Check failed: page->is_sealed().", ""},
+	{"child process", "Error: Command failed: sign app.dmg\nsigning\nsign: the keychain is locked\n    at run (/src/shell.js:18:13)", "sign: the keychain is locked", "/src/shell.js"},
+	{"suppressed", "java.lang.IllegalStateException: ledger is sealed\n\tat shop.Ledger.open(Ledger.java:4)\n\tSuppressed: java.io.IOException: no close\n\t\tat shop.Journal.close(Journal.java:9)\n\tCaused by: java.io.EOFException: cut short\n\t\t... 2 more",
+		"java.lang.IllegalStateException: ledger is sealed\n\tat shop.Ledger.open", "Ledger.java"},
+	{"cause after a suppressed one", "java.lang.RuntimeException: no start\n\tSuppressed: java.io.IOException: no close\n\t\tat shop.Journal.close(Journal.java:9)\nCaused by: java.io.EOFException: ledger is cut short\n\tat shop.Ledger.read(Ledger.java:4)",
+		"java.io.EOFException: ledger is cut short\n\tat shop.Ledger.read", "Ledger.java"},
+	{"node cause", "TypeError: fetch failed\n    at load (/src/cart.js:4:9) {\n  [cause]: Error: connect ECONNREFUSED 127.0.0.1:81\n      at TCPConnectWrap.afterConnect (node:net:1:2) {\n    errno: -111\n  }\n}",
+		"Error: connect ECONNREFUSED 127.0.0.1:81\n\tat cart.js:load", "/src/cart.js"},
+	{"exception group", `  + Exception Group Traceback (most recent call last):
+  |   File "/src/sync.py", line 6, in main
+  | ExceptionGroup: unhandled errors in a TaskGroup (2 sub-exceptions)
+  +-+---------------- 1 ----------------
+    | ExceptionGroup: feeds (1 sub-exception)
+    +-+---------------- 1 ----------------
+      | Traceback (most recent call last):
+      |   File "/src/feeds.py", line 2, in load
+      |     return row["sku"]
+      | KeyError: 'sku'
+      +------------------------------------
+    +---------------- 2 ----------------
+    | ValueError: no rows
+    +------------------------------------`, "KeyError: 'sku'\n\tat feeds.py:load", "/src/feeds.py"},
+	{"message after a blank line", "Traceback (most recent call last):\n  File \"/src/book.py\", line 8, in load\n    raise SetupError(STALE)\nshop.SetupError: \n\nThe index is stale.",
+		"shop.SetupError: The index is stale.\n\tat book.py:load", "/src/book.py"},
+	{"klog record", `E0304 09:10:11.000123 17 book.go:8] "Sync failed" err="open \"sales\": ledger is sealed" attempt=2`, `Sync failed: open "sales": ledger is sealed`, ""},
 	{"other log lines", "12:00:01 INFO retrying after error\n" + `{"level":"error","ts":1.5,"msg":"sync failed","error":"ledger is sealed"}`, "sync failed: ledger is sealed", ""},
 }
 
@@ -97,6 +126,7 @@ func TestVague(t *testing.T) {
 		"timed out waiting for the condition": true, "java.lang.NullPointerException": true, "panic: test timed out after 10m0s": true,
 		"org.opentest4j.AssertionFailedError: expected: <1> but was: <2>": true, "expected status 200, got 500": true,
 		"java.lang.NullPointerException\n\tat shop.Cart.add": false, "connection refused": false, "ledger is sealed": false,
+		"Segmentation fault (core dumped)": true, "expect(received).toBeTruthy()": true, "error: out of memory": false, "测试失败": true,
 		"无法连接到数据库服务器": false,
 	} {
 		if got := cause.Vague(mask.String(text)); got != want {

@@ -81,7 +81,8 @@ var (
 	testCode = regexp.MustCompile(`(?:^|[/_.-])(?:tests?|spec|__tests__)[/_.-]|(?:Tests?|Spec|IT|TestCase)(?:\.\w+)?$` +
 		`|(?:^|[./])Test[A-Z]\w*(?:\.\w+)?$`)
 	// synthetic matches what a compiler adds to a name, and renumbers at will.
-	synthetic = regexp.MustCompile(`\.func\d+(?:\.\d+)*|\.(?:go|defer)wrap\d+|\$+[0-9a-f]{8,}\b|\$+(?:Lambda)?[\d$/x]+|lambda\$` +
+	synthetic = regexp.MustCompile(`\$+\w*(?:Proxy|Mock|CGLIB|Buddy|Guice)\w*(?:\$+\w+)+|\$Proxy\$_\$\$_\w+|_\$\$_\w+` +
+		`|\.func\d+(?:\.\d+)*|\.(?:go|defer)wrap\d+|\$+[0-9a-f]{8,}\b|\$+(?:Lambda)?[\d$/x]+|lambda\$` +
 		`|\[\.\.\.\]|::h[0-9a-f]{16}$|[db]__\d\w*|\.MoveNext$| \[as \w+\]|\(\*?|\)`)
 )
 

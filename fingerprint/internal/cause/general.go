@@ -17,15 +17,6 @@ var (
 	helpLink    = regexp.MustCompile(` -> \[Help \d+\]$`)
 )
 
-// introduces reports whether a line leaves its message to the next, as
-// "Main.hs:4:1: error: [-Wunused-imports]" does.
-func introduces(s string) bool {
-	if i := strings.LastIndex(s, ": ["); i >= 0 && strings.HasSuffix(s, "]") && strings.HasSuffix(s[:i], "error") {
-		return true
-	}
-	return strings.HasSuffix(s, ":")
-}
-
 // IsMessage reports whether the line is plain, and says more than that something failed.
 func (l Line) IsMessage() bool { return l.role == 0 && !bareFailure.MatchString(l.Text) }
 
@@ -60,10 +51,15 @@ func general(lines []Line) (Parts, bool) {
 			}
 		}
 	}
+	// The author's description stands right above the values compared.
+	if above := lines[max(at-1, 0)]; side.MatchString(lines[at].Text) && lines[at].File == "" && above.IsMessage() && !above.IsInfo() {
+		at = max(at-1, 0)
+	}
 	head := helpLink.ReplaceAllString(lines[at].Text, "")
 	found := Parts{Lines: []string{bazelAction.ReplaceAllString(head, "$1")}, Frames: Frames(lines[at:])}
 	// A message that stands alone needs no more; what follows it varies.
-	complete := hasSpecificWords(mask.String(head), 6) && !introduces(head)
+	complete := SpecificWords(mask.String(head), 6) == 6 && !isHeading(head) && !isWrapper(head) &&
+		(at+1 == len(lines) || !side.MatchString(lines[at+1].Text))
 	for _, l := range lines[at+1:] {
 		if complete || l.File != "" && l.Text != "" && !l.IsError() || l.is(stack) && len(found.Frames) > 0 {
 			break
@@ -82,7 +78,7 @@ func (f *Parts) Locate(lines []Line) {
 	for _, l := range lines {
 		if l.File != "" {
 			f.Path = l.File
-			if text := mask.String(strings.Join(f.Lines, "\n")); len(f.Frames) == 0 && Vague(text) && hasSpecificWords(text, 1) {
+			if text := mask.String(strings.Join(f.Lines, "\n")); len(f.Frames) == 0 && Vague(text) && SpecificWords(text, 1) > 0 {
 				f.Frames = []Frame{{File: path.Base(l.File)}}
 			}
 			return

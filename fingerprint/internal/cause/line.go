@@ -62,10 +62,14 @@ func IndexFunc(lines []Line, match func(string) bool) int {
 }
 
 // Paragraph returns the lines before the first that is blank, a frame or a runner's.
+// It goes on past the blank lines after a heading.
 func Paragraph(lines []Line) []string {
 	var texts []string
 	for _, l := range lines {
-		if l.role != 0 || l.level == levelInfo || bareFailure.MatchString(l.Text) {
+		if l.Text == "" && len(texts) > 0 && introduces(texts[len(texts)-1]) {
+			continue
+		}
+		if l.role != 0 || l.level == levelInfo || len(texts) > 0 && IsBare(l.Text) {
 			break
 		}
 		texts = append(texts, l.Text)
@@ -84,6 +88,8 @@ var (
 	// Test frameworks say where they were when they gave up.
 	placePrefix = regexp.MustCompile(`^(?:fail \[([^\]\s]+):\d+\]:|(\S+_test\.go):\d+: ?$|([\w.-]+_test\.go):\d+: |(\S+\.go):\d+$` +
 		`|(?:\d+/\d+ runs passed:|\[(?:FAILED|FAIL|PANICKED|TIMEDOUT)\]|FAIL:) )`)
+	// klog quotes a structured record's message, and gives it no key.
+	klogRecord  = regexp.MustCompile(`^("(?:[^"\\]|\\.)*") \w+=`)
 	logfmtField = regexp.MustCompile(`(?:^|\s)(level|lvl|msg|err|error)=("(?:[^"\\]|\\.)*"|\S+)`)
 
 	runnerOutput = regexp.MustCompile(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)|(?:FAIL|PASS|ok)(?:\s|$)|STEP:` +
@@ -206,6 +212,12 @@ func (l *Line) parseRecord() {
 		return
 	}
 	var r struct{ Level, Severity, Msg, Message, Err, Error string }
+	if l.level != levelNone && klogRecord.MatchString(l.Text) {
+		if m := logfmtField.FindStringSubmatch(l.Text); m != nil && m[1] == "err" {
+			l.Text = unquote(klogRecord.FindStringSubmatch(l.Text)[1]) + ": " + unquote(m[2])
+		}
+		return
+	}
 	switch {
 	case strings.HasPrefix(l.Text, `{"`):
 		_ = json.Unmarshal([]byte(l.Text), &r) // a field of another type stays empty
@@ -215,7 +227,7 @@ func (l *Line) parseRecord() {
 		for _, m := range logfmtField.FindAllStringSubmatchIndex(l.Text, -1) {
 			key, value := l.Text[m[2]:m[3]], l.Text[m[4]:m[5]]
 			if value[0] == '"' {
-				value = strings.ReplaceAll(strings.TrimSuffix(value[1:], `"`), `\"`, `"`)
+				value = unquote(value)
 			} else if key == "msg" && !strings.Contains(l.Text[m[5]:], "=") {
 				value = l.Text[m[4]:] // some loggers leave the quotes off
 			}
@@ -227,4 +239,8 @@ func (l *Line) parseRecord() {
 		words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
 		l.level, l.Text = levelOf(name), strings.Join(words, " ")
 	}
+}
+
+func unquote(value string) string {
+	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(value, `"`), `"`), `\"`, `"`)
 }

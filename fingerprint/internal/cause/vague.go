@@ -22,8 +22,9 @@ var commonWords = form.Words(`
 	assert asserted asserting assertion expect expected expecting expectation actual got want wanted given found left right
 	true false nil null undefined empty equal equals equality differ match matches deep deeply strictly same less greater
 	value values object string int bool length len list lists array contain contains message reason response http redacted
-	assertionerror assertionfailederror comparisonfailure timeouterror timeoutexception runtimeexception runtimeerror
-	testtimedoutexception tobe toequal tobetruthy tobefalsy err_assertion assertequal asserttrue`)
+	comparison truthy falsy strict times greaterthan instead defined present exist exists raised thrown threw throw evaluated
+	segmentation segfault fault core dumped crash crashed abort sigsegv sigabrt sigbus sigkill sigterm subprocess child hook
+	complete finish function limit reached long took`)
 
 var qualifier = regexp.MustCompile(`^(?:\w+(?:\.|::|\\))+(\w*(?:Error|Exception|Failure))\b`)
 
@@ -34,10 +35,10 @@ func containsAny(s string, words ...string) bool {
 	return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(s, w) })
 }
 
-// hasSpecificWords reports whether masked text has at least so many different words that are not commonWords.
-func hasSpecificWords(masked string, words int) bool {
+// SpecificWords counts, up to limit, the different words of masked text that could not stand in just any failure's message.
+func SpecificWords(masked string, limit int) int {
 	seen := map[string]bool{}
-	for i := 0; i < len(masked) && len(seen) < words; {
+	for i := 0; i < len(masked) && len(seen) < limit; {
 		if n := mask.PlaceholderLen(masked[i:]); n > 0 {
 			i += n
 			continue
@@ -53,16 +54,35 @@ func hasSpecificWords(masked string, words int) bool {
 			}
 		}
 		word := strings.ToLower(masked[i : i+n])
-		if n > 2 && !commonWords[word] && !unicode.IsDigit(rune(word[0])) {
+		if n > 2 && !commonWords[word] && !unicode.IsDigit(rune(word[0])) && !isCommonName(masked[i:i+n]) {
 			seen[word] = true
 			// Scripts without spaces put a sentence where others have a word.
-			if word[0] >= 0xe0 && n >= 18 {
+			if word[0] >= 0xe0 && n >= 15 {
 				seen[word[:9]], seen[word[9:]] = true, true
 			}
 		}
 		i += max(n, 1)
 	}
-	return len(seen) >= words
+	return min(len(seen), limit)
+}
+
+// isCommonName reports whether a name such as "AssertionFailedError" or "toHaveBeenCalled" is made of common words alone.
+func isCommonName(name string) bool {
+	start := 0
+	for i := 1; i <= len(name); i++ {
+		if i < len(name) && name[i] != '_' && (name[i] < 'A' || name[i] > 'Z' || name[i-1] < 'a') {
+			continue
+		}
+		if part := strings.TrimPrefix(name[start:i], "_"); len(part) == len(name) || len(part) > 2 && !commonWords[strings.ToLower(part)] {
+			return false
+		}
+		start = i
+	}
+	return true
+}
+
+func isAssertion(message string) bool {
+	return containsAny(strings.ReplaceAll(message, "nexpected", ""), "assert", "expect", "want", "comparison")
 }
 
 // Vague reports whether a masked cause says too little to tell a bug by: an
@@ -70,16 +90,17 @@ func hasSpecificWords(masked string, words int) bool {
 func Vague(masked string) bool {
 	message, _, located := strings.Cut(masked, "\n"+FramePrefix)
 	const enough = 3 // two of them may be the values compared
-	need := 2
+	specific := SpecificWords(message, enough)
+	_, exhausted := Exhausted(message)
 	switch {
-	case hasSpecificWords(message, enough):
+	case specific == enough, exhausted:
 		return false
-	case containsAny(strings.ReplaceAll(message, "nexpected", ""), "assert", "expect", "want", "comparison"):
+	case isAssertion(message):
 		return true
 	case located && strings.HasPrefix(message, "panic: "):
-		need = 0
+		return false
 	case located:
-		need = 1
+		return specific == 0
 	}
-	return !hasSpecificWords(message, need)
+	return specific < 2
 }

@@ -47,10 +47,12 @@ func readException(s *scan.View, n int, line string) bool {
 	if s.Repeats(f.Shape, end) {
 		return s.Skip(end)
 	}
-	f.Focus = s.Untagged(n, end)
-	if strings.HasSuffix(s.Line(end), " {") { // Node lists the error's properties
-		f.End = max(s.Ahead(end, scan.ContextLines, "}"), end)
+	if strings.HasSuffix(s.Line(end), " {") { // Node lists the error's properties, and among them its causes
+		if last := s.Until(end, func(next string) bool { return form.Indent(next) <= form.Indent(line) }); s.Bare(last+1) == "}" {
+			f.End = last + 1
+		}
 	}
+	f.Focus = s.Untagged(n, f.End)
 	// Node first shows the source line, with a caret under it.
 	if caret := s.Back(n, 2, "^%s"); caret != 0 && form.Match(s.Bare(caret-2), "%w:%d") {
 		f.Line = caret - 2
@@ -121,8 +123,8 @@ const exceptionType = `(?:[\w$]+(?:\.|::|\\))*\w*(?:Exception|Error|Failure|Thro
 
 var (
 	thrown = regexp.MustCompile(`^(?:Caused by: |Exception in thread ".*?" |Unhandled [Ee]xception[.:] |Uncaught |Message ?: +` +
-		`|-+> |-{4,} )?((?:` + exceptionType + `)(?: \[\w+\]| \(\w+\))?(?: ?:.*)?|(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:: .*)?)$`)
-	wrapper   = regexp.MustCompile(`^` + exceptionType + `: (?:.* ---> )?((?:\w+\.)+\w*(?:Exception|Error)\b.*)$`)
+		`|-+> |-{4,} |\[cause\]: )?((?:` + exceptionType + `)(?: \[\w+\]| \(\w+\))?(?: ?[:：].*)?|(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:: .*)?)$`)
+	wrapping  = regexp.MustCompile(`^` + exceptionType + `: (?:.* ---> )?((?:\w+\.)+\w*(?:Exception|Error)\b.*)$`)
 	rubyRaise = regexp.MustCompile("^(\\S+\\.rb:\\d+:in [`'][^']*'): (.*) \\(([\\w:]+)\\)$")
 )
 
@@ -141,20 +143,26 @@ func parseException(lines []cause.Line) (cause.Parts, bool) {
 		slices.ContainsFunc(lines[:at], cause.Line.IsError) {
 		return cause.Parts{}, false
 	}
+	lines = withoutSuppressed(lines[at:])
 	// Of a test's several failures the first counts; of its causes, the last.
-	outer := at
-	for i := at + 1; i < len(lines) && (!isThrown(lines[i].Text) || lines[i-1].IsPlain() || isInner(lines[i].Text)); i++ {
-		if isInner(lines[i].Text) && isThrown(lines[i].Text) {
+	at = 0
+	for i := 1; i < len(lines); i++ {
+		inner := isInner(lines[i].Text) || strings.HasSuffix(lines[i-1].Text, "[errors]: [")
+		if !isThrown(lines[i].Text) {
+			continue
+		} else if inner {
 			at = i
+		} else if !lines[i-1].IsPlain() {
+			break
 		}
 	}
 	message := thrown.FindStringSubmatch(lines[at].Text)[1]
-	for m := wrapper.FindStringSubmatch(message); m != nil; m = wrapper.FindStringSubmatch(message) {
+	for m := wrapping.FindStringSubmatch(message); m != nil; m = wrapping.FindStringSubmatch(message) {
 		message = m[1]
 	}
-	found := cause.Parts{Lines: append([]string{message}, exceptionDetail(lines[at+1:])...)}
+	found := cause.Parts{Lines: append([]string{message}, exceptionDetail(lines[at:])...)}
 	// An inner stack leaves out the frames that it shares with the outer.
-	found.Frames = append(cause.Frames(lines[at:]), cause.Frames(lines[outer:at])...)
+	found.Frames = append(cause.Frames(lines[at:]), cause.Frames(lines[:at])...)
 	return found, true
 }
 
@@ -163,17 +171,35 @@ func isThrown(s string) bool {
 }
 
 func isInner(s string) bool {
-	return strings.HasPrefix(s, "Caused by: ") || strings.HasPrefix(s, "---> ") || strings.HasPrefix(s, "----")
+	return form.Match(s, "Caused by: %s", "[cause]: %s", "---> %s", "----%s")
 }
 
-// exceptionDetail returns the rest of a message that may hold blank lines, up to its stack.
+// withoutSuppressed drops the exceptions that were met in cleaning up after the first, with their own stacks and causes.
+func withoutSuppressed(lines []cause.Line) []cause.Line {
+	var kept []cause.Line
+	suppressed := false
+	for _, l := range lines {
+		if strings.HasPrefix(l.Text, "Suppressed: ") {
+			suppressed = true
+		} else if l.Indent <= lines[0].Indent && !l.IsStack() {
+			suppressed = false
+		}
+		if !suppressed {
+			kept = append(kept, l)
+		}
+	}
+	return kept
+}
+
+// exceptionDetail returns what follows the first line of a message that may hold blank lines, up to its stack.
 func exceptionDetail(lines []cause.Line) []string {
-	end := slices.IndexFunc(lines, func(l cause.Line) bool { return l.IsStack() })
+	end := slices.IndexFunc(lines, cause.Line.IsStack)
 	if end < 0 {
-		return cause.Paragraph(lines)
+		texts := cause.Paragraph(lines)
+		return texts[min(1, len(texts)):]
 	}
 	var texts []string
-	for _, l := range lines[:end] {
+	for _, l := range lines[min(1, end):end] {
 		if l.IsPlain() && !l.IsInfo() {
 			texts = append(texts, l.Text)
 		}

@@ -56,6 +56,7 @@ var parsers = []cause.Parser{
 	parseRustPanic,
 	parseTestify,
 	parseGomega,
+	parseExceptionGroup,
 	parsePython,
 	parseException,
 }

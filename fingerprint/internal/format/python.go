@@ -130,10 +130,7 @@ var pythonTraceback = scan.Reader{
 		}
 		end := n
 		for {
-			end = s.Indented(end)
-			if s.Line(end+1) != "" && !scan.IsStepEnd(s.Line(end+1)) {
-				end++ // the exception follows its frames
-			}
+			end = pythonTracebackEnd(s, end)
 			chain := s.Next(end)
 			if !slices.Contains(pythonChains, s.Bare(chain)) || end-n > scan.MaxBlock {
 				break
@@ -148,6 +145,38 @@ var pythonTraceback = scan.Reader{
 			Line: n, End: end, Weight: exceptionWeight(scan.StackTrace, s.Bare(end)), Shape: shape, Uncaught: true,
 		})
 	},
+}
+
+// pythonTracebackEnd returns the last line of the traceback that starts at line n.
+func pythonTracebackEnd(s *scan.View, n int) int {
+	if strings.HasPrefix(s.Bare(n), "+ Exception Group") {
+		return s.Until(n, func(line string) bool { return !form.Match(form.Trim(line), "|%s", "+%s") })
+	}
+	end := s.Indented(n)
+	if s.Line(end+1) == "" || scan.IsStepEnd(s.Line(end+1)) {
+		return end
+	}
+	return s.Continuation(end + 1) // the exception follows its frames
+}
+
+// parseExceptionGroup reads the first exception in a group, which the group's own message only counts.
+func parseExceptionGroup(lines []cause.Line) (cause.Parts, bool) {
+	const first = "+-+--%s 1 --%s"
+	at := cause.Index(lines, first)
+	if at < 0 {
+		return cause.Parts{}, false
+	}
+	var member []string
+	for _, l := range lines[at:] {
+		if text, ok := strings.CutPrefix(l.Text, "|"); ok {
+			member = append(member, text)
+		} else if form.Match(l.Text, first) {
+			member = nil // groups nest
+		} else {
+			break
+		}
+	}
+	return cause.Parse(strings.Join(member, "\n")), true
 }
 
 var pytestPlace = regexp.MustCompile(`^(\S+\.py):\d+:(?: \w+)?$`)

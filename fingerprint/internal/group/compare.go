@@ -11,7 +11,8 @@ const (
 	placeCost    = 3
 	edgeCost     = 5 // words before or after the message
 	instanceCost = 9
-	addedCost    = 9 // words slipped into the middle of the message
+	nameCost     = 12
+	addedCost    = 6 // a word slipped into the middle of the message; several cost as much as an instance
 )
 
 // maxTruncated is how many words sooner one of two shortened texts may have been cut.
@@ -59,14 +60,16 @@ func Compare(a, b *Text) (similarity float64, same bool) {
 	if total == 0 {
 		return 0, false
 	}
-	costA, okA := gapCost(gapsA, gapsB)
-	costB, okB := gapCost(gapsB, gapsA)
+	costA, okA := gapCost(gapsA, gapsB, a.Exact || b.Exact)
+	costB, okB := gapCost(gapsB, gapsA, a.Exact || b.Exact)
 	similarity = float64(sharedA+sharedB+2*frames) / float64(total)
-	codesAgree := contains(a.codes, b.codes) || contains(b.codes, a.codes)
+	if !contains(a.codes, b.codes) && !contains(b.codes, a.codes) || !framesAgree && !(a.standsAlone() && b.standsAlone()) {
+		return similarity, false
+	}
 	// What stands for a host or a path in both is as good as shared.
 	explained := float64(costA.harmless+costB.harmless) / float64(total)
-	return similarity, okA && okB && framesAgree && codesAgree &&
-		similarity+explained >= joinThreshold && min(sharedA, sharedB) >= max(costA.tokens, costB.tokens)
+	same = okA && okB && similarity+explained >= joinThreshold && min(sharedA, sharedB) >= max(costA.tokens, costB.tokens)
+	return similarity, same || sameMessage(a, b) || alikeAtLength(a, b, gapsA, gapsB)
 }
 
 func compareFrames(a, b []uint64) (shared int, agree bool) {
@@ -87,7 +90,7 @@ type cost struct {
 }
 
 // gapCost weighs one text's gaps against the other's, and reports false if one of them is significant.
-func gapCost(gaps, others []gap) (c cost, ok bool) {
+func gapCost(gaps, others []gap, exact bool) (c cost, ok bool) {
 	for _, g := range gaps {
 		var opposite []token
 		for _, o := range others {
@@ -107,15 +110,17 @@ func gapCost(gaps, others []gap) (c cost, ok bool) {
 		switch {
 		case mine == negation && inside && len(g.tokens) <= 2:
 			return c, false
-		case mine >= word && theirs >= instance && (lead || len(g.tokens) <= 3):
+		case max(mine, theirs) == name && min(mine, theirs) >= instance && !exact:
+			c.tokens = max(c.tokens+placeCost, nameCost)
+		case mine >= name && theirs >= instance && (lead || len(g.tokens) <= 3):
 			// In a later line, only a long stretch of other words is incidental output.
-			if theirs >= word || len(g.tokens) == 1 && len(opposite) == 1 {
+			if theirs >= name || len(g.tokens) == 1 && len(opposite) == 1 {
 				return c, false
 			}
 			c.tokens += instanceCost
-		case mine >= word && inside:
-			c.tokens += addedCost
-		case mine >= word && lead:
+		case mine >= name && inside:
+			c.tokens += min(addedCost*len(g.tokens), instanceCost)
+		case mine >= name && lead:
 			c.tokens = max(c.tokens, edgeCost)
 		case mine == instance && theirs >= instance && lead:
 			c.tokens = max(c.tokens+placeCost, instanceCost)
@@ -138,7 +143,7 @@ func maxClass(tokens, opposite []token) (highest class, minor int) {
 				class = min(class, instance)
 			}
 		}
-		if class < word && t.class != placeholder {
+		if class < name && t.class != placeholder {
 			minor++
 		}
 		if highest != negation {

@@ -17,7 +17,8 @@ const (
 	placeholder class = iota // nothing
 	place                    // a host, or a name that differs by a number: little
 	instance                 // a path or a partly generated name: something, in a short message
-	word                     // a word or a fixed name: another bug
+	name                     // a name with hyphens or a slash, as of a resource: another bug, but in a long message
+	word                     // a word or an identifier: another bug
 	negation                 // another bug, even if the other has nothing in its place
 	code                     // a code or an exception's type: another bug, wherever it stands
 )
@@ -35,7 +36,11 @@ type Text struct {
 	bigrams []uint64 // of neighbouring tokens, sorted
 	codes   []uint64 // sorted
 	frames  []uint64
-	weight  int // tokens that are not placeholders
+	weight  int    // tokens that are not placeholders
+	leadLen int    // tokens of the first line
+	message string // the first line
+	// Exact is set where a name stands for a piece of the project, as in a compiler's message, and never for an instance.
+	Exact bool
 }
 
 const maxTokens = 200
@@ -55,6 +60,9 @@ func Parse(masked string) *Text {
 			continue
 		}
 		t.scan(line, lead)
+		if lead {
+			t.leadLen, t.message = len(t.tokens), t.message+line
+		}
 		// The message goes on after a line that only introduces it.
 		lead = lead && (t.weight < 4 || strings.HasSuffix(line, ":\n"))
 	}
@@ -146,6 +154,8 @@ func classify(s string) (class, string) {
 		return instance, s
 	case isCode(s):
 		return code, s[strings.LastIndexByte(s, '.')+1:]
+	case strings.ContainsAny(s, "-/") && s == strings.ToLower(s):
+		return name, s
 	}
 	return word, s
 }

@@ -137,8 +137,8 @@ func (p *parser) open(t tag) {
 			p.test = &test{tag: tag{line: t.line}, implicit: true}
 		}
 		p.into = nil
-		// The first failure is reported; later ones tend to follow from it.
-		if had := elements[p.test.problem.name]; had == 0 || kind == failureElement && had != failureElement {
+		// The first failure that says anything is reported; later ones tend to follow from it.
+		if had := elements[p.test.problem.name]; had == 0 || kind == failureElement && (had != failureElement || p.problemIsEmpty()) {
 			p.body.reset()
 			p.test.problem, p.into, p.inProblem = t, &p.body, true
 		}
@@ -151,6 +151,11 @@ func (p *parser) open(t tag) {
 		}
 	case traceElement: // its content belongs to the failure around it
 	}
+}
+
+// problemIsEmpty reports whether the test's failure so far has neither a message nor a body.
+func (p *parser) problemIsEmpty() bool {
+	return cause.Empty(p.test.problem.attrs["message"].raw()) && cause.Empty(p.body.raw())
 }
 
 func (p *parser) close(t tag) {

@@ -43,6 +43,8 @@ var reports = []struct {
 	{"entities and CDATA", "<testsuites>\n<testsuite><testcase classname='shop.Cart' name=\"a &lt; b\">\n<failure message=\"x &amp; y\"><![CDATA[x & y &lt;\n]]>at &#x3c;z></failure></testcase></testsuite></testsuites>",
 		false, []string{"2-4 shop.Cart.a < b flaky=false: x & y &lt;\nat <z>"}},
 	{"message alone", `<testsuite><testcase name="a"><error type="KeyError" message="sku"/></testcase></testsuite>`, false, []string{"1-1 a flaky=false: KeyError: sku"}},
+	{"empty failure beside an error", `<testsuite><testcase name="a"><failure/><error message="no button"/></testcase></testsuite>`,
+		false, []string{"1-1 a flaky=false: no button"}},
 	{"reruns", `<testsuite><testcase name="a"><failure>first</failure><rerunFailure><stackTrace>second</stackTrace></rerunFailure></testcase></testsuite>`,
 		false, []string{"1-1 a flaky=false: first"}},
 	{"marked flaky", `<testsuite><testcase name="a"><flakyFailure><stackTrace>too slow</stackTrace><system-out>x</system-out></flakyFailure></testcase></testsuite>`,

@@ -14,8 +14,8 @@ var volatile = map[string]string{
 	"Mar  3 09:10:11.120: gone since Tue, 04 Mar 2031 09:10:11 GMT":            "<time>: gone since <time>",
 	"E0304 09:10:11.000123      17 store.go:88] lost":                          "<time>      <n> store.go:<n>] lost",
 	"took 1h2m3.5s, 250µs and 30 seconds for 1.5 GiB":                          "took <duration>, <duration> and <duration> for <size>",
-	"dial tcp 192.0.2.7:5432->[2001:db8::1]:443 via fe80::1":                   "dial tcp <host>-><host> via <host>",
-	"node ip-10-1-2-3.eu-north-1.compute.internal, db-7.example.com:5432":      "node <host>, <host>",
+	"dial tcp 192.0.2.7:5432->[2001:db8::1]:443 via fe80::1":                   "dial tcp <host>:5432-><host> via <host>",
+	"node ip-10-1-2-3.eu-north-1.compute.internal, db-7.example.com:5432":      "node <host>, <host>:5432",
 	"GET https://registry.example.com/v2/x?after=abc&n=5 failed":               "GET https://registry.example.com/v2/x<query> failed",
 	"3f2b8c1e-9d4a-4b6f-8e21-7c5d0a9b1f34 9fceb02 0xc000123abc Pool@5e9f2":     "<id> <id> <id> Pool@<id>",
 	"pod cart-6d9f7c5b8d-zxqvw in shop-k3x9ab":                                 "pod cart-<id>-<id> in shop-<id>",
@@ -24,6 +24,9 @@ var volatile = map[string]string{
 	`C:\Users\ana\app\Main.cs(12,7)`:                                           `<dir>\Main.cs(<n>,<n>)`,
 	"error: 3 tests failed on worker12 after 1,024 tries":                      "error: <n> tests failed on worker<n> after <n> tries",
 	`tenant=acme requestId="abc" {"trace_id":"qq"}`:                            `tenant=<id> requestId="<id>" {"trace_id":"<id>"}`,
+	"cannot stat /tmp/tmp.Xy12/kubeconfig or /tmp/work/tmpabcde":               "cannot stat <dir>/kubeconfig or <dir>",
+	"Owner$HibernateProxy$qWzKpLmT, Cart$MockitoMock$abcde and $Proxy12":       "Owner$HibernateProxy$<id>, Cart$MockitoMock$<id> and $Proxy<n>",
+	"namespace ci-xinwhdr5 at cart.go:5432":                                    "namespace ci-<id> at cart.go:<n>",
 	"could not rea...nnection closed":                                          "could not <cut> closed",
 	"status.go:404: listed 17 items":                                           "status.go:<n>: listed <n> items",
 }
@@ -41,7 +44,7 @@ func TestIdentifyingPartsStay(t *testing.T) {
 		"exit status 137", "exited with code 2", "exit code: -1", "[Errno 111] Connection refused", "status=403",
 		"503 Service Unavailable", "expected status 200, got 502", "exit code 0xc0000005", "error[E0308] TS2345 CS1002 ORA-00942",
 		"sha256 utf8 x509 amd64 s390x log4j int64 oauth2client e2e-k8s", "Face::add std::vector", "GET /v1/users /dev/kvm",
-		"kube-rbac-proxy", "XMLHttpRequest getURLForID",
+		"kube-rbac-proxy", "answered with 503, giving up", "localhost:6379", "Outer$Inner", "XMLHttpRequest getURLForID",
 	} {
 		if got := mask.String(text); got != text {
 			t.Errorf("%s\n got %s", text, got)
@@ -62,9 +65,9 @@ func TestStem(t *testing.T) {
 }
 
 func TestUserRules(t *testing.T) {
-	const text = "shard blue at 192.0.2.7:5432"
-	spans := mask.FindWith(text, []*regexp.Regexp{regexp.MustCompile(`blue|green`)}, []*regexp.Regexp{regexp.MustCompile(`:5432`)})
-	if got, want := mask.Apply(text, spans), "shard <masked> at <host>:5432"; got != want {
+	const text = "shard blue at 192.0.2.7:8443"
+	spans := mask.FindWith(text, []*regexp.Regexp{regexp.MustCompile(`blue|green`)}, []*regexp.Regexp{regexp.MustCompile(`:8443`)})
+	if got, want := mask.Apply(text, spans), "shard <masked> at <host>:8443"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

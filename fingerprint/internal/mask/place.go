@@ -40,10 +40,15 @@ func quadEnd(text string, i int, sep byte) int {
 
 func portEnd(text string, i int) int {
 	if byteAt(text, i) == ':' && isDigit(byteAt(text, i+1)) {
-		return span(text, i+1, isDigit)
+		if end := span(text, i+1, isDigit); !servicePorts[text[i+1:end]] {
+			return end
+		}
 	}
 	return i
 }
+
+// servicePorts are the usual ports of databases and brokers. They say which service was asked, so they are no part of an address.
+var servicePorts = form.Words("1433 1521 2181 3306 4222 5432 5672 6379 9042 9092 9200 11211 27017")
 
 func ipv6Len(text string, i int) int {
 	const maxAddressLen = 46
@@ -80,6 +85,12 @@ var topLevel = form.Words("com org net io dev gov edu cloud internal local local
 func IsHost(name string) bool {
 	dot := strings.LastIndexByte(name, '.')
 	return dot > 0 && topLevel[name[dot+1:]] && !strings.ContainsAny(name, "/_ ") && !topLevel[name[:strings.IndexByte(name, '.')]]
+}
+
+// endsWithHost reports whether s ends with an address or a host's name, and not with a source file's.
+func endsWithHost(s string) bool {
+	name := s[strings.LastIndexAny(s, " /@\"'(=")+1:]
+	return name != "" && (!strings.Contains(name, ".") || !isLetter(name[len(name)-1]) || IsHost(name))
 }
 
 // hostLen matches the name of one machine among many, with any port. A name
@@ -152,7 +163,9 @@ func dirLen(text string, i int) int {
 	dot := strings.LastIndexByte(base, '.')
 	hasExtension := dot >= 0 && isLetter(byteAt(base, dot+1))
 	if isTemporary(path) {
-		if lower := strings.ToLower(base); !hasExtension || strings.HasPrefix(lower, "tmp") || strings.HasPrefix(lower, ".tmp") {
+		// In a temporary folder, a name of small letters alone was chosen by a person.
+		isNamed := hasExtension || strings.Count(path, "/") > 2 && strings.Trim(base, "abcdefghijklmnopqrstuvwxyz-") == "" && !generated(base, true)
+		if lower := strings.ToLower(base); !isNamed || strings.HasPrefix(lower, "tmp") || strings.HasPrefix(lower, ".tmp") {
 			return len(path)
 		}
 		return last

@@ -19,8 +19,7 @@ func matchWord(text string, i int) (Span, int) {
 	case digits == len(word) && digits < 7:
 		end = numberEnd(text, i)
 		return Span{i, end, Number}, span(text, end, isAlnum)
-	case strings.HasPrefix(word, "0x"), isHash(word, byteAt(text, i-1)), generated(word, inName(text, i)),
-		len(word) == 8 && strings.HasSuffix(text[:i], "ci-op-"): // ci-operator's hashes may hold vowels
+	case strings.HasPrefix(word, "0x"), isHash(word, byteAt(text, i-1)), generated(word, inName(text, i)), namesProxy(text[:i]):
 		return Span{i, end, ID}, end
 	case digits > 0:
 		return Span{i, i + digits, Number}, end // "3rd", "10x"
@@ -38,7 +37,7 @@ func matchWord(text string, i int) (Span, int) {
 
 // numbered are the nouns whose instances differ only by a serial number.
 var numbered = form.Words(`node host worker master server machine vm pod runner agent executor slave thread pool func lambda
-	user tenant client shard replica broker db web app job build run tmp temp gw eth veth loop`)
+	user tenant client shard replica broker db web app job build run tmp temp gw eth veth loop proxy`)
 
 // technical words only look generated.
 var technical = form.Words(`e2e k8s k3s s3 i18n l10n a11y log4j log4js slf4j neo4j web3j s390x ppc64 ppc64le ppc64el mips64le utf8mb4
@@ -50,6 +49,18 @@ func inName(text string, i int) bool {
 	c := byteAt(text, i-1)
 	return (c == '-' || c == '_') && isAlnum(byteAt(text, i-2))
 }
+
+// namesProxy reports whether before ends with a generated class's kind, as in "Cart$HibernateProxy$", so that its random part follows.
+func namesProxy(before string) bool {
+	kind := strings.TrimRight(before, "$")
+	if len(kind) == len(before) {
+		return false
+	}
+	kind = kind[max(0, len(kind)-40):]
+	return strings.Contains(kind, "$") && slices.ContainsFunc(proxyKinds, func(k string) bool { return strings.HasSuffix(kind, k) })
+}
+
+var proxyKinds = []string{"Proxy", "Mock", "ByteBuddy", "CGLIB", "Guice", "auxiliary", "Lambda"}
 
 // isHash reports whether word is a digest, an address or a long number.
 func isHash(word string, before byte) bool {
@@ -94,6 +105,8 @@ func generated(word string, partOfName bool) bool {
 		return partOfName && digits > 0 && upper == 0 && span(word, 0, isHex) == 4
 	case upper == 0 && vowels == 0 && (partOfName || len(word) >= 8):
 		return true // Kubernetes leaves the vowels out, so that no suffix spells a word
+	case upper == 0 && partOfName && len(word) >= 8 && digits > 0 && !strings.ContainsAny(word, "aeou"):
+		return true // other alphabets keep the i and the y
 	case mixedCase:
 		return (switches+caseSwitches)*2 > len(word) && (switches >= 2 || len(word) >= 10 && upper*5 >= len(word)*2) && !hasWord(word) ||
 			switches >= 6
@@ -241,6 +254,9 @@ func isCode(text string, i, end int) bool {
 		prefix := before[strings.LastIndexAny(before, " \t([:")+1 : len(before)-1]
 		return len(word) == 5 && len(prefix) == 3 && prefix == strings.ToUpper(prefix) // ORA-00942
 	}
+	if servicePorts[word] && strings.HasSuffix(before, ":") && endsWithHost(before[:len(before)-1]) {
+		return true
+	}
 	n, err := strconv.Atoi(word)
 	if err != nil && (!strings.HasPrefix(word, "0x") || len(word) != len("0xc0000005")) {
 		return false
@@ -260,7 +276,7 @@ func isCode(text string, i, end int) bool {
 	if !isStatus(n) || strings.HasSuffix(before, ":") && isAlnum(byteAt(before, len(before)-2)) && !strings.HasSuffix(before, "was:") {
 		return false
 	}
-	if statusPhrases[next] {
+	if last, _ = lastWord(before); statusPhrases[next] || answerWords[last] && isErrorStatus(n) && !counts && (next == "" || !strings.HasPrefix(after, " ")) {
 		return true
 	}
 	line := strings.ToLower(before + after)
@@ -279,6 +295,14 @@ func lastWord(s string) (word, gap string) {
 		start--
 	}
 	return strings.ToLower(s[start:end]), s[end:]
+}
+
+// answerWords come just before the status with which a server answered.
+var answerWords = form.Words("with got received answered gave")
+
+// isErrorStatus reports whether n is one of the HTTP statuses that servers fail with most.
+func isErrorStatus(n int) bool {
+	return slices.Contains([]int{400, 401, 403, 404, 405, 408, 409, 413, 422, 429, 500, 502, 503, 504}, n)
 }
 
 func isStatus(n int) bool {

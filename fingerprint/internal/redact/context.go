@@ -130,7 +130,9 @@ func keyValue(text string, start, end int, kind keyKind) span {
 		// After a colon, "reading the token: timed out" is more usual than a secret.
 		rest, _, _ := strings.Cut(text[max(s.end, at):], "\n")
 		alone := strings.TrimSpace(rest) == "" && (kind == password || strings.Trim(before, " \t-.") == "")
-		if alone || looksSecret(text[s.start:s.end]) {
+		// A parser's "unexpected token" is a word of the source.
+		isSyntax := strings.HasSuffix(strings.ToLower(before), "unexpected ") && s.end-s.start < 20
+		if alone || looksSecret(text[s.start:s.end]) && !isSyntax {
 			return s
 		}
 		return span{}

@@ -114,7 +114,7 @@ func TestConfigured(t *testing.T) {
 func TestMessagesStay(t *testing.T) {
 	r := redact.New(nil, nil)
 	for _, text := range []string{
-		"failed to get token: connection refused", `secret "db-2" not found`, "SyntaxError: Unexpected token: }",
+		"failed to get token: connection refused", `secret "db-2" not found`, "SyntaxError: Unexpected token: }", "unexpected token: identifier1",
 		"--- PASS: TestLogin (0.01s)", "PWD=/work", "GITHUB_TOKEN=***", "token=${TOKEN}", "assert token == other", "Token::new",
 		"git@example.com:a/b.git ssh://git@example.com/a http://example.com:80/a@b", "docker run -u 1000:1000 -p 80:80 x",
 		"src/main/java/org/example/fs/s3a/impl/ListingOperationCallbacks", "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",

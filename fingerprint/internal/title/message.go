@@ -1,0 +1,222 @@
+package title
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
+	"github.com/dejabug/dejabug/fingerprint/internal/mask"
+)
+
+var (
+	// label matches a word that says only that the rest is an error.
+	label    = regexp.MustCompile(`(?i)(^|: )(?:(?:(?:fatal )?error|err|fatal|failed|failure|exception|rpc error|message) ?: |[#*×✖✗✘•>│|]+ )+`)
+	typeName = regexp.MustCompile(`\b(?:\w+\.)+([A-Z]\w*(?:Exception|Error|Failure)\w*|Exception\b)(?: (:))?`)
+	// An API's answer says what matters in its message, and gRPC's after "desc".
+	envelope = regexp.MustCompile(`\{.*"(?:message|msg)": ?"((?:[^"\\]|\\.)+)".*\}`)
+	rpcCode  = regexp.MustCompile(`code = \w+ desc = `)
+)
+
+// unlabelled returns a message without the labels and keys that any error of its tool would have.
+func unlabelled(message string) string {
+	bare := rpcCode.ReplaceAllString(envelope.ReplaceAllString(message, "$1"), "")
+	bare = label.ReplaceAllString(typeName.ReplaceAllString(bare, "$1$2"), "$1")
+	if bare = strings.TrimRight(bare, " :,;"); strings.HasSuffix(bare, ".") && !strings.HasSuffix(bare, "..") && !strings.HasSuffix(bare, " .") {
+		bare = bare[:len(bare)-1]
+	}
+	if bare == "" {
+		return message
+	}
+	return bare
+}
+
+// abridgements shorten the parts of a message that tell least, in the order in which they are tried.
+var abridgements = []struct {
+	re *regexp.Regexp
+	to string
+}{
+	{regexp.MustCompile(`^(?:Assertion(?:Failed)?|Runtime)(?:Error|Exception)(?: \[\w+\])?: (.{20})`), "$1"},
+	{regexp.MustCompile(`\b[a-z]+://([^\s/"']+)/[^\s"')\]]{12,}(/[^\s/"')\]]{2,})`), "$1/" + ellipsis + "$2"},
+	{regexp.MustCompile(`\bhttps?://`), ""},
+	{regexp.MustCompile(`(^|[\s"'(\[])(?:[\w.@+-]*[/\\]){2,}([\w.+-]+\.[A-Za-z]\w{0,5}\b)`), "$1$2"},
+	{packages, "$1"},
+	{regexp.MustCompile(`\w+ \{[^{}]*\bmessage: "([^"]+)"[^{}]*\}`), "$1"},
+	{regexp.MustCompile(`\b(?:\w+::){2,}(\w+::\w)`), "$1"},
+	{regexp.MustCompile(`(\w)(?:\[[^\[\]]*,[^\[\]]{20,}\]|\{[^{}]{20,}\})`), "$1"}, // the fields that an object prints
+	{regexp.MustCompile(`(: )?\b(?:dial|read|write) (?:tcp|udp)\d? \S+: (?:connect: |read: |write: )?`), "$1"},
+	{regexp.MustCompile(`\b(?:Get|Post|Put|Patch|Delete|Head) "?(?:[a-z]+://)?([^\s/":]+)[^\s"]*"?: `), "$1: "},
+}
+
+// shortMessage returns the message in at most n characters.
+func shortMessage(message string, n int) string {
+	for _, a := range abridgements {
+		if length(message) <= n {
+			return message
+		}
+		message = a.re.ReplaceAllString(message, a.to)
+	}
+	if message = firstSentences(message, n); length(message) <= n {
+		return message
+	}
+	parts, links := clauses(message)
+	return fit(parts, links, n)
+}
+
+var sentenceEnd = regexp.MustCompile(`[\w"')\]][.!?] [A-Z]|[;,] (?:did you|please|try|see) `)
+
+// firstSentences drops the last sentences until the rest fits: they are advice as a rule. It stops at those that name a fault.
+func firstSentences(message string, n int) string {
+	for _, m := range slices.Backward(sentenceEnd.FindAllStringIndex(message, -1)) {
+		start := strings.TrimRight(message[:m[0]+1], ";,")
+		if length(message) <= n || !namesFault(start) && (saysLittle(start) || namesFault(message[len(start):])) {
+			break
+		}
+		message = start
+	}
+	return message
+}
+
+var (
+	clauseEnd = regexp.MustCompile(`: \[?|; |\. | - |, `)
+	// enclosed matches a short quotation or aside, which is never split.
+	enclosed = regexp.MustCompile("\"[^\"]{0,60}\"|\\B'[^']{0,60}'|`[^`]{0,60}`|\\([^()]{0,60}\\)|<[^<>]{0,60}>")
+	// key matches the end of a clause whose value follows.
+	key = regexp.MustCompile(`(?i)\b(?:expected|got|want|was|actual|received|left|right|found|status|code|is|[^\s:]+=\S*)$`)
+	// passesOn matches a clause that says nothing of its own.
+	passesOn = regexp.MustCompile(`(?i)^(?:error|err|fatal|failed|reason|caused by|connect|read|write|retrying)?\W*$`)
+	// faultWords matches a clause that says what was wrong, and not just what was tried.
+	faultWords = regexp.MustCompile(`(?i)mismatch|refused|reset|denied|no such|no space|missing|invalid|unauthori|undefined|unknown` +
+		`|forbidden|conflict|out of memory|timed out|exceeded|expired|unavailable|\bexpected|already|\bno\b|\b[45]\d\d\b`)
+	negated = regexp.MustCompile(`(?i)\b(?:(?:is|are|was|were|does|do|did|has|have) ?n[o']t|not found)\b`)
+	// prose matches two words in a row, which a list of names lacks.
+	prose = regexp.MustCompile(`(?:^| )\pL+ \pL+(?: |$)`)
+)
+
+func namesFault(s string) bool { return faultWords.MatchString(s) || negated.MatchString(s) }
+
+func saysLittle(s string) bool { return cause.Vague(mask.String(s)) }
+
+// clauses splits a chain of wrapped errors. Each link is what stood before the part of that index.
+func clauses(message string) (parts, links []string) {
+	const long = 30 // bytes before a comma that ends a clause, and not an item of a list
+	closed := enclosed.FindAllStringIndex(message, -1)
+	from, link := 0, ""
+	add := func(part, next string) {
+		if part = balanced(strings.Trim(part, " ,.:")); passesOn.MatchString(part) {
+			link = separator
+		} else {
+			parts, links, link = append(parts, part), append(links, link), strings.TrimSuffix(next, "[")
+		}
+	}
+	for _, m := range clauseEnd.FindAllStringIndex(message, -1) {
+		part, next := message[from:m[0]], message[m[0]:m[1]]
+		inside := slices.ContainsFunc(closed, func(c []int) bool { return c[0] < m[0] && m[0] < c[1] }) ||
+			next == ", " && (len(part) < long || otherSide.MatchString(message[m[0]:min(len(message), m[1]+10)])) ||
+			next == separator && key.MatchString(part) && !strings.HasSuffix(part, "not found")
+		if !inside {
+			add(part, next)
+			from = m[1]
+		}
+	}
+	if add(message[from:], ""); len(parts) == 0 {
+		return []string{message}, []string{""}
+	}
+	return parts, links
+}
+
+// balanced drops the bracket or quote that closes something an earlier clause opened.
+func balanced(s string) string {
+	for _, pair := range []string{"[]", "()", "{}"} {
+		if strings.HasSuffix(s, pair[1:]) && !strings.Contains(s, pair[:1]) {
+			s = s[:len(s)-1]
+		}
+	}
+	if strings.Count(s, `"`) == 1 {
+		s = strings.Replace(s, `"`, "", 1)
+	}
+	return s
+}
+
+// fit joins the root cause and as many other clauses as there is room for.
+func fit(parts, links []string, room int) string {
+	const maxLink = len(" - ")
+	const minCut = 36 // characters of a clause that are worth showing
+	root := rootOf(parts)
+	chosen := make([]string, len(parts))
+	chosen[root] = shortClause(parts[root], room)
+	room -= length(chosen[root])
+	order := byPriority(parts, root)
+	take := func(i int, mayCut bool) {
+		part := parts[i]
+		if mayCut && room >= minCut {
+			part = shortClause(part, room-maxLink)
+		}
+		if n := length(part) + maxLink; chosen[i] == "" && !slices.Contains(chosen, part) && n <= room {
+			chosen[i], room = part, room-n
+		}
+	}
+	for _, i := range order {
+		take(i, namesFault(parts[i]))
+	}
+	for _, i := range order {
+		take(i, true)
+	}
+	var b strings.Builder
+	for i, part := range chosen {
+		switch {
+		case part == "" || b.Len() == 0:
+		case chosen[i-1] != "":
+			b.WriteString(links[i])
+		default:
+			b.WriteString(separator)
+		}
+		b.WriteString(part)
+	}
+	return b.String()
+}
+
+// shortClause cuts a clause's end, or its middle if only the end names the fault or the other side of a comparison.
+func shortClause(clause string, n int) string {
+	start := head(clause, n)
+	if rest := clause[min(len(start), len(clause)):]; namesFault(rest) && !namesFault(start) || otherSide.MatchString(rest) {
+		return ends(clause, n)
+	}
+	return start
+}
+
+var otherSide = regexp.MustCompile(`(?i)\b(?:but|got|actual|received|to (?:be|equal))\b.{0,40}$`)
+
+// byPriority orders the other clauses: the value that follows the root, the clause that leads up to it,
+// the first if it says what was tried, those between, and last those that say little.
+func byPriority(parts []string, root int) []int {
+	var values, leads, rest []int
+	for i, part := range slices.Backward(parts) {
+		switch {
+		case i == root:
+		case i == root+1:
+			values = append(values, i)
+		case i > root:
+			rest = slices.Insert(rest, 0, i)
+		case saysLittle(part) || i < root-1 && !prose.MatchString(part):
+			rest = append(rest, i)
+		case i == 0:
+			leads = slices.Insert(leads, min(len(leads), 1), i)
+		default:
+			leads = append(leads, i)
+		}
+	}
+	return slices.Concat(values, leads, rest)
+}
+
+// rootOf returns the last clause that names a fault, or else that is prose.
+func rootOf(parts []string) int {
+	for _, tells := range []func(string) bool{namesFault, prose.MatchString} {
+		for i, part := range slices.Backward(parts) {
+			if tells(part) && (!saysLittle(part) || namesFault(part) && prose.MatchString(part)) {
+				return i
+			}
+		}
+	}
+	return len(parts) - 1
+}

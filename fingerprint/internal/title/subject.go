@@ -1,0 +1,65 @@
+package title
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	tags     = regexp.MustCompile(`(?:^[\w-]+\.|^|\s)(?:\[[^\]]*\])+`)
+	packages = regexp.MustCompile(`\b(?:[a-z][a-z0-9_]*\.){2,}([A-Z])`)
+	// folders matches those before a source file's name.
+	folders = regexp.MustCompile(`(?:[\w.@+-]*[/\\])+([\w.+-]+\.[A-Za-z]\w{0,5}\b)`)
+	// outermost matches the file, module or outermost group that a test's name starts with.
+	outermost = regexp.MustCompile(`^(?:[^\s\[(]+?(?:::|\\)|\w+\.|.+? [>›] )([\pL\pN])`)
+)
+
+// unqualified drops what a subject has in common with many others, until it fits in n characters.
+func unqualified(subject string, n int) string {
+	for _, re := range []*regexp.Regexp{packages, folders, tags} {
+		if bare := strings.TrimSpace(re.ReplaceAllString(subject, "$1")); length(subject) > n && bare != "" {
+			subject = bare
+		}
+	}
+	return subject
+}
+
+// shortSubject returns the subject in at most n characters. A name's end tells it from its neighbours, so that is kept.
+func shortSubject(subject string, n int) string {
+	subject = unqualified(subject, n)
+	for length(subject) > n {
+		inner := outermost.ReplaceAllString(subject, "$1")
+		if inner == subject || length(inner) < n/3 {
+			break
+		}
+		subject = inner
+	}
+	if strings.Count(subject, " ") < 3 {
+		return ends(subject, n)
+	}
+	return tail(subject, n) // a sentence with its middle cut out may say the opposite
+}
+
+// Component shortens a monitor's locator, such as "ns/shop pod/cart container/web". The
+// namespace is left out where a pod or the like says more, and so is a name that another repeats.
+func Component(locator string) string {
+	const maxTerse = len(" pod/web container/main")
+	var names []string
+	for word := range strings.FieldsSeq(locator) {
+		key, name, ok := strings.Cut(word, "/")
+		switch {
+		case !ok:
+			names = append(names, word)
+		case key == "connection":
+			names = append(names, "("+name+" connections)")
+		case key == "ns" && len(locator)-len(word) > maxTerse:
+		case key == "container" && len(names) > 0:
+			if pod := &names[len(names)-1]; !strings.HasSuffix(*pod, name) {
+				*pod += "/" + name
+			}
+		default:
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, " ")
+}

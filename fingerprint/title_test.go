@@ -1,0 +1,52 @@
+package fingerprint_test
+
+import (
+	"testing"
+
+	"github.com/dejabug/dejabug/fingerprint"
+)
+
+func TestTitle(t *testing.T) {
+	f := withRules(t, fingerprint.Rules{Bugs: []fingerprint.BugRule{{Name: "The mirror is down", Pattern: "mirror"}}})
+	for name, c := range map[string]struct{ subject, block, want string }{
+		"values":      {"TestSum", "expected 3, got 4", "TestSum: expected 3, got 4"},
+		"status":      {"", "Error: upload was answered with 503, giving up", "upload was answered with 503, giving up"},
+		"duration":    {"cart pays", "Error: Timeout of 2000ms exceeded. For async tests, call done.", "cart pays: Timeout of 2000ms exceeded"},
+		"digits":      {"Codec:decode_yuv420p_v1.2.3_20310", "Failed", "Codec:decode_yuv420p_v1.2.3_20310 failed"},
+		"folders":     {"", "open /home/ana/shop/prices.yaml: permission denied", "open prices.yaml: permission denied"},
+		"time":        {"", "lease expired at 2031-04-05T06:07:08Z, giving up", "lease expired, giving up"},
+		"times told":  {"TestDue", "want 2031-04-05, got 2031-04-06", "TestDue: want 2031-04-05, got 2031-04-06"},
+		"id":          {"", "container 3f2b8c1e9d4a4b6f is gone (request id: 3f2b8c1e-9d4a-4b6f-8e21-7c5d0a9b1f34)", "container is gone"},
+		"id needed":   {"", "cannot find 3f2b8c1e9d4a4b6f in the ledger", "cannot find … in the ledger"},
+		"suffix":      {"", "pod cart-6d9f7c5b8d-zxqvw cannot decode yuv420p", "pod cart cannot decode yuv420p"},
+		"frame":       {"shop.CartTest.pay", "java.lang.NullPointerException\n\tat com.example.shop.Cart.add(Cart.java:4)", "shop.CartTest.pay: NullPointerException in Cart.add"},
+		"other words": {"", "Error: 数据库连接失败", "数据库连接失败"},
+		"rule":        {"TestPull", "the mirror said no", "The mirror is down"},
+		"nothing":     {"", "", "Unexplained failure"},
+		"long chain": {
+			"", "deploy: " + longStart + `Get "https://ledger.example.com/v1/books/sales/pages/7": dial tcp 192.0.2.1:443: connect: connection refused`,
+			"deploy: reconciling the storefront failed while waiting for the nightly…: ledger.example.com: connection refused",
+		},
+		"long sentence": {
+			"[shop] Checkout when the basket holds goods from several warehouses and one is closed should never charge the card twice [Slow]",
+			"the ledger rejected the closing balance of the day before",
+			"…and one is closed should never charge the card twice: the ledger rejected the closing balance of the day before",
+		},
+		"long name": {
+			"com.example.shop.checkout.BasketWithSeveralWarehousesIntegrationTest.neverChargesTheCardTwiceWhenOneIsClosed",
+			"the ledger rejected the closing balance of the day before",
+			"neverChargesTheCardTwiceWhenOneIsClosed: the ledger rejected the closing balance of the day before",
+		},
+	} {
+		if got := f.Title(failedTest(c.subject, c.block)); got != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
+		}
+	}
+}
+
+func TestTitleOfEvent(t *testing.T) {
+	event := fingerprint.Failure{Kind: fingerprint.KindEvent, Subject: "ns/shop pod/cart-checkout container/web", Cause: "exited with code 137"}
+	if got, want := withRules(t, fingerprint.Rules{}).Title(event), "cart-checkout/web: exited with code 137"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
