@@ -2,13 +2,40 @@ package lines
 
 import (
 	"encoding/binary"
+	"iter"
 	"math"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 )
 
-// A Set says which of up to 64 groups of cues a line holds, one bit a group.
-type Set uint64
+// MaxGroups is how many groups of cues there may be.
+const MaxGroups = 128
+
+// A Set says which groups of cues a line holds, one bit a group.
+type Set [MaxGroups / 64]uint64
+
+// Has reports whether the set holds the group.
+func (s Set) Has(group int) bool { return s[group/64]>>(group%64)&1 != 0 }
+
+// With returns the set with the group added.
+func (s Set) With(group int) Set {
+	s[group/64] |= 1 << (group % 64)
+	return s
+}
+
+// All returns the groups in the set, in order.
+func (s Set) All() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, word := range s {
+			for ; word != 0; word &= word - 1 {
+				if !yield(i*64 + bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Cues finds many short strings in one pass, ignoring ASCII case.
 //
@@ -35,7 +62,7 @@ const (
 
 // NewCues returns a finder for the groups, whose cues have three bytes or more.
 func NewCues(groups [][]string) *Cues {
-	if len(groups) > 64 {
+	if len(groups) > MaxGroups {
 		panic("lines: more groups of cues than a Set has bits")
 	}
 	merged := map[string]Set{}
@@ -49,10 +76,10 @@ func NewCues(groups [][]string) *Cues {
 			for j := range folded {
 				folded[j] |= fold
 			}
-			if merged[string(folded)] == 0 {
+			if merged[string(folded)] == (Set{}) {
 				order = append(order, string(folded))
 			}
-			merged[string(folded)] |= 1 << i
+			merged[string(folded)] = merged[string(folded)].With(i)
 		}
 	}
 	c := new(Cues)

@@ -26,10 +26,10 @@ func TestScanFindsWhatContainsFinds(t *testing.T) {
 			var found Set
 			for bit, group := range groups {
 				if slices.ContainsFunc(group, func(cue string) bool { return strings.Contains(line, strings.ToLower(cue)) }) {
-					found |= 1 << bit
+					found = found.With(bit)
 				}
 			}
-			if found != 0 {
+			if found != (Set{}) {
 				want = append(want, fmt.Sprint(i+1, found))
 			}
 		}

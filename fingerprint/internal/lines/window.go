@@ -89,19 +89,19 @@ func (w *Window) Scan(r io.Reader, cues *Cues, moved func(), visit func(n int, f
 
 // search visits the lines with cues from w.next up to index end.
 func (w *Window) search(cues *Cues, end int, visit func(n int, found Set)) {
-	line, found := w.next, Set(0)
+	line, found := w.next, Set{}
 	cues.find(w.buf[:cap(w.buf)], int(w.starts[w.next]), int(w.starts[end]), func(at int, group Set) {
 		if at >= int(w.starts[line+1]) {
-			if found != 0 {
+			if found != (Set{}) {
 				visit(w.first+line, found)
 			}
-			for found = 0; at >= int(w.starts[line+1]); {
+			for found = (Set{}); at >= int(w.starts[line+1]); {
 				line++
 			}
 		}
-		found |= group
+		found[0], found[1] = found[0]|group[0], found[1]|group[1]
 	})
-	if found != 0 {
+	if found != (Set{}) {
 		visit(w.first+line, found)
 	}
 	w.next = end

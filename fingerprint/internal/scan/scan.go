@@ -12,7 +12,6 @@ package scan
 import (
 	"fmt"
 	"io"
-	"math/bits"
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clean"
@@ -41,25 +40,19 @@ type Result struct {
 type Scanner struct {
 	Formats
 	cues *lines.Cues
-	// Bit i of a lines.Set stands for reader i. The scanner's own cues come after the readers'.
-	runnerCue, keyCue, passCue lines.Set
-	secondary                  lines.Set
+	// Group i of the cues is reader i's. The scanner's own come after the readers'.
+	wordingCue, runnerCue, keyCue, passCue int
 }
 
 // New returns a Scanner that tries the readers in order, and then scores a line by its wording.
 func New(formats Formats) *Scanner {
 	s := &Scanner{Formats: formats}
 	var groups [][]string
-	for i, r := range s.Readers {
+	for _, r := range s.Readers {
 		groups = append(groups, r.Cues)
-		if r.Secondary {
-			s.secondary |= 1 << i
-		}
 	}
-	s.secondary |= 1 << len(groups)
-	groups = append(groups, wordingCues)
-	s.runnerCue, s.keyCue, s.passCue = 1<<len(groups), 2<<len(groups), 4<<len(groups)
-	s.cues = lines.NewCues(append(groups, runnerCues, []string{"private key"}, s.PassCues))
+	s.wordingCue, s.runnerCue, s.keyCue, s.passCue = len(groups), len(groups)+1, len(groups)+2, len(groups)+3
+	s.cues = lines.NewCues(append(groups, wordingCues, runnerCues, []string{"private key"}, s.PassCues))
 	return s
 }
 
@@ -105,35 +98,39 @@ func (scanner *Scanner) Log(r io.Reader, redact func(string) string) (Result, er
 
 // visit handles line n, which holds the cues.
 func (s *scan) visit(n int, cues lines.Set) {
-	if cues&s.keyCue != 0 {
+	if cues.Has(s.keyCue) {
 		s.lines.hideKey(n)
 	}
-	if cues&s.runnerCue != 0 && s.readRunner(n) {
+	if cues.Has(s.runnerCue) && s.readRunner(n) {
 		return
 	}
-	if cues&s.passCue != 0 && len(s.found.failedTests) > 0 {
+	if cues.Has(s.passCue) && len(s.found.failedTests) > 0 {
 		if name, ok := s.Passed(&s.view, n); ok {
 			s.found.MarkFlaky(name)
 			s.found.hasFailedTest = false
 		}
 	}
-	if s.found.hasFailedTest {
-		cues &^= s.secondary
-	}
-	if cues &= s.runnerCue - 1; cues != 0 {
-		s.offer(s.lines.firstPart(n), cues)
-	}
+	s.offer(n, cues)
 }
 
 // offer shows line n to the readers in the set, until one takes it.
 func (s *scan) offer(n int, to lines.Set) {
-	s.found.follow(n)
 	defer s.lines.follow(0)
-	if n <= s.found.claimed || s.lines.Line(n) == "" {
-		return
-	}
-	for line := s.lines.Line(n); to != 0; to &= to - 1 {
-		if i := bits.TrailingZeros64(uint64(to)); i == len(s.Readers) {
+	line := ""
+	for i := range to.All() {
+		if i > s.wordingCue || s.found.hasFailedTest && (i == s.wordingCue || s.Readers[i].Secondary) {
+			continue
+		}
+		if line == "" {
+			n = s.lines.firstPart(n)
+			if s.found.follow(n); n <= s.found.claimed {
+				return
+			}
+			if line = s.lines.Line(n); line == "" {
+				return
+			}
+		}
+		if i == s.wordingCue {
 			s.found.readWording(n, line)
 		} else if s.Readers[i].Read(&s.view, n, line) {
 			return
