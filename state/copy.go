@@ -10,9 +10,11 @@ import (
 	"strings"
 )
 
-// tables lists all that a copy takes.
-var tables = []string{"entries", "runs", "texts", "signatures", "hits", "bugs", "pins",
-	"decisions", "issues", "attempts", "journal", "settings", "commands"}
+// tables lists all that a copy takes, by the format that added it.
+var tables = map[int64][]string{
+	1: {"entries", "runs", "texts", "signatures", "hits", "bugs", "pins", "decisions", "issues", "attempts", "journal", "settings", "commands"},
+	3: {"former_hits"},
+}
 
 // numbered lists the tables whose rows the database numbers.
 var numbered = []string{"bugs", "pins", "decisions", "journal"}
@@ -124,13 +126,19 @@ func (s *Store) snapshot(ctx context.Context, path string) error {
 // copyTo copies every row into an empty database.
 func (s *Store) copyTo(ctx context.Context, to *Store) error {
 	const anyRow = `SELECT 1 WHERE EXISTS (SELECT 1 FROM entries) OR EXISTS (SELECT 1 FROM bugs) OR EXISTS (SELECT 1 FROM settings)`
+	version, err := s.version(ctx)
+	if err != nil {
+		return s.failed("copy", err)
+	}
 	return s.read(ctx, "copy", func(r *reader) {
 		r.check(to.write(ctx, to.db, "take the copy", func(b *batch) {
 			if len(column[int](b.reader, anyRow)) > 0 {
 				b.check(errors.New("it is in use already, and is never overwritten; move it aside or empty it first"))
 			}
-			for _, table := range tables {
-				b.check(copyTable(ctx, r.from, b, table))
+			for format := range version {
+				for _, table := range tables[format+1] {
+					b.check(copyTable(ctx, r.from, b, table))
+				}
 			}
 			if to.path == "" {
 				for _, table := range numbered {

@@ -44,9 +44,9 @@ func readRuns(q *reader, facts *model.Facts, words interner) map[int64]int {
 	var r model.Run
 	var runKey, started, finished int64
 	const query = `SELECT key, id, source, name, job, result, started, finished,
-		branch, revision, change, repo, url, match_only, logs_read, role, timed_out, log FROM runs`
+		branch, revision, change, repo, url, match_only, logs_read, role, timed_out, log, outdated FROM runs`
 	dest := []any{&runKey, &r.ID, &r.Source, &r.Name, &r.Job, (*string)(&r.Result), &started, &finished,
-		&r.Branch, &r.Commit, &r.Change, &r.Repo, &r.URL, &r.MatchOnly, &r.LogsRead, (*string)(&r.Role), &r.TimedOut, &r.Log}
+		&r.Branch, &r.Commit, &r.Change, &r.Repo, &r.URL, &r.MatchOnly, &r.LogsRead, (*string)(&r.Role), &r.TimedOut, &r.Log, &r.Outdated}
 	q.each(query, nil, dest, func() {
 		words.share(&r.Source, &r.Job, &r.Branch, &r.Repo, (*string)(&r.Result), (*string)(&r.Role))
 		r.Started, r.Finished = fromMicros(started), fromMicros(finished)

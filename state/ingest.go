@@ -58,7 +58,7 @@ const (
 			result = excluded.result, started = excluded.started, finished = excluded.finished, branch = excluded.branch,
 			revision = excluded.revision, change = excluded.change, repo = excluded.repo, url = excluded.url,
 			match_only = excluded.match_only, logs_read = excluded.logs_read,
-			role = excluded.role, timed_out = excluded.timed_out, log = excluded.log
+			role = excluded.role, timed_out = excluded.timed_out, log = excluded.log, outdated = 0
 		WHERE excluded.match_only < runs.match_only
 			OR excluded.match_only = 0 AND runs.match_only = 0 AND (excluded.logs_read >= runs.logs_read OR excluded.result <> runs.result)
 			OR excluded.match_only = 1 AND runs.match_only = 1 AND (excluded.source = runs.source AND excluded.entry = runs.entry

@@ -52,7 +52,11 @@ func dropRuns(b *batch, before int64) {
 		return
 	}
 	b.exec(`DELETE FROM hits WHERE NOT EXISTS (SELECT 1 FROM runs WHERE runs.key = hits.run)`)
-	b.exec(`DELETE FROM texts WHERE key IN (SELECT key FROM texts EXCEPT SELECT text FROM hits)`)
+	dropUnusedTexts(b)
+}
+
+func dropUnusedTexts(b *batch) {
+	b.exec(`DELETE FROM texts WHERE key IN (SELECT key FROM texts EXCEPT SELECT text FROM hits EXCEPT SELECT text FROM former_hits)`)
 	b.exec(`DELETE FROM signatures`)
 	b.exec(`INSERT INTO signatures (id, example) SELECT signature, MIN(text) FROM hits GROUP BY signature`)
 }

@@ -23,10 +23,12 @@ func (s *Store) Records(ctx context.Context) (*model.Records, error) {
 func readBugs(r *reader) (bugs []model.Bug) {
 	index := map[string]int{}
 	var id, signature string
-	var example []byte
-	r.each(`SELECT id, example FROM bugs ORDER BY seq`, nil, []any{&id, &example}, func() {
+	var example, carry []byte
+	r.each(`SELECT id, example, carry FROM bugs ORDER BY seq`, nil, []any{&id, &example, &carry}, func() {
 		index[id] = len(bugs)
-		bugs = append(bugs, model.Bug{Member: model.Member{Bug: id}, Example: decode[fingerprint.Failure](r, example)})
+		bugs = append(bugs, model.Bug{
+			Member: model.Member{Bug: id}, Example: decode[fingerprint.Failure](r, example), Carry: decode[model.Carry](r, carry),
+		})
 	})
 	r.each(`SELECT bug, signature FROM pins ORDER BY seq`, nil, []any{&id, &signature}, func() {
 		if at, ok := index[id]; ok {
@@ -58,18 +60,21 @@ func (s *Store) commit(ctx context.Context, on beginner, c model.Change) error {
 	}
 	return s.write(ctx, on, "store the records", func(b *batch) {
 		for _, bug := range c.Bugs {
-			b.exec(`INSERT INTO bugs (id, example) VALUES ($1, $2)
+			b.exec(`INSERT INTO bugs (id, example, carry) VALUES ($1, $2, $4)
 				ON CONFLICT (id) DO UPDATE SET example = excluded.example WHERE bugs.example = $3`,
-				bug.Bug, b.json(bug.Example), b.json(fingerprint.Failure{}))
+				bug.Bug, b.json(bug.Example), b.json(fingerprint.Failure{}), b.json(bug.Carry))
 			for _, signature := range bug.Signatures {
 				b.exec(insertPin, signature, bug.Bug)
 			}
 		}
 		for _, m := range c.Moves {
-			for _, signature := range m.Signatures {
-				b.exec(`DELETE FROM pins WHERE signature = $1 AND bug <> $2`, signature, m.Bug)
-				b.exec(insertPin, signature, m.Bug)
-			}
+			move(b, m)
+		}
+		for _, bug := range c.Carried {
+			b.exec(`INSERT INTO bugs (id, example, carry) VALUES ($1, $2, $3)
+				ON CONFLICT (id) DO UPDATE SET example = excluded.example, carry = excluded.carry`, bug.Bug, b.json(bug.Example), b.json(bug.Carry))
+			b.exec(`DELETE FROM pins WHERE bug = $1`, bug.Bug)
+			move(b, bug.Member)
 		}
 		for _, d := range c.Decisions {
 			if d.ID != 0 {
@@ -100,6 +105,14 @@ func (s *Store) commit(ctx context.Context, on beginner, c model.Change) error {
 			b.exec(`INSERT INTO journal (at, bug, body) VALUES ($1, $2, $3)`, micros(w.At), w.Bug, b.json(w))
 		}
 	})
+}
+
+// move pins signatures even if another bug had them.
+func move(b *batch, m model.Member) {
+	for _, signature := range m.Signatures {
+		b.exec(`DELETE FROM pins WHERE signature = $1 AND bug <> $2`, signature, m.Bug)
+		b.exec(insertPin, signature, m.Bug)
+	}
 }
 
 // Journal returns the writes made since a time, oldest first: those for one bug, or all if bug is empty.

@@ -15,10 +15,11 @@ func (s *Store) Redact(ctx context.Context, f *fingerprint.Fingerprinter) error 
 	err := s.write(ctx, s.db, "redact", func(b *batch) {
 		recompute(b, f)
 		// Entries and the IDs of runs are made from names that sources list, which would only come back.
-		for _, name := range []string{"name", "job", "branch", "repo", "url"} {
+		for _, name := range []string{"name", "job", "branch", "repo", "url", "log"} {
 			rewrite(b, "runs", name, f.Redact)
 		}
 		rewrite(b, "hits", "file", f.Redact)
+		rewrite(b, "former_hits", "file", f.Redact)
 		rewrite(b, "entries", "warnings", f.Redact)
 		rewriteTitles(b, func(_, title string) string { return f.Redact(title) })
 		rewriteBodies(b, "attempts", func(a *model.Attempt) { redactAttempt(a, f) })
@@ -28,7 +29,7 @@ func (s *Store) Redact(ctx context.Context, f *fingerprint.Fingerprinter) error 
 	}
 	statements := []string{`VACUUM`, `PRAGMA wal_checkpoint(TRUNCATE)`}
 	if s.path == "" {
-		statements = []string{`VACUUM FULL entries, runs, texts, hits, bugs, issues, attempts, journal`}
+		statements = []string{`VACUUM FULL entries, runs, texts, hits, former_hits, bugs, issues, attempts, journal`}
 	}
 	for _, statement := range statements {
 		if _, err := s.db.ExecContext(ctx, statement); err != nil {

@@ -16,6 +16,14 @@ func (s *Store) setting(ctx context.Context, name string, into any) error {
 	return s.failed("read the "+name, r.err)
 }
 
+// settingIn returns a setting within a transaction, or the zero value.
+func settingIn[T any](r *reader, name string) (v T) {
+	for _, stored := range bodies[T](r, `SELECT body FROM settings WHERE name = $1`, name) {
+		v = stored
+	}
+	return v
+}
+
 const upsertSetting = `INSERT INTO settings (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = excluded.body`
 
 func (s *Store) setSetting(ctx context.Context, name string, v any) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/fragment"
+	"github.com/dejabug/dejabug/internal/model"
 )
 
 const versionSetting = "fingerprints' version"
@@ -19,7 +20,7 @@ func (s *Store) Resign(ctx context.Context, f *fingerprint.Fingerprinter) (bool,
 
 // RecomputeSignatures gives every stored failure its signature again if the algorithm or the rules
 // have changed, and reports whether it did. Each pinned bug follows its failures, so it keeps its issue.
-// Internal; the caller must hold the lease.
+// A new algorithm also begins an upgrade, which a cycle ends. Internal; the caller must hold the lease.
 func (s *Store) RecomputeSignatures(ctx context.Context, f *fingerprint.Fingerprinter) (bool, error) {
 	var version string
 	if err := s.setting(ctx, versionSetting, &version); err != nil || version == f.Version() {
@@ -30,6 +31,9 @@ func (s *Store) RecomputeSignatures(ctx context.Context, f *fingerprint.Fingerpr
 
 // recompute also redacts, since a new pattern must change stored text as it would a log that is read now.
 func recompute(b *batch, f *fingerprint.Fingerprinter) {
+	if stored := settingIn[string](b.reader, versionSetting); stored != "" && model.Algorithm(stored) != model.Algorithm(f.Version()) {
+		beginUpgrade(b)
+	}
 	bugs := readBugs(b.reader)
 	became := recomputeTexts(b, f)
 	if len(became) > 0 {

@@ -17,6 +17,7 @@ type Bug struct {
 	// Example is a failure with the anchor signature. It lets new signatures
 	// join the bug after its runs are gone, or the algorithm has changed.
 	Example fingerprint.Failure
+	Carry   Carry
 }
 
 // A Member is a bug with the signatures pinned to it, its anchor first.

@@ -92,6 +92,8 @@ func (t *Tracked) Is(tracker, id string) bool {
 // tracker adds the format version and the instance.
 type Marker struct {
 	Member
+	// Algorithm is the version of the algorithm that made the signatures. The first wrote none.
+	Algorithm string `json:"algorithm,omitempty"`
 	// Follows is the ID of the closed issue that this one succeeds.
 	Follows string `json:"follows,omitempty"`
 	// Reported covers the runs that were announced when the body was written.

@@ -50,6 +50,8 @@ type Change struct {
 	Bugs []Bug
 	// Moves pin their signatures even if another bug had them.
 	Moves []Member
+	// Carried replace the bugs with their ids, and take their signatures from any other.
+	Carried []Bug
 	// Decisions are added where their ID is 0, else replaced.
 	Decisions []Decision
 	// Forget names trackers whose issues are all dropped, before Issues replace
@@ -65,12 +67,19 @@ type Change struct {
 
 // Empty reports whether the change would do nothing.
 func (c *Change) Empty() bool {
-	return len(c.Bugs)+len(c.Moves)+len(c.Decisions)+len(c.Forget)+len(c.Issues)+len(c.Attempts)+len(c.Dropped)+len(c.Writes) == 0
+	return len(c.Bugs)+len(c.Moves)+len(c.Carried)+len(c.Decisions) == 0 &&
+		len(c.Forget)+len(c.Issues)+len(c.Attempts)+len(c.Dropped)+len(c.Writes) == 0
 }
 
 // Apply makes the change in memory, as the store does on disk.
 func (r *Records) Apply(c Change) {
 	r.pin(c.Bugs, c.Moves)
+	for _, b := range c.Carried {
+		if at := slices.IndexFunc(r.Bugs, func(old Bug) bool { return old.Bug == b.Bug }); at >= 0 {
+			r.Bugs[at] = Bug{Member: Member{Bug: b.Bug}, Carry: b.Carry}
+		}
+		r.pin([]Bug{b}, []Member{b.Member})
+	}
 	for _, d := range c.Decisions {
 		if at := slices.IndexFunc(r.Decisions, func(old Decision) bool { return old.ID == d.ID }); d.ID != 0 && at >= 0 {
 			r.Decisions[at] = d
@@ -127,7 +136,7 @@ func (r *Records) pin(bugs []Bug, moves []Member) {
 	for _, b := range bugs {
 		if _, ok := index[b.Bug]; !ok {
 			index[b.Bug] = len(r.Bugs)
-			r.Bugs = append(r.Bugs, Bug{Member: Member{Bug: b.Bug}})
+			r.Bugs = append(r.Bugs, Bug{Member: Member{Bug: b.Bug}, Carry: b.Carry})
 		}
 		if known := &r.Bugs[index[b.Bug]]; known.Example.Kind == "" {
 			known.Example = b.Example

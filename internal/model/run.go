@@ -57,6 +57,8 @@ type Run struct {
 	TimedOut bool `json:"timed_out,omitempty"`
 	// Log names a failed run's main log, as [Occurrence.File] would.
 	Log string `json:"log,omitempty"`
+	// Outdated is set for a run whose logs only an earlier version of the algorithm has read.
+	Outdated bool `json:"-"`
 }
 
 // PathID is the ID of a run that has no URL.

@@ -1,7 +1,7 @@
 // Package marker writes and reads the line by which dejabug knows its own
 // issues and comments.
 //
-//	dejabug v1 issue instance=default bug=7f3a sigs=01ab,02cd runs=k3x9a sum=9c1e
+//	dejabug v1 issue instance=default bug=7f3a sigs=01ab,02cd alg=2 runs=k3x9a sum=9c1e
 //	dejabug v1 comment instance=default key=news-41 bug=7f3a at=1767323045
 //
 // Stored lines must stay readable for ever. A key may be added within a
@@ -53,6 +53,7 @@ func FormatIssue(instance string, m Issue) string {
 	w := begin("issue", instance)
 	w.text("bug", m.Bug)
 	w.list("sigs", m.Signatures)
+	w.text("alg", m.Algorithm)
 	w.text("follows", m.Follows)
 	w.progress(m.Reported)
 	w.text("shown", m.Shown)
@@ -77,6 +78,7 @@ func ParseIssue(instance, line string) (Issue, bool, error) {
 	m := Issue{
 		Marker: model.Marker{
 			Member:     model.Member{Bug: r.text("bug"), Signatures: r.list("sigs")},
+			Algorithm:  r.text("alg"),
 			Follows:    r.text("follows"),
 			Reported:   r.progress(),
 			Shown:      r.text("shown"),
