@@ -51,6 +51,7 @@ var facts = map[reason.Fact]string{
 	reason.CrossedEarlier:    "it crossed the threshold in an earlier window",
 	reason.ReopeningOff:      "reopening is switched off",
 	reason.NewHit:            "its figures have a new hit to show",
+	reason.NewAlgorithm:      "its marker must have this version's signatures",
 	reason.NewDecision:       "its marker must record a decision",
 	reason.PersonsIssueFound: "a person's issue is about this bug",
 	reason.NeverCloses:       "search results show no clean runs, so only a person can close it",

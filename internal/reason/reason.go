@@ -23,6 +23,7 @@ const (
 	ReopeningOff                  // the policy reopens nothing
 	NewHit                        // the issue's figures are out of date
 	NewDecision                   // the issue's marker is out of date
+	NewAlgorithm                  // the issue's marker has an earlier version's signatures
 	PersonsIssueFound             // a person's issue is about the bug
 	NeverCloses                   // its runs have no denominator
 	Infrastructure                // its message reports a fault of the infrastructure

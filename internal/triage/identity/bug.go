@@ -76,6 +76,9 @@ func (b *Bug) IDs() []string {
 	return ids
 }
 
+// Algorithm returns the version of the algorithm that makes signatures now.
+func (b *Bug) Algorithm() string { return model.Algorithm(b.set.resolver.f.Version()) }
+
 // Title names the bug.
 func (b *Bug) Title() string {
 	switch {

@@ -19,6 +19,7 @@ type Pinned struct {
 	ID string
 	// MergedByTracker is set when it is merged only because its issue was closed as a duplicate.
 	MergedByTracker bool
+	Carry           model.Carry
 
 	// joined holds the signatures that joined it by likeness and are not stored yet.
 	signatures, joined []string
@@ -84,7 +85,8 @@ func decide(records *model.Records, stated []model.StatedDecision, now time.Time
 		}
 	}
 	for _, b := range records.Bugs {
-		ps.add(b.Member).example = b.Example
+		p := ps.add(b.Member)
+		p.example, p.Carry = b.Example, b.Carry
 	}
 	for _, s := range stated {
 		d := &model.Decision{Type: s.Type, Bug: ps.addStated(s.Member), Until: s.Until, Tracker: s.Tracker, Issue: s.Issue, Author: configAuthor}

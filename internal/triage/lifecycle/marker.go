@@ -18,7 +18,7 @@ const (
 
 // newMarker returns the marker for an issue that is about to be filed.
 func (b *Bug) newMarker(follows *model.Tracked) *model.Marker {
-	m := model.Marker{Member: model.Member{Bug: b.ID}, Reported: progress(b.InWindow), Shown: digest("", "")}
+	m := model.Marker{Member: model.Member{Bug: b.ID}, Algorithm: b.Algorithm(), Reported: progress(b.InWindow), Shown: digest("", "")}
 	if follows != nil {
 		m.Follows = follows.ID
 	}
@@ -28,6 +28,9 @@ func (b *Bug) newMarker(follows *model.Tracked) *model.Marker {
 // withDecisions returns the marker with the bug's signatures, and what people decided of it, brought up to date.
 func (b *Bug) withDecisions(old model.Marker) *model.Marker {
 	m := old
+	if b.renew(&m) {
+		old.Signatures, old.Merged, old.Apart = nil, nil, nil // The new signatures go first.
+	}
 	m.Merged, m.Apart, m.Muted, m.MutedUntil = nil, nil, b.Muted != nil, time.Time{}
 	if b.Muted != nil && !b.Muted.Until.IsZero() {
 		m.MutedUntil = b.Muted.Until.Truncate(time.Second).UTC()

@@ -65,10 +65,14 @@ func (p *bugPlan) updateBody() {
 	}
 	why := reason.NewHit
 	if marker.Shown == issue.Marker.Shown || len(b.InWindow) == 0 {
-		if sameDecisions(marker, issue.Marker, p.Window.Now) {
+		switch {
+		case b.renewed(marker, issue.Marker):
+			why = reason.NewAlgorithm
+		case sameDecisions(marker, issue.Marker, p.Window.Now):
 			return
+		default:
+			why = reason.NewDecision
 		}
-		why = reason.NewDecision
 	}
 	p.write(issue, model.Action{Type: model.Update, Marker: marker, Reason: present.Clause(why)})
 }
@@ -77,7 +81,9 @@ func (p *bugPlan) updateBody() {
 func (p *bugPlan) planDuplicate(duplicate *model.Tracked) {
 	original := p.bug.Issue
 	if duplicate.Closed {
-		p.followUp(duplicate, model.Close)
+		if !p.followUp(duplicate, model.Close) {
+			p.renewReplaced(duplicate)
+		}
 		return
 	}
 	if !identity.IsOpen(duplicate) || !identity.IsOpen(original) {

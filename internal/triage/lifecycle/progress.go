@@ -49,6 +49,7 @@ func runReports(issue *model.Tracked) []model.Receipt {
 // nor that of a bug which was merged in. The tracker alone holds the answer, so
 // it is the same after the database is lost.
 func (b *Bug) unreported(hits history.Hits) history.Hits {
+	hits = b.sinceUpgrade(hits)
 	for _, own := range b.Own {
 		if len(hits) > 0 && (own == b.Issue || b.Issue.Marker == nil || own.Marker.Bug != b.Issue.Marker.Bug) {
 			hits = notReportedIn(own, hits)
