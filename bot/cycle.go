@@ -57,6 +57,8 @@ type cycle struct {
 	// began is when the cycle first looked for runs, and read counts those that it has saved, new or not.
 	began time.Time
 	read  int
+	// failedRuns counts, for each source, the runs that could not be read.
+	failedRuns map[string]int
 }
 
 // leased is the store, with its commits tied to the lease.
@@ -78,7 +80,7 @@ func (b *Bot) newSession(lease *state.Lease, tools app.Tools, health model.Healt
 // if a source or tracker cannot be used, the rest is done and saved.
 func (b *Bot) Cycle(ctx context.Context) (result Result, err error) {
 	result = Result{Actions: []Action{}, Held: []Held{}}
-	c := &cycle{Bot: b}
+	c := &cycle{Bot: b, failedRuns: map[string]int{}}
 	if c.Tools, err = b.app.Tools(); err != nil {
 		return result, err
 	}
@@ -128,6 +130,15 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 	// A crash during the writes must not make the next cycle take a tracker for a different place again.
 	if err := store.SetHealth(ctx, c.health); err != nil {
 		return err
+	}
+	upgraded, waits, err := c.carryOver(ctx, lease, runs, now)
+	if err != nil || waits {
+		return err
+	}
+	if upgraded {
+		if runs, now, err = c.app.History(ctx, c.Tools, c.asOf()); err != nil {
+			return err
+		}
 	}
 	if runs, now, err = c.carryOutCommands(ctx, session, runs, now, &result.NewRuns); err != nil {
 		return err

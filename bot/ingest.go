@@ -79,6 +79,7 @@ func (c *cycle) recordSource(name string, summary ingest.Summary, err error) {
 		c.log.Warn(warning, "source", name)
 	}
 	c.read += summary.Read
+	c.failedRuns[name] += summary.Failed
 	contact := c.health.Sources[name]
 	switch {
 	case err != nil:

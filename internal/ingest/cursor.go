@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/source"
 	"github.com/dejabug/dejabug/internal/timeparse"
 )
@@ -21,6 +22,8 @@ type cursor struct {
 	Since   time.Time         `json:"since,omitzero"`
 	Window  time.Duration     `json:"window,omitempty"`
 	Marks   map[string]string `json:"marks,omitempty"`
+	// Algorithm is the one that read the runs which the marks skip.
+	Algorithm string `json:"algorithm,omitempty"`
 	// NotBefore is when the rate limit that cut a later scan short ends.
 	NotBefore time.Time `json:"not_before,omitzero"`
 }
@@ -51,12 +54,17 @@ func (l *lister) saveCursor(ctx context.Context, cur cursor) error {
 	return nil
 }
 
+func (l *lister) algorithm() string { return model.Algorithm(l.Fingerprinter.Version()) }
+
 // query goes back one window, or to where the cursor's scan began, so that an outage leaves no gap.
 func (l *lister) query(cur cursor) source.Query {
 	q := source.Query{Now: l.now, Since: l.now.Add(-l.window)}
 	// Marks hold only for a query that reaches no further back than theirs did.
 	if !cur.Since.IsZero() && !cur.Since.After(q.Since) && cur.Window == l.window {
 		q.Since, q.Marks = timeparse.Later(cur.Since, q.Since.Add(-maxCatchUp)), cur.Marks
+	}
+	if cur.Algorithm != l.algorithm() {
+		q.Marks = nil
 	}
 	if l.rescan.byJobOrTime() {
 		q.Marks = nil

@@ -7,7 +7,8 @@
 //
 // A saved stamp is the source's own, then a space and a note if there is one:
 // "sampled" for a passing run whose logs were read, or for a group a hash of
-// the filters under which all of its runs were saved.
+// the filters under which all of its runs were saved. An upgrade puts
+// [model.OutdatedStamp] before each, so that it is read once more.
 package ingest
 
 import (
@@ -80,6 +81,8 @@ type Task struct {
 	Sample bool `json:"sample,omitempty"`
 	// Again is set for an unchanged entry, to the rescan that may name it.
 	Again *Rescan `json:"again,omitempty"`
+	// Outdated is set for an unchanged entry that an earlier algorithm read.
+	Outdated bool `json:"outdated,omitempty"`
 }
 
 // A Summary says what a scan did.
@@ -121,6 +124,22 @@ func (in *Ingester) Source(ctx context.Context, c source.Config, rescan Rescan) 
 	}
 	err = s.list(ctx, rescan, s.readAll)
 	s.nothingRead = s.summary.Read+s.summary.Unchanged == 0
+	return s.finish(err)
+}
+
+// Pages reads the runs at some addresses, however old, and lists nothing.
+func (in *Ingester) Pages(ctx context.Context, c source.Config, addresses []string) (Summary, error) {
+	s, err := in.start(c)
+	if err != nil {
+		return Summary{}, err
+	}
+	l := s.newLister(Rescan{}, s.readAll)
+	err = l.loadStamps(ctx)
+	for _, address := range addresses {
+		if err == nil && !s.throttled() {
+			err = l.dispatchPage(ctx, address)
+		}
+	}
 	return s.finish(err)
 }
 

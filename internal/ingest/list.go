@@ -41,13 +41,17 @@ type lister struct {
 	incomplete bool
 }
 
+func (s *scan) newLister(rescan Rescan, work func(context.Context, []Task) error) *lister {
+	return &lister{scan: s, rescan: rescan, work: work, filters: s.config.Filters(), dispatched: map[string]bool{}}
+}
+
 func (s *scan) list(ctx context.Context, rescan Rescan, work func(context.Context, []Task) error) error {
 	defer func() {
 		if until := s.summary.Throttled; !until.IsZero() {
 			s.summary.warnf("%v; the rest is read after that", &httpclient.ThrottledError{Until: until})
 		}
 	}()
-	l := &lister{scan: s, rescan: rescan, work: work, filters: s.config.Filters(), dispatched: map[string]bool{}}
+	l := s.newLister(rescan, work)
 	cur, err := l.loadCursor(ctx)
 	if err != nil {
 		return err
@@ -63,7 +67,7 @@ func (s *scan) list(ctx context.Context, rescan Rescan, work func(context.Contex
 	if s.Latest {
 		extendErr = s.noteThrottle(s.extendWindow(ctx))
 	}
-	findErr := l.dispatchPage(ctx)
+	findErr := l.dispatchPage(ctx, rescan.URL)
 
 	query := l.query(cur)
 	l.since = query.Since
@@ -75,7 +79,7 @@ func (s *scan) list(ctx context.Context, rescan Rescan, work func(context.Contex
 	}
 	cur.NotBefore = s.summary.Throttled
 	if listErr == nil && !l.incomplete && !s.throttled() {
-		cur = cursor{Filters: l.filters, Since: s.now.Add(-s.window), Window: s.window, Marks: listing.Marks}
+		cur = cursor{Filters: l.filters, Since: s.now.Add(-s.window), Window: s.window, Marks: listing.Marks, Algorithm: l.algorithm()}
 	}
 	return errors.Join(findErr, listErr, l.saveCursor(ctx, cur))
 }
@@ -94,15 +98,21 @@ func (l *lister) saved(e source.Entry) (saved, sampled bool) {
 	return saved, saved && note == noteSampled
 }
 
-// dispatchPage has the runs at the rescan's URL read, if they are this source's.
-func (l *lister) dispatchPage(ctx context.Context) error {
-	page, err := url.Parse(l.rescan.URL)
+// outdated reports whether an earlier algorithm read the entry as it is now, and whether with sampled logs.
+func (l *lister) outdated(e source.Entry) (outdated, sampled bool) {
+	stamp, note, _ := strings.Cut(l.stamps[e.Name], " ")
+	return stamp == model.OutdatedStamp+e.Stamp, note == noteSampled
+}
+
+// dispatchPage has the runs at an address read, if they are this source's.
+func (l *lister) dispatchPage(ctx context.Context, address string) error {
+	page, err := url.Parse(address)
 	if err != nil || page.Host == "" {
 		return nil // Without an address there is no run to find.
 	}
 	entries, err := l.src.Find(ctx, page)
 	if err != nil {
-		if !errors.Is(err, source.ErrOtherSource) {
+		if err := l.noteThrottle(err); err != nil && !errors.Is(err, source.ErrOtherSource) {
 			l.summary.warnf("cannot rescan the run: %v", err)
 		}
 		return nil
@@ -116,6 +126,7 @@ func (l *lister) dispatchPage(ctx context.Context) error {
 		if saved, _ := l.saved(e); saved {
 			t.Again = &Rescan{}
 		}
+		t.Outdated, _ = l.outdated(e)
 		l.dispatched[e.Name] = true
 		tasks = append(tasks, t)
 	}
@@ -221,7 +232,9 @@ func (l *lister) task(e source.Entry) (Task, bool) {
 	}
 	t := Task{Source: l.config.Name, Entry: l.reader.entry(e)}
 	saved, sampled := l.saved(e)
-	switch {
+	switch outdated, wasSampled := l.outdated(e); {
+	case outdated:
+		t.Outdated, t.Sample = true, wasSampled
 	case !saved:
 		t.Sample = l.sampler.take(t.Entry.Run)
 	case l.mayRescan(e):

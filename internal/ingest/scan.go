@@ -137,6 +137,9 @@ func (s *scan) read(ctx context.Context, t Task) error {
 		s.add(Summary{Unchanged: 1})
 		return nil
 	}
+	if t.Outdated && got.lost { // What the earlier version found in it stays.
+		reading.Outcomes, got.Warnings, got.retry = nil, nil, false
+	}
 	switch {
 	case got.retry:
 		reading.Stamp = stampRetry

@@ -118,7 +118,11 @@ func (s *Session) deliver(ctx context.Context, plan *triage.Plan, a model.Action
 // addReport gives a create or update its evidence. An update that is only for a decision leaves the figures as they are.
 func (s *Session) addReport(ctx context.Context, plan *triage.Plan, a *model.Action) error {
 	if old := s.records.Issue(a.Tracker, a.Issue); old != nil && old.Marker.Shown == a.Marker.Shown {
-		return nil
+		// The body quotes the bug's anchor, which an upgrade replaces.
+		b := plan.Bug(a.Bug)
+		if old.Marker.Algorithm == a.Marker.Algorithm || len(b.InWindow) == 0 || b.Issue.ID != old.ID {
+			return nil
+		}
 	}
 	a.Report = report.Of(plan, a.Bug)
 	sample := &a.Report.Sample

@@ -54,12 +54,22 @@ func (s *Session) rebuild(t *target, issue model.Issue, before *model.Marker) mo
 	case before.Muted && !m.Muted:
 		decide(model.Decision{Type: model.Unmute, Bug: m.Bug})
 	}
+	if s.isOutdated(m) {
+		for i := range change.Bugs {
+			change.Bugs[i].Carry.Stage = model.CarryPending // It counts only for a bug that is new to us.
+		}
+	}
 	if before.Bug == "" {
 		for _, d := range s.duplicateMerges(issue) {
 			decide(d)
 		}
 	}
 	return change
+}
+
+// isOutdated reports whether a marker's signatures are another algorithm's.
+func (s *Session) isOutdated(m *model.Marker) bool {
+	return m != nil && m.Algorithm != model.Algorithm(s.Fingerprinter.Version())
 }
 
 // duplicateMerges returns the merges for an issue that a database without our records

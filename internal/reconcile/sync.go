@@ -137,7 +137,7 @@ func (s *Session) storeList(ctx context.Context, t *target, listed []model.Issue
 		switch {
 		case !ok && s.records.Issue(t.Name, issue.ID) != nil:
 			err = s.resolveFormerID(ctx, t, issue.ID)
-		case !ok && issue.Reason != model.Duplicate:
+		case !ok && issue.Reason != model.Duplicate && !s.isOutdated(issue.Marker): // An upgrade needs the runs that its comments name.
 			_, err = s.store(ctx, t, issue, nil, fromList)
 		case !ok || differs(old, issue):
 			_, err = s.read(ctx, t, issue.ID)

@@ -1,0 +1,267 @@
+package upgrade
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/triage/history"
+)
+
+// A place is where an old bug was in one run. If only an issue says so, it has no file, line or rank.
+type place struct {
+	model.Hit
+	text fingerprint.Failure
+}
+
+// A vote says that in one run a new signature stands for an old bug.
+type vote struct {
+	run       *history.Run
+	signature string
+	// same is set if it is the same failure. Otherwise it is only the cause that the run shows in that one's stead.
+	same bool
+}
+
+// The signs that a new hit is an old one. Those that reach sameFailure are enough alone.
+const (
+	sameSignature = 4
+	sameFailure   = 2
+	nearLines     = 10
+)
+
+// The share of the shorter text's words that two texts of one failure have in common: within one run or test, and anywhere.
+const (
+	alikeNearby   = 0.6
+	alikeAnywhere = 0.9
+)
+
+// voteByPlace finds what stands for a bug in each of its runs that was read again.
+func (c *carrier) voteByPlace(b *oldBug) {
+	for _, r := range b.runs() {
+		if r.Outdated {
+			continue
+		}
+		b.reread++
+		places := b.places[r]
+		led := slices.ContainsFunc(places, func(p place) bool { return p.Rank <= 1 })
+		if led {
+			b.led++
+		}
+		found, loose := false, true
+		for _, p := range places {
+			if h := c.sameAs(p, r, b.id()); h != nil {
+				b.votes = append(b.votes, vote{r, h.Signature, true})
+				found, loose = true, loose && h.Rank > 1 && (h.Kind == fingerprint.KindError || h.Kind == fingerprint.KindBuild)
+			}
+		}
+		// A loose line that passed for the run's cause may still be found, below the real one.
+		if !found || led && loose {
+			b.votes = append(b.votes, c.replacements(r)...)
+		}
+	}
+}
+
+// sameAs returns the run's hit that is the failure at an old place, or nil. bug is the id of the old bug, if there is one.
+func (c *carrier) sameAs(p place, r *history.Run, bug string) (best *history.Hit) {
+	bestScore := sameFailure - 1
+	for i := range r.Hits {
+		h := &r.Hits[i]
+		score := 0
+		if h.Signature == p.Signature || h.Signature == p.text.Signature || bug != "" && c.owner[h.Signature] == bug {
+			score += sameSignature
+		}
+		if sameSubject(p.Kind, p.Subject, h.Subject) {
+			score += sameFailure
+		}
+		if distance := max(p.Line-h.Line, h.Line-p.Line); p.File == h.File && distance == 0 {
+			score += sameFailure
+		} else if p.File == h.File && distance <= nearLines {
+			score++
+		}
+		if c.textOf(p.text).overlap(c.textOfSignature(h.Signature)) >= alikeNearby {
+			score += sameFailure
+		}
+		if score > bestScore || score == bestScore && best != nil && h.Rank < best.Rank {
+			best, bestScore = h, score
+		}
+	}
+	return best
+}
+
+// replacements votes for the best of a run's failures that the earlier version had not found, and then for its likeliest cause.
+func (c *carrier) replacements(r *history.Run) (votes []vote) {
+	if r.Result != model.Failed || len(r.Hits) == 0 {
+		return nil
+	}
+	foundBefore := map[string]bool{}
+	for _, old := range c.Former.Hits[r.ID] {
+		if h := c.sameAs(place{old, c.Former.Texts[old.Signature]}, r, ""); h != nil {
+			foundBefore[h.Signature] = true
+		}
+	}
+	hits := slices.SortedFunc(slices.Values(r.Hits), func(a, b history.Hit) int { return a.Rank - b.Rank })
+	if i := slices.IndexFunc(hits, func(h history.Hit) bool { return !foundBefore[h.Signature] }); i > 0 {
+		votes = append(votes, vote{r, hits[i].Signature, false})
+	}
+	return append(votes, vote{r, hits[0].Signature, false})
+}
+
+// voteByText looks for the bugs that have no run to go by among the signatures that the new version has read.
+func (c *carrier) voteByText() {
+	var current []*history.Signature
+	for _, b := range c.bugs {
+		if b.reread > 0 {
+			continue
+		}
+		c.signStoredText(b)
+		if current == nil {
+			current = c.currentSignatures()
+		}
+		for _, s := range current {
+			if owner := c.owner[s.Signature.ID]; owner == b.id() || owner == "" && c.alike(b.Example, s) {
+				for _, h := range s.Hits {
+					b.votes = append(b.votes, vote{h.Run, s.Signature.ID, true})
+				}
+			}
+		}
+	}
+}
+
+func (c *carrier) alike(old fingerprint.Failure, s *history.Signature) bool {
+	const fewestWords = 3
+	a, b := c.textOf(old), c.textOfSignature(s.Signature.ID)
+	if sameSubject(old.Kind, old.Subject, s.Example.Subject) {
+		return a.vague || a.overlap(b) >= alikeNearby
+	}
+	bound := a.vague || b.vague || s.Signature.Subject != "" // to its subject
+	return !bound && min(len(a.words), len(b.words)) >= fewestWords && a.overlap(b) >= alikeAnywhere
+}
+
+// currentSignatures returns those that the new version has read in a log, in order.
+func (c *carrier) currentSignatures() []*history.Signature {
+	current := []*history.Signature{}
+	for _, id := range slices.Sorted(maps.Keys(c.History.Signatures)) {
+		if c.isCurrent(id) {
+			current = append(current, c.History.Signatures[id])
+		}
+	}
+	return current
+}
+
+func (c *carrier) isCurrent(signature string) bool {
+	s := c.History.Signatures[signature]
+	return s != nil && slices.ContainsFunc(s.Hits, func(h *history.Hit) bool { return !h.Run.Outdated })
+}
+
+// signStoredText pins what the new version makes of a bug's stored causes, and of their excerpts read as logs.
+func (c *carrier) signStoredText(b *oldBug) {
+	for _, old := range b.Signatures {
+		text, ok := c.Former.Texts[old]
+		if !ok {
+			continue
+		}
+		if b.Example.Kind == "" {
+			b.Example = text
+			b.Example.Excerpt = ""
+		}
+		signatures := []string{text.Signature}
+		// An excerpt that cannot be read shows no failure.
+		if log, _ := c.Fingerprinter.Read(strings.NewReader(text.Excerpt + "\n")); len(log.Failures) > 0 {
+			if s := c.Fingerprinter.Sign(log.Failures[0]); !s.Vague || s.Subject != "" {
+				signatures = append(signatures, s.ID)
+			}
+		}
+		for _, s := range signatures {
+			if c.owner[s] == "" {
+				c.owner[s], b.Signatures = b.id(), append(b.Signatures, s)
+			}
+		}
+	}
+}
+
+// voteForMerged gives a bug that a marker only names as merged in the issue's runs in which the issue's own failure is not.
+func (c *carrier) voteForMerged() {
+	for _, b := range c.bugs {
+		if len(b.places) > 0 || len(b.votes) > 0 || b.id() == b.root.ID || len(c.Former.Hits) > 0 {
+			continue
+		}
+		for _, parent := range c.bugs {
+			if parent.id() != b.root.ID {
+				continue
+			}
+			for _, r := range parent.runs() {
+				if !slices.ContainsFunc(parent.votes, func(v vote) bool { return v.run == r && v.same }) {
+					b.places[r], b.votes = nil, append(b.votes, c.replacements(r)...)
+					b.reread, b.led = b.reread+1, b.led+1
+				}
+			}
+		}
+	}
+}
+
+// sameSubject reports whether two subjects name one test or component, though one may add a file or package.
+// That of a loose error is only its step.
+func sameSubject(kind fingerprint.Kind, a, b string) bool {
+	if a == "" || b == "" || kind == fingerprint.KindError || kind == fingerprint.KindBuild {
+		return false
+	}
+	if a == b {
+		return true
+	}
+	a, b = " "+strings.Join(split(a), " "), " "+strings.Join(split(b), " ")
+	return strings.HasSuffix(a, b) || strings.HasSuffix(b, a)
+}
+
+func split(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
+}
+
+// A wordSet holds the words of a masked cause.
+type wordSet struct {
+	words map[string]bool
+	vague bool
+}
+
+func (c *carrier) textOf(f fingerprint.Failure) wordSet {
+	key := cmp.Or(f.Cause, f.Message)
+	if _, ok := c.words[key]; !ok {
+		c.words[key] = wordsOf(c.Fingerprinter.Sign(f))
+	}
+	return c.words[key]
+}
+
+func (c *carrier) textOfSignature(id string) wordSet {
+	if _, ok := c.words[id]; !ok {
+		c.words[id] = wordsOf(c.History.Signatures[id].Signature)
+	}
+	return c.words[id]
+}
+
+func wordsOf(s fingerprint.Signature) wordSet {
+	set := wordSet{map[string]bool{}, s.Vague}
+	for _, word := range split(s.Text) {
+		set.words[word] = true
+	}
+	return set
+}
+
+// overlap returns the share of the shorter text's words that the other has too. A vague text is like no other.
+func (a wordSet) overlap(b wordSet) float64 {
+	if len(a.words) > len(b.words) {
+		a, b = b, a
+	}
+	if a.vague || b.vague || len(a.words) == 0 {
+		return 0
+	}
+	shared := 0
+	for word := range a.words {
+		if b.words[word] {
+			shared++
+		}
+	}
+	return float64(shared) / float64(len(a.words))
+}
