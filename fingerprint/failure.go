@@ -42,6 +42,8 @@ type Failure struct {
 	Member string `json:"member,omitempty"`
 	// Flaky is set for a test that passed when the same run tried it again.
 	Flaky bool `json:"flaky,omitempty"`
+	// Guess is set where the log shows no error, and the failure is only the last lines that it printed.
+	Guess bool `json:"guess,omitempty"`
 }
 
 // A Signature is a failure with everything volatile masked.

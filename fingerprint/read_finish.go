@@ -82,6 +82,7 @@ func (f *Fingerprinter) finish(x scan.Finding, causes map[string]cause.Cause) Fa
 		Cause:   clip.Head(c.Text, maxExcerpt),
 		Path:    cmp.Or(c.Path, f.oneLine(x.Path, maxSubject)),
 		Flaky:   x.Flaky,
+		Guess:   x.LastLines,
 	}
 }
 

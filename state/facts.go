@@ -60,8 +60,8 @@ func readHits(r *reader, runs []model.RunHits, index map[int64]int, words intern
 	var h model.Hit
 	var runKey, line, rank, flaky int64
 	var kind, file string
-	r.each(`SELECT run, text, signature, kind, subject, file, line, rank, flaky FROM hits`,
-		nil, []any{&runKey, &h.Text, &h.Signature, &kind, &h.Subject, &h.File, &line, &rank, &flaky}, func() {
+	r.each(`SELECT run, text, signature, kind, subject, file, line, rank, flaky, end_line, guess FROM hits`,
+		nil, []any{&runKey, &h.Text, &h.Signature, &kind, &h.Subject, &h.File, &line, &rank, &flaky, &h.EndLine, &h.Guess}, func() {
 			// A run's hits come together, and most are from one file, whose name they share.
 			if h.File != file {
 				file = h.File

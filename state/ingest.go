@@ -65,8 +65,8 @@ const (
 				OR (CAST($20 AS BIGINT), runs.source, runs.entry)
 					> ((SELECT COUNT(*) FROM hits WHERE hits.run = runs.key), excluded.source, excluded.entry))`
 	deleteHits = `DELETE FROM hits WHERE run = $1`
-	insertHit  = `INSERT INTO hits (run, seq, text, signature, kind, subject, file, line, rank, flaky)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`
+	insertHit  = `INSERT INTO hits (run, seq, text, signature, kind, subject, file, line, rank, flaky, end_line, guess)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`
 	insertText = `INSERT INTO texts (key, signature, kind, subject, message, cause, path, excerpt) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 			ON CONFLICT (key) DO NOTHING`
 	upsertSignature = `INSERT INTO signatures (id, example) VALUES ($1, $2)
@@ -142,7 +142,7 @@ func saveRun(b *batch, r model.Reading, o *model.Outcome, texts map[int64]*finge
 		text := key(f.Signature, string(f.Kind), f.Subject, f.Message, f.Cause, f.Path, f.Excerpt)
 		texts[text] = &f.Failure
 		b.exec(insertHit,
-			runKey, i, text, f.Signature, string(f.Kind), f.Subject, f.File, f.Line, f.Rank, bit(f.Flaky))
+			runKey, i, text, f.Signature, string(f.Kind), f.Subject, f.File, f.Line, f.Rank, bit(f.Flaky), f.EndLine, bit(f.Guess))
 	}
 }
 

@@ -100,8 +100,11 @@ type Hit struct {
 	Subject   string
 	File      string
 	Line      int
-	Rank      int
-	Flaky     bool
+	// EndLine is 0 in what the first release stored.
+	EndLine int
+	Rank    int
+	Flaky   bool
+	Guess   bool
 	// Text is the key under which the failure's text is stored.
 	Text int64
 }

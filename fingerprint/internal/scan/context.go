@@ -105,6 +105,7 @@ func (s *scan) tail(last, end int) (Finding, float64) {
 	if form.Match(form.Trim(s.lines.Line(focus)), progressLines...) || form.Match(f.Focus, notErrors...) {
 		return f, 0
 	}
+	f.LastLines = true
 	return f, tailScore
 }
 

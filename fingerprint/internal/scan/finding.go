@@ -47,6 +47,8 @@ type Finding struct {
 	Shape    uint64 // from ShapeOf: equal for repeats of one message
 	Last     int    // the line of the last repeat; the recorder sets it
 	Uncaught bool   // a stack trace, and so a crash if nothing follows it
+	// LastLines is set where it is no error, but only what the step printed last.
+	LastLines bool
 }
 
 // Cause returns what identifies the failure. Its text passes through redact before any of it is cut.
