@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
@@ -11,26 +12,54 @@ import (
 // anyTest reads the line that names a failed test in the manner of most runners, known or not.
 var anyTest = scan.Reader{
 	Secondary: true,
-	Cues:      []string{"FAIL", "✗", "✘", "✕", "✖", "× "},
-	Read: func(s *scan.View, n int, line string) bool {
-		text := form.Trim(form.Untag(line))
-		f, ok := form.Parse(text, "FAIL: %s", "FAIL %s", "[FAIL] %s", "[FAILED] %s", "FAILED: %s", "FAILED %s", "✗ %s", "✘ %s", "✕ %s",
-			"✖ %s", "× %s", "%s FAIL", "%s FAIL (%w)", "%s FAILED", "%s [FAILED]", "%s [FAIL]", "%s: [Failed]", "%s ... FAIL",
-			"%s ... failed")
-		name := strings.Trim(f[0], " .:")
-		if !ok || name == "" || scan.IsBoilerplate(text) || scan.IsCommand(line) ||
-			form.Match(text, "BUILD %s", "%d %s", "FAILED: %w.o%s", "✖ %d %s", "%s|%s", "× %s") && !form.Match(text, "× %sms") {
-			return false
-		}
-		end := s.Indented(n)
-		found := scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: name, Focus: s.Untagged(n+1, end), Tier: scan.Probable}
-		// With nothing below its name, a test's output is what came just before.
-		if last := s.LastGuess(); end == n && last.Weight >= scan.ErrorLabel && n-last.Last <= scan.ClusterGap {
-			found.Line, found.Focus = max(last.Line, n-2*scan.ContextLines), last.Focus
-		}
-		s.AddUnclaimed(found) // a reader that knows the format may find more below
-		return s.Skip(n)
-	},
+	Cues:      []string{"FAIL", "✗", "✘", "✕", "✖", "× ", "❌", "⨯"},
+	Read:      readAnyTest,
+}
+
+func readAnyTest(s *scan.View, n int, line string) bool {
+	text := strings.TrimLeft(form.Untag(line), " \t│├└─")
+	name, reason, crossed := failedName(text)
+	if name == "" || scan.IsBoilerplate(text) || scan.IsCommand(line) ||
+		form.Match(text, "BUILD %s", "%d %s", "FAILED: %w.o%s", "✖ %d %s", "%s|%s") {
+		return false
+	}
+	end := s.Indented(n)
+	found := scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: name, Focus: s.Untagged(n+1, end), Tier: scan.Probable}
+	if reason != "" {
+		found.Focus = strings.TrimSpace(reason + "\n" + found.Focus)
+	}
+	// Tools also mark their errors, and the stages of their work, in these ways.
+	switch {
+	case crossed && strings.Contains(s.Line(n-1), name): // it was announced
+		found.Weight = scan.WeakWord
+	case crossed && !testDuration.MatchString(text):
+		found.Weight = scan.ErrorLabel
+	case !crossed && end == n && !strings.Contains(strings.ToLower(name), "test"):
+		found.Weight = scan.ErrorWord
+	}
+	// With nothing below its name, a test's output is what came just before.
+	if last := s.LastGuess(); found.Focus == "" && last.Weight >= scan.ErrorLabel && n-last.Last <= scan.ClusterGap {
+		found.Line, found.Focus = max(last.Line, n-2*scan.ContextLines), last.Focus
+	}
+	s.AddUnclaimed(found) // a reader that knows the format may find more below
+	return s.Skip(n)
+}
+
+// testDuration matches how long a test took, at the end of its line.
+var testDuration = regexp.MustCompile(` +(?:[(\[] ?\d[\d.,]* ?(?:[mµn]?s|secs?|seconds)[)\]]|\d[\d.]*m?s)$`)
+
+// failedName returns the name in a line that marks something as failed, the reason if it gives one, and whether the mark is a cross.
+func failedName(text string) (name, reason string, crossed bool) {
+	if strings.HasSuffix(text, ")") || strings.HasSuffix(text, "s") || strings.HasSuffix(text, "]") {
+		text = testDuration.ReplaceAllString(text, "")
+	}
+	f, crossed := form.Parse(text, "✗ %s", "✘ %s", "✕ %s", "✖ %s", "× %s", "❌ %s", "⨯ %s", "%s ✘ %s", "%s ✘", "%s ✗")
+	if !crossed {
+		f, _ = form.Parse(text, "FAIL: %s", "--- FAIL: %s", "FAIL %s", "[FAIL] %s", "[FAILED] %s", "[  FAILED  ] %s", "FAILED: %s",
+			"FAILED %w - %s", "FAILED %s", "%s ... FAILED", "%s ... FAIL", "%s ... failed", "%s *** FAILED ***", "%s FAIL", "%s FAIL (%d)",
+			"%s FAILED", "%s [FAILED]", "%s [FAIL]", "%s: [Failed]")
+	}
+	return strings.Trim(f[0], " .:"), f[1], crossed
 }
 
 var passCues = []string{"--- PASS", "PASSED", "passed: ("}

@@ -36,6 +36,7 @@ var readers = []scan.Reader{
 	xcTest,
 	rCheck,
 	beamTest,
+	mozillaTest,
 	bazel,
 	sanitizer,
 	compiler,

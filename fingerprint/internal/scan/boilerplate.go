@@ -2,6 +2,7 @@ package scan
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 )
@@ -10,10 +11,10 @@ import (
 var boilerplate = []string{
 	// Shells and CI systems.
 	"exit status %d", "exit code: %d", "Error: exit status %d", "Error: Process completed with exit code %d.", `The command "%s`,
-	"Build step '%s", "Cleaning up project directory%s", "user command error: %s", "Sending e-mails to: %s", "[WS-CLEANUP] %s",
+	"Build step '%s", "Cleaning up project directory%s", "Sending e-mails to: %s", "[WS-CLEANUP] %s",
 	"Archiving artifacts", "Recording test results", "Stage \"%s\" skipped due to %s", "Failed in branch %s", "Post stage",
 	"The build has been terminated", "Check the details on how to adjust your build%s",
-	"error: failed to execute wrapped command: exit status %d",
+	"Aborting on container exit...", "ERROR: Exception(%s) Config(%s", "RPM build errors:",
 	// make, Ninja and CMake.
 	"%wake: *** %s Error %d%s", "%wake[%d]: *** %s Error %d%s", "make%s: *** Waiting for unfinished jobs%s",
 	"%w: recipe for target %s failed", "make%s: Leaving directory %s", "make%s: Target %s not remade because of errors.",
@@ -54,19 +55,32 @@ func IsBoilerplate(line string) bool { return form.Match(line, boilerplate...) |
 var summaryWords = form.Words(`a all an and assertion assertions build case cases check checks code command completed done duration elapsed
 	error errors example examples executed exit exited fail failed failing failure failures file files finished found had has
 	ignored in job more ms non note notes occurred of ok one or out pass passed passing pending problem problems ran result results
-	run s sec seconds skip skipped some spec specs status suite suites summary test tests the there time total unexpected
-	unsuccessful warning warnings was were with zero`)
+	cached run s sec seconds skip skipped some spec specs status suite suites summary test tests the there time total unexpected
+	successful issue issues offense offenses violation violations unsuccessful warning warnings was were with zero`)
 
 // isSummary reports whether line has words, and none but a summary's.
 func isSummary(line string) bool {
 	words := 0
-	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return r > 'z' || !form.IsLetter(byte(r)) }) {
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		if !summaryWords[strings.ToLower(word)] {
 			return false
 		}
 		words++
 	}
 	return words > 0 && !strings.HasSuffix(line, ":")
+}
+
+// ranTests reports whether the lines up to end count tests, or show one that passed.
+func (l *Lines) ranTests(end int) bool {
+	for n := end; n >= l.Earliest(end, endingLines); n-- {
+		line := l.Bare(n)
+		if lower := strings.ToLower(line); isTestResult(line) && !form.Match(line, "✓%s", "✔%s", "√%s") ||
+			len(line) < maxWrapper && strings.ContainsAny(line, "0123456789") && !IsCommand(line) &&
+				containsAny(lower, "passed", "passing", "tests", " test", "specs", "examples", "assertions", "scenario", "failures", "checks") {
+			return true
+		}
+	}
+	return false
 }
 
 // IsCommand reports whether line is a command that a runner or a shell echoed before it ran it.

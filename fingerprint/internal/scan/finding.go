@@ -42,7 +42,7 @@ type Finding struct {
 	Event *monitor.Event
 
 	Tier Tier
-	// The rest is for the tier Guess.
+	// The rest is for the tier Guess. A Probable test that has a weight becomes a guess in a step that ran no tests.
 	Weight   int    // of the wording, such as ErrorLabel
 	Shape    uint64 // from ShapeOf: equal for repeats of one message
 	Last     int    // the line of the last repeat; the recorder sets it

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 )
 
 const (
-	// tailLines is how many of a step's last lines are read whether or not they hold a cue.
-	tailLines = 40
 	// maxGuesses is how many guesses one step may give.
 	maxGuesses = 3
 	// maxBuildErrors is how many of one step's compiler errors are failures. The rest mostly follow from them.
@@ -24,7 +23,13 @@ const (
 	// signalExitScore is the same for a step that was killed or timed out: it takes a marked error to explain that better.
 	signalExitScore = 72
 	// guessMargin is how far a guess may score below the best and still be given.
-	guessMargin = 15
+	guessMargin = 22
+	// maxCandidates is how many guesses are looked at with the lines around them.
+	maxCandidates = 24
+	// exitBonus is what a guess gains if a process fails right after it.
+	exitBonus = 8
+	// wrapperWeight is the weight of a guess that says only that something else failed.
+	wrapperWeight = 12
 )
 
 // rankStep returns the likely causes in this step, whose output ends at line
@@ -33,71 +38,73 @@ func (s *scan) rankStep(end int, didFail bool) []Finding {
 	s.found.guesses = slices.DeleteFunc(s.found.guesses, func(f Finding) bool { return f.Line < s.lines.start || f.Line > end })
 	s.found.recognized = slices.DeleteFunc(s.found.recognized, func(f Finding) bool { return f.End < s.lines.start || f.Line > end })
 	s.found.indexShapes()
-	last := s.lines.lastOutput(end)
+	e := s.lines.findEnding(end)
 	if !slices.ContainsFunc(s.found.recognized, func(f Finding) bool { return f.Tier == Certain }) {
-		s.readTail(last)
+		s.readTail(e.last)
 	}
-	recognized := s.found.rankRecognized(last)
-	for i := range recognized[:min(len(recognized), maxGuesses*ContextLines)] {
-		if recognized[i].Tier == Probable && recognized[i].Line == recognized[i].End {
-			recognized[i] = s.attachOutput(recognized[i], end)
-		}
-	}
-	if len(recognized) > 0 && recognized[0].Tier == Probable && recognized[0].Focus == "" {
+	recognized, doubted := s.sift(e)
+	guesses := slices.Concat(s.found.guesses, doubted)
+	slices.SortStableFunc(guesses, byLine)
+	recognized = s.withOutput(topTier(recognized), end)
+	switch {
+	case len(recognized) == 0 || recognized[0].Tier == MonitorEvent:
+		return append(recognized, s.rankGuesses(guesses, e, (didFail || e.failed) && len(recognized) == 0)...)
+	case recognized[0].Tier == Probable && recognized[0].Focus == "":
 		// A test that is only named leaves room for an exception that says why.
-		for _, f := range s.rankGuesses(last, end, false) {
+		for _, f := range s.rankGuesses(guesses, e, false) {
 			if f.Weight >= StackTrace {
 				return append(recognized, f)
 			}
 		}
+	case recognized[0].Tier == ToolError:
+		// Passing runs may print the tool's error too, and then a later one is the cause.
+		latest := slices.MaxFunc(recognized, byLine)
+		guesses = slices.DeleteFunc(guesses, func(f Finding) bool { return f.Line <= latest.End+ClusterGap || f.Weight < ErrorLabel })
+		return append(recognized, s.rankGuesses(guesses, e, false)...)
 	}
-	if len(recognized) > 0 && recognized[0].Tier >= ToolError {
-		return recognized
-	}
-	return append(recognized, s.rankGuesses(last, end, didFail && len(recognized) == 0)...)
+	return recognized
 }
 
-// lastOutput returns the last line up to end that says more than that something failed, or one before the step.
-func (l *Lines) lastOutput(end int) int {
-	n := end
-	for ; n >= l.start && l.Has(n) && end-n < MaxBlock; n-- {
-		if line := l.Bare(n); line != "" && !form.IsRule(line) && !IsBoilerplate(line) && !IsCommand(l.Line(n)) {
-			break
-		}
-	}
-	return n
-}
-
-// readTail shows the step's last lines to the readers that ask for them, for the formats that have no cue.
-func (s *scan) readTail(last int) {
-	from := max(last-tailLines+1, s.lines.start, s.lines.win.First())
-	// A linter's list is read from its start.
-	for from > max(s.lines.start, last-MaxBlock) && (s.IsDiagnostic(s.lines.Bare(from-1)) || s.IsDiagnostic(s.lines.Bare(from-3))) {
-		from--
-	}
-	var taken [][2]int
-	for _, f := range slices.Concat(s.found.recognized, s.found.guesses) {
-		if f.End >= from && (f.Tier != Guess || f.End > f.Line) {
-			taken = append(taken, [2]int{f.Line, f.End})
-		}
-	}
-	claimed := s.found.claimed
-	clear(s.found.claims)
-	s.found.claimed, s.found.continued = max(from-1, s.found.builtAt), from-1
-	for n := from; n <= last; n++ {
-		s.found.follow(n)
-		line := s.lines.Line(n)
-		if line == "" || n <= s.found.builtAt || n <= s.found.claimed || slices.ContainsFunc(taken, func(r [2]int) bool { return r[0] <= n && n <= r[1] }) {
+// sift returns the findings above the tier Guess that stand, and as guesses those that the rest of the step puts in doubt.
+func (s *scan) sift(e ending) (recognized, doubted []Finding) {
+	const maxLinesAfter = 150 // a tool that went on for longer after it gave up was not what failed
+	ranTests := slices.ContainsFunc(s.found.recognized, func(f Finding) bool { return f.Tier == Probable }) && s.lines.ranTests(e.end)
+	for i, f := range s.found.recognized {
+		f.Last = f.End
+		switch {
+		case f.Tier == ToolError && (e.last-f.End > maxLinesAfter || s.found.isRetried(i)):
+			continue
+		case f.Tier == ToolError && (s.lines.doubt(f, e) >= laterWorkPenalty || passesOn(f)):
+			f.Weight = Exception
+		case f.Tier == Probable && f.Weight > 0 && !ranTests:
+			f.Kind, f.Subject, f.Focus = Error, "", f.Text
+		default:
+			recognized = append(recognized, f)
 			continue
 		}
-		if !slices.ContainsFunc(s.Readers, func(r Reader) bool { return r.ReadTail != nil && r.ReadTail(&s.view, n, line) }) {
-			s.found.readWording(n, line)
-		}
+		f.Tier = Guess
+		doubted = append(doubted, f)
 	}
-	s.lines.follow(0)
-	s.found.claimed = max(s.found.claimed, claimed)
-	slices.SortStableFunc(s.found.recognized, byLine)
-	slices.SortStableFunc(s.found.guesses, byLine)
+	return recognized, doubted
+}
+
+// isRetried reports whether the next finding after the one at index i is near, and the same: the last attempt counts.
+func (r *Recorder) isRetried(i int) bool {
+	return i+1 < len(r.recognized) && r.recognized[i+1].Focus == r.recognized[i].Focus &&
+		r.recognized[i+1].Line-r.recognized[i].End <= ClusterGap
+}
+
+// passesOn reports whether f says only that something else failed.
+func passesOn(f Finding) bool {
+	if f.Message != "" || !strings.Contains(f.Focus, "\n") {
+		return len(f.Detail) == 0 && isWrapper(form.Trim(cmp.Or(f.Message, f.Focus)))
+	}
+	if head, _, _ := strings.Cut(f.Focus, "\n"); strings.HasSuffix(head, "Command failed:") { // the command follows
+		return true
+	}
+	message := f.Cause(func(text string) string { return text }).Message // only looked at, so it need not be redacted
+	_, after, _ := strings.Cut(message, ": ")
+	return isWrapper(message) && !strings.Contains(f.Focus, "\nstderr") || f.Weight >= StackTrace && isVerdict(after)
 }
 
 // rankRecognized returns this step's findings of the highest tier, and its events.
@@ -132,31 +139,60 @@ func topTier(all []Finding) []Finding {
 	return append(ranked, events...)
 }
 
-// rankGuesses returns the best guesses of this step, with its last lines as one if useTail is set.
-func (s *scan) rankGuesses(last, end int, useTail bool) []Finding {
-	type candidate struct {
-		Finding
-		score float64
-	}
-	var candidates []candidate
+// A candidate is a guess with its score.
+type candidate struct {
+	Finding
+	score float64
+	reach int // the last line of its cluster
+}
+
+// score returns the likeliest of the guesses, the best first.
+func (s *scan) score(guesses []Finding, e ending) []candidate {
+	var all []candidate
 	// Errors that follow each other closely are one cluster, whose first line is the likeliest to say why.
 	reach := 0
-	for i, f := range slices.Backward(s.found.guesses) {
-		if i == len(s.found.guesses)-1 || s.found.guesses[i+1].Line-f.End > ClusterGap {
+	for i, f := range slices.Backward(guesses) {
+		if i == len(guesses)-1 || guesses[i+1].Line-f.End > ClusterGap || f.End+1 < guesses[i+1].Line && isSuccess(s.lines.Bare(f.End+1)) {
 			reach = 0
 		}
 		reach = max(reach, f.Last)
-		candidates = append(candidates, candidate{f, float64(f.Weight) + proximity(last-reach)})
+		all = append(all, candidate{f, float64(f.Weight) + proximity(e.last-reach), reach})
 	}
-	slices.Reverse(candidates)
-	if tail, score := s.tail(last, end); score > 0 && useTail {
-		candidates = append(candidates, candidate{tail, score})
+	slices.Reverse(all)
+	slices.SortStableFunc(all, byScore)
+	all = all[:min(len(all), maxCandidates)]
+	for i, c := range all {
+		if passesOn(c.Finding) {
+			all[i].score, all[i].Weight = c.score-float64(c.Weight-wrapperWeight), wrapperWeight
+		} else if s.lines.precedesExit(c.reach) {
+			all[i].score += exitBonus
+		}
+		all[i].score += proximity(s.lines.linesAfter(c.reach, e.last)) - proximity(e.last-c.reach) - s.lines.doubt(c.Finding, e)
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Or(byScore(a, b), a.Line-b.Line) })
+	return all
+}
+
+func byScore(a, b candidate) int { return cmp.Compare(b.score, a.score) }
+
+// precedesExit reports whether the next thing after line n is that a process failed.
+func (l *Lines) precedesExit(n int) bool {
+	_, ok := parseExit(l.Bare(l.Next(n)))
+	return ok || l.stopsWork(l.Next(n))
+}
+
+// rankGuesses returns the best of the guesses, with the step's last lines as one if useTail is set.
+func (s *scan) rankGuesses(guesses []Finding, e ending, useTail bool) []Finding {
+	candidates := s.score(guesses, e)
+	if tail, score := s.tail(e); score > 0 && useTail {
+		candidates = append(candidates, candidate{tail, score, e.last})
+		slices.SortStableFunc(candidates, byScore)
+	}
 	var ranked []Finding
 	for _, g := range candidates {
 		isTail := g.Weight == 0
-		if len(ranked) == maxGuesses || g.score < candidates[0].score-guessMargin && (!isTail || last-candidates[0].Last < tailLines) {
+		if len(ranked) == maxGuesses || len(ranked) > 0 && (g.Weight == wrapperWeight || g.Line > e.stop) ||
+			g.score < candidates[0].score-guessMargin && (!isTail || e.last-candidates[0].Last < tailLines) {
 			continue
 		}
 		// What lies in a better guess's text is part of it, unless it is marked as an error of its own:
@@ -166,11 +202,11 @@ func (s *scan) rankGuesses(last, end int, useTail bool) []Finding {
 			continue
 		}
 		f := g.Finding
-		if f.Uncaught && s.lines.linesAfter(f.Last, last) <= 1 {
+		if f.Uncaught && f.Weight > wrapperWeight && s.lines.linesAfter(f.Last, e.last) <= 1 {
 			f.Kind = Crash
 		}
 		if len(ranked) == 0 || !own {
-			f = s.addContext(f, last, end)
+			f = s.addContext(f, e.last, e.end)
 		}
 		ranked = append(ranked, f)
 	}

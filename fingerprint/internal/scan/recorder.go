@@ -30,6 +30,7 @@ type Recorder struct {
 	recognized    []Finding      // above the tier Guess
 	guesses       []Finding      // of the tier Guess
 	shapes        map[uint64]int // index into guesses
+	inTail        bool           // the last lines are being read, cue or no cue
 	hasFailedTest bool           // one has failed, and has not passed since
 
 	// Of all steps.

@@ -17,13 +17,14 @@ const (
 	actions // and Azure Pipelines, whose runner it descends from
 	gitLab
 	jenkins
+	taskcluster
 )
 
 var runnerCues = []string{
 	"##[group", "##[section", "##[error", "_time:start:", "section_start:", "[Pipeline]", "exited", "exit code", "exit status",
 	"Finished: ", "Job succeeded", "Job failed", "marked build", "Build success", "job state", "Running step", "succeeded after",
 	"failed after", "orphan process", "Post job", "Started by", "has been received", "exceeded", "timed out", "no output",
-	"shutdown signal", "lost communication", "entrypoint", "been stopped",
+	"shutdown signal", "lost communication", "entrypoint", "been stopped", "Task Finished", "ful task run", "taskcluster:e",
 }
 
 // failedSteps are the lines with which runners close a step that failed. They say nothing of the cause.
@@ -44,11 +45,11 @@ var (
 	failedRuns = []string{
 		"Done. Your build exited with %d.", "Your build has been stopped.", "Finished: FAILURE", "Finished: UNSTABLE", "Finished: ABORTED",
 		"ERROR: Job failed: exit %w %d", "ERROR: Job failed: command terminated with exit code %d",
-		"INFO[%s] Reporting job state 'failed'%s",
+		"INFO[%s] Reporting job state 'failed'%s", "Unsuccessful task run with exit code: %d%s", "[taskcluster:error] exit status %d",
 	}
 	passedRuns = []string{
 		"Done. Your build exited with 0.", "Finished: SUCCESS", "Job succeeded", "Build success",
-		"INFO[%s] Reporting job state 'succeeded'%s",
+		"INFO[%s] Reporting job state 'succeeded'%s", "Successful task run with exit code: 0%s",
 	}
 )
 
@@ -59,11 +60,13 @@ var runnerStops = []string{
 	"The job running on agent %s ran longer than the maximum time%s", "The action %s has timed out%s", "The action has timed out.",
 	"The runner has received a shutdown signal%s", "The %s lost communication with the server%s",
 	"ERROR: Job failed%s", "Build timed out (after %s", "Timeout has been exceeded", "Too long with no output%s",
+	"[taskcluster:error] Task aborted - %s", "[taskcluster:error] Task timeout after %s",
 	`{"component":"entrypoint",%s"msg":"Process did not finish before %s`,
 }
 
 // timeLimits are the runnerStops that say that the job ran out of time.
 var timeLimits = []string{
+	"[taskcluster:error] Task aborted - max run time exceeded", "[taskcluster:error] Task timeout after %s",
 	"The job %sexceeded the maximum execution time%s", "The job exceeded the maximum time limit%s",
 	"The job running on agent %s ran longer than the maximum time%s", "ERROR: Job failed%s execution took longer than %s",
 	"Build timed out (after %s", "Timeout has been exceeded", `{"component":"entrypoint",%s"msg":"Process did not finish before %s`,
@@ -72,6 +75,7 @@ var timeLimits = []string{
 // runnerLines are those that readRunner looks at more closely.
 var runnerLines = slices.Concat(failedSteps, failedRuns, passedRuns, runnerStops, []string{
 	`%s" exited with %d.`, `%s" failed%s`, "INFO[%s", "ERRO[%s", "Post job cleanup.", "Cleaning up orphan processes", "Started by %s",
+	"=== Task Finished ===",
 })
 
 var stepEnds = slices.Concat([]string{`The command "%s`}, failedSteps, failedRuns, passedRuns, runnerStops)
@@ -107,6 +111,10 @@ func (s *scan) readRunner(n int) bool {
 		s.stop(n)
 	case form.Match(line, `%s" exited with 0.`, "INFO[%s] Step %w succeeded after %s"):
 		s.passStep(n)
+	case form.Match(line, "The process '%s") && !s.lines.IsAnnotated(n): // an attempt that is repeated
+	case line == "=== Task Finished ===": // Taskcluster
+		s.runner = taskcluster
+		s.suspectStep(n)
 	case form.Match(line, failedSteps...):
 		s.failStep(n, n)
 	case form.Match(line, `%s" exited with %d.`, `%s" failed and exited with %d during %s`):
@@ -205,7 +213,7 @@ func (s *scan) afterEcho(n int, end string) int {
 // endActionsStep ends a step before line n. An action that fails says so only by
 // an error annotation; a script may print those and pass, and has a closing line if it fails.
 func (s *scan) endActionsStep(n int) {
-	if s.lines.annotated >= s.lines.start && !s.script {
+	if s.lines.annotated >= s.lines.start && !s.script && !s.closed {
 		s.failStep(n, n-1)
 	} else {
 		s.passStep(n - 1)

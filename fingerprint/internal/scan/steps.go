@@ -22,6 +22,8 @@ type steps struct {
 	name   string // of this step, if known
 	script bool   // this step is a script of GitHub Actions
 
+	closed bool // this step has been reported as failed, and the lines since are the runner's
+
 	stepFailed bool
 	timedOut   bool
 	suspected  bool
@@ -46,7 +48,7 @@ func (s *scan) passStep(n int) {
 	s.found.recognized, s.found.guesses = s.found.recognized[:0], s.found.guesses[:0]
 	clear(s.found.shapes)
 	s.lines.start, s.found.claimed = n+1, n
-	s.name, s.script, s.found.hasFailedTest = "", false, false
+	s.name, s.script, s.closed, s.found.hasFailedTest = "", false, false, false
 }
 
 // failStep ends a step that the runner closes as failed on lines first to last.
@@ -66,6 +68,7 @@ func (s *scan) failStep(first, last int) {
 	}
 	s.stepFailed = true
 	s.passStep(last)
+	s.closed = true
 }
 
 // suspectStep ends, before line n, the step that is at fault if the run fails.

@@ -1,7 +1,5 @@
 package scan
 
-import "github.com/dejabug/dejabug/fingerprint/internal/form"
-
 // maxInterruption is how many lines of other streams may stand between two lines of a block.
 const maxInterruption = 40
 
@@ -65,9 +63,9 @@ func (l *Lines) neighbour(n, step int) int {
 // linesAfter counts the lines after line n, up to line last, but for those of other streams.
 func (l *Lines) linesAfter(n, last int) int {
 	count := last - n
-	if own := l.inLog(n).stream; own != "" && count < MaxBlock {
+	if own := l.inLog(n).stream; own != "" && count < endingLines {
 		for i := n + 1; i <= last; i++ {
-			if c := l.inLog(i); c.stream != own && c.stream != "" || c.text == "" || IsBoilerplate(form.Trim(c.text)) {
+			if c := l.inLog(i); c.stream != own && c.stream != "" {
 				count--
 			}
 		}

@@ -15,6 +15,8 @@ const (
 	Exception  = 56 // an exception, or is marked as fatal
 	StackTrace = 62 // an exception with its stack
 
+	// killedWeight is for a line that says only that a process was killed or timed out.
+	killedWeight = 45
 	// warningPenalty is taken off a line that also has a word such as "warning" or "retrying".
 	warningPenalty = 22
 )
@@ -22,8 +24,11 @@ const (
 var wordingCues = []string{
 	"error", "fail", "fatal", "panic", "exception", "cannot", "can't", "could not", "couldn't", "unable", "not found", "no such", "denied",
 	"refused", "no space", "out of memory", "killed", "segmentation", "abort", "timed out", "undefined ref", "core dumped", "err!",
-	"critical",
+	"critical", "unbound var", "错误", "失败", "エラー", "失敗", "오류", "실패", "Ошибка", "ошибка",
 }
+
+// foreignWords say "error" or "failed" in scripts other than the Latin one.
+var foreignWords = []string{"错误", "錯誤", "失败", "失敗", "エラー", "오류", "실패", "Ошибка", "ошибка", "ОШИБКА"}
 
 // readWording records a line that no reader took, if its wording suggests an error.
 func (r *Recorder) readWording(n int, line string) {
@@ -35,15 +40,54 @@ func (r *Recorder) readWording(n int, line string) {
 	if n == r.lines.annotated && text != "" {
 		weight = max(weight, ErrorLabel)
 	}
+	message := ""
+	if r.inTail && weight < ErrorLabel && r.lines.headsDiagnostic(n, text) {
+		weight, message = ErrorLabel, text
+	}
 	if weight <= 0 {
 		return
 	}
 	shape := ShapeOf(line)
-	if r.Repeats(shape, n) || IsBoilerplate(text) || IsCommand(line) || IsStepEnd(line) || IsFrame(text) {
+	if r.Repeats(shape, n) || IsBoilerplate(text) || IsCommand(line) || IsStepEnd(line) || IsFrame(text) ||
+		isCount(text) || isQuotedSource(text) || isAdvice(text) {
 		return
 	}
-	end := r.lines.Continuation(n)
-	r.AddGuess(Finding{Line: n, End: end, Focus: r.lines.Untagged(n, end), Weight: weight, Shape: shape})
+	end, focus := r.lines.message(n, weight)
+	switch exit, ok := parseExit(text); {
+	case ok && exit.killed():
+		weight = killedWeight
+	case ok && end == n:
+		return
+	}
+	r.AddGuess(Finding{Line: n, End: end, Focus: focus, Message: message, Weight: weight, Shape: shape})
+}
+
+// message returns the last line and the text of the message that starts at line n. Under
+// a heading that is marked as an error, the detail may stand after a blank line, or with it in a box.
+func (l *Lines) message(n, weight int) (int, string) {
+	line, end := form.Untag(l.Line(n)), l.Continuation(n)
+	if bar, _, _ := strings.Cut(form.Trim(line), " "); (bar == "│" || bar == "┃" || bar == "║") && weight >= ErrorLabel {
+		end = min(l.Until(n, func(next string) bool { return !strings.HasPrefix(form.Trim(next), bar) }), n+ShortStep)
+		var said []string
+		for i := n; i <= end; i++ {
+			// What is indented in the box is the place, and the source there.
+			if text := strings.TrimPrefix(strings.Trim(l.Bare(i), bar), " "); strings.TrimSpace(text) != "" && form.Indent(text) == 0 {
+				said = append(said, strings.TrimSpace(text))
+			}
+		}
+		return end, strings.Join(said, "\n")
+	}
+	if below := l.Bare(n + 2); weight >= ErrorLabel && end == n && l.Bare(n+1) == "" && !isFiller(below) && !isCleanUp(below) &&
+		!isTestResult(below) && form.Indent(form.Untag(l.Line(n+2))) > form.Indent(line) {
+		end = min(l.Indented(n), n+ContextLines)
+	}
+	return end, l.Untagged(n, end)
+}
+
+// headsDiagnostic reports whether line n is a message with a place in a file under it, as many linters and compilers print.
+func (l *Lines) headsDiagnostic(n int, text string) bool {
+	return form.Match(l.Bare(n+1), "--> %w:%d%s", "╭─[%w:%d%s", ",-[%w:%d%s", "┌─ %w:%d%s") &&
+		!form.Match(strings.ToLower(text), "warn%s", "info%s", "⚠%s", "! %s")
 }
 
 // A phrase is wording that suggests an error, by its first word.
@@ -59,11 +103,12 @@ var phrases = func() map[string][]phrase {
 			"command not found", "no such file or directory", "permission denied", "no space left", "out of memory", "segmentation fault",
 			"core dumped", "connection refused", "undefined reference", "access violation", "bus error", "illegal instruction",
 			"syntax error", "cannot allocate memory", "is not recognized as", "too many open files", "assertion failed",
+			"unbound variable", "operation not permitted", "read-only file system", "address already in use", "quota exceeded",
 		},
 		ErrorWord: {
 			"failed", "failure", "fails", "cannot", "can't", "could not", "couldn't", "unable to", "not found", "no such", "denied",
 			"refused", "timed out", "killed", "aborted", "aborting", "error", "fatal", "fail", "deadline exceeded", "does not exist",
-			"not installed",
+			"not installed", "limit exceeded", "unreachable", "rejected", "timeout exceeded",
 		},
 		WeakWord: {
 			"errors", "failures", "failing", "exception", "panic", "invalid", "missing", "unexpected", "expected", "unknown",
@@ -144,12 +189,22 @@ func weigh(line, text string) int {
 func label(line string) int {
 	structured := strings.Contains(line, "vel") // of "level", whose first letter is too common to search for
 	switch {
+	case form.Match(line, "%w: line %d: %s", "%wsh: %d: %s"): // a shell
+		return ErrorLabel
 	case form.Match(line, "F%d %d:%s", "FATA[%s") || structured && form.Match(line, "%slevel=fatal%s", `{%s"level":"fatal"%s`):
 		return Exception
 	case form.Match(line, "E: %s", "ERRO[%s", "ERR! %s", "%w ERR! %s", "! %s"):
 		return ErrorLabel
 	case form.Match(line, "E%d %d:%s") || structured && form.Match(line, "%slevel=error%s", `{%s"level":"error"%s`):
 		return ErrorWord + 4 // servers log these and go on
+	case strings.ContainsFunc(line, func(r rune) bool { return r >= 'Ѐ' && unicode.IsLetter(r) }):
+		for _, word := range foreignWords {
+			if _, after, ok := strings.Cut(line, word); ok && form.Match(after, ":%s", "：%s", "]%s") {
+				return ErrorLabel
+			} else if ok {
+				return ErrorWord
+			}
+		}
 	}
 	return 0
 }

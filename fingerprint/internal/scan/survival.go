@@ -1,0 +1,131 @@
+package scan
+
+import (
+	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
+)
+
+// What is taken off the score of an error for each sign that it did not stop the job.
+const (
+	ignoredPenalty     = 32 // the job says that it goes on
+	afterStopPenalty   = 30 // the work had failed already
+	otherStreamPenalty = 24 // another process is known to have failed
+	cleanUpPenalty     = 16 // it is about clearing up
+	laterWorkPenalty   = 14 // the script ran further commands
+	successPenalty     = 8  // the next thing went well
+)
+
+// doubt returns how much speaks against f being what stopped the step.
+func (l *Lines) doubt(f Finding, e ending) float64 {
+	if !l.Has(f.Line) || !l.Has(f.Last) {
+		return 0
+	}
+	doubt := 0.0
+	if f.Line > e.stop {
+		doubt += afterStopPenalty
+	}
+	if stream := l.inLog(f.Line).stream; e.stream != "" && stream != "" && stream != e.stream {
+		doubt += otherStreamPenalty
+	}
+	last := f.Last
+	if last > e.stop && f.Line <= e.stop { // a wrapper quoted it again
+		last = f.End
+	}
+	l.follow(last)
+	defer l.follow(0)
+	switch next := l.Next(last); {
+	case l.isIgnored(last) || l.isRetry(next) && l.number(next) < e.last || l.number(last) == f.End && l.isWarned(f.Line):
+		return doubt + ignoredPenalty
+	case last < e.last && isSuccess(l.Bare(next)):
+		doubt += successPenalty
+	}
+	l.follow(0)
+	if l.ranMore(last, e.last) {
+		doubt += laterWorkPenalty
+	}
+	if l.inCleanUp(f) {
+		doubt += cleanUpPenalty
+	}
+	return doubt
+}
+
+// isIgnored reports whether the job says, right after the error that ends on line n, that it goes on.
+func (l *Lines) isIgnored(n int) bool {
+	const within = 2
+	for i := n; i <= n+within; i++ {
+		line := l.Bare(i)
+		if form.Match(line, "+ true", "++ true", "+++ true") && i > n {
+			return true
+		}
+		if lower := strings.ToLower(line[:min(len(line), maxWrapper)]); containsAny(lower, "(ignored)", "...ignoring", "continuing",
+			"going on", "carrying on", "falling back", "proceeding", " anyway", "non-fatal", "not fatal", "as expected", "(expected)",
+			"ignoring error", "ignoring fail", "using default") && !containsAny(lower, "not continuing", "not proceeding", "before ") {
+			return true
+		}
+		if i > n && line != "" && !IsCommand(line) && !IsBoilerplate(line) {
+			break
+		}
+	}
+	return false
+}
+
+// isRetry reports whether line n says that what failed is tried again.
+func (l *Lines) isRetry(n int) bool {
+	line := l.Bare(n)
+	return len(line) < maxWrapper && containsAny(line, "etrying", "rying again", "ill retry", "before retry")
+}
+
+// isWarned reports whether a logger's warning, just before line n, introduces the error there.
+func (l *Lines) isWarned(n int) bool {
+	before := l.Line(n - 1)
+	return l.view.name == "" && strings.Contains(before[:min(len(before), 80)], "WARN") && IsFrame(l.Bare(n+1))
+}
+
+// isTestResult reports whether a bare line says that a test passed.
+func isTestResult(text string) bool {
+	return form.Match(text, "ok %s", "ok: %s", "PASS%s", "--- PASS%s", "✓%s", "✔%s", "√%s", "[       OK ]%s", "%s ... ok", "%s PASSED",
+		"%s ✔", "%s ✓", "%s [OK]")
+}
+
+// isSuccess reports whether a bare line says that something went well.
+func isSuccess(text string) bool {
+	if isTestResult(text) {
+		return true
+	}
+	lower := strings.ToLower(text[:min(len(text), maxWrapper)])
+	return containsAny(lower, "successfully", "succeeded", "=ok", `:"ok"`, " is ready", " is healthy", " is up", "connected to", "recovered") &&
+		!containsAny(lower, "not ", "unsuccess", "fail", "disconnected", "[recovered", "0 succeeded")
+}
+
+// reportingCommands only look at or report what has happened, so a script may run them after it has failed.
+var reportingCommands = form.Words(`: [ [[ (( cat date df echo exit export false grep head kill local ls printf ps return rm set sleep tail
+	test trap true wait`)
+
+// ranMore reports whether a script echoes a further command of its work between lines n and last.
+func (l *Lines) ranMore(n, last int) bool {
+	for i := n + 1; i < min(last, n+tailLines); i++ {
+		line := l.Line(i)
+		if isCleanUp(line) {
+			return false
+		}
+		if words := strings.Fields(line[:min(len(line), maxWrapper)]); IsCommand(line) && len(words) > 1 && !reportingCommands[words[1]] &&
+			!strings.Contains(words[1], "=") {
+			return !containsAny(line, "log", "describe", "dump", "debug", "stop", "down", "clean", "delete")
+		}
+	}
+	return false
+}
+
+// inCleanUp reports whether f is an error in clearing up, by its words or by an announcement just before it.
+func (l *Lines) inCleanUp(f Finding) bool {
+	const within = 4
+	for i := f.Line - 1; i >= l.Earliest(f.Line, within); i-- {
+		if line := l.Bare(i); isCleanUp(line) && !form.Match(line, "Uploading %s", "Removing %s", "Container %s", "Network %s") {
+			return true
+		}
+	}
+	lower := strings.ToLower(f.Focus[:min(len(f.Focus), 160)])
+	return containsAny(lower, "cannot remove", "to remove", "to delete", "to clean", "cleanup", "clean-up", "cleaning up", "teardown",
+		"to flush", "to stop", "to upload", "error uploading", "no such process", "no such container", "during shutdown")
+}
