@@ -49,6 +49,7 @@ func Scan(f *fingerprint.Fingerprinter, outcomes []model.Outcome) Scanned {
 	scanned := Scanned{Bugs: []ScannedBug{}}
 	seen := map[string]bool{}
 	signatures := map[string]fingerprint.Signature{}
+	outcomes = withoutNoise(outcomes)
 	for i := range outcomes {
 		o := &outcomes[i]
 		if !seen[o.Run.ID] {
@@ -94,6 +95,31 @@ func Scan(f *fingerprint.Fingerprinter, outcomes []model.Outcome) Scanned {
 		return cmp.Or(cmp.Compare(b.Runs, a.Runs), cmp.Compare(a.ID, b.ID))
 	})
 	return scanned
+}
+
+// withoutNoise leaves out of each failed run the errors that a passing run of its job prints too, unless it has no others.
+func withoutNoise(outcomes []model.Outcome) []model.Outcome {
+	type jobError struct{ job, signature string }
+	inPassing := map[jobError]bool{}
+	for _, o := range outcomes {
+		for _, failure := range o.Failures {
+			if o.Run.Result == model.Passed && !history.IsTestOrCrash(failure.Kind) {
+				inPassing[jobError{o.Run.Job, failure.Signature}] = true
+			}
+		}
+	}
+	outcomes = slices.Clone(outcomes)
+	for i, o := range outcomes {
+		rest := slices.DeleteFunc(slices.Clone(o.Failures), func(x model.Occurrence) bool { return inPassing[jobError{o.Run.Job, x.Signature}] })
+		if o.Run.Result != model.Failed || len(rest) == 0 {
+			continue
+		}
+		for j := range rest {
+			rest[j].Rank = j + 1
+		}
+		outcomes[i].Failures = rest
+	}
+	return outcomes
 }
 
 func (s *Scanned) count(o *model.Outcome) {

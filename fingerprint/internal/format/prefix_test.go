@@ -58,7 +58,7 @@ func causes(t *testing.T, lines []string) []string {
 	}
 	var all []string
 	for _, f := range result.Failures {
-		all = append(all, fmt.Sprintf("%s [%s] %s", f.Kind, f.Subject, f.Focus))
+		all = append(all, fmt.Sprintf("%t %s [%s] %s\n%s", f.LastLines, f.Kind, f.Subject, f.Message, f.Focus))
 	}
 	return all
 }
@@ -114,7 +114,10 @@ func TestInterleavedStreams(t *testing.T) {
 			mixed = append(mixed, own(n)+line)
 		}
 		want, got := causes(t, lines), causes(t, mixed)
-		if diff := cmp.Diff(want[:min(len(want), 1)], got[:min(len(got), 1)]); diff != "" {
+		if len(want) == 0 || strings.HasPrefix(want[0], "true") {
+			continue // with no error in the log, nothing tells whose last lines count
+		}
+		if diff := cmp.Diff(want[:1], got[:min(len(got), 1)]); diff != "" {
 			t.Errorf("%s as %q (-bare +interleaved):\n%s", name, mixed[0], diff)
 		}
 	}

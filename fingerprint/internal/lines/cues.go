@@ -126,9 +126,13 @@ func (c *Cues) enter(e entry, bucket uint8) {
 			e.known |= 0xff << (8 * i)
 		}
 	}
+	beside := e.cue[len(e.cue)-1] // the byte that the unknown one stands beside
+	if e.offset < 0 {
+		beside = e.cue[0]
+	}
 	var entered [256]bool
 	for value := range uint32(utf8.RuneSelf) {
-		if e.cue[0] >= utf8.RuneSelf && !strings.ContainsRune(" \t\r\n\x1bm", rune(value)) {
+		if beside >= utf8.RuneSelf && !strings.ContainsRune(" \t\r\n\x1bm", rune(value)) {
 			continue
 		}
 		slot := &c.table[hash(e.gram|value*0x01010101&^e.known|fold*0x01010101)]

@@ -66,6 +66,12 @@ func (f Finding) Cause(redact func(string) string) cause.Cause {
 // stated returns the message and its detail as one text.
 func (f Finding) stated() string { return strings.Join(append([]string{f.Message}, f.Detail...), "\n") }
 
+// asError returns what looked like a failed test as a plain error.
+func (f Finding) asError() Finding {
+	f.Kind, f.Subject, f.Focus, f.Tier = Error, "", f.Text, Guess
+	return f
+}
+
 // A Tier says how sure a reader is that its finding made the run fail. Findings
 // of a lower tier are left out where there are any of a higher one.
 type Tier int

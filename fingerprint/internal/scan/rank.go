@@ -39,7 +39,7 @@ func (s *scan) rankStep(end int, didFail bool) []Finding {
 	s.found.recognized = slices.DeleteFunc(s.found.recognized, func(f Finding) bool { return f.End < s.lines.start || f.Line > end })
 	s.found.indexShapes()
 	e := s.lines.findEnding(end)
-	if !slices.ContainsFunc(s.found.recognized, func(f Finding) bool { return f.Tier == Certain }) {
+	if !s.found.hasCertain() {
 		s.readTail(e.last)
 	}
 	recognized, doubted := s.sift(e)
@@ -77,7 +77,7 @@ func (s *scan) sift(e ending) (recognized, doubted []Finding) {
 		case f.Tier == ToolError && (s.lines.doubt(f, e) >= laterWorkPenalty || passesOn(f)):
 			f.Weight = Exception
 		case f.Tier == Probable && f.Weight > 0 && !ranTests:
-			f.Kind, f.Subject, f.Focus = Error, "", f.Text
+			f = f.asError()
 		default:
 			recognized = append(recognized, f)
 			continue
@@ -142,8 +142,8 @@ func topTier(all []Finding) []Finding {
 // A candidate is a guess with its score.
 type candidate struct {
 	Finding
-	score float64
-	reach int // the last line of its cluster
+	score, doubt float64
+	reach        int // the last line of its cluster
 }
 
 // score returns the likeliest of the guesses, the best first.
@@ -156,7 +156,7 @@ func (s *scan) score(guesses []Finding, e ending) []candidate {
 			reach = 0
 		}
 		reach = max(reach, f.Last)
-		all = append(all, candidate{f, float64(f.Weight) + proximity(e.last-reach), reach})
+		all = append(all, candidate{Finding: f, score: float64(f.Weight) + proximity(e.last-reach), reach: reach})
 	}
 	slices.Reverse(all)
 	slices.SortStableFunc(all, byScore)
@@ -164,10 +164,11 @@ func (s *scan) score(guesses []Finding, e ending) []candidate {
 	for i, c := range all {
 		if passesOn(c.Finding) {
 			all[i].score, all[i].Weight = c.score-float64(c.Weight-wrapperWeight), wrapperWeight
-		} else if s.lines.precedesExit(c.reach) {
+		} else if c.Line < e.stop && s.lines.precedesExit(c.reach) {
 			all[i].score += exitBonus
 		}
-		all[i].score += proximity(s.lines.linesAfter(c.reach, e.last)) - proximity(e.last-c.reach) - s.lines.doubt(c.Finding, e)
+		all[i].doubt = s.lines.doubt(c.Finding, e)
+		all[i].score += proximity(s.lines.linesAfter(c.reach, e.last)) - proximity(e.last-c.reach) - all[i].doubt
 	}
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Or(byScore(a, b), a.Line-b.Line) })
 	return all
@@ -185,13 +186,13 @@ func (l *Lines) precedesExit(n int) bool {
 func (s *scan) rankGuesses(guesses []Finding, e ending, useTail bool) []Finding {
 	candidates := s.score(guesses, e)
 	if tail, score := s.tail(e); score > 0 && useTail {
-		candidates = append(candidates, candidate{tail, score, e.last})
+		candidates = append(candidates, candidate{Finding: tail, score: score})
 		slices.SortStableFunc(candidates, byScore)
 	}
 	var ranked []Finding
 	for _, g := range candidates {
 		isTail := g.Weight == 0
-		if len(ranked) == maxGuesses || len(ranked) > 0 && (g.Weight == wrapperWeight || g.Line > e.stop) ||
+		if len(ranked) == maxGuesses || len(ranked) > 0 && (g.Weight == wrapperWeight || g.doubt >= cleanUpPenalty) ||
 			g.score < candidates[0].score-guessMargin && (!isTail || e.last-candidates[0].Last < tailLines) {
 			continue
 		}

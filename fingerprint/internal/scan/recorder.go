@@ -220,13 +220,22 @@ func (r *Recorder) BuildSucceeded(n int) {
 
 // keepAsNoise keeps this step's findings as noise, in case the run turns out to have passed.
 func (r *Recorder) keepAsNoise() {
-	r.noise = append(r.noise, r.recognized...)
+	for _, f := range r.recognized {
+		if f.Tier == Probable && f.Weight > 0 && !r.isFlaky(f) {
+			f = f.asError()
+		}
+		r.noise = append(r.noise, f)
+	}
 	for _, f := range r.guesses {
 		if !r.noiseShapes[f.Shape] && len(r.noiseShapes) < 4*maxNoise {
 			r.noiseShapes[f.Shape] = true
 			r.noise = append(r.noise, f)
 		}
 	}
+}
+
+func (r *Recorder) hasCertain() bool {
+	return slices.ContainsFunc(r.recognized, func(f Finding) bool { return f.Tier == Certain })
 }
 
 func (r *Recorder) isFlaky(f Finding) bool {

@@ -44,6 +44,19 @@ func (s *scan) beginStep(n int, name string) {
 
 // passStep ends a step that did not fail at line n.
 func (s *scan) passStep(n int) {
+	s.readPassedTail(n)
+	s.endStep(n)
+}
+
+// readPassedTail reads the end of a step as that of a failed one is read, so that its noise holds what that would give.
+func (s *scan) readPassedTail(end int) {
+	if end >= s.lines.start && !s.closed && len(s.found.noiseShapes) < maxNoise && !s.found.hasCertain() {
+		s.readTail(end)
+	}
+}
+
+// endStep ends a step at line n.
+func (s *scan) endStep(n int) {
 	s.found.keepAsNoise()
 	s.found.recognized, s.found.guesses = s.found.recognized[:0], s.found.guesses[:0]
 	clear(s.found.shapes)
@@ -67,7 +80,7 @@ func (s *scan) failStep(first, last int) {
 		s.found.failed = append(s.found.failed, ranked...)
 	}
 	s.stepFailed = true
-	s.passStep(last)
+	s.endStep(last)
 	s.closed = true
 }
 
@@ -75,7 +88,7 @@ func (s *scan) failStep(first, last int) {
 func (s *scan) suspectStep(n int) {
 	if !s.suspected {
 		s.suspected, s.suspects = true, s.rankStep(n-1, true)
-		s.passStep(n)
+		s.endStep(n)
 	}
 }
 
@@ -110,7 +123,7 @@ func (s *scan) stop(n int) {
 		s.found.failed = append(s.found.failed, slices.Insert(ranked, at, reason)...)
 	}
 	s.stepFailed, s.verdict = true, failed
-	s.passStep(n)
+	s.endStep(n)
 }
 
 // conclude gives the result once the whole log is read.
@@ -123,6 +136,7 @@ func (s *scan) conclude(result *Result) {
 	result.TimedOut = s.timedOut && result.Failed
 	switch {
 	case s.verdict == passed:
+		s.readPassedTail(end)
 		s.found.keepAsNoise()
 		result.Passed = true
 		for _, f := range s.found.noise {
@@ -134,7 +148,7 @@ func (s *scan) conclude(result *Result) {
 		return
 	case s.stepFailed:
 		// What follows the last failed step, such as a summary, may know more than it did.
-		rest := s.found.rankRecognized(end)
+		rest := topTier(s.found.recognized)
 		if len(s.found.failed) > 0 && s.found.failed[0].Tier > ToolError {
 			rest = slices.DeleteFunc(rest, func(f Finding) bool { return f.Tier == ToolError })
 		}

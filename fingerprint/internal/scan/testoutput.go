@@ -11,21 +11,24 @@ import (
 const maxAttached = 30
 
 // withOutput finds the output of the tests, in no known format, that one line names.
-// It leaves out those that are only listed again, and puts last those that have none.
+// It leaves out those that are only listed again.
 func (s *scan) withOutput(tests []Finding, end int) []Finding {
 	for i, f := range tests[:min(len(tests), maxAttached)] {
 		if f.Tier == Probable && f.Line == f.End && s.lines.Has(f.Line) {
-			tests[i] = s.attachOutput(f, end)
+			s.lines.follow(f.Line)
+			f = s.attachOutput(f, end)
+			f.Line, f.End = s.lines.number(f.Line), s.lines.number(f.End)
+			tests[i] = f
+			s.lines.follow(0)
 		}
 	}
 	silent := func(f Finding) bool { return f.Tier == Probable && f.Focus == "" }
 	told := slices.DeleteFunc(slices.Clone(tests), func(f Finding) bool { return f.Tier != Probable || silent(f) })
-	rest := slices.DeleteFunc(tests, func(f Finding) bool {
-		return f.Tier == Probable && !silent(f) || silent(f) && slices.ContainsFunc(told[:min(len(told), maxAttached)], func(g Finding) bool {
+	return slices.DeleteFunc(tests, func(f Finding) bool {
+		return silent(f) && slices.ContainsFunc(told[:min(len(told), maxAttached)], func(g Finding) bool {
 			return strings.Contains(g.Subject, f.Subject) || strings.Contains(f.Subject, g.Subject)
 		})
 	})
-	return append(told, rest...)
 }
 
 // attachOutput finds a test's output. Runners name the test again over it at
@@ -36,11 +39,12 @@ func (s *scan) attachOutput(f Finding, end int) Finding {
 		return f
 	}
 	name := searchName(f.Subject)
-	for n := f.Line + 1; n < end && name != ""; n++ {
+	for n := f.Line + 1; s.lines.number(n) < end && name != ""; n++ {
 		if !s.lines.names(n, name) {
 			continue
 		}
-		if to := s.lines.section(n, end); s.lines.hasError(n+1, to) && !s.found.startsAt(s.lines.Next(n)) {
+		reason, _, _ := strings.Cut(f.Focus, "\n")
+		if to := s.lines.section(n, end); to > n && !s.found.startsAt(s.lines.Next(n)) && strings.Contains(s.lines.Text(n+1, to), reason) {
 			return with(n, to, n+1, to)
 		}
 	}
@@ -53,8 +57,10 @@ func (s *scan) attachOutput(f Finding, end int) Finding {
 		}
 	}
 	for _, g := range s.found.guesses {
-		if g.Line == f.End+1 && g.Weight >= ErrorWord && !passesOn(g) {
-			return with(f.Line, g.End, g.Line, g.End)
+		if g.Line == s.lines.number(f.End+1) && g.Weight >= ErrorWord && !passesOn(g) {
+			f = with(f.Line, f.End+1+g.End-g.Line, 0, 0)
+			f.Focus = g.Focus
+			return f
 		}
 	}
 	f.Line, f.End = s.lines.extendBack(f.Line, f.Line-ContextLines), min(s.lines.Paragraph(f.End), f.End+linesAfter, end)
@@ -87,17 +93,26 @@ func (l *Lines) names(n int, name string) bool {
 	return ok && (after == "" || !form.IsLetter(after[0]) && !form.IsDigit(after[0])) && !IsFrame(l.Bare(n)) && !isQuotedSource(l.Bare(n))
 }
 
-// section returns the last line of the text under the heading on line n: what is indented under it, or else one paragraph.
+// section returns the last line of a test's output under line n, or n if that is no heading over such output.
 func (l *Lines) section(n, end int) int {
-	first := l.Next(n)
-	if form.IsRule(l.Bare(first)) {
-		first = l.Next(first)
+	isRuled := func(line string) bool {
+		return form.Match(form.Trim(form.Untag(line)), "__%s", "==%s", "--%s", "──%s", "⎯%s")
 	}
-	to := l.Paragraph(first)
-	if form.Indent(form.Untag(l.Line(first))) > form.Indent(form.Untag(l.Line(n))) {
+	first, to := l.Next(n), n
+	switch {
+	case isRuled(l.Line(n)) && !form.Match(l.Bare(n), "--- %w: %s", "=== %w %s"):
+		return min(l.Until(n, isRuled), n+ShortStep, end)
+	case form.Indent(form.Untag(l.Line(first))) > form.Indent(form.Untag(l.Line(n))):
 		to = l.Indented(n)
+	case l.Bare(n-1) == "" && !form.IsRule(l.Bare(first)):
+		to = l.Paragraph(first)
+	case form.IsRule(l.Bare(n-1)) && form.IsRule(l.Bare(first)) && first == n+1:
+		to = l.Paragraph(l.Next(first))
 	}
-	return min(to, n+ShortStep, end)
+	if to = min(to, n+ShortStep, end); !l.hasError(n+1, to) {
+		return n
+	}
+	return to
 }
 
 // hasError reports whether one of the lines from..to has the wording of an error, and says more than that something failed.
@@ -116,5 +131,5 @@ func (l *Lines) hasError(from, to int) bool {
 
 // startsAt reports whether one of the step's findings above the tier Guess starts at line n.
 func (r *Recorder) startsAt(n int) bool {
-	return slices.ContainsFunc(r.recognized, func(f Finding) bool { return f.Line == n })
+	return slices.ContainsFunc(r.recognized, func(f Finding) bool { return f.Line == r.lines.number(n) })
 }

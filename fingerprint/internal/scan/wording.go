@@ -80,6 +80,7 @@ func (l *Lines) message(n, weight int) (int, string) {
 	if below := l.Bare(n + 2); weight >= ErrorLabel && end == n && l.Bare(n+1) == "" && !isFiller(below) && !isCleanUp(below) &&
 		!isTestResult(below) && form.Indent(form.Untag(l.Line(n+2))) > form.Indent(line) {
 		end = min(l.Indented(n), n+ContextLines)
+		return end, line + "\n" + l.Untagged(n+2, end)
 	}
 	return end, l.Untagged(n, end)
 }
