@@ -139,13 +139,16 @@ func (f *Fingerprinter) Title(failure Failure) string {
 		return name
 	}
 	// An operator's Message has a reason in one printing and none in the next.
-	message, _, _ := strings.Cut(text, "\n")
+	lines, frames, _ := strings.Cut(text, "\n"+cause.FramePrefix)
+	message, detail, _ := strings.Cut(lines, "\n")
+	detail, _, _ = strings.Cut(detail, "\n")
+	frame, _, _ := strings.Cut(frames, "\n")
 	if failure.Kind == KindEvent {
-		subject = title.Component(subject)
+		subject, detail = title.Component(subject), ""
 	} else if failure.Message != "" {
 		_, message = f.identity(Failure{Message: failure.Message})
 	}
-	_, frames, _ := strings.Cut(text, "\n"+cause.FramePrefix)
-	frame, _, _ := strings.Cut(frames, "\n")
-	return cmp.Or(title.Of(title.Failure{Subject: subject, Message: message, Frame: frame, Volatile: f.volatile}), "Unexplained failure")
+	isStep := failure.Kind == KindError || failure.Kind == KindBuild
+	quoted := title.Of(title.Failure{Subject: subject, Message: message, Detail: detail, IsStep: isStep, Frame: frame, Volatile: f.volatile})
+	return cmp.Or(quoted, "Unexplained failure")
 }

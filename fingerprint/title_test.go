@@ -27,6 +27,11 @@ func TestTitle(t *testing.T) {
 			"", "deploy: " + longStart + `Get "https://ledger.example.com/v1/books/sales/pages/7": dial tcp 192.0.2.1:443: connect: connection refused`,
 			"deploy: reconciling the storefront failed while waiting for the nightly…: ledger.example.com: connection refused",
 		},
+		"long sides": {
+			"TestNew", `expected: &cart.Order{Owner:"Ana Example", Currency:"EUR", Cents:1200, Tags:[]string(nil)}` + "\n" +
+				`actual: &cart.Order{Owner:"Ana Example", Currency:"USD", Cents:1200, Tags:[]string(nil)}`,
+			`TestNew: expected: …Currency:"EUR"…, actual: …Currency:"USD"…`,
+		},
 		"long sentence": {
 			"[shop] Checkout when the basket holds goods from several warehouses and one is closed should never charge the card twice [Slow]",
 			"the ledger rejected the closing balance of the day before",

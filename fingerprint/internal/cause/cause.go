@@ -68,7 +68,7 @@ func of(lines []Line) Parts {
 
 // Cause formats the parts, which must be redacted already.
 func (f Parts) Cause() Cause {
-	lines, wrapped := unwrap(distinct(f.Lines))
+	lines, wrapped := unwrap(withoutDiffContext(distinct(f.Lines)))
 	if len(lines) == 0 {
 		return Cause{}
 	}
@@ -95,10 +95,10 @@ func distinct(all []string) []string {
 	var lines []string
 	seen := map[string]bool{}
 	for _, l := range all {
-		if len(lines) > 3*maxDetail {
+		if len(lines) > 5*maxDetail {
 			break
 		}
-		l = clip.Ends(strings.TrimPrefix(clip.Spaces(l), "# "), maxMessage)
+		l = clip.Ends(strings.TrimRight(strings.TrimPrefix(clip.Spaces(l), "# "), " ━─═⎯"), maxMessage)
 		shape := l
 		if len(all) > 1 {
 			shape = mask.String(l)

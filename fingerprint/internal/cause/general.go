@@ -30,6 +30,7 @@ func (l Line) IsError() bool {
 func general(lines []Line) (Parts, bool) {
 	at := -1
 	for _, wanted := range []func(Line) bool{
+		func(l Line) bool { return l.level == levelFatal && l.IsMessage() },
 		Line.IsError,
 		func(l Line) bool { return l.IsMessage() && l.level != levelInfo },
 		Line.IsMessage,
@@ -55,10 +56,10 @@ func general(lines []Line) (Parts, bool) {
 	if above := lines[max(at-1, 0)]; side.MatchString(lines[at].Text) && lines[at].File == "" && above.IsMessage() && !above.IsInfo() {
 		at = max(at-1, 0)
 	}
-	head := helpLink.ReplaceAllString(lines[at].Text, "")
-	found := Parts{Lines: []string{bazelAction.ReplaceAllString(head, "$1")}, Frames: Frames(lines[at:])}
+	head, read := withDetail(bazelAction.ReplaceAllString(helpLink.ReplaceAllString(lines[at].Text, ""), "$1"), lines[at:])
+	found := Parts{Lines: []string{head}, Frames: Frames(lines[at:])}
 	// A message that stands alone needs no more; what follows it varies.
-	complete := SpecificWords(mask.String(head), 6) == 6 && !isHeading(head) && !isWrapper(head) &&
+	complete := read > 1 || SpecificWords(mask.String(head), 6) == 6 && !isHeading(head) && !isWrapper(head) &&
 		(at+1 == len(lines) || !side.MatchString(lines[at+1].Text))
 	for _, l := range lines[at+1:] {
 		if complete || l.File != "" && l.Text != "" && !l.IsError() || l.is(stack) && len(found.Frames) > 0 {
@@ -83,7 +84,7 @@ func (f *Parts) Locate(lines []Line) {
 			}
 			return
 		}
-		if m := diagnostic.FindStringSubmatch(l.Text); m != nil && l.role == 0 && l.level != levelInfo && !mask.IsHost(m[1]) {
+		if m := diagnostic.FindStringSubmatch(l.Text); m != nil && (l.role == 0 || strings.HasPrefix(l.Text, "--> ")) && l.level != levelInfo && !mask.IsHost(m[1]) {
 			f.Path = m[1]
 			return
 		}

@@ -22,9 +22,14 @@ var (
 	// advice matches a sentence that tells the reader what to do, which a tool prints for every failure of a kind.
 	advice = regexp.MustCompile(`^(?:If (?:this|you|the problem|it)|For (?:more|further|details|help|async)|To (?:see|fix|learn|debug|get)` +
 		`|Please|See |Try |Use |Add |Run |Re-?run|Consider|Make sure|Ensure|Increase|Visit|Read more|Learn more|You (?:can|may|might|should)` +
+		`|This (?:often|usually|can|may|might|is (?:often|usually|likely|probably))` +
 		`|(?i:hint|help|tip): )`)
+	// legend matches the lines that open a diff, and change matches one that differs.
+	legend      = regexp.MustCompile(`(?i)^(?:(?:[-+]+ ?(?:expected|received|actual|want|got|snapshot)\b[-+\d ]*)+$|@@|diff(?:erence)?:$|(?:---|\+\+\+) \S)`)
+	change      = regexp.MustCompile(`^[-+].*[\pL\pN]`)
+	sourcePlace = regexp.MustCompile(`\S+\.\w+[: ]\d+(?::\d+)?`)
 	// place matches a line that gives nothing but a place in the source.
-	place       = regexp.MustCompile(`^(?:\W{1,2} )?\S+\.\w+:\d+(?::\d+)?$`)
+	place       = regexp.MustCompile(`^(?:\W{1,2} )?\S+\.\w+:\d+(?::\d+)?:?$`)
 	sentenceEnd = regexp.MustCompile(`[^.\s][.!?] +[A-Z]`)
 )
 
@@ -43,7 +48,7 @@ func isHeading(s string) bool {
 		return true
 	}
 	// An assertion that gives its values is whole, however common its words.
-	return SpecificWords(mask.String(s), 2) < 2 && (!isAssertion(s) || !strings.ContainsAny(s, `0123456789"'`))
+	return SpecificWords(mask.String(sourcePlace.ReplaceAllString(s, "")), 2) < 2 && (!isAssertion(s) || !strings.ContainsAny(s, `0123456789"'`))
 }
 
 func isWrapper(s string) bool { return wrapper.MatchString(s[:min(len(s), 300)]) || IsBare(s) }
@@ -67,14 +72,37 @@ func unwrap(lines []string) (rest []string, wrapped bool) {
 	return lines, wrapped
 }
 
+// withoutDiffContext reduces a diff to its first lines that differ, as one line.
+func withoutDiffContext(lines []string) []string {
+	const maxChanges = 4
+	at := slices.IndexFunc(lines, legend.MatchString)
+	if at < 1 {
+		return lines
+	}
+	var changes []string
+	for _, l := range lines[at:] {
+		if len(changes) < maxChanges && change.MatchString(l) && !legend.MatchString(l) {
+			changes = append(changes, strings.TrimSuffix(l, ","))
+		}
+	}
+	if len(changes) == 0 {
+		return lines
+	}
+	return append(lines[:at:at], strings.Join(changes, " "))
+}
+
 // joinHeading makes one line of a heading and its detail, and of an assertion and the values that it compared.
 func joinHeading(lines []string) []string {
 	const maxHeading, maxJoined = 200, 4 // bytes, and lines
+	// A runner may describe what was compared before it gives the values.
+	if at := slices.IndexFunc(lines, side.MatchString); at > 1 && isAssertion(lines[0]) && !introduces(lines[0]) {
+		lines = slices.Concat(lines[:1], lines[at:], lines[1:at])
+	}
 	joined, n := lines[0], 1
 	for ; n < len(lines) && n <= maxJoined && len(joined) < maxHeading; n++ {
 		last, next := lines[n-1], lines[n]
 		switch {
-		case side.MatchString(next) && !introduces(last):
+		case (side.MatchString(next) || n == 1 && isAssertion(last) && change.MatchString(next)) && !introduces(last):
 			// A description that says something gains nothing from "Expected false to be true".
 			if n == 1 && !isHeading(last) && !strings.ContainsAny(next, "0123456789:") && SpecificWords(mask.String(next), 1) == 0 {
 				return lines

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
@@ -27,6 +28,7 @@ type role int
 const (
 	boilerplate role = 1 << iota // what a runner prints around any failure
 	stack                        // a frame, or quoted source
+	caret                        // an underline, below quoted source
 )
 
 // A Line is a line of a block without its logger's prefix.
@@ -35,6 +37,7 @@ type Line struct {
 	Indent int
 	File   string // the source file that the prefix named
 	Marked bool   // it was led by pytest's "E"
+	column int    // at which Text starts, in characters
 	level  level
 	role   role
 }
@@ -96,7 +99,7 @@ var (
 		`|\[(?:It|BeforeEach|AfterEach)\]|In \[\w+\] at:|Tests run: \d|-+ (?:End of|Inner Stack) |-> \[Help|\$ |\[signal ` +
 		`|goroutine \d+ |(?:Stack ?[Tt]race|Error Message|stack backtrace|Failures?|Failed tests) ?:$` +
 		`|note: run with .RUST_BACKTRACE|\S+ > .* FAILED$|\d+\) [\w\\]+::\w+|[^\pL\pN]*$)`)
-	quotedSource = regexp.MustCompile(`^(?:>? ?\d+ +\||\| |\.\.\. \d+ (?:more|common frames))`)
+	quotedSource = regexp.MustCompile(`^(?:>? ?\d+ *[|│]|\| |--> |\.\.\. \d+ (?:more|common frames))`)
 	// bareFailure matches a line that says only that something failed.
 	bareFailure = regexp.MustCompile(`(?i)^\W*(?:(?:test |build )?(?:fail(?:ed|ure)?|error)|(?:\w+ ){0,3}exit(?:ed)?(?: with)?` +
 		`(?: error| exit)?(?: code| status)? \d+|the command ".*" (?:failed and )?exited with \d+.*` +
@@ -138,6 +141,10 @@ func parseAll(raw []string) []Line {
 	lines := make([]Line, len(raw))
 	for i, s := range raw {
 		lines[i] = parse(clip.Ends(s, maxLine))
+		// Source may be quoted bare, and is then known by the carets below it.
+		if i > 1 && lines[i].is(caret) && lines[i-1].role == 0 && !strings.HasPrefix(lines[i].Text, "^ ") {
+			lines[i-1].role = stack
+		}
 	}
 	return lines
 }
@@ -154,10 +161,13 @@ func parse(s string) Line {
 			}
 			l.Text = strings.TrimSpace(rest)
 		}
+		l.column = utf8.RuneCountInString(s[:max(strings.LastIndex(s, l.Text), 0)])
 		l.parseRecord()
 		isFrame = l.Text != whole && formatOf(l.Text) != nil
 	}
-	if isFrame || quotedSource.MatchString(l.Text) {
+	if !isFrame && strings.Contains(l.Text, "^") && underline.MatchString(l.Text) {
+		l.role = stack | caret
+	} else if isFrame || quotedSource.MatchString(l.Text) {
 		l.role = stack
 	} else if start := l.Text[:min(len(l.Text), 400)]; runnerOutput.MatchString(start) || form.Match(start, "%sTime elapsed: %s<<< %s") {
 		l.role = boilerplate

@@ -104,7 +104,7 @@ func stack(s *scan.View, n int) (end, frames int) {
 		case scan.IsFrame(text):
 			end = i
 			frames++
-		case frames > 0 && form.Match(text, "Caused by: %s", "Suppressed: %s", "[cause]: %s", "---> %s"):
+		case frames > 0 && form.Match(text, "Caused by: %s", "Suppressed: %s", "[cause]: %s", "---> %s", "Emitted 'error' event %s"):
 			end = i
 		case form.Match(text, "Stack trace:", "what(): %s"):
 			end = i
@@ -119,7 +119,7 @@ func stack(s *scan.View, n int) (end, frames int) {
 	return end, frames
 }
 
-const exceptionType = `(?:[\w$]+(?:\.|::|\\))*\w*(?:Exception|Error|Failure|Throwable|Fault)(?:\$\w+)?`
+const exceptionType = `(?:(?:[\w$]+(?:\.|::|\\))*\w*(?:Exception|Error|Failure|Throwable|Fault)(?:\$\w+)?|Errno::E\w+)`
 
 var (
 	thrown = regexp.MustCompile(`^(?:Caused by: |Exception in thread ".*?" |Unhandled [Ee]xception[.:] |Uncaught |Message ?: +` +
@@ -131,23 +131,26 @@ var (
 // parseException reads the stacks of the JVM, .NET, Node and Ruby, which give the
 // error first and the innermost frame next.
 func parseException(lines []cause.Line) (cause.Parts, bool) {
-	first := slices.IndexFunc(lines, func(l cause.Line) bool { return l.IsStack() })
 	if at := cause.IndexFunc(lines, func(s string) bool { return strings.Contains(s, ".rb:") && rubyRaise.MatchString(s) }); at >= 0 {
 		m := rubyRaise.FindStringSubmatch(lines[at].Text)
 		top, _ := cause.ParseFrame(m[1])
 		return cause.Parts{Lines: []string{m[3] + ": " + m[2]}, Frames: append([]cause.Frame{top}, cause.Frames(lines[at:])...)}, true
 	}
 	at := cause.IndexFunc(lines, isThrown)
-	// An error before it says more than a bare mention, or than "Error: exited with code 2".
-	if at < 0 || (first < 0 || cause.IsBare(strings.Replace(lines[at].Text, ":", "", 2))) &&
-		slices.ContainsFunc(lines[:at], cause.Line.IsError) {
+	if at < 0 {
+		return cause.Parts{}, false
+	}
+	// An error before it says more than a bare mention, or than "Error: exited with code 2". And any tool may print "Error:".
+	hasStack := len(cause.Frames(lines)) > 0
+	if (!hasStack || cause.IsBare(strings.Replace(lines[at].Text, ":", "", 2))) && slices.ContainsFunc(lines[:at], cause.Line.IsError) ||
+		!hasStack && strings.HasPrefix(lines[at].Text, "Error:") {
 		return cause.Parts{}, false
 	}
 	lines = withoutSuppressed(lines[at:])
 	// Of a test's several failures the first counts; of its causes, the last.
 	at = 0
 	for i := 1; i < len(lines); i++ {
-		inner := isInner(lines[i].Text) || strings.HasSuffix(lines[i-1].Text, "[errors]: [")
+		inner := isInner(lines[i].Text) || form.Match(lines[i-1].Text, "[errors]: [", "Caused by:")
 		if !isThrown(lines[i].Text) {
 			continue
 		} else if inner {

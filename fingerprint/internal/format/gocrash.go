@@ -92,6 +92,8 @@ func parseGoPanic(lines []cause.Line) (cause.Parts, bool) {
 	if !strings.HasPrefix(found.Lines[0], "panic: test timed out") {
 		found.Frames = goFrames(lines[at:])
 	}
+	// The collector finds a corrupt heap on behalf of whichever code allocates next.
+	found.Anywhere = slices.ContainsFunc(found.Frames, func(f cause.Frame) bool { return f.Function == "runtime.mallocgc" })
 	return found, true
 }
 

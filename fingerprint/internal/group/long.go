@@ -64,7 +64,18 @@ func alikeAtLength(a, b *Text, gapsA, gapsB []gap) bool {
 		}
 		return length < minVeryLong && len(mine) == 1 && len(theirs) == 1 && mine[0].class == word && mine[0].stem != theirs[0].stem
 	}
-	return !hasTellingGap(gapsA, gapsB, tells) && !hasTellingGap(gapsB, gapsA, tells)
+	return !opensOtherwise(a, b) && !hasTellingGap(gapsA, gapsB, tells) && !hasTellingGap(gapsB, gapsA, tells)
+}
+
+// opensOtherwise reports whether two texts start alike and then go on in other words, before either has said what was tried.
+func opensOtherwise(a, b *Text) bool {
+	const opening = 6 // tokens
+	for i := range opening {
+		if x, y := a.tokens[i], b.tokens[i]; x.hash != y.hash {
+			return i > 0 && min(x.class, y.class, a.tokens[i+1].class, b.tokens[i+1].class) >= word && a.tokens[i+1].hash != b.tokens[i+1].hash
+		}
+	}
+	return false
 }
 
 // hasTellingGap reports whether the first line is negated, or has a value that tells in one slot of the same sentence.

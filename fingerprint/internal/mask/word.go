@@ -224,7 +224,7 @@ func idValueLen(text string, i int) int {
 // elisionLen matches the remains of two words around a "..." that took the text between them.
 func elisionLen(text string, i int) int {
 	end := span(text, i, isAlnum)
-	if !strings.HasPrefix(text[end:], "...") || !isLower(byteAt(text, end+3)) {
+	if !strings.HasPrefix(text[end:], "...") || !isAlnum(byteAt(text, end+3)) || isUpper(text[end+3]) {
 		return 0
 	}
 	return span(text, end+3, isAlnum) - i

@@ -11,7 +11,7 @@ import (
 
 var (
 	// label matches a word that says only that the rest is an error.
-	label    = regexp.MustCompile(`(?i)(^|: )(?:(?:(?:fatal )?error|err|fatal|failed|failure|exception|rpc error|message) ?: |[#*×✖✗✘•>│|]+ )+`)
+	label    = regexp.MustCompile(`(?i)(^|: )(?:(?:(?:fatal )?error|err|fatal|failed|failure|exception|rpc error|message) ?: |\[error\] |[#*×✖✗✘•>│|]+ )+`)
 	typeName = regexp.MustCompile(`\b(?:\w+\.)+([A-Z]\w*(?:Exception|Error|Failure)\w*|Exception\b)(?: (:))?`)
 	// An API's answer says what matters in its message, and gRPC's after "desc".
 	envelope = regexp.MustCompile(`\{.*"(?:message|msg)": ?"((?:[^"\\]|\\.)+)".*\}`)
@@ -20,7 +20,10 @@ var (
 
 // unlabelled returns a message without the labels and keys that any error of its tool would have.
 func unlabelled(message string) string {
-	bare := rpcCode.ReplaceAllString(envelope.ReplaceAllString(message, "$1"), "")
+	bare := rpcCode.ReplaceAllString(message, "")
+	if m := envelope.FindStringSubmatch(bare); m != nil && !saysLittle(m[1]) && !comparison.MatchString(bare) {
+		bare = strings.Replace(bare, m[0], m[1], 1)
+	}
 	bare = label.ReplaceAllString(typeName.ReplaceAllString(bare, "$1$2"), "$1")
 	if bare = strings.TrimRight(bare, " :,;"); strings.HasSuffix(bare, ".") && !strings.HasSuffix(bare, "..") && !strings.HasSuffix(bare, " .") {
 		bare = bare[:len(bare)-1]
@@ -31,12 +34,14 @@ func unlabelled(message string) string {
 	return bare
 }
 
+// plainType matches the type of an exception that tells nothing, before a message that does.
+var plainType = regexp.MustCompile(`^(?:Assertion(?:Failed)?|Comparison|Runtime)(?:Error|Exception|Failure)(?: \[\w+\])?: (.{20})`)
+
 // abridgements shorten the parts of a message that tell least, in the order in which they are tried.
 var abridgements = []struct {
 	re *regexp.Regexp
 	to string
 }{
-	{regexp.MustCompile(`^(?:Assertion(?:Failed)?|Runtime)(?:Error|Exception)(?: \[\w+\])?: (.{20})`), "$1"},
 	{regexp.MustCompile(`\b[a-z]+://([^\s/"']+)/[^\s"')\]]{12,}(/[^\s/"')\]]{2,})`), "$1/" + ellipsis + "$2"},
 	{regexp.MustCompile(`\bhttps?://`), ""},
 	{regexp.MustCompile(`(^|[\s"'(\[])(?:[\w.@+-]*[/\\]){2,}([\w.+-]+\.[A-Za-z]\w{0,5}\b)`), "$1$2"},
@@ -50,6 +55,12 @@ var abridgements = []struct {
 
 // shortMessage returns the message in at most n characters.
 func shortMessage(message string, n int) string {
+	if length(message) > n {
+		message = plainType.ReplaceAllString(message, "$1")
+	}
+	if length(message) > n {
+		message = withoutCommonParts(message)
+	}
 	for _, a := range abridgements {
 		if length(message) <= n {
 			return message
@@ -80,7 +91,7 @@ func firstSentences(message string, n int) string {
 var (
 	clauseEnd = regexp.MustCompile(`: \[?|; |\. | - |, `)
 	// enclosed matches a short quotation or aside, which is never split.
-	enclosed = regexp.MustCompile("\"[^\"]{0,60}\"|\\B'[^']{0,60}'|`[^`]{0,60}`|\\([^()]{0,60}\\)|<[^<>]{0,60}>")
+	enclosed = regexp.MustCompile("\"[^\"]{0,60}\"|\\B'[^']{0,60}'|`[^`]{0,60}`|\\([^()]{0,60}\\)|<[^<>]{0,60}>|\\[[^\\[\\]]{0,60}\\]")
 	// key matches the end of a clause whose value follows.
 	key = regexp.MustCompile(`(?i)\b(?:expected|got|want|was|actual|received|left|right|found|status|code|is|[^\s:]+=\S*)$`)
 	// passesOn matches a clause that says nothing of its own.
@@ -88,7 +99,7 @@ var (
 	// faultWords matches a clause that says what was wrong, and not just what was tried.
 	faultWords = regexp.MustCompile(`(?i)mismatch|refused|reset|denied|no such|no space|missing|invalid|unauthori|undefined|unknown` +
 		`|forbidden|conflict|out of memory|timed out|exceeded|expired|unavailable|\bexpected|already|\bno\b|\b[45]\d\d\b`)
-	negated = regexp.MustCompile(`(?i)\b(?:(?:is|are|was|were|does|do|did|has|have) ?n[o']t|not found)\b`)
+	negated = regexp.MustCompile(`(?i)\b(?:(?:is|are|was|were|does|do|did|has|have) ?n[o']t|not (?:be )?found)\b`)
 	// prose matches two words in a row, which a list of names lacks.
 	prose = regexp.MustCompile(`(?:^| )\pL+ \pL+(?: |$)`)
 )
@@ -116,7 +127,9 @@ func clauses(message string) (parts, links []string) {
 			next == separator && key.MatchString(part) && !strings.HasSuffix(part, "not found")
 		if !inside {
 			add(part, next)
-			from = m[1]
+			if from = m[1]; slices.ContainsFunc(closed, func(c []int) bool { return c[0] == m[1]-1 }) {
+				from--
+			}
 		}
 	}
 	if add(message[from:], ""); len(parts) == 0 {
@@ -142,7 +155,7 @@ func balanced(s string) string {
 func fit(parts, links []string, room int) string {
 	const maxLink = len(" - ")
 	const minCut = 36 // characters of a clause that are worth showing
-	root := rootOf(parts)
+	root := rootOf(parts, links)
 	chosen := make([]string, len(parts))
 	chosen[root] = shortClause(parts[root], room)
 	room -= length(chosen[root])
@@ -209,13 +222,16 @@ func byPriority(parts []string, root int) []int {
 	return slices.Concat(values, leads, rest)
 }
 
-// rootOf returns the last clause that names a fault, or else that is prose.
-func rootOf(parts []string) int {
-	for _, tells := range []func(string) bool{namesFault, prose.MatchString} {
-		for i, part := range slices.Backward(parts) {
-			if tells(part) && (!saysLittle(part) || namesFault(part) && prose.MatchString(part)) {
-				return i
-			}
+// rootOf returns the last clause that names a fault, or else that is prose and starts a sentence.
+func rootOf(parts, links []string) int {
+	for i, part := range slices.Backward(parts) {
+		if namesFault(part) && (!saysLittle(part) || prose.MatchString(part)) {
+			return i
+		}
+	}
+	for i, part := range slices.Backward(parts) {
+		if prose.MatchString(part) && !saysLittle(part) && links[i] != ", " {
+			return i
 		}
 	}
 	return len(parts) - 1

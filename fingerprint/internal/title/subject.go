@@ -17,7 +17,7 @@ var (
 // unqualified drops what a subject has in common with many others, until it fits in n characters.
 func unqualified(subject string, n int) string {
 	for _, re := range []*regexp.Regexp{packages, folders, tags} {
-		if bare := strings.TrimSpace(re.ReplaceAllString(subject, "$1")); length(subject) > n && bare != "" {
+		if bare := strings.Trim(re.ReplaceAllString(subject, "$1"), " ›>"); length(subject) > n && bare != "" {
 			subject = bare
 		}
 	}

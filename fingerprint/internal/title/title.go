@@ -2,6 +2,7 @@
 package title
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,14 +15,22 @@ import (
 const (
 	maxLen     = 120
 	minSubject = 52 // that a long subject keeps beside a long cause
+	minStep    = 24 // that a step's command keeps
 	minVague   = 36 // that a vague cause keeps beside a long subject
 )
 
 const separator = ": "
 
+// sentence matches three words in a row, which source code and frames lack.
+var sentence = regexp.MustCompile(`(?:^| )\pL+ \pL+ \pL+(?: |\.?$)`)
+
 // A Failure is what a title is made from. Its text is redacted, but not masked.
 type Failure struct {
 	Subject, Message string
+	// Detail is the cause's next line. It is quoted where the message is a fixed sentence, and it names a value.
+	Detail string
+	// IsStep is set where the subject is a step or a command, which matters less than a test's name, and is known by its start.
+	IsStep bool
 	// Frame is the innermost frame of the project's own, if any. It is named where there is room.
 	Frame string
 	// Volatile finds the parts of a text that vary from run to run.
@@ -36,6 +45,12 @@ func Of(f Failure) string {
 		return shortSubject(subject, maxLen-len(verdict)) + verdict
 	}
 	message = unlabelled(quote(cause.WithoutAdvice(message), f.Volatile))
+	if detail := oneLine(f.Detail); !cause.NamesValue(message) && sentence.MatchString(detail) && cause.NamesValue(detail) {
+		detail = unlabelled(quote(cause.WithoutAdvice(detail), f.Volatile))
+		if room := maxLen - length(subject+separator+message+separator); room >= minVague && !strings.Contains(message, detail) {
+			message += separator + shortMessage(detail, room)
+		}
+	}
 	if rest, ok := strings.CutPrefix(message, subject+separator); ok {
 		message = rest
 	}
@@ -47,6 +62,12 @@ func Of(f Failure) string {
 	keep := minSubject
 	if cause.Vague(mask.String(message)) {
 		keep = room - minVague
+	} else if f.IsStep {
+		keep = minStep
+	}
+	if f.IsStep {
+		message = shortMessage(message, room-min(length(subject), keep))
+		return withFrame(head(subject, min(room-length(message), max(keep, minSubject)))+separator+message, f.Frame, maxLen)
 	}
 	message = shortMessage(message, room-min(length(unqualified(subject, room-length(message))), keep))
 	subject = shortSubject(subject, room-length(message))
