@@ -31,7 +31,7 @@ func entries(sigs []Signature) []entry {
 		if !seen[sig.ID] {
 			seen[sig.ID] = true
 			text := group.Parse(sig.Text)
-			text.Exact = sig.Kind == KindBuild
+			text.Exact = text.Exact || sig.Kind == KindBuild
 			all = append(all, entry{sig, text, subjectKey(sig.Subject) + "\x00" + sig.Rule})
 		}
 	}

@@ -93,6 +93,8 @@ var otherBugs = map[string][]string{
 	"file":            {"open /etc/shop/prices.yaml: permission denied", "open /etc/shop/users.yaml: permission denied"},
 	"module":          {"ModuleNotFoundError: No module named 'yaml'", "ModuleNotFoundError: No module named 'toml'"},
 	"service":         {"dial tcp 127.0.0.1:5432: connection refused", "dial tcp 127.0.0.1:6379: connection refused"},
+	"missing file":    {longStart + "stat conf/prices.yaml: no such file or directory", longStart + "stat conf/users.yaml: no such file or directory"},
+	"assertion, more": {"Assertion failed: left: 1, right: 2\nstacktrace of the running suite", "Assertion failed: left: 1, right: 2\nstacktrace of the running suite"},
 	"short names":     {"rollout of blue-east is degraded", "rollout of green-west is degraded"},
 	"children":        {"Error: Command failed: sh x\nsign: the keychain is locked\n    at run (/s/sh.js:1:1)", "Error: Command failed: sh x\ntar: the archive is torn\n    at run (/s/sh.js:1:1)"},
 	"timeout, advice": {"Test timed out in 5000ms. If this is a long-running test, raise its limit.", "Test timed out in 5000ms. If this is a long-running test, raise its limit."},

@@ -81,6 +81,9 @@ func TestOneTestUnderTwoSpellings(t *testing.T) {
 	if id("sync 3f2b8c1e-9d4a-4b6f-8e21-7c5d0a9b1f34 in shop-x7k2p") != id("sync 4a2b8c1e-9d4a-4b6f-8e21-7c5d0a9b1f99 in shop-b2c4d") {
 		t.Error("the ids in a test's name tell its runs apart")
 	}
+	if id("3 cart.spec.js:5:1 pays (4.3s)") != id("7 cart.spec.js:9:1 pays (660ms)") {
+		t.Error("a test's number, line or duration tells its runs apart")
+	}
 	for a, b := range map[string]string{
 		"TestPay/case_1": "TestPay/case_2", "backup/restore": "backup/restore-large", "decode_yuv420p": "decode_yuv444p",
 		"test_issue_20311": "test_issue_20312", "test_upgrade[3.11.2]": "test_upgrade[3.12.0]", "waits 5s": "waits 10s",

@@ -37,6 +37,7 @@ func withDetail(head string, lines []Line) (string, int) {
 		return head, 1
 	}
 	const within = 8 // lines
+	var before string
 	for i := 1; i < min(len(lines), within); i++ {
 		l := lines[i]
 		text := l.Text[len(item.FindString(l.Text)):]
@@ -48,8 +49,11 @@ func withDetail(head string, lines []Line) (string, int) {
 		case l.role != 0 || place.MatchString(l.Text) || advice.MatchString(text):
 		case l.column <= lines[0].column && text == l.Text, side.MatchString(text), l.level == levelInfo, l.File != "":
 			return head, 1
-		case NamesValue(text) && !isHeading(text) && !isHeading(head):
-			return join(head, text), i + 1
+		case isHeading(head) || isHeading(text):
+		case NamesValue(text):
+			return join(head, before+text), i + 1
+		case before == "":
+			before = text + ", "
 		}
 	}
 	return head, 1

@@ -12,7 +12,7 @@ import (
 
 // commonWords could stand in the message of any failure at all.
 var commonWords = form.Words(`
-	the and but for not with was were are has have had been did does from that this than then when while after before
+	the and but for not with was were are has have had been did does from that this these those which than then when while after before
 	within out into any all none one some its should must could would can cannot unable occurred received returned
 	error errors err fail fails failed failure failures fatal panic exception runtime unexpected unexpectedly unknown wrong bad
 	test tests case step job build command process script task run running completed finished ended result results
@@ -89,6 +89,10 @@ func isAssertion(message string) bool {
 // exit status, a bare timeout, "expected true".
 func Vague(masked string) bool {
 	message, _, located := strings.Cut(masked, "\n"+FramePrefix)
+	// What follows an assertion only spells its values out.
+	if first, _, _ := strings.Cut(message, "\n"); isAssertion(first) && !introduces(first) {
+		message = first
+	}
 	const enough = 3 // two of them may be the values compared
 	specific := SpecificWords(message, enough)
 	_, exhausted := Exhausted(message)

@@ -38,7 +38,10 @@ func sameMessage(a, b *Text) bool {
 		return false
 	}
 	detail := min(len(a.tokens), len(b.tokens)) - a.leadLen
-	return detail == 0 && a.hasSpecificWords(overMissingDetail) || detail >= longDetail && a.hasSpecificWords(overLongDetail)
+	if detail >= longDetail {
+		return a.hasSpecificWords(overLongDetail) || strings.ContainsAny(a.message, "'\"`") && a.hasSpecificWords(2)
+	}
+	return detail == 0 && a.hasSpecificWords(overMissingDetail)
 }
 
 // alikeAtLength reports whether two long first lines are alike as a whole, and end in the same fault.

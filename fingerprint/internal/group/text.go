@@ -28,6 +28,7 @@ type token struct {
 	stem  uint64 // the hash without digits
 	class class
 	lead  bool // it is in the first line
+	fixed bool // its last part is not generated, and it is not the place of the message
 }
 
 // A Text is a masked cause made ready for comparing.
@@ -66,6 +67,14 @@ func Parse(masked string) *Text {
 		// The message goes on after a line that only introduces it.
 		lead = lead && (t.weight < 4 || strings.HasSuffix(line, ":\n"))
 	}
+	// Where something is missing, its name is the cause.
+	if t.Exact = saysMissing(t.message); t.Exact {
+		for i, tok := range t.tokens[:t.leadLen] {
+			if tok.fixed && (tok.class == instance || tok.class == name) {
+				t.tokens[i].class = word
+			}
+		}
+	}
 	t.bigrams = make([]uint64, 0, len(t.tokens)+1)
 	for i := 0; i <= len(t.tokens); i++ {
 		t.bigrams = append(t.bigrams, pair(t.at(i-1), t.at(i)))
@@ -73,6 +82,12 @@ func Parse(masked string) *Text {
 	slices.Sort(t.bigrams)
 	slices.Sort(t.codes)
 	return t
+}
+
+func saysMissing(message string) bool {
+	message = strings.ToLower(message)
+	return slices.ContainsFunc([]string{"no such file", "not found", "not find", "n't find", "not resolve", "n't resolve"},
+		func(words string) bool { return strings.Contains(message, words) })
 }
 
 // at returns the hash of token i, or 0 beyond the ends.
@@ -103,15 +118,16 @@ func (t *Text) scan(line string, lead bool) {
 			}
 		}
 		if s := strings.Trim(line[start:i], `-.\+`); s != "" {
-			t.add(s, lead)
+			t.add(s, lead, strings.HasPrefix(line[i:], ":"+mask.Number))
 		}
 		i = max(i, start+1)
 	}
 }
 
-func (t *Text) add(s string, lead bool) {
+func (t *Text) add(s string, lead, isPlace bool) {
 	class, key := classify(s)
 	tok := token{hash: hash(key), stem: hashLetters(key), class: class, lead: lead}
+	tok.fixed = !isPlace && !strings.Contains(s[strings.LastIndexAny(s, `/\`)+1:], "<")
 	switch class {
 	case placeholder:
 		if n := len(t.tokens); n > 0 && t.tokens[n-1].hash == tok.hash {

@@ -254,6 +254,9 @@ func isCode(text string, i, end int) bool {
 		prefix := before[strings.LastIndexAny(before, " \t([:")+1 : len(before)-1]
 		return len(word) == 5 && len(prefix) == 3 && prefix == strings.ToUpper(prefix) // ORA-00942
 	}
+	if n, _ := strconv.Atoi(word); isStatus(n) && strings.HasSuffix(before, "_") && isUpper(byteAt(before, len(before)-2)) {
+		return true // ERR_FETCH_404
+	}
 	if servicePorts[word] && strings.HasSuffix(before, ":") && endsWithHost(before[:len(before)-1]) {
 		return true
 	}

@@ -27,7 +27,7 @@ var (
 // quoteSubject returns a subject whole, but for temporary folders and what is beyond doubt an id.
 func quoteSubject(subject string, volatile func(string) []mask.Span) string {
 	return without(subject, volatile, func(s mask.Span) bool {
-		return (s.As == mask.ID || s.As == mask.Dir || s.As == mask.Custom) && mask.VariesInName(subject, s)
+		return (s.As == mask.ID || s.As == mask.Dir || s.As == mask.Duration || s.As == mask.Custom) && mask.VariesInName(subject, s)
 	})
 }
 
