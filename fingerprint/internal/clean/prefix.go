@@ -68,7 +68,7 @@ func (p Prefix) Family() string {
 	if p.Form != Marked {
 		return p.Key()
 	}
-	return punctuation(p.Text)
+	return string(punctuation(make([]byte, 0, maxPrefixWords*2), p.Text))
 }
 
 // Stream returns the name of the source that the prefix stands for, or "".
@@ -82,19 +82,22 @@ func (p Prefix) Stream() string {
 	return p.Text
 }
 
-func punctuation(s string) string {
-	return strings.Map(func(r rune) rune {
-		if strings.ContainsRune("[]()<>|│:@/#", r) {
-			return r
+// punctuation appends the marks in s that set a prefix off.
+func punctuation(marks []byte, s string) []byte {
+	for i := range len(s) {
+		switch s[i] {
+		case '[', ']', '(', ')', '<', '>', '|', ':', '@', '/', '#', "│"[0]:
+			marks = append(marks, s[i])
 		}
-		return -1
-	}, s)
+	}
+	return marks
 }
 
 // containerLen returns the length of BuildKit's "#12 3.456", Compose's "web-1  |" or kubectl's "[pod/web/main]" at the start of s.
 func containerLen(s string) int {
 	word, rest, _ := strings.Cut(s, " ")
 	switch padded := strings.TrimLeft(rest, " "); {
+	case word == "" || word[0] != '[' && !isDigit(word[len(word)-1]):
 	case form.Match(word, "[pod/%w/%w]"):
 		return len(word)
 	case form.Match(word, "#%d") && form.Match(rest, "%d.%d", "%d.%d %s"):
@@ -130,9 +133,12 @@ func nameLen(s string) (int, PrefixForm) {
 		return indent + n + 1, Marked
 	}
 	name := text[:delimited(text)]
+	if name == "" {
+		return 0, NoPrefix
+	}
 	letters := strings.ContainsFunc(name, func(r rune) bool { return r < 0x80 && form.IsLetter(byte(r)) })
-	switch marks := punctuation(name); {
-	case name == "", form.Untag(s) != s, isPlace(name), name[0] == '{', strings.Contains(name, `="`): // the last two are a record's fields
+	switch marks := string(punctuation(make([]byte, 0, maxPrefixWords*2), name)); {
+	case form.Untag(s) != s, isPlace(name), name[0] == '{', strings.Contains(name, `="`): // the last two are a record's fields
 	case !letters && (indent > 0 || !form.Match(name, "%d:", "[%d]", "[%s%d.%d]", "[%d:%d%s]")):
 	case indent > 0, marks == ":" && letters, marks == "[]:" && name[0] != '[':
 		return indent + len(name), Plain
@@ -180,14 +186,23 @@ var severities = form.Words(`crit critical debug dbg err erro error errors excep
 
 // hasSeverity reports whether a prefix has such a word by itself, or anywhere in capitals. In "error-pages" it is part of a name.
 func hasSeverity(prefix string) bool {
-	for word := range strings.FieldsFuncSeq(prefix, func(r rune) bool { return strings.ContainsRune(" []():|=", r) }) {
-		if severities[strings.ToLower(word)] || word == "RUN" || form.Match(word, "%sError", "%sException", "%sWarning", "TEST-%s") {
-			return true
+	const apart = " []():|="
+	var lower [len("exception")]byte
+	for start, end := 0, 0; start < len(prefix); start = end + 1 {
+		capitals := true
+		for end = start; end < len(prefix) && form.IsLetter(prefix[end]); end++ {
+			capitals = capitals && prefix[end] < 'a'
+			lower[(end-start)%len(lower)] = prefix[end] | 0x20
 		}
-	}
-	for word := range strings.FieldsFuncSeq(prefix, func(r rune) bool { return r < 'A' || r > 'Z' }) {
-		if len(word) > 2 && severities[strings.ToLower(word)] {
+		switch word := prefix[start:end]; {
+		case len(word) < len("ok"):
+		case word == "RUN", word == "TEST" && strings.HasPrefix(prefix[end:], "-"), form.Match(word, "%wError", "%wException", "%wWarning"):
 			return true
+		case len(word) <= len(lower) && severities[string(lower[:len(word)])]:
+			if capitals || (start == 0 || strings.IndexByte(apart, prefix[start-1]) >= 0) &&
+				(end == len(prefix) || strings.IndexByte(apart, prefix[end]) >= 0) {
+				return true
+			}
 		}
 	}
 	return false

@@ -30,7 +30,7 @@ func readAnyTest(s *scan.View, n int, line string) bool {
 	}
 	// Tools also mark their errors, and the stages of their work, in these ways.
 	switch {
-	case crossed && strings.Contains(s.Line(n-1), name): // it was announced
+	case crossed && (strings.Contains(s.Line(n-1), name) || form.Match(s.Line(n+1), "ERROR%s", "Error%s", "error%s")): // a stage
 		found.Weight = scan.WeakWord
 	case crossed && !testDuration.MatchString(text):
 		found.Weight = scan.ErrorLabel

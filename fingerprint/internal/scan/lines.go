@@ -32,9 +32,9 @@ type Lines struct {
 	start     int                // the first line of this step's output
 	annotated int                // the line of the last error annotation
 
-	prefixes map[string]prefixVerdict // by key
-	stamped  [1 << 8]cleanLine        // by line number, with their prefixes
-	view     streamView
+	prefixes
+	stamped [1 << 8]cleanLine // by line number, with their prefixes
+	view    streamView
 }
 
 type cleanLine struct {

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clean"
@@ -13,15 +14,26 @@ const (
 	maxPrefixes, maxPrefixKeys = 4, 4096
 	// A prefix that recurs within nearLines of a line is judged by the surveyLines on either side.
 	nearLines, surveyLines = 3, 100
-	// maxSurveys is how often one prefix is judged before it is taken for part of the text for good.
-	maxSurveys = 16
+	// maxSurveys is how often a plain name or a number is judged before it is taken for part of the text for good.
+	maxSurveys = 8
 )
 
-// A prefixVerdict is what the log has shown of a possible prefix.
-type prefixVerdict struct {
-	isPrefix bool
-	line     int // where it was last judged
-	surveys  int
+// prefixes holds what a log has shown of its prefixes.
+type prefixes struct {
+	accepted map[string]bool      // by key
+	rejected map[string]rejection // by family
+	possible [1 << 9]possiblePrefix
+}
+
+// A rejection says where, and how often, a family was found to be part of the text.
+type rejection struct{ line, count int }
+
+// A possiblePrefix is what could be a prefix of line n, after depth others.
+type possiblePrefix struct {
+	clean.Prefix
+	n, depth int
+	family   string
+	isBlank  bool // the whole line
 }
 
 // unprefix returns the text of line n without the prefixes that the log shows to be such, and the stream that they name.
@@ -29,29 +41,66 @@ func (l *Lines) unprefix(n int, text string) (rest, stream string) {
 	outer := ""
 	for depth := range maxPrefixes {
 		p := clean.PrefixOf(text)
-		if p.Form == clean.NoPrefix || p.Form != clean.Certain && (p.Key() == outer || !l.isPrefix(n, depth, p) || monitor.Is([]byte(text))) {
+		if p.Form == clean.NoPrefix {
 			break
 		}
-		text, stream, outer = clean.Unstamp(p.Rest), stream+p.Stream(), p.Key()
+		if p.Form != clean.Certain {
+			key := p.Key()
+			if key == outer || !l.accepted[key] && !l.judge(n, depth, p) || monitor.Is([]byte(text)) {
+				break
+			}
+			outer = key
+		}
+		text, stream = clean.Unstamp(p.Rest), stream+p.Stream()
 	}
 	return text, stream
 }
 
-// isPrefix judges p, which follows depth other prefixes on line n. What is a prefix once is one for the rest of the log.
-func (l *Lines) isPrefix(n, depth int, p clean.Prefix) bool {
-	key := p.Key()
-	v, known := l.prefixes[key]
-	if v.isPrefix || known && (v.surveys == maxSurveys || max(n-v.line, v.line-n) < surveyLines/2) || len(l.prefixes) > maxPrefixKeys ||
-		l.survey(n, nearLines, depth, p).count < 2 {
-		return v.isPrefix
+// judge reports whether p, which follows depth other prefixes on line n, is one. If so, it is for the rest of the log.
+func (l *Lines) judge(n, depth int, p clean.Prefix) bool {
+	family := p.Family()
+	r, known := l.rejected[family]
+	if known && (r.count == maxSurveys && p.Form != clean.Marked || max(n-r.line, r.line-n) < surveyLines/2 && r.count > 1) ||
+		len(l.accepted)+len(l.rejected) > maxPrefixKeys || !l.recurs(n, depth, p, family) {
+		return false
 	}
-	v = prefixVerdict{l.survey(n, surveyLines, depth, p).shows(p.Form), n, v.surveys + 1}
-	if l.prefixes[key] = v; v.isPrefix {
-		for i := range l.cache {
-			l.cache[i].n = 0
+	if !l.survey(n, depth, p.Form, family).shows(p.Form) {
+		l.rejected[family] = rejection{n, r.count + 1}
+		return false
+	}
+	l.accepted[p.Key()] = true
+	for i := range l.cache {
+		l.cache[i].n = 0
+	}
+	return true
+}
+
+// recurs reports whether a line near line n has a prefix of the same family.
+func (l *Lines) recurs(n, depth int, p clean.Prefix, family string) bool {
+	word, _, _ := strings.Cut(strings.TrimLeft(p.Text, " "), " ")
+	if at := strings.IndexAny(word, "0123456789:["); at >= 0 {
+		word = word[:at]
+	}
+	for i := n - nearLines; i <= n+nearLines; i++ {
+		if i != n && l.inWindow(i) && (p.Form != clean.Plain || bytes.Contains(l.win.Raw(i), []byte(word))) &&
+			l.possibleAt(i, depth).family == family {
+			return true
 		}
 	}
-	return v.isPrefix
+	return false
+}
+
+func (l *Lines) possibleAt(n, depth int) *possiblePrefix {
+	p := &l.possible[uint(n)%uint(len(l.possible))]
+	if p.n != n || p.depth != depth {
+		text := l.withPrefixes(n).text
+		*p = possiblePrefix{Prefix: clean.PrefixOf(text), n: n, depth: depth, isBlank: text == ""}
+		for range depth {
+			p.Prefix = clean.PrefixOf(clean.Unstamp(p.Rest))
+		}
+		p.family = p.Family()
+	}
+	return p
 }
 
 // A prefixSurvey tells how a family of prefixes is used around a line.
@@ -80,40 +129,24 @@ func (s prefixSurvey) shows(shape clean.PrefixForm) bool {
 	return share >= common || s.inRow >= longRun && s.firstWords >= few
 }
 
-func (l *Lines) survey(n, within, depth int, p clean.Prefix) prefixSurvey {
+func (l *Lines) survey(n, depth int, shape clean.PrefixForm, family string) prefixSurvey {
 	var s prefixSurvey
-	keys, words := map[string]int{}, map[string]bool{}
-	family, inRow := p.Family(), 0
-	for i := max(n-within, l.win.First()); i <= min(n+within, l.win.Last()); i++ {
-		text := l.withPrefixes(i).text
-		if text == "" {
+	keys, words, inRow := map[string]int{}, map[string]bool{}, 0
+	for i := max(n-surveyLines, l.win.First()); i <= min(n+surveyLines, l.win.Last()); i++ {
+		p := l.possibleAt(i, depth)
+		if p.isBlank {
 			continue
 		}
-		s.lines++
-		q := prefixAt(text, depth)
-		if q.Form != p.Form || q.Family() != family {
+		if s.lines++; p.Form != shape || p.family != family {
 			inRow = 0
 			continue
 		}
-		if s.count++; within == nearLines {
-			continue
-		}
-		inRow++
-		keys[q.Key()]++
-		word, _, _ := strings.Cut(form.Trim(q.Rest), " ")
-		words[word] = true
-		s.inRow, s.repeats, s.firstWords = max(s.inRow, inRow), max(s.repeats, keys[q.Key()]), len(words)
-		indented := form.Indent(q.Rest) > 0
-		s.blank, s.indented, s.flush = s.blank || q.Rest == "", s.indented || indented, s.flush || q.Rest != "" && !indented
+		key := p.Key()
+		word, _, _ := strings.Cut(form.Trim(p.Rest), " ")
+		s.count, inRow, keys[key], words[word] = s.count+1, inRow+1, keys[key]+1, true
+		s.inRow, s.repeats, s.firstWords = max(s.inRow, inRow), max(s.repeats, keys[key]), len(words)
+		indented := form.Indent(p.Rest) > 0
+		s.blank, s.indented, s.flush = s.blank || p.Rest == "", s.indented || indented, s.flush || p.Rest != "" && !indented
 	}
 	return s
-}
-
-// prefixAt returns what could be a prefix after depth others.
-func prefixAt(text string, depth int) clean.Prefix {
-	p := clean.PrefixOf(text)
-	for range depth {
-		p = clean.PrefixOf(clean.Unstamp(p.Rest))
-	}
-	return p
 }

@@ -40,7 +40,7 @@ func (s *scan) rankStep(end int, didFail bool) []Finding {
 	s.found.indexShapes()
 	e := s.lines.findEnding(end)
 	if !s.found.hasCertain() {
-		s.readTail(e.last)
+		s.readTail(e.last, tailLines)
 	}
 	recognized, doubted := s.sift(e)
 	guesses := slices.Concat(s.found.guesses, doubted)

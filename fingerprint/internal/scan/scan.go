@@ -78,7 +78,8 @@ type scan struct {
 func (scanner *Scanner) Log(r io.Reader, redact func(string) string) (Result, error) {
 	win := lines.Open()
 	defer win.Close()
-	s := &scan{Scanner: scanner, lines: Lines{win: win, redact: redact, start: 1, prefixes: map[string]prefixVerdict{}}}
+	s := &scan{Scanner: scanner, lines: Lines{win: win, redact: redact, start: 1}}
+	s.lines.accepted, s.lines.rejected = map[string]bool{}, map[string]rejection{}
 	s.search = &monitor.Search{Redact: redact}
 	s.found = Recorder{lines: &s.lines, shapes: map[uint64]int{}, failedTests: map[string]bool{}, noiseShapes: map[uint64]bool{}}
 	s.found.claims = map[string]claim{}

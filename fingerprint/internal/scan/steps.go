@@ -51,7 +51,7 @@ func (s *scan) passStep(n int) {
 // readPassedTail reads the end of a step as that of a failed one is read, so that its noise holds what that would give.
 func (s *scan) readPassedTail(end int) {
 	if end >= s.lines.start && !s.closed && len(s.found.noiseShapes) < maxNoise && !s.found.hasCertain() {
-		s.readTail(end)
+		s.readTail(end, ContextLines)
 	}
 }
 

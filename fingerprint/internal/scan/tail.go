@@ -11,9 +11,9 @@ import (
 // tailLines is how many of a step's last lines are read whether or not they hold a cue.
 const tailLines = 40
 
-// readTail shows the step's last lines to the readers that ask for them, for the formats that have no cue.
-func (s *scan) readTail(last int) {
-	from := max(last-tailLines+1, s.lines.start, s.lines.win.First())
+// readTail shows the count lines up to line last to the readers that ask for them, for the formats that have no cue.
+func (s *scan) readTail(last, count int) {
+	from := max(last-count+1, s.lines.start, s.lines.win.First())
 	// A linter's list is read from its start.
 	for from > max(s.lines.start, last-MaxBlock) && (s.IsDiagnostic(s.lines.Bare(from-1)) || s.IsDiagnostic(s.lines.Bare(from-3))) {
 		from--
@@ -61,7 +61,7 @@ func (s *scan) tail(e ending) (Finding, float64) {
 	// The last line that has words in it stands for the rest, which are more likely to vary.
 	focus := last
 	for focus > from && (!strings.ContainsFunc(s.lines.Line(focus), unicode.IsLetter) || isQuotedSource(s.lines.Bare(focus)) ||
-		IsFrame(s.lines.Bare(focus))) {
+		IsFrame(s.lines.Bare(focus)) || form.Match(s.lines.Line(focus), "\t%w:%d", "\t%w:%d +0x%w")) {
 		focus--
 	}
 	f := Finding{Line: from, End: last, Kind: Error, Subject: s.name, Focus: s.lines.Bare(focus), Last: last}

@@ -191,7 +191,7 @@ func label(line string) int {
 	structured := strings.Contains(line, "vel") // of "level", whose first letter is too common to search for
 	switch {
 	case form.Match(line, "%w: line %d: %s", "%wsh: %d: %s"): // a shell
-		return ErrorLabel
+		return ErrorWord + 4
 	case form.Match(line, "F%d %d:%s", "FATA[%s") || structured && form.Match(line, "%slevel=fatal%s", `{%s"level":"fatal"%s`):
 		return Exception
 	case form.Match(line, "E: %s", "ERRO[%s", "ERR! %s", "%w ERR! %s", "! %s"):
