@@ -17,6 +17,8 @@ type claim struct {
 	group *identity.Bug
 	// runs counts the runs that vote for it, and same those in which it is the same failure.
 	runs, same int
+	// score is the best of the votes'.
+	score int
 	// spare is set for a claim that yields to any other, and merges nothing.
 	spare bool
 }
@@ -95,8 +97,17 @@ func (c *carrier) claimsOf(b *oldBug, groups *identity.Bugs) (claims []claim) {
 	// A mute or a close must not silence a cause that only now and then stands in for the old failure.
 	largest := slices.MaxFunc(all, func(x, y claim) int { return cmp.Or(x.runs-y.runs, x.same-y.same) })
 	isOpen := b.root.Muted == nil && b.root.Issue != nil && identity.IsOpen(b.root.Issue)
-	if largest.spare = len(claims) > 0; 2*largest.runs >= b.reread || isOpen && 2*b.led >= b.reread {
+	merged := c.namedOnly(b)
+	if largest.spare = len(claims) > 0; 2*largest.runs*(1+len(merged)) >= b.reread || isOpen && 2*b.led >= b.reread {
 		add(largest)
+	}
+	slices.SortStableFunc(all, func(x, y claim) int { return y.runs - x.runs })
+	for _, next := range all {
+		if before := len(claims); len(merged) > 0 {
+			next.old, next.spare = merged[0], true
+			add(next)
+			merged = merged[len(claims)-before:]
+		}
 	}
 	for _, s := range b.Signatures {
 		if model.BugID(s) == b.id() && c.isCurrent(s) {
@@ -104,6 +115,14 @@ func (c *carrier) claimsOf(b *oldBug, groups *identity.Bugs) (claims []claim) {
 		}
 	}
 	return claims
+}
+
+// namedOnly returns the bugs that were merged into b and of which its marker has only the name.
+// Their runs are among its issue's, so each takes the next largest of the causes there.
+func (c *carrier) namedOnly(b *oldBug) []*oldBug {
+	return slices.DeleteFunc(slices.Clone(c.bugs), func(o *oldBug) bool {
+		return o == b || o.root.ID != b.id() || len(o.places)+len(o.votes) > 0 || o.Example.Kind != ""
+	})
 }
 
 // tally counts a bug's votes for each new bug, in the order in which they were first cast.
@@ -123,8 +142,8 @@ func tally(b *oldBug, groups *identity.Bugs) (claims []claim) {
 		}
 		counted[k] = true
 		cl := &claims[index[k.group]]
-		if cl.runs++; v.same {
-			cl.same++
+		if cl.runs++; v.score > 0 {
+			cl.same, cl.score = cl.same+1, max(cl.score, v.score)
 		}
 	}
 	return claims
@@ -133,7 +152,7 @@ func tally(b *oldBug, groups *identity.Bugs) (claims []claim) {
 // compareClaims puts first the old bug that a new one should go to.
 func compareClaims(a, b claim) int {
 	decided := func(cl claim) bool { return cl.old.root.Issue != nil || cl.old.root.Decisions != identity.Decisions{} }
-	return cmp.Or(order.FirstIf(!a.spare, !b.spare), order.FirstIf(decided(a), decided(b)), b.same-a.same, b.runs-a.runs)
+	return cmp.Or(order.FirstIf(!a.spare, !b.spare), order.FirstIf(decided(a), decided(b)), b.score-a.score, b.same-a.same, b.runs-a.runs)
 }
 
 // signaturesOf lists a new bug's signatures that are on record, its anchor first.
@@ -146,14 +165,14 @@ func signaturesOf(group *identity.Bug) (ids []string) {
 	return ids
 }
 
-// bestFor returns the rival whose failure a signature most often is, else the first. So a split stays, and a merge can be undone.
+// bestFor returns the rival whose failure a signature most surely is, else the first. So a split stays, and a merge can be undone.
 func bestFor(signature string, rivals []claim) *oldBug {
 	best, most := rivals[0].old, 0
 	for _, cl := range rivals {
 		n := 0
 		for _, v := range cl.old.votes {
-			if v.same && v.signature == signature {
-				n++
+			if v.signature == signature {
+				n = max(n, v.score)
 			}
 		}
 		if n > most && (!cl.spare || rivals[0].spare) {
@@ -193,7 +212,7 @@ func (c *carrier) carried(b *oldBug, taken map[*oldBug][]string) model.Bug {
 	if !c.Upgrade.Began.IsZero() {
 		now.Carry.Known = c.known(now.Signatures)
 	}
-	if now.Carry.Stage = ""; b.reread == 0 && len(b.votes) == 0 {
+	if now.Carry.Stage = ""; b.reread+len(b.votes)+len(taken[b]) == 0 {
 		now.Carry.Stage = model.CarryUnmatched
 	}
 	return now

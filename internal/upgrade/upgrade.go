@@ -73,7 +73,6 @@ func Carry(in Input) Result {
 		c.voteByPlace(b)
 	}
 	c.voteByText()
-	c.voteForMerged()
 	if in.Upgrade.Began.IsZero() {
 		c.bugs = slices.DeleteFunc(c.bugs, func(b *oldBug) bool { return len(b.votes) == 0 })
 	}

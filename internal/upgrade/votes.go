@@ -3,6 +3,7 @@ package upgrade
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,15 +23,14 @@ type place struct {
 type vote struct {
 	run       *history.Run
 	signature string
-	// same is set if it is the same failure. Otherwise it is only the cause that the run shows in that one's stead.
-	same bool
+	// score says how surely it is the same failure. With 0 it is only the cause that the run shows in that one's stead.
+	score int
 }
 
 // The signs that a new hit is an old one. Those that reach sameFailure are enough alone.
 const (
 	sameSignature = 4
 	sameFailure   = 2
-	nearLines     = 10
 )
 
 // The share of the shorter text's words that two texts of one failure have in common: within one run or test, and anywhere.
@@ -53,8 +53,8 @@ func (c *carrier) voteByPlace(b *oldBug) {
 		}
 		found, loose := false, true
 		for _, p := range places {
-			if h := c.sameAs(p, r, b.id()); h != nil {
-				b.votes = append(b.votes, vote{r, h.Signature, true})
+			if h, score := c.sameAs(p, r, b.id()); h != nil {
+				b.votes = append(b.votes, vote{r, h.Signature, score})
 				found, loose = true, loose && h.Rank > 1 && (h.Kind == fingerprint.KindError || h.Kind == fingerprint.KindBuild)
 			}
 		}
@@ -66,8 +66,8 @@ func (c *carrier) voteByPlace(b *oldBug) {
 }
 
 // sameAs returns the run's hit that is the failure at an old place, or nil. bug is the id of the old bug, if there is one.
-func (c *carrier) sameAs(p place, r *history.Run, bug string) (best *history.Hit) {
-	bestScore := sameFailure - 1
+func (c *carrier) sameAs(p place, r *history.Run, bug string) (best *history.Hit, bestScore int) {
+	bestScore = sameFailure - 1
 	for i := range r.Hits {
 		h := &r.Hits[i]
 		score := 0
@@ -77,10 +77,14 @@ func (c *carrier) sameAs(p place, r *history.Run, bug string) (best *history.Hit
 		if sameSubject(p.Kind, p.Subject, h.Subject) {
 			score += sameFailure
 		}
-		if distance := max(p.Line-h.Line, h.Line-p.Line); p.File == h.File && distance == 0 {
-			score += sameFailure
-		} else if p.File == h.File && distance <= nearLines {
-			score++
+		// A local file's folder depends on where the config was read from.
+		if p.File != "" && filepath.Base(p.File) == filepath.Base(h.File) {
+			if h.Line <= p.Line && p.Line <= max(h.Line, h.EndLine) {
+				score += sameFailure
+			}
+			if h.Line == p.Line {
+				score++
+			}
 		}
 		if c.textOf(p.text).overlap(c.textOfSignature(h.Signature)) >= alikeNearby {
 			score += sameFailure
@@ -89,7 +93,7 @@ func (c *carrier) sameAs(p place, r *history.Run, bug string) (best *history.Hit
 			best, bestScore = h, score
 		}
 	}
-	return best
+	return best, bestScore
 }
 
 // replacements votes for the best of a run's failures that the earlier version had not found, and then for its likeliest cause.
@@ -99,15 +103,15 @@ func (c *carrier) replacements(r *history.Run) (votes []vote) {
 	}
 	foundBefore := map[string]bool{}
 	for _, old := range c.Former.Hits[r.ID] {
-		if h := c.sameAs(place{old, c.Former.Texts[old.Signature]}, r, ""); h != nil {
+		if h, _ := c.sameAs(place{old, c.Former.Texts[old.Signature]}, r, ""); h != nil {
 			foundBefore[h.Signature] = true
 		}
 	}
 	hits := slices.SortedFunc(slices.Values(r.Hits), func(a, b history.Hit) int { return a.Rank - b.Rank })
 	if i := slices.IndexFunc(hits, func(h history.Hit) bool { return !foundBefore[h.Signature] }); i > 0 {
-		votes = append(votes, vote{r, hits[i].Signature, false})
+		votes = append(votes, vote{r, hits[i].Signature, 0})
 	}
-	return append(votes, vote{r, hits[0].Signature, false})
+	return append(votes, vote{r, hits[0].Signature, 0})
 }
 
 // voteByText looks for the bugs that have no run to go by among the signatures that the new version has read.
@@ -124,7 +128,7 @@ func (c *carrier) voteByText() {
 		for _, s := range current {
 			if owner := c.owner[s.Signature.ID]; owner == b.id() || owner == "" && c.alike(b.Example, s) {
 				for _, h := range s.Hits {
-					b.votes = append(b.votes, vote{h.Run, s.Signature.ID, true})
+					b.votes = append(b.votes, vote{h.Run, s.Signature.ID, sameFailure})
 				}
 			}
 		}
@@ -178,26 +182,6 @@ func (c *carrier) signStoredText(b *oldBug) {
 		for _, s := range signatures {
 			if c.owner[s] == "" {
 				c.owner[s], b.Signatures = b.id(), append(b.Signatures, s)
-			}
-		}
-	}
-}
-
-// voteForMerged gives a bug that a marker only names as merged in the runs in which the issue's own failure is not.
-func (c *carrier) voteForMerged() {
-	for _, b := range c.bugs {
-		if len(b.places) > 0 || len(b.votes) > 0 || b.id() == b.root.ID || len(c.Former.Hits) > 0 {
-			continue
-		}
-		for _, parent := range c.bugs {
-			if parent.id() != b.root.ID {
-				continue
-			}
-			for _, r := range parent.runs() {
-				if !slices.ContainsFunc(parent.votes, func(v vote) bool { return v.run == r && v.same }) {
-					b.places[r], b.votes = nil, append(b.votes, c.replacements(r)...)
-					b.reread, b.led = b.reread+1, b.led+1
-				}
 			}
 		}
 	}
