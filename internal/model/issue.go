@@ -44,6 +44,8 @@ type Issue struct {
 	Marker *Marker `json:"marker,omitempty"`
 	// Anchor holds the Kind, Subject and Cause that the bot's own body quotes.
 	Anchor *fingerprint.Failure `json:"anchor,omitempty"`
+	// Excerpt is the piece of a log that the bot's own body quotes. It is never stored.
+	Excerpt string `json:"-"`
 	// Quotes holds the code blocks of a person's issue. They are never stored.
 	Quotes []string `json:"-"`
 

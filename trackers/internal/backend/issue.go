@@ -42,7 +42,7 @@ func (e *Entry) ReadBlock(f content.Format, name, fallbackBug string, trust func
 		return Unusable("the marker in "+name+" has lost its bug or its instance, and ignoring the issue could file that bug again",
 			`edit its text: put "instance=NAME bug=ID" back in the line with "dejabug v1 issue", or delete that line`)
 	}
-	e.Block, e.Marker, e.Anchor = block, &block.Marker, block.Anchor
+	e.Block, e.Marker, e.Anchor, e.Excerpt = block, &block.Marker, block.Anchor, block.Excerpt
 	return nil
 }
 

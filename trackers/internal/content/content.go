@@ -53,6 +53,8 @@ type Block struct {
 	marker.Issue
 
 	Anchor *fingerprint.Failure
+	// Excerpt is the first piece of a log that it quotes.
+	Excerpt string
 	// tag is the marker's place, and start and end are the block's.
 	tag        markup.Part
 	start, end int
@@ -93,7 +95,11 @@ func (f Format) Find(body string) (Block, bool, error) {
 		}
 		for _, code := range doc.Blocks {
 			if b.start < code.Start && code.End <= b.end && !f.LinksOnly {
-				b.Anchor = cmp.Or(parseAnchor(code.Text), b.Anchor)
+				if anchor := parseAnchor(code.Text); anchor != nil {
+					b.Anchor = anchor
+				} else if b.Excerpt == "" {
+					b.Excerpt = strings.TrimRight(markup.StripZeroWidth(code.Text), "\r\n")
+				}
 			}
 		}
 		return b, true, nil

@@ -90,7 +90,7 @@ func (g *tracker) written(at issueRef, raw *gh.Issue, trusted bool) (model.Issue
 	}
 	issue := g.describe(at, raw)
 	if block, found, _ := g.Format.Find(raw.GetBody()); found && trusted && block.Bug != "" {
-		issue.Marker, issue.Anchor = &block.Marker, block.Anchor
+		issue.Marker, issue.Anchor, issue.Excerpt = &block.Marker, block.Anchor, block.Excerpt
 		issue.InProgress = backend.Claimed(assigneesOf(raw), block.Assigned)
 	}
 	return issue, nil
