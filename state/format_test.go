@@ -1,6 +1,7 @@
 package state_test
 
 import (
+	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -53,6 +54,46 @@ func TestTheFirstFormatOpensWhole(t *testing.T) {
 			if b := pinned[issue.Marker.Bug]; len(b.Signatures) == 0 || b.Signatures[0] != issue.Marker.Signatures[0] || b.Example.Cause == "" {
 				t.Errorf("issue %s has the bug %+v", issue.Key, b)
 			}
+		}
+	})
+}
+
+// A copy or a dry run reads a database without migrating it.
+func TestTheFirstFormatOnPostgreSQL(t *testing.T) {
+	where := statetest.Postgres(t)
+	schema, err := os.ReadFile("migrations/postgres/0001_schema.sql")
+	must(t, err)
+	db, err := sql.Open("pgx", where.URL)
+	must(t, err)
+	defer db.Close()
+	_, err = db.ExecContext(t.Context(), string(schema)+`
+		CREATE TABLE schema_versions (id SERIAL, version_id BIGINT, is_applied BOOLEAN, tstamp TIMESTAMP DEFAULT now());
+		INSERT INTO schema_versions (version_id, is_applied) VALUES (0, true), (1, true);
+		INSERT INTO runs VALUES (1, 'a', 'ci', 'a', 'a', 'e2e', 'failure', 1, 2, 'main', '', '', '', '', 0, 1)`)
+	must(t, err)
+	backup := state.Config{Path: filepath.Join(t.TempDir(), "backup.db")}
+	must(t, state.Copy(t.Context(), where, backup))
+	for _, c := range []state.Config{backup, where} {
+		facts, err := statetest.Open(t, c).Facts(t.Context(), fingerprinter(t, fingerprint.Rules{}))
+		if err != nil || len(facts.Runs) != 1 || facts.Runs[0].Run.Job != "e2e" {
+			t.Errorf("%+v holds %+v, %v", c, facts.Runs, err)
+		}
+	}
+}
+
+func TestARunsDetailsSurviveACopy(t *testing.T) {
+	statetest.Each(t, func(t *testing.T, where state.Config) {
+		f := fingerprinter(t, fingerprint.Rules{})
+		r := reading(f, "a", "the ledger is sealed")
+		run := &r.Outcomes[0].Run
+		run.Role, run.TimedOut, run.Log = model.TopicBranch, true, "console.log"
+		must(t, statetest.Open(t, where).Save(t.Context(), r))
+		backup := state.Config{Path: filepath.Join(t.TempDir(), "backup.db")}
+		must(t, state.Copy(t.Context(), where, backup))
+		facts, err := statetest.Open(t, backup).Facts(t.Context(), f)
+		must(t, err)
+		if got := facts.Runs[0].Run; got.Role != run.Role || !got.TimedOut || got.Log != run.Log {
+			t.Errorf("the copy has %+v, want %+v", got, *run)
 		}
 	})
 }

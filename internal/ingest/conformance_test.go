@@ -403,6 +403,23 @@ var runRules = map[string]func(rig){
 			r.Errorf("the store changed (-before +after):\n%s", diff)
 		}
 	},
+	"an upgrade reads the window once more, and loses nothing": func(r rig) {
+		r.Config.Sample = new(1)
+		r.Put(made(1, model.Failed, 100), made(2, model.Failed, 90), made(3, model.Passed, 80), made(4, model.Passed, 5))
+		r.reads(4)
+		before := r.store.all()
+		for entry, stamp := range r.store.stamps[r.Config.Name] {
+			r.store.stamps[r.Config.Name][entry] = model.OutdatedStamp + stamp
+		}
+		r.store.cursors[r.Config.Name] = strings.Replace(r.store.cursors[r.Config.Name], `"algorithm"`, `"unknown"`, 1)
+		r.failTimes(99, logOne, status(http.StatusGone))
+		r.Spent()
+		r.reads(3)
+		r.reads(0)
+		if _, downloads := r.Spent(); !cmp.Equal(downloads, map[int]int{2: 1, 4: 1}) || !cmp.Equal(before, r.store.all()) {
+			r.Errorf("fetched the logs %v, and the store changed:\n%s", downloads, cmp.Diff(before, r.store.all()))
+		}
+	},
 	"a filter can be widened": func(r rig) {
 		r.Put(made(1, model.Failed, 100), made(2, model.Failed, 5))
 		r.Config.Branches = []string{"release-*"}

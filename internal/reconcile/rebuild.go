@@ -20,6 +20,9 @@ func (s *Session) rebuild(t *target, issue model.Issue, before *model.Marker) mo
 	own := model.Bug{Member: m.Member}
 	if a, f := issue.Anchor, s.Fingerprinter; a != nil {
 		own.Example = fingerprint.Failure{Kind: a.Kind, Subject: f.Redact(a.Subject), Cause: f.Redact(a.Cause)}
+		if s.isOutdated(m) { // This version may take another of its lines for the cause.
+			own.Example.Excerpt = f.Redact(issue.Excerpt)
+		}
 	}
 	change := model.Change{Bugs: []model.Bug{own}}
 	decide := func(d model.Decision) {

@@ -76,8 +76,8 @@ func (c *carrier) assign() (result Result) {
 	return result
 }
 
-// claimsOf returns the new bugs that an old one becomes: the largest that is the same failure, the
-// largest of all, and the one that still has the signature after which the old bug is named.
+// claimsOf returns the new bugs that an old one becomes: the largest that is the same failure, the largest
+// that its runs show in its stead, and the one that still has the signature after which the old bug is named.
 func (c *carrier) claimsOf(b *oldBug, groups *identity.Bugs) (claims []claim) {
 	all := tally(b, groups)
 	if len(all) == 0 {
@@ -91,15 +91,17 @@ func (c *carrier) claimsOf(b *oldBug, groups *identity.Bugs) (claims []claim) {
 			claims = append(claims, cl)
 		}
 	}
-	if same := slices.MaxFunc(all, func(x, y claim) int { return x.same - y.same }); same.same > 0 {
+	same := slices.MaxFunc(all, func(x, y claim) int { return x.same - y.same })
+	if same.same > 0 {
 		add(same)
 	}
 	// A mute or a close must not silence a cause that only now and then stands in for the old failure.
-	largest := slices.MaxFunc(all, func(x, y claim) int { return cmp.Or(x.runs-y.runs, x.same-y.same) })
+	instead := slices.MaxFunc(all, func(x, y claim) int { return (x.runs - x.same) - (y.runs - y.same) })
 	isOpen := b.root.Muted == nil && b.root.Issue != nil && identity.IsOpen(b.root.Issue)
 	merged := c.namedOnly(b)
-	if largest.spare = len(claims) > 0; 2*largest.runs*(1+len(merged)) >= b.reread || isOpen && 2*b.led >= b.reread {
-		add(largest)
+	usual := 2*(instead.runs-instead.same)*(1+len(merged)) >= b.reread
+	if instead.spare = len(claims) > 0; usual || isOpen && 2*b.led >= b.reread && instead.runs-instead.same > same.same {
+		add(instead)
 	}
 	slices.SortStableFunc(all, func(x, y claim) int { return y.runs - x.runs })
 	for _, next := range all {

@@ -88,7 +88,7 @@ func Unread(in Input) map[string][]string {
 	pages := map[string][]string{}
 	for _, b := range newCarrier(in).bugs {
 		runs := b.runs()
-		if slices.ContainsFunc(runs, func(r *history.Run) bool { return !r.Outdated }) {
+		if slices.ContainsFunc(runs, isReread) {
 			continue
 		}
 		for _, r := range runs[max(0, len(runs)-perBug):] {
@@ -133,6 +133,9 @@ func newCarrier(in Input) *carrier {
 	}
 	return c
 }
+
+// isReread reports whether the new version has read a run's logs, or at least its reports.
+func isReread(r *history.Run) bool { return !r.Outdated && (r.LogsRead || r.Result == model.Passed) }
 
 func (b *oldBug) id() string { return b.Member.Bug }
 

@@ -42,7 +42,7 @@ const (
 // voteByPlace finds what stands for a bug in each of its runs that was read again.
 func (c *carrier) voteByPlace(b *oldBug) {
 	for _, r := range b.runs() {
-		if r.Outdated {
+		if !isReread(r) {
 			continue
 		}
 		b.reread++
@@ -163,16 +163,20 @@ func (c *carrier) isCurrent(signature string) bool {
 
 // signStoredText pins what the new version makes of a bug's stored causes, and of their excerpts read as logs.
 func (c *carrier) signStoredText(b *oldBug) {
+	var texts []fingerprint.Failure
 	for _, old := range b.Signatures {
-		text, ok := c.Former.Texts[old]
-		if !ok {
-			continue
+		if text, ok := c.Former.Texts[old]; ok {
+			texts = append(texts, text)
 		}
-		if b.Example.Kind == "" {
-			b.Example = text
-			b.Example.Excerpt = ""
-		}
-		signatures := []string{text.Signature}
+	}
+	if b.Example.Excerpt != "" { // as its issue quotes it
+		texts = append(texts, b.Example)
+	} else if b.Example.Kind == "" && len(texts) > 0 {
+		b.Example = texts[0]
+	}
+	b.Example.Excerpt = ""
+	for _, text := range texts {
+		signatures := []string{c.Fingerprinter.Sign(text).ID}
 		// An excerpt that cannot be read shows no failure.
 		if log, _ := c.Fingerprinter.Read(strings.NewReader(text.Excerpt + "\n")); len(log.Failures) > 0 {
 			if s := c.Fingerprinter.Sign(log.Failures[0]); !s.Vague || s.Subject != "" {
