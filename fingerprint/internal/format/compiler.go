@@ -1,6 +1,7 @@
 package format
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
@@ -9,64 +10,31 @@ import (
 
 // compiler reads the errors of compilers and type checkers, and similar lines of linters.
 var compiler = scan.Reader{
-	Cues:     []string{"error", "undefined ref", "Undefined symbols", ".kt:", ".kts:", "❌"},
+	Cues:     []string{"error", ".kt:", ".kts:", "❌"},
 	Read:     func(s *scan.View, n int, line string) bool { return readDiagnostic(s, n, line, s.IsAnnotated(n)) },
 	ReadTail: func(s *scan.View, n int, line string) bool { return readDiagnostic(s, n, line, true) },
-}
-
-// parseDiagnostic reads "path:1:2: message", and the ways in which MSBuild, tsc, Maven and others write it.
-func parseDiagnostic(text string) (path, message string, ok bool) {
-	if _, rest, ok := strings.Cut(text[:min(len(text), 12)], "❌  "); ok { // xcpretty
-		text = text[min(len(text), 12)-len(rest):]
-	}
-	for _, lead := range []string{"e: file://", "e: ", "vet: ", "ERROR in ", "** (CompileError) "} {
-		text = strings.TrimPrefix(text, lead)
-	}
-	skip := 0
-	if form.Match(text, `%w:\%s`) && text[1] == ':' { // a Windows drive
-		skip = 2
-	}
-	end := strings.IndexAny(text[skip:], ":( \t") + skip
-	if end <= skip || !isSourcePath(text[:end]) {
-		return "", "", false
-	}
-	f, ok := form.Parse(text[end:], ":%d:%d-%d:%s", ":%d:%d:%s", ":%d:%d - %s", ":%d:%d %s", ":%d:%s", ":%d %s", ":[%d,%d] %s", ":[%d] %s",
-		"(%d,%d): %s", "(%d): %s", "(%d,%d,%d,%d): %s", ": (%d, %d): %s", ":(%d,%d)-(%d,%d):%s", ": line %d, col %d, %s", "[%d, %d]: %s")
-	if !ok || strings.HasPrefix(f[0], "in `") || strings.HasPrefix(f[0], "in '") || strings.HasPrefix(f[0], "+0x") {
-		return "", "", false
-	}
-	return text[:end], form.Trim(f[0]), true
-}
-
-// isSourcePath reports whether path ends in an extension, and is not a host name.
-func isSourcePath(path string) bool {
-	dot := strings.LastIndexByte(path, '.')
-	if dot < 1 || dot == len(path)-1 || len(path)-dot > 11 || !form.IsLetter(path[dot+1]) || strings.ContainsAny(path, `"'=[`) {
-		return false
-	}
-	return !form.Match(path[dot+1:], "com", "org", "net", "io", "local", "mk", "svc", "internal")
-}
-
-func isDiagnostic(text string) bool {
-	_, _, ok := parseDiagnostic(text)
-	return ok
 }
 
 // errorMarks start the messages that call themselves errors.
 var errorMarks = []string{
 	"error:%s", "error %w:%s", "error[%s", "error - %s", "Error:%s", "Error %w:%s", "Error - %s", "ERROR%s", "fatal error%s",
-	"Fatal error%s", "syntax error%s", "parse error%s", "undefined reference%s",
+	"Fatal error%s", "syntax error%s", "parse error%s", "[error] %s",
 }
 
+var warningMarks = []string{"warning%s", "Warning%s", "WARNING%s", "[warning] %s", "note:%s", "info%s"}
+
+// ruleCode matches the name of a linter's rule, at either end of its message.
+var ruleCode = regexp.MustCompile(`^(?:[A-Z]{1,5}\d{3,4}:? |[CWEF]: .*?\w/\w+: )|[(\[](?:SC\d{4}|[a-z]+(?:[-/][a-z]+)+)[)\]]$`)
+
 // readDiagnostic reads a compiler's error at line n. One that does not call
-// itself an error is taken only if unmarked is set, and then as a guess.
+// itself an error is taken only if unmarked is set: as a linter's if it names its rule, and else as a guess.
 func readDiagnostic(s *scan.View, n int, line string, unmarked bool) bool {
 	text := form.Trim(form.Untag(line))
 	path, message, placed := parseDiagnostic(text)
 	if !placed {
 		return readUnplaced(s, n, text)
 	}
-	if form.Match(message, "warning%s", "Warning%s", "note:%s", "info%s", "recipe for target%s") {
+	if form.Match(message, warningMarks...) && !form.Match(message, "%s [SC%d]") || form.Match(message, "recipe for target%s") {
 		return false
 	}
 	marked := form.Match(message, errorMarks...) && (form.Indent(line) == 0 || !strings.HasSuffix(path, ".go")) ||
@@ -75,36 +43,22 @@ func readDiagnostic(s *scan.View, n int, line string, unmarked bool) bool {
 	if !marked && (!unmarked || form.Indent(line) > 0 || scan.IsFrame(text)) {
 		return false
 	}
-	own := diagnosticEnd(s, n)
-	end := own
+	end := diagnosticEnd(s, n)
 	for next := s.Next(end); end-n < scan.MaxBlock && isDiagnostic(s.Bare(next)); next = s.Next(end) {
 		end = diagnosticEnd(s, next)
 	}
-	f := scan.Finding{Line: n, End: end, Kind: scan.Build, Focus: text, Path: path, Tier: scan.Certain}
-	if len(strings.Fields(message)) < 2 || strings.HasSuffix(message, "]") && form.Match(message, "error: [%w]") ||
-		form.Match(message, "%s cannot find symbol", "cannot find symbol") {
-		f.Focus = s.Untagged(n, min(own, n+3)) // the message is on the lines below
-	}
-	if !marked && !s.IsAnnotated(n) {
-		f.Weight, f.Shape = scan.ErrorLabel, scan.ShapeOf(line)
+	f := scan.Finding{Line: n, End: end, Kind: scan.Build, Message: diagnosticMessage(s, n), Path: path, Tier: scan.Certain}
+	switch {
+	case strings.HasPrefix(text, "psql:"): // it goes on, unless told not to
+		f.Tier = scan.ToolError
+	case marked || s.IsAnnotated(n):
+	case ruleCode.MatchString(message):
+		f.Tier = scan.ToolError
+	default:
+		f.Tier, f.Weight, f.Shape = scan.Guess, scan.ErrorLabel, scan.ShapeOf(line)
 		return s.AddGuess(f)
 	}
 	return s.Add(f)
-}
-
-// diagnosticEnd returns the last line of the source, carets and notes that follow the message at line n.
-func diagnosticEnd(s *scan.View, n int) int {
-	const maxLines = 30
-	end := n
-	for end-n < maxLines {
-		next := form.Untag(s.Line(end + 1))
-		isSource := form.Match(s.Bare(end+2), "^%s", "~%s") || form.Match(next, "^%s", "%d |%s")
-		if next == "" || scan.IsStepEnd(next) || form.Indent(next) == 0 && (isDiagnostic(next) || !isSource) {
-			break
-		}
-		end++
-	}
-	return end
 }
 
 // readUnplaced reads the errors that do not start with their place.
@@ -116,22 +70,20 @@ func readUnplaced(s *scan.View, n int, text string) bool {
 		if place, ok := form.Parse(s.Bare(n+1), "--> %s:%d:%d"); ok {
 			f.Path = place[0]
 		}
-	case form.Match(text, "%s: undefined reference to %s", "%s: error LNK%d: %s", "%w: error: undefined symbol: %s", "%s : error %w: %s"):
-		f.End = s.Until(n, func(line string) bool { return !strings.Contains(line, "undefined reference") })
-		if at := strings.Index(text, "undefined reference"); at >= 0 {
-			f.Focus = text[at:]
-		}
-	case form.Match(text, "Undefined symbols for architecture %s", "-- [E%d] %s Error: %s", "-- Error: %s"): // Apple's linker, Scala 3
+	case form.Match(text, "%s : error %w: %s"): // MSBuild
+		_, message, _ := strings.Cut(text, " : error ")
+		f.End, f.Message = n, withoutProject(message)
+	case form.Match(text, "-- [E%d] %s Error: %s", "-- Error: %s"): // Scala 3
 		f.End = s.Indented(n)
 		f.Focus = s.Untagged(n, min(f.End, n+4))
 	case form.Match(text, "Error: %s") && s.Back(n, 4, `File "%s", line%s characters %s`) != 0: // OCaml
 		f.Line, f.End = s.Back(n, 4, `File "%s`), s.Indented(n)
-	case form.Match(text, "Failing due to -Werror.", "error: warnings found and -Werror specified"): // GHC and javac
-		warning := s.Back(n, 4*scan.ContextLines, "%w:%d:%d: Warning:%s", "%w:%d:%d: warning:%s", "%w:%d: warning: %s")
-		if warning == 0 || s.Last().End >= warning {
+	case form.Match(text, warningsFailed...):
+		warning := s.Back(n, 4*scan.ContextLines, "%w: Warning:%s", "%w: warning:%s", "%w: WARNING: %s")
+		if warning == 0 || s.Last().End >= warning || !isDiagnostic(s.Bare(warning)) {
 			return false
 		}
-		f.Line, f.End, f.Focus = warning, n, s.Untagged(warning, min(diagnosticEnd(s, warning), warning+3))
+		f.Line, f.End, f.Message, f.Path = warning, n, diagnosticMessage(s, warning), diagnosticPath(s.Bare(warning))
 	case form.Match(text, "❌  error: %s", "❌  ld: %s"):
 		f.End = n
 	case form.Match(text, "ERROR in %s"): // webpack
@@ -141,4 +93,9 @@ func readUnplaced(s *scan.View, n int, text string) bool {
 		return false
 	}
 	return s.Add(f)
+}
+
+// warningsFailed are the lines with which GHC, javac, kotlinc and Sphinx fail a build for its warnings.
+var warningsFailed = []string{
+	"%sFailing due to -Werror.", "%w: warnings found and -Werror specified", "build finished with problems, %s treated as errors).",
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
-// linter reads the lists, file by file, of ESLint, Stylelint, PHP_CodeSniffer and ShellCheck, and a formatter's diff.
+// linter reads the lists, file by file, of ESLint, Stylelint and PHP_CodeSniffer, and a formatter's diff.
 var linter = scan.Reader{
-	Cues: []string{"error", "✖", "^-- SC", "-^ SC"},
+	Cues: []string{"error", "✖"},
 	Read: func(s *scan.View, n int, line string) bool {
 		return !strings.HasPrefix(line, "diff ") && readLint(s, n, line)
 	},
@@ -28,11 +28,6 @@ func readLint(s *scan.View, n int, line string) bool {
 		return s.Add(scan.Finding{
 			Line: from, End: s.Paragraph(n), Kind: scan.Build, Focus: focus, Path: sourcePath(s.Bare(from)), Tier: scan.Certain,
 		})
-	}
-	if f, ok := form.Parse(text, "^%s SC%s"); ok {
-		if from := s.Back(n, 4, "In %s line %d:"); from != 0 {
-			return s.AddToolErrorBlock(from, s.Paragraph(n), "SC"+f[1])
-		}
 	}
 	if form.Match(line, "diff --git %s", "diff -u %s", "Diff in %s") {
 		end := s.Until(n, func(line string) bool {

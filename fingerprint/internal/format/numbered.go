@@ -33,7 +33,7 @@ var numberedList = scan.Reader{
 
 // listEnds are the lines that follow the last item of a list.
 var listEnds = []string{
-	"Finished in %s", "FAILURES!", "ERRORS!", "--", "There w%s:", "%d specs, %s", "%d runs, %s", "%d tests, %s", "Pending:",
+	"Finished in %s", "FAILURES!%s", "ERRORS!", "--", "There w%s:", "%d specs, %s", "%d runs, %s", "%d tests, %s", "Pending:",
 	"Failed examples:", "Randomized with seed %s", "%d failed", "Run Settings", "Test Run Summary", "Top %d slowest %s", "npm ERR!%s",
 	"npm error%s", "error Command failed%s",
 }
@@ -101,5 +101,8 @@ func numberedName(s *scan.View, n, end int) (string, int) {
 	if strings.Count(name, `"`) == 1 && strings.Contains(name, "with data set") {
 		name += `"`
 	}
-	return strings.TrimRight(name, ": ─"), n + 1
+	if f, ok := form.Parse(name, "%w with data set #%w (%s"); ok {
+		name = f[0] + " with data set #" + f[1]
+	}
+	return junitName(strings.TrimRight(name, ": ─")), n + 1
 }

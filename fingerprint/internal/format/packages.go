@@ -9,31 +9,19 @@ import (
 
 // installErrors start a package manager's message about why it could not install.
 var installErrors = []string{
-	// pip, Poetry and conda.
-	"%sCould not find a version that satisfies %s", "ERROR: Cannot install %s", "ERROR: Could not install packages %s",
-	"ERROR: Package %s requires a different Python%s", "%s, version solving failed.", "PackagesNotFoundError: %s",
-	"ResolvePackageNotFound:", "UnsatisfiableError: %s", "CondaHTTPError: %s",
-	// apt, apk and dnf.
-	"E: Unable to %s", "E: Failed to fetch %s", "E: Package %s has no installation candidate", "E: Version %s was not found",
-	"E: Could not get lock %s", "E: There were unauthenticated packages%s", "The following packages have unmet dependencies:",
-	"ERROR: unable to select packages:", "Error: Unable to find a match: %s",
 	// Yarn and pnpm.
 	"error An unexpected error occurred: %s", "error %w: The engine %s", "error Couldn't find %s",
 	"error Your lockfile needs to be updated%s", "ERR_PNPM_%w %s",
-	// Bundler and RubyGems.
-	"Bundler could not find compatible versions %s", "Could not find gem %s", "Could not find %w in any of the sources", "Gem::%wError: %s",
-	"ERROR:  Error installing %s", "ERROR:  While executing gem %s", "Your Ruby version is %s", "%w requires ruby version %s",
-	// Composer, Cargo, Go, Cabal, CocoaPods and sbt.
-	"Your requirements could not be resolved %s", "error: failed to select a version %s", "error: failed to download %s",
+	// Cargo and Go.
+	"error: failed to select a version %s", "error: failed to download %s",
 	"error: no matching package %s", "error: failed to get %s", "go: %w: %s", "go: updates to go.mod needed%s",
-	"go: inconsistent vendoring%s", "%w: Could not resolve dependencies:", "[!] %s", "%ssbt.%wResolveException: %s",
+	"go: inconsistent vendoring%s",
 }
 
 // packageManager reads why a package manager could not install.
 var packageManager = scan.Reader{
 	Secondary: true,
-	Cues: []string{"err!", "error", "could not", "failed", "E: Unable", "E: Package", "E: Version", "E: There", "unmet dep", "ERR_PNPM",
-		"NotFound", "go.mod", "go.sum", "[!] ", "Ruby version", "ResolveException"},
+	Cues:      []string{"err!", "error", "could not", "failed", "ERR_PNPM", "go.mod", "go.sum"},
 	Read: func(s *scan.View, n int, line string) bool {
 		text := form.Trim(form.Untag(line))
 		if form.Match(text, "npm ERR!%s", "npm error%s") {
@@ -42,11 +30,7 @@ var packageManager = scan.Reader{
 		if !form.Match(text, installErrors...) {
 			return false
 		}
-		end := s.Continuation(n)
-		if next := s.Next(n); form.Match(s.Bare(next), "Problem 1") {
-			end = s.Paragraph(next)
-		}
-		return s.AddToolError(n, end)
+		return s.AddToolError(n, s.Continuation(n))
 	},
 }
 

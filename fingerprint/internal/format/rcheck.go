@@ -18,7 +18,8 @@ var rCheck = scan.Reader{
 				name = f[1]
 			}
 			name, _, _ = strings.Cut(name, " (@")
-			return s.AddTest(name, n, s.Paragraph(n))
+			end := s.Paragraph(n)
+			return s.Add(scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: name, Message: s.Bare(n + 1), Detail: []string{s.Bare(min(n+2, end))}, Tier: scan.Certain})
 		}
 		from := n
 		if line == " ERROR" { // the check printed its progress first

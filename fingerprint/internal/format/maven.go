@@ -1,6 +1,7 @@
 package format
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
@@ -31,11 +32,7 @@ var surefire = scan.Reader{
 				return line == "" || form.Match(line, "[%s", "Running %s") || strings.Contains(line, "<<< ")
 			})
 		}
-		name := strings.TrimRight(f[0], " -")
-		if g, ok := form.Parse(name, "%w(%w)"); ok && strings.Contains(g[1], ".") && !strings.Contains(g[0], ".") {
-			name = g[1] + "." + g[0]
-		}
-		return s.AddTest(name, n, end)
+		return s.AddTest(junitName(strings.TrimRight(f[0], " -")), n, end)
 	},
 }
 
@@ -75,47 +72,38 @@ var maven = scan.Reader{
 			}
 			return true
 		}
-		return s.AddToolError(n, end)
+		return addToolMessage(s, n, min(end, n+scan.ShortStep), mavenMessage(s, n, end))
 	},
 }
 
-// gradle reads Gradle's failed tests, and its final error message.
-var gradle = scan.Reader{
-	Cues: []string{"FAILED", "What went wrong"},
-	Read: func(s *scan.View, n int, line string) bool {
-		if line == "* What went wrong:" {
-			end := s.UntilMatch(n, "* Try:", "* Exception is:", "BUILD FAILED%s")
-			s.AddToolErrorBlock(n, end, s.Text(n+1, end))
-			return s.Skip(s.UntilMatch(end, "BUILD FAILED%s", "* What went wrong:"))
-		}
-		name, ok := strings.CutSuffix(line, " FAILED")
-		if !ok || !strings.Contains(name, " > ") || form.Indent(line) > 0 {
-			return false
-		}
-		return s.AddTest(gradleName(name), n, s.Indented(n))
-	},
-}
+var mavenGoal = regexp.MustCompile(`^Failed to execute goal (?:\S+?:([^\s:]+):\S+ (?:\(\S+\) )?)?on project \S+: ` +
+	`(?:Execution \S+ of goal \S+ failed: )?`)
 
-// gradleName writes "Class > method()" as reports do.
-func gradleName(name string) string {
-	return strings.TrimSuffix(strings.Replace(name, " > ", ".", 1), "()")
-}
-
-// scalaTest reads ScalaTest, MUnit, sbt's JUnit runner and clojure.test.
-var scalaTest = scan.Reader{
-	Cues: []string{"FAILED *", "ABORTED *", "==> X", "failed:", "FAIL in", "ERROR in"},
-	Read: func(s *scan.View, n int, _ string) bool {
-		text := s.Bare(n)
-		if f, ok := form.Parse(text, "%s *** FAILED ***%s", "%s *** ABORTED ***"); ok && !strings.HasPrefix(text, "***") {
-			return s.AddTest(strings.TrimPrefix(f[0], "- "), n, s.Indented(n))
-		}
-		if f, ok := form.Parse(text, "Test %w failed: %s, took %s", "==> X %w %s"); ok {
-			end := s.Indented(n)
-			return s.AddTestBlock(f[0], n, end, f[1]+"\n"+s.Untagged(n+1, end))
-		}
-		if f, ok := form.Parse(text, "FAIL in (%w) (%s", "ERROR in (%w) (%s"); ok {
-			return s.AddTest(f[0], n, s.Paragraph(n))
-		}
-		return false
-	},
+// mavenMessage returns the cause in the message on lines n..end, without the goal's and the project's coordinates.
+func mavenMessage(s *scan.View, n, end int) string {
+	if at := s.Ahead(n, end-n, "The forked VM terminated %s"); at != 0 {
+		return s.Bare(at)
+	}
+	if at := s.Ahead(n, end-n, "The project %s has %d error%s"); at != 0 {
+		message, _, _ := strings.Cut(s.Bare(at+1), " @ ")
+		return message
+	}
+	message, _, _ := strings.Cut(s.Bare(n), " -> [Help")
+	m := mavenGoal.FindStringSubmatch(message)
+	if m == nil {
+		return message
+	}
+	message = message[len(m[0]):]
+	if f, ok := form.Parse(message, "Could not resolve dependencies for project %w: %s"); ok {
+		message = f[1]
+	} else if form.Match(message, "Could not resolve dependencies for project %w") && end > n { // since Maven 3.9
+		message = "Could not resolve " + s.Bare(n+1)
+	}
+	if f, ok := form.Parse(message, "%sCannot access %s in offline mode and the artifact %w has not%s"); ok {
+		return "the artifact " + f[2] + " has not been downloaded, in offline mode"
+	}
+	if message = strings.TrimSpace(message); end > n && (message == "" || strings.HasSuffix(message, ":")) {
+		message += " " + s.Bare(s.Next(n))
+	}
+	return strings.TrimPrefix(m[1]+": "+message, ": ")
 }
