@@ -36,6 +36,7 @@ var boilerplate = []string{
 	"(%s) Compilation failed", "%w %s..... FAILURE [%s]",
 	// Python, Ruby and PHP.
 	"FAILED (%s=%d%s)", "ERROR: InvocationError%s", "ERROR: %s: commands failed", "%w: FAIL code %d%s", "evaluation failed :(%s",
+	"FAIL code %d%s", "%sexit %d (%w seconds) %s",
 	"=%s= %d failed%s", "(See full trace by running task with --trace)", "Tasks: TOP => %s", "FAILURES!", "ERRORS!",
 	"Script %s returned with error code %d", "%d examples, %d failure%s", "%s assertions, %d failures%s",
 	// Rust, Bazel, Xcode, R and Haskell.

@@ -24,7 +24,7 @@ const (
 var wordingCues = []string{
 	"error", "fail", "fatal", "panic", "exception", "cannot", "can't", "could not", "couldn't", "unable", "not found", "no such", "denied",
 	"refused", "no space", "out of memory", "killed", "segmentation", "abort", "timed out", "undefined ref", "core dumped", "err!",
-	"critical", "unbound var", "错误", "失败", "エラー", "失敗", "오류", "실패", "Ошибка", "ошибка",
+	"critical", "unbound var", "not defined", "错误", "失败", "エラー", "失敗", "오류", "실패", "Ошибка", "ошибка",
 }
 
 // foreignWords say "error" or "failed" in scripts other than the Latin one.
@@ -109,7 +109,7 @@ var phrases = func() map[string][]phrase {
 		ErrorWord: {
 			"failed", "failure", "fails", "cannot", "can't", "could not", "couldn't", "unable to", "not found", "no such", "denied",
 			"refused", "timed out", "killed", "aborted", "aborting", "error", "fatal", "fail", "deadline exceeded", "does not exist",
-			"not installed", "limit exceeded", "unreachable", "rejected", "timeout exceeded",
+			"not installed", "not defined", "limit exceeded", "unreachable", "rejected", "timeout exceeded",
 		},
 		WeakWord: {
 			"errors", "failures", "failing", "exception", "panic", "invalid", "missing", "unexpected", "expected", "unknown",
