@@ -19,11 +19,17 @@ var anyTest = scan.Reader{
 func readAnyTest(s *scan.View, n int, line string) bool {
 	text := strings.TrimLeft(form.Untag(line), " \t│├└─")
 	name, reason, crossed := failedName(text)
-	if name == "" || scan.IsBoilerplate(text) || scan.IsCommand(line) ||
+	if name == "" {
+		return readFailureList(s, n, text)
+	}
+	if form.Match(name, "[ERROR]%s", "error%s", "Error%s", "%d test, %s", "%d tests, %s") || scan.IsBoilerplate(text) || scan.IsCommand(line) ||
 		form.Match(text, "BUILD %s", "%d %s", "FAILED: %w.o%s", "✖ %d %s", "%s|%s") {
 		return false
 	}
 	end := s.Indented(n)
+	if scan.IsBoilerplate(s.Bare(s.Next(n))) {
+		end = n
+	}
 	found := scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: name, Focus: s.Untagged(n+1, end), Tier: scan.Probable}
 	if reason != "" {
 		found.Focus = strings.TrimSpace(reason + "\n" + found.Focus)
@@ -37,12 +43,32 @@ func readAnyTest(s *scan.View, n int, line string) bool {
 	case !crossed && end == n && !strings.Contains(strings.ToLower(name), "test"):
 		found.Weight = scan.ErrorWord
 	}
-	// With nothing below its name, a test's output is what came just before.
-	if last := s.LastGuess(); found.Focus == "" && last.Weight >= scan.ErrorLabel && n-last.Last <= scan.ClusterGap {
-		found.Line, found.Focus = max(last.Line, n-2*scan.ContextLines), last.Focus
-	}
 	s.AddUnclaimed(found) // a reader that knows the format may find more below
 	return s.Skip(n)
+}
+
+// readFailureList reads the numbered entries under a heading such as "Failures:".
+func readFailureList(s *scan.View, n int, text string) bool {
+	if !form.Match(strings.ToLower(text), "failures:", "failed tests:", "%d failing", "there w%w %d failure%s") {
+		return false
+	}
+	entry := func(line string) (string, bool) {
+		f, ok := form.Parse(form.Trim(form.Untag(line)), "%d) %s", "%d. %s")
+		return strings.TrimSuffix(f[0], ":"), ok
+	}
+	found := false
+	for at := s.Next(n); !s.NearWindowEnd(at); at = s.Next(n) {
+		name, ok := entry(s.Line(at))
+		if !ok {
+			break
+		}
+		n = s.Until(at, func(line string) bool {
+			_, next := entry(line)
+			return next || form.Indent(line) == 0 && scan.IsBoilerplate(line)
+		})
+		found = s.Add(scan.Finding{Line: at, End: n, Kind: scan.Test, Subject: name, Focus: s.Untagged(at+1, n), Tier: scan.Probable})
+	}
+	return found
 }
 
 // testDuration matches how long a test took, at the end of its line.
@@ -50,12 +76,15 @@ var testDuration = regexp.MustCompile(` +(?:[(\[] ?\d[\d.,]* ?(?:[mµn]?s|secs?|
 
 // failedName returns the name in a line that marks something as failed, the reason if it gives one, and whether the mark is a cross.
 func failedName(text string) (name, reason string, crossed bool) {
+	if f, ok := form.Parse(text, "%s (retry %s)", "%s (attempt %s)"); ok {
+		text = f[0]
+	}
 	if strings.HasSuffix(text, ")") || strings.HasSuffix(text, "s") || strings.HasSuffix(text, "]") {
 		text = testDuration.ReplaceAllString(text, "")
 	}
 	f, crossed := form.Parse(text, "✗ %s", "✘ %s", "✕ %s", "✖ %s", "× %s", "❌ %s", "⨯ %s", "%s ✘ %s", "%s ✘", "%s ✗")
 	if !crossed {
-		f, _ = form.Parse(text, "FAIL: %s", "--- FAIL: %s", "FAIL %s", "[FAIL] %s", "[FAILED] %s", "[  FAILED  ] %s", "FAILED: %s",
+		f, _ = form.Parse(text, "FAIL: %s", "--- FAIL: %s", "=== FAIL: %s", "(fail) %s", "FAIL %s", "[FAIL] %s", "[FAILED] %s", "[  FAILED  ] %s", "FAILED: %s",
 			"FAILED %w - %s", "FAILED %s", "%s ... FAILED", "%s ... FAIL", "%s ... failed", "%s *** FAILED ***", "%s FAIL", "%s FAIL (%d)",
 			"%s FAILED", "%s [FAILED]", "%s [FAIL]", "%s: [Failed]")
 	}

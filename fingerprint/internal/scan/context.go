@@ -13,14 +13,18 @@ const (
 	ShortStep = 25
 )
 
-// addContext extends a guess's text over the lines around it that a person would read with it.
-func (s *scan) addContext(f Finding, last, end int) Finding {
+// addContext extends a guess's text over the lines around it that a person would read with it. Its cluster ends on line reach.
+func (s *scan) addContext(f Finding, reach int, e ending) Finding {
+	last, end := e.last, e.end
 	if !s.lines.Has(f.Line) || !s.lines.Has(f.End) {
 		return f
 	}
 	from, to, before := f.Line, min(f.End+linesAfter, end), linesBefore
 	if last-f.End <= ContextLines {
 		to = max(f.End, min(last+linesAfter, end))
+	}
+	if reach-f.Line < ShortStep-linesBefore {
+		to = max(to, min(reach, end))
 	}
 	if to == end && s.lines.Has(end+1) && IsStepEnd(s.lines.Line(end+1)) {
 		to++ // for the exit status

@@ -56,7 +56,7 @@ func (l *Lines) findEnding(end int) ending {
 		if stream := l.inLog(e.last).stream; e.stream != "" && stream != e.stream {
 			continue
 		}
-		if !isFiller(line) && !IsCommand(l.Line(e.last)) && !isCleanUp(line) {
+		if !isFiller(line) && !IsCommand(l.Line(e.last)) && !isCleanUp(line) && !IsFrame(line) {
 			break
 		}
 		e.failed = e.failed || line != "" && !IsCommand(line) && weigh(line, line) >= WeakWord

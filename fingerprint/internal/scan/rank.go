@@ -50,8 +50,12 @@ func (s *scan) rankStep(end int, didFail bool) []Finding {
 	case len(recognized) == 0 || recognized[0].Tier == MonitorEvent:
 		return append(recognized, s.rankGuesses(guesses, e, (didFail || e.failed) && len(recognized) == 0)...)
 	case recognized[0].Tier == Probable && recognized[0].Focus == "":
-		// A test that is only named leaves room for an exception that says why.
+		// A test that is only named leaves room for an error that says why.
 		for _, f := range s.rankGuesses(guesses, e, false) {
+			if len(recognized) == 1 && f.Weight >= ErrorLabel && f.Last > recognized[0].End && !strings.Contains(f.Focus, recognized[0].Subject) {
+				f.Kind, f.Subject, f.Tier = Test, recognized[0].Subject, Probable
+				return []Finding{f}
+			}
 			if f.Weight >= StackTrace {
 				return append(recognized, f)
 			}
@@ -104,7 +108,7 @@ func passesOn(f Finding) bool {
 	}
 	message := f.Cause(func(text string) string { return text }).Message // only looked at, so it need not be redacted
 	_, after, _ := strings.Cut(message, ": ")
-	return isWrapper(message) && !strings.Contains(f.Focus, "\nstderr") || f.Weight >= StackTrace && isVerdict(after)
+	return strings.HasPrefix(message, "Traceback (") || isWrapper(message) && !strings.Contains(f.Focus, "\nstderr") || f.Weight >= StackTrace && isVerdict(after)
 }
 
 // rankRecognized returns this step's findings of the highest tier, and its events.
@@ -152,7 +156,7 @@ func (s *scan) score(guesses []Finding, e ending) []candidate {
 	// Errors that follow each other closely are one cluster, whose first line is the likeliest to say why.
 	reach := 0
 	for i, f := range slices.Backward(guesses) {
-		if i == len(guesses)-1 || guesses[i+1].Line-f.End > ClusterGap || f.End+1 < guesses[i+1].Line && isSuccess(s.lines.Bare(f.End+1)) {
+		if i == len(guesses)-1 || !s.lines.adjoin(f, guesses[i+1].Line, e.last) {
 			reach = 0
 		}
 		reach = max(reach, f.Last)
@@ -164,7 +168,7 @@ func (s *scan) score(guesses []Finding, e ending) []candidate {
 	for i, c := range all {
 		if passesOn(c.Finding) {
 			all[i].score, all[i].Weight = c.score-float64(c.Weight-wrapperWeight), wrapperWeight
-		} else if c.Line < e.stop && s.lines.precedesExit(c.reach) {
+		} else if c.Line < e.stop && (c.Weight >= ErrorLabel || c.reach == c.Last) && s.lines.precedesExit(c.reach) {
 			all[i].score += exitBonus
 		}
 		all[i].doubt = s.lines.doubt(c.Finding, e)
@@ -172,6 +176,25 @@ func (s *scan) score(guesses []Finding, e ending) []candidate {
 	}
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Or(byScore(a, b), a.Line-b.Line) })
 	return all
+}
+
+// adjoin reports whether f and an error that starts on line next are of one cluster. After a marked
+// error near the step's last line, blank lines, details and quoted source between them do not count.
+func (l *Lines) adjoin(f Finding, next, last int) bool {
+	end := f.End
+	if last-end > endingLines || next-end > ShortStep {
+		return next-end <= ClusterGap
+	}
+	gap := 1
+	for n := end + 1; n < next; n++ {
+		switch line := l.Bare(n); {
+		case isSuccess(line):
+			return false
+		case f.Weight < ErrorLabel || line != "" && !isQuotedSource(line) && !form.IsRule(line) && (last-end > tailLines || form.Indent(l.Line(n)) == 0):
+			gap++
+		}
+	}
+	return gap <= ClusterGap
 }
 
 func byScore(a, b candidate) int { return cmp.Compare(b.score, a.score) }
@@ -207,7 +230,7 @@ func (s *scan) rankGuesses(guesses []Finding, e ending, useTail bool) []Finding 
 			f.Kind = Crash
 		}
 		if len(ranked) == 0 || !own {
-			f = s.addContext(f, e.last, e.end)
+			f = s.addContext(f, g.reach, e)
 		}
 		ranked = append(ranked, f)
 	}

@@ -212,6 +212,7 @@ func (s *scan) toolSaysPassed(end int) bool {
 // footers may follow a tool's verdict.
 var footers = []string{
 	"Total time: %s", "Finished at: %s", "Final Memory: %s", "%d actionable task%s", "Snapshots: %s", "Time: %s", "Ran all test suites%s",
-	"Done in %s", "# %w %w", "ℹ %w %w", "coverage: %s", "Randomized with seed %d", "%d pending", "%d Warning(s)", "0 Error(s)",
+	"Done in %s", "# %w %w", "ℹ %w %w", "coverage: %s", "Randomized with seed %d%s", "Finished in %s", "Ran %d test%s",
+	"%d pending", "%d Warning(s)", "0 Error(s)",
 	"Time Elapsed %s", "Total tests: %d", "Passed: %d", "Executed %d out of %d tests: %d tests pass.",
 }

@@ -24,11 +24,16 @@ func (s *scan) withOutput(tests []Finding, end int) []Finding {
 	}
 	silent := func(f Finding) bool { return f.Tier == Probable && f.Focus == "" }
 	told := slices.DeleteFunc(slices.Clone(tests), func(f Finding) bool { return f.Tier != Probable || silent(f) })
-	return slices.DeleteFunc(tests, func(f Finding) bool {
+	tests = slices.DeleteFunc(tests, func(f Finding) bool {
 		return silent(f) && slices.ContainsFunc(told[:min(len(told), maxAttached)], func(g Finding) bool {
 			return strings.Contains(g.Subject, f.Subject) || strings.Contains(f.Subject, g.Subject)
 		})
 	})
+	// A runner may mark a suite or a file as it does the tests in it.
+	if len(tests) > 1 && silent(tests[0]) && !silent(tests[1]) && tests[1].Tier == Probable {
+		tests[0], tests[1] = tests[1], tests[0]
+	}
+	return tests
 }
 
 // attachOutput finds a test's output. Runners name the test again over it at
@@ -60,6 +65,14 @@ func (s *scan) attachOutput(f Finding, end int) Finding {
 		if g.Line == s.lines.number(f.End+1) && g.Weight >= ErrorWord && !passesOn(g) {
 			f = with(f.Line, f.End+1+g.End-g.Line, 0, 0)
 			f.Focus = g.Focus
+			return f
+		}
+	}
+	// With nothing below its name, a test's output is what came just before.
+	for _, g := range slices.Backward(s.found.guesses) {
+		if g.Last < f.Line && g.Weight >= ErrorLabel && f.Line-g.Last <= ClusterGap && !isTestResult(s.lines.Bare(f.Line-1)) && !s.lines.isIgnored(g.Last) {
+			from := max(g.Line, f.Line-2*ContextLines)
+			f.Line, f.Text, f.Focus = from, s.lines.Text(from, f.Line), g.Focus
 			return f
 		}
 	}

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 
@@ -52,43 +53,15 @@ func (r *Recorder) readWording(n int, line string) {
 		isCount(text) || isQuotedSource(text) || isAdvice(text) {
 		return
 	}
-	end, focus := r.lines.message(n, weight)
+	f := r.lines.message(n, weight)
+	f.Message, f.Shape = cmp.Or(message, f.Message), shape
 	switch exit, ok := parseExit(text); {
 	case ok && exit.killed():
-		weight = killedWeight
-	case ok && end == n:
+		f.Weight = killedWeight
+	case ok && f.End == n:
 		return
 	}
-	r.AddGuess(Finding{Line: n, End: end, Focus: focus, Message: message, Weight: weight, Shape: shape})
-}
-
-// message returns the last line and the text of the message that starts at line n. Under
-// a heading that is marked as an error, the detail may stand after a blank line, or with it in a box.
-func (l *Lines) message(n, weight int) (int, string) {
-	line, end := form.Untag(l.Line(n)), l.Continuation(n)
-	if bar, _, _ := strings.Cut(form.Trim(line), " "); (bar == "│" || bar == "┃" || bar == "║") && weight >= ErrorLabel {
-		end = min(l.Until(n, func(next string) bool { return !strings.HasPrefix(form.Trim(next), bar) }), n+ShortStep)
-		var said []string
-		for i := n; i <= end; i++ {
-			// What is indented in the box is the place, and the source there.
-			if text := strings.TrimPrefix(strings.Trim(l.Bare(i), bar), " "); strings.TrimSpace(text) != "" && form.Indent(text) == 0 {
-				said = append(said, strings.TrimSpace(text))
-			}
-		}
-		return end, strings.Join(said, "\n")
-	}
-	if below := l.Bare(n + 2); weight >= ErrorLabel && end == n && l.Bare(n+1) == "" && !isFiller(below) && !isCleanUp(below) &&
-		!isTestResult(below) && form.Indent(form.Untag(l.Line(n+2))) > form.Indent(line) {
-		end = min(l.Indented(n), n+ContextLines)
-		return end, line + "\n" + l.Untagged(n+2, end)
-	}
-	return end, l.Untagged(n, end)
-}
-
-// headsDiagnostic reports whether line n is a message with a place in a file under it, as many linters and compilers print.
-func (l *Lines) headsDiagnostic(n int, text string) bool {
-	return form.Match(l.Bare(n+1), "--> %w:%d%s", "╭─[%w:%d%s", ",-[%w:%d%s", "┌─ %w:%d%s") &&
-		!form.Match(strings.ToLower(text), "warn%s", "info%s", "⚠%s", "! %s")
+	r.AddGuess(f)
 }
 
 // A phrase is wording that suggests an error, by its first word.
@@ -190,11 +163,13 @@ func weigh(line, text string) int {
 func label(line string) int {
 	structured := strings.Contains(line, "vel") // of "level", whose first letter is too common to search for
 	switch {
+	case form.Match(line, "Expected %s", "expected %s", "Expected: %s", "expected: %s"):
+		return ErrorWord
 	case form.Match(line, "%w: line %d: %s", "%wsh: %d: %s"): // a shell
 		return ErrorWord + 4
-	case form.Match(line, "F%d %d:%s", "FATA[%s") || structured && form.Match(line, "%slevel=fatal%s", `{%s"level":"fatal"%s`):
+	case form.Match(line, "F%d %d:%s", "FATA[%s", "panic: %s") || structured && form.Match(line, "%slevel=fatal%s", `{%s"level":"fatal"%s`):
 		return Exception
-	case form.Match(line, "E: %s", "ERRO[%s", "ERR! %s", "%w ERR! %s", "! %s"):
+	case form.Match(line, "%wError: %s", "%w %wError: %s", "thread %s panicked at %s", "CONFLICT (%s", "E: %s", "ERRO[%s", "ERR! %s", "%w ERR! %s", "! %s"):
 		return ErrorLabel
 	case form.Match(line, "E%d %d:%s") || structured && form.Match(line, "%slevel=error%s", `{%s"level":"error"%s`):
 		return ErrorWord + 4 // servers log these and go on

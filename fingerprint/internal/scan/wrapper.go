@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -92,7 +93,8 @@ func containsAny(text string, parts ...string) bool {
 // verdictWords are, with summaryWords, all that a verdict says beside the name of what failed.
 var verdictWords = form.Words(`abort aborted aborting action at because but compilation complete could did due during earlier encountered
 	ending exception execute executing execution exiting failing fatal for have is not now on previous process recoverable running
-	runtimeerror script stage step stopping subprocess successfully target targets task tasks terminated to went wrong something oops`)
+	runtimeerror script stage step stopping subprocess successfully target targets task tasks terminated to went wrong something oops
+	when while emitted detected reported see above below`)
 
 // isVerdict reports whether a bare line says only that something failed, or was given up. It may name that thing.
 func isVerdict(text string) bool {
@@ -120,10 +122,25 @@ func isVerdict(text string) bool {
 	return failed && others <= 1 && names+others <= maxNames
 }
 
+// tally matches a count of failures.
+var tally = regexp.MustCompile(`(?:^|[ ('])\d+ (?:\w+ )?(?:errors?|failures?|failed|failing|problems?)(?:$|[,.;:)']| [^a-z]| (?:in|from|and) )|^failed \d+/\d+ `)
+
+// isTally reports whether a bare line counts the failures, and says little else.
+func isTally(text string) bool {
+	const maxLen = 90
+	if len(text) > maxLen || !strings.ContainsAny(text, "123456789") {
+		return false
+	}
+	lower := strings.ToLower(text)
+	at := tally.FindStringIndex(lower)
+	return at != nil && !tells(lower) && !form.Match(lower[at[1]-1:], ": %s") &&
+		!form.Match(lower[:at[0]], "%sstep", "%stest", "%sattempt", "%sjob", "%snode", "%sworker", "%s#")
+}
+
 // isWrapper reports whether a bare line only passes on that something else failed.
 func isWrapper(text string) bool {
 	exit, ok := parseExit(text)
-	return ok && !exit.killed() || !ok && isVerdict(text)
+	return ok && !exit.killed() || !ok && (isVerdict(text) || isTally(text))
 }
 
 // adviceStarts and adviceParts mark the lines that tell the reader what to do or where to look, in lower case.
@@ -133,10 +150,10 @@ var (
 		"for help%s", "for details%s", "for further %s", "to see %s", "to learn %s", "to fix %s", "to disable%s", "to debug%s", "to rerun %s",
 		"to re-run %s", "to reproduce%s", "rerun %s", "re-run %s", "run `%s", "run '%s", "run with %s", "you can %s", "you may %s", "if you %s",
 		"if this %s", "learn more%s", "read more%s", "more info%s", "docs: %s", "did you mean%s", "use --%s", "usage: %s", "http://%w",
-		"https://%w", "thanks for %s", "thank you%s",
+		"https://%w", "try:", "get more help%s", "thanks for %s", "thank you%s",
 	}
 	adviceParts = []string{
-		"output above", "log above", "logs above", "see above", "errors above", "error above", "above for ", "complete log", "full log",
+		"output above", "log above", "logs above", "see above", "errors above", "error above", "above for ", "the above ", "complete log", "full log",
 		"log can be found", "logs can be found", "report can be found", "fixable with", "fixable with the",
 	}
 )
@@ -163,5 +180,6 @@ func isCount(text string) bool {
 
 // isFiller reports whether a bare line can be no cause, however late it stands.
 func isFiller(text string) bool {
-	return text == "" || form.IsRule(text) || IsBoilerplate(text) || isCount(text) || isWrapper(text) || isAdvice(text)
+	return text == "" || form.IsRule(text) || IsBoilerplate(text) || isCount(text) || isWrapper(text) || isAdvice(text) ||
+		form.Match(text, footers...)
 }
