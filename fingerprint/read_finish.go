@@ -67,7 +67,8 @@ func (f *Fingerprinter) finish(x scan.Finding, causes map[string]cause.Cause) Fa
 		causes[x.Focus] = c
 	}
 	// With no subject, a line such as "Timed out after 5s" tells nothing apart, but the block around it may.
-	if x.Subject == "" && x.Message == "" && x.Focus != x.Text && cause.Vague(mask.String(c.Text)) {
+	// What stands around a guess is chance, and would give it another signature in each run.
+	if x.Subject == "" && x.Message == "" && x.Tier > scan.Guess && x.Focus != x.Text && cause.Vague(mask.String(c.Text)) {
 		if whole := cause.Of(text); !cause.Vague(mask.String(whole.Text)) {
 			c = whole
 		}

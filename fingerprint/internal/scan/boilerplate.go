@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -25,7 +26,8 @@ var boilerplate = []string{
 	"FAIL", "FAIL\t%s", "Test Suite Failed", "FAIL! -- %s", "Ginkgo ran %s",
 	// JavaScript.
 	"npm ERR!%s", "npm error%s", "error Command failed with exit code %d.", "error Command failed.", "info Visit https://yarnpkg.com/%s",
-	"ELIFECYCLE %s", "Aborted due to warnings.", "Node.js v%w", "Test Suites: %s", "Tests: %s", "Snapshots: %s", "Time: %s",
+	"ELIFECYCLE %s", "ERR_PNPM_RECURSIVE_%w %s", "--> Sending SIG%w to other processes%s",
+	"Aborted due to warnings.", "Node.js v%w", "Test Suites: %s", "Tests: %s", "Snapshots: %s", "Time: %s",
 	"Ran all test suites%s", "%d failing", "✖ %d problem%s", "Found %d error%s", `ERROR: "%s" exited with %d.`,
 	"error: script \"%s\" exited with code %d",
 	// The JVM.
@@ -71,13 +73,17 @@ func isSummary(line string) bool {
 	return words > 0 && !strings.HasSuffix(line, ":")
 }
 
+// testCount matches a number of tests, as in "3 passed" and "Tests: 3".
+var testCount = regexp.MustCompile(`\d (?:\w+ )?(?:` + counted + `)(?:$|[ ,.;(])|\b(?:` + counted + `|tests run)[:= ]+\d`)
+
+const counted = `tests?|specs?|examples?|scenarios?|assertions?|checks|pass|passed|passing|failing|failures?`
+
 // ranTests reports whether the lines up to end count tests, or show one that passed.
 func (l *Lines) ranTests(end int) bool {
 	for n := end; n >= l.Earliest(end, endingLines); n-- {
 		line := l.Bare(n)
-		if lower := strings.ToLower(line); isTestResult(line) && !form.Match(line, "✓%s", "✔%s", "√%s") ||
-			len(line) < maxWrapper && strings.ContainsAny(line, "0123456789") && !IsCommand(line) &&
-				containsAny(lower, "passed", "passing", "tests", " test", "specs", "examples", "assertions", "scenario", "failures", "checks") {
+		if isTestResult(line) && !form.Match(line, "✓%s", "✔%s", "√%s") ||
+			len(line) < maxWrapper && strings.ContainsAny(line, "0123456789") && testCount.MatchString(strings.ToLower(line)) {
 			return true
 		}
 	}

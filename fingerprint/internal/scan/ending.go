@@ -21,6 +21,7 @@ type ending struct {
 // workStops are the lines with which a program that runs others gives up.
 var workStops = []string{
 	"%wake: *** %s Error %d", "%wake[%d]: *** %s Error %d", "ninja: build stopped: %s", "ELIFECYCLE %s",
+	"ERR_PNPM_RECURSIVE_%w %s",
 	"#%d ERROR: process %s", "#%d ERROR: executor failed %s", "%w exited with code %d", "%w exited with code %d (%s",
 	"Stage \"%s\" skipped due to earlier failure%s", "error: Bad exit status from %s",
 	"ERROR: Exception(%s) Config(%s", // rpmbuild and mock
@@ -35,7 +36,8 @@ func (l *Lines) stopsWork(n int) bool {
 	case IsCommand(line):
 		return form.Match(strings.TrimLeft(line, "+"), " exit %d") && !strings.HasSuffix(line, " 0")
 	}
-	return form.Match(line, workStops...) && !form.Match(line, "%s with code 0%s") && !l.isIgnored(n)
+	return (form.Match(line, workStops...) || l.inLog(n).stream != "" && form.Match(line, "%s exited with code %d")) &&
+		!form.Match(line, "%s with code 0%s") && !l.isIgnored(n)
 }
 
 // findEnding reads the end of a step whose last line is end.
@@ -51,17 +53,23 @@ func (l *Lines) findEnding(end int) ending {
 	if e.failed {
 		e.stream = l.failedStream(e.stop)
 	}
-	for e.last = e.stop - 1; e.last >= l.Earliest(e.stop, MaxBlock); e.last-- {
+	l.findLast(&e, e.stop)
+	return e
+}
+
+// findLast sets e.last to a line before line n.
+func (l *Lines) findLast(e *ending, n int) {
+	for e.last = n - 1; e.last >= l.Earliest(n, MaxBlock); e.last-- {
 		line := l.Bare(e.last)
 		if stream := l.inLog(e.last).stream; e.stream != "" && stream != e.stream {
 			continue
 		}
-		if !isFiller(line) && !IsCommand(l.Line(e.last)) && !isCleanUp(line) && !IsFrame(line) {
-			break
+		heads := strings.HasSuffix(line, ":") && !strings.Contains(line, " ") // nothing but what was passed over
+		if !heads && !isFiller(line) && !IsCommand(l.Line(e.last)) && !isCleanUp(line) && !IsFrame(line) {
+			return
 		}
 		e.failed = e.failed || line != "" && !IsCommand(line) && weigh(line, line) >= WeakWord
 	}
-	return e
 }
 
 // failedStream returns the stream that line n says has failed, or "".
@@ -81,7 +89,7 @@ func (l *Lines) failedStream(n int) string {
 // cleanUps are the starts of the lines with which a job says that it is clearing up, in lower case.
 var cleanUps = []string{
 	"cleaning up%s", "clean up%s", "cleanup%s", "tearing down%s", "teardown%s", "shutting down%s", "stopping %s", "removing %s",
-	"deleting %s", "uploading %s", "collecting logs%s", "collecting diagnostics%s", "dumping %s", "container %w %w", "network %w %w",
+	"deleting %s", "uploading %s", "collecting logs%s", "collecting diagnostics%s", "dumping %s", "container %w  %w", "network %w  %w",
 }
 
 // isCleanUp reports whether a bare line announces clean-up, and reports no error.

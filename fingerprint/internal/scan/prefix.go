@@ -111,6 +111,7 @@ type prefixSurvey struct {
 	firstWords   int // how many different words follow them
 	// What follows them is at times nothing, at times indented, and at times not.
 	blank, indented, flush bool
+	closed                 bool // one says that its process failed
 }
 
 // shows reports whether the family is one of prefixes. A program's own
@@ -119,6 +120,8 @@ func (s prefixSurvey) shows(shape clean.PrefixForm) bool {
 	const few, longRun, common, nearlyAll = 3, 5, 30, 70
 	share := 100 * s.count / s.lines
 	switch {
+	case s.closed && s.repeats >= 2 && shape == clean.Marked:
+		return true
 	case s.inRow < few || s.repeats < few && (s.repeats < 2 || share < nearlyAll):
 		return false
 	case s.flush && (s.blank || s.indented):
@@ -145,6 +148,7 @@ func (l *Lines) survey(n, depth int, shape clean.PrefixForm, family string) pref
 		word, _, _ := strings.Cut(form.Trim(p.Rest), " ")
 		s.count, inRow, keys[key], words[word] = s.count+1, inRow+1, keys[key]+1, true
 		s.inRow, s.repeats, s.firstWords = max(s.inRow, inRow), max(s.repeats, keys[key]), len(words)
+		s.closed = s.closed || form.Match(p.Rest, "Failed", "%s exited with code %d")
 		indented := form.Indent(p.Rest) > 0
 		s.blank, s.indented, s.flush = s.blank || p.Rest == "", s.indented || indented, s.flush || p.Rest != "" && !indented
 	}

@@ -40,6 +40,11 @@ func (s *scan) rankStep(end int, didFail bool) []Finding {
 	s.found.indexShapes()
 	e := s.lines.findEnding(end)
 	if !s.found.hasCertain() {
+		// A helper's stack trace, which only says that its child failed, is not the last output either.
+		if g := s.found.LastGuess(); g.Line <= e.last && e.last <= g.End && g.End > g.Line && passesOn(g) {
+			s.lines.findLast(&e, g.Line)
+			e.failed = true
+		}
 		s.readTail(e.last, tailLines)
 	}
 	recognized, doubted := s.sift(e)
@@ -76,7 +81,9 @@ func (s *scan) sift(e ending) (recognized, doubted []Finding) {
 	for i, f := range s.found.recognized {
 		f.Last = f.End
 		switch {
-		case f.Tier == ToolError && (e.last-f.End > maxLinesAfter || s.found.isRetried(i)):
+		case f.Line > e.stop && e.stream != "" && e.stream[0] == '#' && e.last >= s.lines.start: // BuildKit quotes the end of the output again
+			continue
+		case f.Tier == ToolError && (e.last-f.End > maxLinesAfter || f.Line == e.stop || s.found.isRetried(i)):
 			continue
 		case f.Tier == ToolError && (s.lines.doubt(f, e) >= laterWorkPenalty || passesOn(f)):
 			f.Weight = Exception
@@ -104,6 +111,10 @@ func passesOn(f Finding) bool {
 		return len(f.Detail) == 0 && isWrapper(form.Trim(cmp.Or(f.Message, f.Focus)))
 	}
 	if head, _, _ := strings.Cut(f.Focus, "\n"); strings.HasSuffix(head, "Command failed:") { // the command follows
+		return true
+	}
+	if strings.HasPrefix(f.Focus, "Traceback") && strings.Count(f.Focus, "Traceback") == 1 &&
+		isWrapper(f.Focus[strings.LastIndexByte(f.Focus, '\n')+1:]) {
 		return true
 	}
 	message := f.Cause(func(text string) string { return text }).Message // only looked at, so it need not be redacted

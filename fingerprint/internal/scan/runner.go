@@ -78,7 +78,10 @@ var runnerLines = slices.Concat(failedSteps, failedRuns, passedRuns, runnerStops
 	"=== Task Finished ===",
 })
 
-var stepEnds = slices.Concat([]string{`The command "%s`}, failedSteps, failedRuns, passedRuns, runnerStops)
+// containerEnds are the lines with which BuildKit and Compose close the output of a container that failed.
+var containerEnds = []string{"#%d ERROR: process %s", "#%d ERROR: executor failed %s", "%w-%d exited with code %d"}
+
+var stepEnds = slices.Concat([]string{`The command "%s`}, failedSteps, failedRuns, passedRuns, runnerStops, containerEnds)
 
 // IsStepEnd reports whether line is the runner's, and ends whatever a tool was printing.
 func IsStepEnd(line string) bool { return line != "" && line[0] > ' ' && form.Match(line, stepEnds...) }

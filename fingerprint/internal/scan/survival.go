@@ -85,7 +85,7 @@ func (l *Lines) isWarned(n int) bool {
 // isTestResult reports whether a bare line says that a test passed.
 func isTestResult(text string) bool {
 	return form.Match(text, "ok %s", "ok: %s", "PASS%s", "--- PASS%s", "✓%s", "✔%s", "√%s", "[       OK ]%s", "%s ... ok", "%s PASSED",
-		"%s ✔", "%s ✓", "%s [OK]")
+		"%s ✔", "%s ✓", "%s [OK]", "%s  PASS", "%s  OK")
 }
 
 // isSuccess reports whether a bare line says that something went well.

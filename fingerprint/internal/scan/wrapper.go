@@ -43,7 +43,7 @@ func parseExit(text string) (exitReport, bool) {
 		}
 		status, rest := cutStatus(after)
 		// A status of three digits may be a server's answer.
-		if status == "0" || status == "" && !containsAny(before+after, "bad ", "non-zero", "nonzero") ||
+		if status == "0" || status == "" && !containsAny(before+after, "bad ", "non-zero", "nonzero", "sigterm", "sigint") ||
 			len(status) == 3 && status > "255" || form.Match(rest, "%s: %s") && !isAdvice(rest) || tells(before) || tells(rest) {
 			return exitReport{}, false
 		}
@@ -137,10 +137,13 @@ func isTally(text string) bool {
 		!form.Match(lower[:at[0]], "%sstep", "%stest", "%sattempt", "%sjob", "%snode", "%sworker", "%s#")
 }
 
+// aborts are a shell's words for a program that gave up, after it said why.
+var aborts = []string{"%s: line %d: %d Aborted%s", "%s: line %d:  %d Aborted%s", "Aborted (core dumped)"}
+
 // isWrapper reports whether a bare line only passes on that something else failed.
 func isWrapper(text string) bool {
 	exit, ok := parseExit(text)
-	return ok && !exit.killed() || !ok && (isVerdict(text) || isTally(text))
+	return ok && !exit.killed() || !ok && (isVerdict(text) || isTally(text) || form.Match(text, aborts...))
 }
 
 // adviceStarts and adviceParts mark the lines that tell the reader what to do or where to look, in lower case.
@@ -149,7 +152,7 @@ var (
 		"hint:%s", "help:%s", "tip:%s", "note:%s", "= help:%s", "= note:%s", "see %s", "please %s", "try %s", "visit %s", "for more %s",
 		"for help%s", "for details%s", "for further %s", "to see %s", "to learn %s", "to fix %s", "to disable%s", "to debug%s", "to rerun %s",
 		"to re-run %s", "to reproduce%s", "rerun %s", "re-run %s", "run `%s", "run '%s", "run with %s", "you can %s", "you may %s", "if you %s",
-		"if this %s", "learn more%s", "read more%s", "more info%s", "docs: %s", "did you mean%s", "use --%s", "usage: %s", "http://%w",
+		"if this %s", "learn more%s", "read more%s", "more info%s", "docs: http%s", "did you mean%s", "use --%s", "usage: %s", "http://%w",
 		"https://%w", "try:", "get more help%s", "thanks for %s", "thank you%s",
 	}
 	adviceParts = []string{
@@ -181,5 +184,5 @@ func isCount(text string) bool {
 // isFiller reports whether a bare line can be no cause, however late it stands.
 func isFiller(text string) bool {
 	return text == "" || form.IsRule(text) || IsBoilerplate(text) || isCount(text) || isWrapper(text) || isAdvice(text) ||
-		form.Match(text, footers...)
+		form.Match(text, footers...) || form.Match(text, "%d: 0x%s")
 }
