@@ -188,9 +188,9 @@ var severities = form.Words(`crit critical debug dbg err erro error errors excep
 func hasSeverity(prefix string) bool {
 	const apart = " []():|="
 	var lower [len("exception")]byte
-	for start, end := 0, 0; start < len(prefix); start = end + 1 {
-		capitals := true
-		for end = start; end < len(prefix) && form.IsLetter(prefix[end]); end++ {
+	for start := 0; start < len(prefix); {
+		capitals, end := true, start
+		for ; end < len(prefix) && form.IsLetter(prefix[end]); end++ {
 			capitals = capitals && prefix[end] < 'a'
 			lower[(end-start)%len(lower)] = prefix[end] | 0x20
 		}
@@ -204,6 +204,7 @@ func hasSeverity(prefix string) bool {
 				return true
 			}
 		}
+		start = end + 1
 	}
 	return false
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,7 +95,7 @@ func TestPrefixOnOnePartOfALongLog(t *testing.T) {
 		}
 		random := rand.New(rand.NewPCG(2, uint64(len(lines))))
 		with := prefixed(lines, inventPrefix(random, prefixShapes[random.IntN(len(prefixShapes))]))
-		want, got := causes(t, append(setUp[:len(setUp):len(setUp)], lines...)), causes(t, append(setUp[:len(setUp):len(setUp)], with...))
+		want, got := causes(t, slices.Concat(setUp, lines)), causes(t, slices.Concat(setUp, with))
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s as %q (-bare +prefixed):\n%s", name, with[0], diff)
 		}

@@ -29,7 +29,8 @@ func (l *Lines) message(n, weight int) Finding {
 		f.End = min(l.Indented(n), n+ContextLines)
 	case below == n+1 && weight >= ErrorLabel && namesOnlyAPlace(line):
 		f.End = l.Continuation(below)
-	case below == n+1 && weight >= ErrorWord && len(line) < maxVague && cause.Vague(mask.String(line)):
+	case below == n+1 && weight >= ErrorWord && len(line) < maxVague && form.IsLetter(text[0]) && !isWrapper(l.Bare(n)) &&
+		cause.Vague(mask.String(line)):
 		f.End = min(n+linesBefore, l.Until(n, func(next string) bool {
 			next = form.Trim(next)
 			return isFiller(next) || IsCommand(next) || isCleanUp(next) || isSuccess(next) || form.Match(next, progressLines...)

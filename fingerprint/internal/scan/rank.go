@@ -41,9 +41,11 @@ func (s *scan) rankStep(end int, didFail bool) []Finding {
 	e := s.lines.findEnding(end)
 	if !s.found.hasCertain() {
 		// A helper's stack trace, which only says that its child failed, is not the last output either.
-		if g := s.found.LastGuess(); g.Line <= e.last && e.last <= g.End && g.End > g.Line && passesOn(g) {
-			s.lines.findLast(&e, g.Line)
-			e.failed = true
+		for _, g := range slices.Backward(s.found.guesses[max(len(s.found.guesses)-maxGuesses, 0):]) {
+			if g.Line <= e.last && e.last <= g.End && g.End > g.Line && passesOn(g) {
+				s.lines.findLast(&e, g.Line)
+				e.failed = true
+			}
 		}
 		s.readTail(e.last, tailLines)
 	}
@@ -122,14 +124,7 @@ func passesOn(f Finding) bool {
 	return strings.HasPrefix(message, "Traceback (") || isWrapper(message) && !strings.Contains(f.Focus, "\nstderr") || f.Weight >= StackTrace && isVerdict(after)
 }
 
-// rankRecognized returns this step's findings of the highest tier, and its events.
-func (r *Recorder) rankRecognized(last int) []Finding {
-	// A tool that went on for long after it gave up was not what failed.
-	const maxLinesAfter = 150
-	survived := func(f Finding) bool { return f.Tier == ToolError && last-f.End > maxLinesAfter }
-	return topTier(slices.DeleteFunc(slices.Clone(r.recognized), survived))
-}
-
+// topTier returns the findings of the highest tier, and the events.
 func topTier(all []Finding) []Finding {
 	top := ToolError
 	for _, f := range all {
