@@ -100,8 +100,8 @@ func (s *anchorSet) find(e entry) string {
 // The anchors stand for bugs that are filed already. They never merge with one
 // another, and have the first claim on each signature. A signature joins a bug
 // by its similarity to the anchor alone, so that no chain of near misses links
-// two bugs; another code, exception type, frame, subject or significant word keeps
-// it out. The result depends on neither the order of the arguments nor on
+// two bugs. Another code, exception type or subject keeps it out, and so does another
+// frame or word unless the message is long. The result depends on neither the order of the arguments nor on
 // repeats in them, and the work for each signature is bounded.
 func Group(sigs, anchors []Signature) map[string]string {
 	var filed, unfiled anchorSet

@@ -99,6 +99,10 @@ func distinct(all []string) []string {
 			break
 		}
 		l = clip.Ends(strings.TrimRight(strings.TrimPrefix(clip.Spaces(l), "# "), " ━─═⎯"), maxMessage)
+		// What follows such advice is a list of things to try.
+		if bare := WithoutAdvice(l); bare != l && introduces(l) {
+			return append(lines, bare)
+		}
 		shape := l
 		if len(all) > 1 {
 			shape = mask.String(l)

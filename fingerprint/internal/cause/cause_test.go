@@ -133,7 +133,9 @@ func TestVague(t *testing.T) {
 		"timed out waiting for the condition": true, "java.lang.NullPointerException": true, "panic: test timed out after 10m0s": true,
 		"org.opentest4j.AssertionFailedError: expected: <1> but was: <2>": true, "expected status 200, got 500": true,
 		"java.lang.NullPointerException\n\tat shop.Cart.add": false, "connection refused": false, "ledger is sealed": false,
-		"Segmentation fault (core dumped)": true, "expect(received).toBeTruthy()": true, "error: out of memory": false, "测试失败": true,
+		"Timeout - Async callback was not invoked within the 5000 ms timeout specified by jest.setTimeout.": true,
+		"Failed: DID NOT RAISE <class 'KeyError'>":                                                          true,
+		"Segmentation fault (core dumped)":                                                                  true, "expect(received).toBeTruthy()": true, "error: out of memory": false, "测试失败": true,
 		"无法连接到数据库服务器": false,
 	} {
 		if got := cause.Vague(mask.String(text)); got != want {

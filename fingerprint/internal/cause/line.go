@@ -106,7 +106,11 @@ var (
 		`|make(?:\[\d+\])?: \*\*\* .*Error \d+)\W*$`)
 )
 
+// hasErrorWord reports whether s has the wording of an error, other than in a file's path.
 func hasErrorWord(s string) bool {
+	if strings.Contains(s, "/") {
+		s = strings.Join(slices.DeleteFunc(strings.Fields(s), func(word string) bool { return strings.Count(word, "/") > 1 }), " ")
+	}
 	return containsAny(s, "error", "fail", "fatal", "panic", "exception", "unable to", "cannot", "can't", "could not", "couldn't",
 		"not found", "no such", "denied", "refused", "invalid", "timeout", "timed out", "expect", " want", "got ", "mismatch", "missing",
 		"undefined", "assert")
@@ -197,7 +201,7 @@ func (l *Line) stripPrefix() string {
 		l.File = cmp.Or(m[1], m[2], m[3], m[4], l.File)
 		return s[len(m[0]):]
 	}
-	if strings.HasPrefix(s, "E  ") || s == "E" {
+	if form.Match(s, "E  %s", "E", "E assert %s", "E %wError: %s") {
 		l.Marked = true
 		return s[1:]
 	}

@@ -24,7 +24,8 @@ var commonWords = form.Words(`
 	value values object string int bool length len list lists array contain contains message reason response http redacted
 	comparison truthy falsy strict times greaterthan instead defined present exist exists raised thrown threw throw evaluated
 	segmentation segfault fault core dumped crash crashed abort sigsegv sigabrt sigbus sigkill sigterm subprocess child hook
-	complete finish function limit reached long took`)
+	complete finish function limit reached long took invoked specified set default interval execution detected
+	number calls nothing raise class jest jasmine pytest junit`)
 
 var qualifier = regexp.MustCompile(`^(?:\w+(?:\.|::|\\))+(\w*(?:Error|Exception|Failure))\b`)
 

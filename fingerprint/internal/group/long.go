@@ -27,7 +27,12 @@ const (
 	overFrames        = 7
 )
 
-func (t *Text) hasSpecificWords(n int) bool { return cause.SpecificWords(t.message, n) == n }
+func (t *Text) hasSpecificWords(n int) bool {
+	if t.specific == 0 {
+		t.specific = 1 + cause.SpecificWords(t.message, overFrames)
+	}
+	return t.specific > n
+}
 
 // standsAlone reports whether the message tells the cause wherever it arose.
 func (t *Text) standsAlone() bool { return t.hasSpecificWords(overFrames) }
@@ -50,15 +55,6 @@ func alikeAtLength(a, b *Text, gapsA, gapsB []gap) bool {
 	if length < minLong {
 		return false
 	}
-	likeness := cosine(a.tokens[:a.leadLen], b.tokens[:b.leadLen])
-	if likeness < minNetworkCosine {
-		return false
-	}
-	rootA, rootB := rootOf(a.message), rootOf(b.message)
-	isNetwork := unreachable.MatchString(rootA) && unreachable.MatchString(rootB)
-	if !isNetwork && (likeness < minCosine || !shareWord(rootA, rootB)) {
-		return false
-	}
 	tells := func(mine, theirs []token) bool {
 		if a.Exact || b.Exact {
 			const maxName = 3 // tokens, as in "group:artifact:type"
@@ -67,7 +63,13 @@ func alikeAtLength(a, b *Text, gapsA, gapsB []gap) bool {
 		}
 		return length < minVeryLong && len(mine) == 1 && len(theirs) == 1 && mine[0].class == word && mine[0].stem != theirs[0].stem
 	}
-	return !opensOtherwise(a, b) && !hasTellingGap(gapsA, gapsB, tells) && !hasTellingGap(gapsB, gapsA, tells)
+	if opensOtherwise(a, b) || hasTellingGap(gapsA, gapsB, tells) || hasTellingGap(gapsB, gapsA, tells) {
+		return false
+	}
+	likeness := cosine(a.tokens[:a.leadLen], b.tokens[:b.leadLen])
+	rootA, rootB := rootOf(a.message), rootOf(b.message)
+	return likeness >= minCosine && shareWord(rootA, rootB) ||
+		likeness >= minNetworkCosine && unreachable.MatchString(rootA) && unreachable.MatchString(rootB)
 }
 
 // opensOtherwise reports whether two texts start alike and then go on in other words, before either has said what was tried.

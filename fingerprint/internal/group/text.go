@@ -31,7 +31,7 @@ type token struct {
 	fixed bool // its last part is not generated, and it is not the place of the message
 }
 
-// A Text is a masked cause made ready for comparing.
+// A Text is a masked cause made ready for comparing. It is not safe for concurrent use.
 type Text struct {
 	tokens  []token
 	bigrams []uint64 // of neighbouring tokens, sorted
@@ -40,6 +40,8 @@ type Text struct {
 	weight  int    // tokens that are not placeholders
 	leadLen int    // tokens of the first line
 	message string // the first line
+	// specific is one more than the message's count of specific words, or 0 until they are counted.
+	specific int
 	// Exact is set where a name stands for a piece of the project, as in a compiler's message, and never for an instance.
 	Exact bool
 }
