@@ -87,8 +87,8 @@ func Parse(masked string) *Text {
 }
 
 func saysMissing(message string) bool {
-	message = strings.ToLower(message)
-	return slices.ContainsFunc([]string{"no such file", "not found", "not find", "n't find", "not resolve", "n't resolve"},
+	message = strings.ReplaceAll(strings.ToLower(message), "resolve host", "") // a name server that is down fails any name
+	return slices.ContainsFunc([]string{"no such file", "not found", "not find", "n't find", "could not resolve", "can't resolve"},
 		func(words string) bool { return strings.Contains(message, words) })
 }
 
@@ -193,7 +193,8 @@ func withoutPlaceholders(s string) string {
 	return b.String()
 }
 
-var extensions = strings.Fields(`go py rb js jsx ts tsx java kt scala cs rs c cc cpp h hpp m swift php sh
+var extensions = strings.Fields(`go py rb js jsx ts tsx java kt scala cs rs c cc cpp h hpp m swift php sh hs ex exs erl
+	lua pl r tf sql proto css scss vue mjs cjs ini csv png svg
 	json yaml yml xml toml txt log md html conf cfg lock jar pom zip gz tgz so a o x`)
 
 func hasExtension(name string) bool {
