@@ -149,6 +149,8 @@ func (f *Fingerprinter) Title(failure Failure) string {
 		_, message = f.identity(Failure{Message: failure.Message})
 	}
 	isStep := failure.Kind == KindError || failure.Kind == KindBuild
-	quoted := title.Of(title.Failure{Subject: subject, Message: message, Detail: detail, IsStep: isStep, Frame: frame, Volatile: f.volatile})
+	quoted := title.Of(title.Failure{
+		Subject: subject, Message: message, Detail: detail, IsStep: isStep, Frame: frame, Volatile: f.volatile,
+	})
 	return cmp.Or(quoted, "Unexplained failure")
 }

@@ -1,7 +1,11 @@
 package fingerprint_test
 
 import (
+	"math/rand/v2"
+	"strings"
 	"testing"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dejabug/dejabug/fingerprint"
 )
@@ -53,5 +57,28 @@ func TestTitleOfEvent(t *testing.T) {
 	event := fingerprint.Failure{Kind: fingerprint.KindEvent, Subject: "ns/shop pod/cart-checkout container/web", Cause: "exited with code 137"}
 	if got, want := withRules(t, fingerprint.Rules{}).Title(event), "cart-checkout/web: exited with code 137"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTitleOfAnyTextIsOneShortLine(t *testing.T) {
+	f := withRules(t, fingerprint.Rules{})
+	rng := rand.New(rand.NewPCG(7, 8))
+	pieces := strings.Split(shapes+" "+longStart, " ")
+	pieces = append(pieces, "\n", "\n  ", "\n\n", ": ", ", ", ". ", " - ", "Expected: ", "got ", " == ", "Error: ", "Caused by: ", "^^^", "@@", "+", "[", "]",
+		`"`, "数据库", "é", " › ", "::", "/tmp/a1/", "at shop.Cart.add(Cart.java:4)", strings.Repeat("veryLong", 20), "not found", "See ")
+	text := func(n int) string {
+		var b strings.Builder
+		for range rng.IntN(n) {
+			b.WriteString(pieces[len(pieces)-1-rng.IntN(1+rng.IntN(len(pieces)))] + " "[:rng.IntN(2)])
+		}
+		return b.String()
+	}
+	for range 1000 {
+		failure := failedTest(text(20), text(60))
+		failure.Kind = []fingerprint.Kind{fingerprint.KindTest, fingerprint.KindError, fingerprint.KindEvent}[rng.IntN(3)]
+		got := f.Title(failure)
+		if got == "" || utf8.RuneCountInString(got) > 120 || !utf8.ValidString(got) || strings.ContainsFunc(got, unicode.IsControl) {
+			t.Fatalf("%+v gave %q", failure, got)
+		}
 	}
 }

@@ -90,7 +90,8 @@ func (f Parts) Cause() Cause {
 	return c
 }
 
-// distinct returns the first lines with their spacing evened out. A retry loop prints one line as often as time allows, so repeats are left out.
+// distinct returns the first lines with their spacing evened out, and without advice and bare places.
+// A retry loop prints one line as often as time allows, so repeats are left out too.
 func distinct(all []string) []string {
 	var lines []string
 	seen := map[string]bool{}
@@ -107,7 +108,8 @@ func distinct(all []string) []string {
 		if len(all) > 1 {
 			shape = mask.String(l)
 		}
-		if l != "" && !seen[shape] && (len(lines) == 0 || introduces(lines[len(lines)-1]) || !advice.MatchString(l) && !place.MatchString(l)) {
+		isMessage := len(lines) == 0 || introduces(lines[len(lines)-1])
+		if l != "" && !seen[shape] && (isMessage || !advice.MatchString(l) && !place.MatchString(l)) {
 			lines, seen[shape] = append(lines, l), true
 		}
 	}

@@ -96,8 +96,9 @@ func underlined(source, carets Line) string {
 	}
 	runes := []rune(source.Text)
 	from := carets.column + len([]rune(carets.Text[:m[2]])) - source.column
-	if n := m[3] - m[2]; n >= minPiece && n <= maxPiece && from >= 0 && from+n <= len(runes) && !inWord(runes, from) && !inWord(runes, from+n) {
-		return strings.TrimSpace(string(runes[from : from+n]))
+	to := from + m[3] - m[2]
+	if to-from >= minPiece && to-from <= maxPiece && from >= 0 && to <= len(runes) && !inWord(runes, from) && !inWord(runes, to) {
+		return strings.TrimSpace(string(runes[from:to]))
 	}
 	return ""
 }

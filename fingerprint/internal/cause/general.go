@@ -84,7 +84,8 @@ func (f *Parts) Locate(lines []Line) {
 			}
 			return
 		}
-		if m := diagnostic.FindStringSubmatch(l.Text); m != nil && (l.role == 0 || strings.HasPrefix(l.Text, "--> ")) && l.level != levelInfo && !mask.IsHost(m[1]) {
+		mayName := (l.role == 0 || strings.HasPrefix(l.Text, "--> ")) && l.level != levelInfo
+		if m := diagnostic.FindStringSubmatch(l.Text); m != nil && mayName && !mask.IsHost(m[1]) {
 			f.Path = m[1]
 			return
 		}

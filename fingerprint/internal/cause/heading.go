@@ -10,7 +10,7 @@ import (
 
 var (
 	// wrapper matches a line that says only that a child process failed, or only where the error on the next line is.
-	wrapper = regexp.MustCompile(`(?i)^(?:[\w.$]+: )?(?:(?:child |sub)?process|command|script)\b(?: ["'` + "`" + `].*["'` + "`" + `]| \S+)? ` +
+	wrapper = regexp.MustCompile(`(?i)^(?:[\w.$]+: )?(?:(?:child |sub)?process|command|script)\b(?: ["'\x60].*["'\x60]| \S+)? ` +
 		`(?:failed|exited|ended|died|terminated|returned non-zero)\b` +
 		`|^(?:fatal )?(?:error|failure) (?:in|at) \S*(?: line \d+)?:?$|^\S+:\d+: failure$`)
 	// counts matches a line that announces a list of errors.
@@ -20,12 +20,12 @@ var (
 	side = regexp.MustCompile(`(?i)^(?:(?:but )?(?:expected|received|actual|got|want|wanted|left|right|was|but|found|obtained)` +
 		`(?: \w+)? ?:|expected |which is:)`)
 	// advice matches a sentence that tells the reader what to do, which a tool prints for every failure of a kind.
-	advice = regexp.MustCompile(`^(?:If (?:this|you|the problem|it)|For (?:more|further|details|help|async)|To (?:see|fix|learn|debug|get)` +
-		`|Please|See |Try |Use |Add |Run |Re-?run|Consider|Make sure|Ensure|Increase|Visit|Read more|Learn more|You (?:can|may|might|should)` +
-		`|This (?:often|usually|can|may|might|is (?:often|usually|likely|probably))` +
-		`|(?i:hint|help|tip): )`)
+	advice = regexp.MustCompile(`^(?:If (?:this|you|the problem|it)|For (?:more|further|details|help|async)|Please|Consider|Make sure` +
+		`|To (?:see|fix|learn|debug|get)|See |Try |Use |Add |Run |Re-?run|Ensure|Increase|Visit|Read more|Learn more` +
+		`|You (?:can|may|might|should)|This (?:often|usually|can|may|might|is (?:often|usually|likely|probably))|(?i:hint|help|tip): )`)
 	// legend matches the lines that open a diff, and change matches one that differs.
-	legend      = regexp.MustCompile(`(?i)^(?:(?:[-+]+ ?(?:expected|received|actual|want|got|snapshot)\b[-+\d ]*)+$|@@|diff(?:erence)?:$|(?:---|\+\+\+) \S)`)
+	legend = regexp.MustCompile(`(?i)^(?:(?:[-+]+ ?(?:expected|received|actual|want|got|snapshot)\b[-+\d ]*)+$` +
+		`|@@|diff(?:erence)?:$|(?:---|\+\+\+) \S)`)
 	change      = regexp.MustCompile(`^[-+].*[\pL\pN]`)
 	sourcePlace = regexp.MustCompile(`\S+\.\w+[: ]\d+(?::\d+)?`)
 	// place matches a line that gives nothing but a place in the source.
@@ -48,7 +48,8 @@ func isHeading(s string) bool {
 		return true
 	}
 	// An assertion that gives its values is whole, however common its words.
-	return SpecificWords(mask.String(sourcePlace.ReplaceAllString(s, "")), 2) < 2 && (!isAssertion(s) || !strings.ContainsAny(s, `0123456789"'`))
+	return SpecificWords(mask.String(sourcePlace.ReplaceAllString(s, "")), 2) < 2 &&
+		(!isAssertion(s) || !strings.ContainsAny(s, `0123456789"'`))
 }
 
 func isWrapper(s string) bool { return wrapper.MatchString(s[:min(len(s), 300)]) || IsBare(s) }

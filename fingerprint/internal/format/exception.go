@@ -150,10 +150,10 @@ func parseException(lines []cause.Line) (cause.Parts, bool) {
 	// Of a test's several failures the first counts; of its causes, the last.
 	at = 0
 	for i := 1; i < len(lines); i++ {
-		inner := isInner(lines[i].Text) || form.Match(lines[i-1].Text, "[errors]: [", "Caused by:")
 		if !isThrown(lines[i].Text) {
 			continue
-		} else if inner {
+		}
+		if isInner(lines[i].Text) || form.Match(lines[i-1].Text, "[errors]: [", "Caused by:") {
 			at = i
 		} else if !lines[i-1].IsPlain() {
 			break

@@ -63,7 +63,7 @@ func Compare(a, b *Text) (similarity float64, same bool) {
 	costA, okA := gapCost(gapsA, gapsB, a.Exact || b.Exact)
 	costB, okB := gapCost(gapsB, gapsA, a.Exact || b.Exact)
 	similarity = float64(sharedA+sharedB+2*frames) / float64(total)
-	if !contains(a.codes, b.codes) && !contains(b.codes, a.codes) || !framesAgree && !(a.standsAlone() && b.standsAlone()) {
+	if !contains(a.codes, b.codes) && !contains(b.codes, a.codes) || !framesAgree && (!a.standsAlone() || !b.standsAlone()) {
 		return similarity, false
 	}
 	// What stands for a host or a path in both is as good as shared.

@@ -77,7 +77,8 @@ func opensOtherwise(a, b *Text) bool {
 	const opening = 6 // tokens
 	for i := range opening {
 		if x, y := a.tokens[i], b.tokens[i]; x.hash != y.hash {
-			return i > 0 && min(x.class, y.class, a.tokens[i+1].class, b.tokens[i+1].class) >= word && a.tokens[i+1].hash != b.tokens[i+1].hash
+			nextX, nextY := a.tokens[i+1], b.tokens[i+1]
+			return i > 0 && min(x.class, y.class, nextX.class, nextY.class) >= word && nextX.hash != nextY.hash
 		}
 	}
 	return false

@@ -164,7 +164,8 @@ func dirLen(text string, i int) int {
 	hasExtension := dot >= 0 && isLetter(byteAt(base, dot+1))
 	if isTemporary(path) {
 		// In a temporary folder, a name of small letters alone was chosen by a person.
-		isNamed := hasExtension || strings.Count(path, "/") > 2 && strings.Trim(base, "abcdefghijklmnopqrstuvwxyz-") == "" && !generated(base, true)
+		isNamed := hasExtension ||
+			strings.Count(path, "/") > 2 && strings.Trim(base, "abcdefghijklmnopqrstuvwxyz-") == "" && !generated(base, true)
 		if lower := strings.ToLower(base); !isNamed || strings.HasPrefix(lower, "tmp") || strings.HasPrefix(lower, ".tmp") {
 			return len(path)
 		}

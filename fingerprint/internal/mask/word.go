@@ -279,7 +279,8 @@ func isCode(text string, i, end int) bool {
 	if !isStatus(n) || strings.HasSuffix(before, ":") && isAlnum(byteAt(before, len(before)-2)) && !strings.HasSuffix(before, "was:") {
 		return false
 	}
-	if last, _ = lastWord(before); statusPhrases[next] || answerWords[last] && isErrorStatus(n) && !counts && (next == "" || !strings.HasPrefix(after, " ")) {
+	last, _ = lastWord(before)
+	if endsClause := next == "" || !strings.HasPrefix(after, " "); statusPhrases[next] || answerWords[last] && isErrorStatus(n) && endsClause {
 		return true
 	}
 	line := strings.ToLower(before + after)

@@ -11,7 +11,8 @@ import (
 
 var (
 	// label matches a word that says only that the rest is an error.
-	label    = regexp.MustCompile(`(?i)(^|: )(?:(?:(?:fatal )?error|err|fatal|failed|failure|exception|rpc error|message) ?: |\[error\] |[#*×✖✗✘•>│|]+ )+`)
+	label = regexp.MustCompile(`(?i)(^|: )(?:(?:(?:fatal )?error|err|fatal|failed|failure|exception|rpc error|message) ?: ` +
+		`|\[error\] |[#*×✖✗✘•>│|]+ )+`)
 	typeName = regexp.MustCompile(`\b(?:\w+\.)+([A-Z]\w*(?:Exception|Error|Failure)\w*|Exception\b)(?: (:))?`)
 	// An API's answer says what matters in its message, and gRPC's after "desc".
 	envelope = regexp.MustCompile(`\{.*"(?:message|msg)": ?"((?:[^"\\]|\\.)+)".*\}`)
@@ -25,7 +26,8 @@ func unlabelled(message string) string {
 		bare = strings.Replace(bare, m[0], m[1], 1)
 	}
 	bare = label.ReplaceAllString(typeName.ReplaceAllString(bare, "$1$2"), "$1")
-	if bare = strings.TrimRight(bare, " :,;"); strings.HasSuffix(bare, ".") && !strings.HasSuffix(bare, "..") && !strings.HasSuffix(bare, " .") {
+	bare = strings.TrimRight(bare, " :,;")
+	if strings.HasSuffix(bare, ".") && !strings.HasSuffix(bare, "..") && !strings.HasSuffix(bare, " .") {
 		bare = bare[:len(bare)-1]
 	}
 	if bare == "" {

@@ -20,8 +20,9 @@ var (
 	// likelyID also matches the suffixes that generators draw, which have few vowels or many digits.
 	likelyID = regexp.MustCompile(`^(?:[^aeiouAEIOU]{4,}|[0-9a-f]{5,}|(?:\D*\d+\D){3}.*|\w{12,})$`)
 	// comparing matches the words that lead up to a side of an assertion, which tells whatever its shape.
-	comparing = regexp.MustCompile(`(?i)(?:\b(?:expect(?:ed|ing)?|got|want|was|actual|received|equal|be|left|right|assert(?:ing that)?|has|(?:equal|identical) to)|[=!]=)\W{0,4}$`)
-	column    = regexp.MustCompile(`(\.[A-Za-z]\w{0,5})(?::(\d+):\d+(?:-\d+)?|[:]?[(\[](\d+), ?\d+[)\]])`)
+	comparing = regexp.MustCompile(`(?i)(?:\b(?:expect(?:ed|ing)?|got|want|was|actual|received|equal|be|left|right` +
+		`|assert(?:ing that)?|has|(?:equal|identical) to)|[=!]=)\W{0,4}$`)
+	column = regexp.MustCompile(`(\.[A-Za-z]\w{0,5})(?::(\d+):\d+(?:-\d+)?|[:]?[(\[](\d+), ?\d+[)\]])`)
 )
 
 // quoteSubject returns a subject whole, but for temporary folders and what is beyond doubt an id.

@@ -7,7 +7,8 @@ import (
 
 // comparison matches an assertion's lead, its one side, the words between, and its other side.
 var comparison = regexp.MustCompile(`(?i)^(.*?\b(?:expected|want|left|assert|got|actual)\b ?[:=]? ?)(.+?)` +
-	`([,;]? (?:==|(?:but )?(?:was|got|actual|received|right|want|expected) ?[:=]|(?:but )?(?:got|want)|to (?:deeply |strictly )?(?:equal|be)) ?)(.+)$`)
+	`([,;]? (?:==|(?:but )?(?:was|got|actual|received|right|want|expected) ?[:=]` +
+	`|(?:but )?(?:got|want)|to (?:deeply |strictly )?(?:equal|be)) ?)(.+)$`)
 
 // withoutCommonParts shortens the two sides of an assertion to where they differ.
 func withoutCommonParts(message string) string {
