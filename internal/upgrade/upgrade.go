@@ -63,6 +63,8 @@ type carrier struct {
 	owner map[string]string
 	// judged is the time up to which the earlier version has reported the runs that it knew.
 	judged time.Time
+	// named holds the runs that the issues of pending bugs name.
+	named map[*history.Run]bool
 	words  map[string]wordSet
 }
 
@@ -102,6 +104,7 @@ func Unread(in Input) map[string][]string {
 
 func newCarrier(in Input) *carrier {
 	c := &carrier{Input: in, owner: map[string]string{}, judged: in.Upgrade.Judged, words: map[string]wordSet{}}
+	c.named = map[*history.Run]bool{}
 	upgrading := !in.Upgrade.Began.IsZero()
 	if !upgrading && !slices.ContainsFunc(in.Records.Bugs, func(b model.Bug) bool { return b.Carry.Stage != "" }) {
 		return c
@@ -179,7 +182,7 @@ func (c *carrier) findPlaces() {
 			for _, hash := range namedRuns(issue) {
 				// A run that started after the issue's last change only shares a hash, or a folder's name, with one that it names.
 				if r := byHash[hash]; r != nil && (issue.Updated.IsZero() || r.Started.Before(issue.Updated.Add(history.Day))) {
-					b.places[r] = []place{quoted}
+					b.places[r], c.named[r] = []place{quoted}, true
 					if c.Upgrade.Judged.IsZero() && r.Started.After(c.judged) {
 						c.judged = r.Started
 					}
@@ -205,7 +208,7 @@ func (c *carrier) known(signatures []string) (hashes []string) {
 			continue
 		}
 		for _, h := range s.Hits.From(c.judged.Add(-c.Window)) {
-			judged := h.Run.Started.Before(c.judged)
+			judged := h.Run.Started.Before(c.judged) || c.named[h.Run]
 			if !c.Upgrade.Judged.IsZero() {
 				judged = len(c.Former.Hits[h.Run.ID]) > 0 && !h.Run.Started.After(c.judged)
 			}
