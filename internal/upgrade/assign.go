@@ -15,8 +15,8 @@ import (
 type claim struct {
 	old   *oldBug
 	group *identity.Bug
-	// runs counts the runs that vote for it, and same those in which it is the same failure.
-	runs, same int
+	// runs counts the runs that vote for it, same those in which it is the same failure, and parts those in which it is a part of it.
+	runs, same, parts int
 	// score is the best of the votes'.
 	score int
 	// spare is set for a claim that yields to any other, and merges nothing.
@@ -77,7 +77,7 @@ func (c *carrier) assign() (result Result) {
 }
 
 // claimsOf returns the new bugs that an old one becomes: the largest that is the same failure, the largest
-// that its runs show in its stead, and the one that still has the signature after which the old bug is named.
+// that its runs show in its stead, its parts, and the one that still has the signature after which the old bug is named.
 func (c *carrier) claimsOf(b *oldBug, groups *identity.Bugs) (claims []claim) {
 	all := tally(b, groups)
 	if len(all) == 0 {
@@ -102,6 +102,11 @@ func (c *carrier) claimsOf(b *oldBug, groups *identity.Bugs) (claims []claim) {
 	usual := 2*(instead.runs-instead.same)*(1+len(merged)) >= b.reread
 	if instead.spare = len(claims) > 0; usual || isOpen && 2*b.led >= b.reread && instead.runs-instead.same > same.same {
 		add(instead)
+	}
+	for _, part := range all {
+		if part.spare = true; 2*part.parts > b.reread {
+			add(part)
+		}
 	}
 	slices.SortStableFunc(all, func(x, y claim) int { return y.runs - x.runs })
 	for _, next := range all {
@@ -146,6 +151,8 @@ func tally(b *oldBug, groups *identity.Bugs) (claims []claim) {
 		cl := &claims[index[k.group]]
 		if cl.runs++; v.score > 0 {
 			cl.same, cl.score = cl.same+1, max(cl.score, v.score)
+		} else if v.part {
+			cl.parts++
 		}
 	}
 	return claims
@@ -198,7 +205,7 @@ func (c *carrier) mayMerge(b *oldBug, into string, keepsSignatures bool) bool {
 // read in any log: the config and markers name them, and runs that were not read again have them.
 func (c *carrier) carried(b *oldBug, taken map[*oldBug][]string) model.Bug {
 	now := b.Bug
-	now.Signatures = slices.Clone(taken[b])
+	now.Signatures, now.Example.Excerpt = slices.Clone(taken[b]), ""
 	if len(now.Signatures) > 0 {
 		now.Example = c.History.Signatures[now.Signatures[0]].Example
 	}

@@ -65,7 +65,9 @@ type carrier struct {
 	judged time.Time
 	// named holds the runs that the issues of pending bugs name.
 	named map[*history.Run]bool
-	words  map[string]wordSet
+	// words and foundBefore are caches.
+	words       map[string]wordSet
+	foundBefore map[*history.Run][]string
 }
 
 // Carry returns the change that carries over the pending bugs, and those unmatched ones that new runs show.
@@ -104,7 +106,7 @@ func Unread(in Input) map[string][]string {
 
 func newCarrier(in Input) *carrier {
 	c := &carrier{Input: in, owner: map[string]string{}, judged: in.Upgrade.Judged, words: map[string]wordSet{}}
-	c.named = map[*history.Run]bool{}
+	c.named, c.foundBefore = map[*history.Run]bool{}, map[*history.Run][]string{}
 	upgrading := !in.Upgrade.Began.IsZero()
 	if !upgrading && !slices.ContainsFunc(in.Records.Bugs, func(b model.Bug) bool { return b.Carry.Stage != "" }) {
 		return c

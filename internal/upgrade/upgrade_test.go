@@ -133,6 +133,17 @@ func TestALineThatSankBelowTheRealCause(t *testing.T) {
 	check(wrapper, "w")
 }
 
+func TestAFailureThatIsNowReadAsTwo(t *testing.T) {
+	p := newPast(t)
+	block := ledger
+	block.Excerpt = ledger.Message + "\n" + coupon.Message
+	p.pin("l", "muted", block)
+	p.runs(3, failures{block}, failures{ledger, parcel, coupon})
+	_, check := p.carry(begun)
+	check(coupon, "l")
+	check(parcel, "")
+}
+
 func TestAChronicFailureDoesNotTakeAnothersPlace(t *testing.T) {
 	p := newPast(t)
 	p.pin("w", "open", wrapper)

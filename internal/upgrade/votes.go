@@ -25,6 +25,8 @@ type vote struct {
 	signature string
 	// score says how surely it is the same failure. With 0 it is only the cause that the run shows in that one's stead.
 	score int
+	// part is set for a failure that the earlier version had taken for a part of the old one.
+	part bool
 }
 
 // The signs that a new hit is an old one. Those that reach sameFailure are enough alone.
@@ -51,18 +53,36 @@ func (c *carrier) voteByPlace(b *oldBug) {
 		if led {
 			b.led++
 		}
-		found, loose := false, true
+		var same []vote
+		loose := true
 		for _, p := range places {
 			if h, score := c.sameAs(p, r, b.id()); h != nil {
-				b.votes = append(b.votes, vote{r, h.Signature, score})
-				found, loose = true, loose && h.Rank > 1 && (h.Kind == fingerprint.KindError || h.Kind == fingerprint.KindBuild)
+				same = append(same, vote{run: r, signature: h.Signature, score: score})
+				loose = loose && h.Rank > 1 && (h.Kind == fingerprint.KindError || h.Kind == fingerprint.KindBuild)
+			}
+		}
+		fresh := c.newlyFound(r)
+		b.votes = append(b.votes, same...)
+		for _, h := range fresh {
+			if slices.ContainsFunc(places, func(p place) bool { return c.isPart(h, p) }) {
+				b.votes = append(b.votes, vote{run: r, signature: h.Signature, part: true})
 			}
 		}
 		// A loose line that passed for the run's cause may still be found, below the real one.
-		if !found || led && loose {
-			b.votes = append(b.votes, c.replacements(r)...)
+		if (len(same) == 0 || led && loose) && r.Result == model.Failed && len(r.Hits) > 0 {
+			for _, h := range append(fresh[:min(len(fresh), 1)], slices.MinFunc(r.Hits, byRank)) {
+				b.votes = append(b.votes, vote{run: r, signature: h.Signature})
+			}
 		}
 	}
+}
+
+func byRank(a, b history.Hit) int { return a.Rank - b.Rank }
+
+// isPart reports whether a new hit is in an old failure's test, or its cause in that one's excerpt.
+func (c *carrier) isPart(h history.Hit, p place) bool {
+	cause, excerpt := c.textOfSignature(h.Signature), c.textOf(fingerprint.Failure{Cause: p.text.Excerpt})
+	return sameSubject(p.Kind, p.Subject, h.Subject) || len(cause.words) <= len(excerpt.words) && cause.overlap(excerpt) >= alikeAnywhere
 }
 
 // sameAs returns the run's hit that is the failure at an old place, or nil. bug is the id of the old bug, if there is one.
@@ -96,22 +116,19 @@ func (c *carrier) sameAs(p place, r *history.Run, bug string) (best *history.Hit
 	return best, bestScore
 }
 
-// replacements votes for the best of a run's failures that the earlier version had not found, and then for its likeliest cause.
-func (c *carrier) replacements(r *history.Run) (votes []vote) {
-	if r.Result != model.Failed || len(r.Hits) == 0 {
-		return nil
-	}
-	foundBefore := map[string]bool{}
-	for _, old := range c.Former.Hits[r.ID] {
-		if h, _ := c.sameAs(place{old, c.Former.Texts[old.Signature]}, r, ""); h != nil {
-			foundBefore[h.Signature] = true
+// newlyFound returns the failures of a run that the earlier version had not found, the likeliest cause first.
+func (c *carrier) newlyFound(r *history.Run) []history.Hit {
+	found, ok := c.foundBefore[r]
+	if !ok {
+		for _, old := range c.Former.Hits[r.ID] {
+			if h, _ := c.sameAs(place{old, c.Former.Texts[old.Signature]}, r, ""); h != nil {
+				found = append(found, h.Signature)
+			}
 		}
+		c.foundBefore[r] = found
 	}
-	hits := slices.SortedFunc(slices.Values(r.Hits), func(a, b history.Hit) int { return a.Rank - b.Rank })
-	if i := slices.IndexFunc(hits, func(h history.Hit) bool { return !foundBefore[h.Signature] }); i > 0 {
-		votes = append(votes, vote{r, hits[i].Signature, 0})
-	}
-	return append(votes, vote{r, hits[0].Signature, 0})
+	hits := slices.SortedFunc(slices.Values(r.Hits), byRank)
+	return slices.DeleteFunc(hits, func(h history.Hit) bool { return slices.Contains(found, h.Signature) })
 }
 
 // voteByText looks for the bugs that have no run to go by among the signatures that the new version has read.
@@ -128,7 +145,7 @@ func (c *carrier) voteByText() {
 		for _, s := range current {
 			if owner := c.owner[s.Signature.ID]; owner == b.id() || owner == "" && c.alike(b.Example, s) {
 				for _, h := range s.Hits {
-					b.votes = append(b.votes, vote{h.Run, s.Signature.ID, sameFailure})
+					b.votes = append(b.votes, vote{run: h.Run, signature: s.Signature.ID, score: sameFailure})
 				}
 			}
 		}
@@ -174,12 +191,12 @@ func (c *carrier) signStoredText(b *oldBug) {
 	} else if b.Example.Kind == "" && len(texts) > 0 {
 		b.Example = texts[0]
 	}
-	b.Example.Excerpt = ""
 	for _, text := range texts {
 		signatures := []string{c.Fingerprinter.Sign(text).ID}
 		// An excerpt that cannot be read shows no failure.
-		if log, _ := c.Fingerprinter.Read(strings.NewReader(text.Excerpt + "\n")); len(log.Failures) > 0 {
-			if s := c.Fingerprinter.Sign(log.Failures[0]); !s.Vague || s.Subject != "" {
+		log, _ := c.Fingerprinter.Read(strings.NewReader(text.Excerpt + "\n"))
+		for _, failure := range log.Failures {
+			if s := c.Fingerprinter.Sign(failure); !s.Vague || s.Subject != "" {
 				signatures = append(signatures, s.ID)
 			}
 		}
