@@ -143,7 +143,8 @@ func (c *carrier) voteByText() {
 			current = c.currentSignatures()
 		}
 		for _, s := range current {
-			if owner := c.owner[s.Signature.ID]; owner == b.id() || owner == "" && c.alike(b.Example, s) {
+			owner, recent := c.owner[s.Signature.ID], c.Now.Sub(s.Hits.Last().Started) <= c.Window
+			if owner == b.id() || owner == "" && recent && c.alike(b.Example, s) {
 				for _, h := range s.Hits {
 					b.votes = append(b.votes, vote{run: h.Run, signature: s.Signature.ID, score: sameFailure})
 				}
