@@ -2,11 +2,9 @@ package cause
 
 import (
 	"cmp"
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
@@ -92,8 +90,6 @@ var (
 	placePrefix = regexp.MustCompile(`^(?:fail \[([^\]\s]+):\d+\]:|(\S+_test\.go):\d+: ?$|([\w.-]+_test\.go):\d+: |(\S+\.go):\d+$` +
 		`|(?:\d+/\d+ runs passed:|\[(?:FAILED|FAIL|PANICKED|TIMEDOUT)\]|FAIL:) )`)
 	// klog quotes a structured record's message, and gives it no key.
-	klogRecord  = regexp.MustCompile(`^("(?:[^"\\]|\\.)*") \w+=`)
-	logfmtField = regexp.MustCompile(`(?:^|\s)(level|lvl|msg|err|error)=("(?:[^"\\]|\\.)*"|\S+)`)
 
 	runnerOutput = regexp.MustCompile(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)|(?:FAIL|PASS|ok)(?:\s|$)|STEP:` +
 		`|\[(?:It|BeforeEach|AfterEach)\]|In \[\w+\] at:|Tests run: \d|-+ (?:End of|Inner Stack) |-> \[Help|\$ |\[signal ` +
@@ -131,7 +127,7 @@ func unflatten(text string) string {
 	}
 	lines := strings.Split(text, "\n")
 	for i, s := range lines {
-		if body := strings.TrimSpace(s); strings.Contains(body, "  at ") || strings.Contains(body, "\tat ") {
+		if body := strings.TrimSpace(s); !strings.HasPrefix(body, `{"`) && (strings.Contains(body, "  at ") || strings.Contains(body, "\tat ")) {
 			lines[i] = lostBreak.ReplaceAllString(clip.Head(s, 4*maxLine), "$1\n$2")
 		}
 	}
@@ -218,43 +214,4 @@ func levelOf(name string) level {
 		return levelError
 	}
 	return levelInfo
-}
-
-// parseRecord turns a logfmt or JSON record into its message and error.
-func (l *Line) parseRecord() {
-	if !strings.HasPrefix(l.Text, `{"`) && !strings.Contains(l.Text, "=") {
-		return
-	}
-	var r struct{ Level, Severity, Msg, Message, Err, Error string }
-	if l.level != levelNone && klogRecord.MatchString(l.Text) {
-		if m := logfmtField.FindStringSubmatch(l.Text); m != nil && m[1] == "err" {
-			l.Text = unquote(klogRecord.FindStringSubmatch(l.Text)[1]) + ": " + unquote(m[2])
-		}
-		return
-	}
-	switch {
-	case strings.HasPrefix(l.Text, `{"`):
-		_ = json.Unmarshal([]byte(l.Text), &r) // a field of another type stays empty
-	case strings.Contains(l.Text, "msg=") && (strings.Contains(l.Text, "level=") || strings.Contains(l.Text, "lvl=")),
-		strings.HasPrefix(l.Text, "level=") || strings.Contains(l.Text, " level=") && strings.Contains(l.Text, " err="):
-		fields := map[string]*string{"level": &r.Level, "lvl": &r.Level, "msg": &r.Msg, "err": &r.Err, "error": &r.Error}
-		for _, m := range logfmtField.FindAllStringSubmatchIndex(l.Text, -1) {
-			key, value := l.Text[m[2]:m[3]], l.Text[m[4]:m[5]]
-			if value[0] == '"' {
-				value = unquote(value)
-			} else if key == "msg" && !strings.Contains(l.Text[m[5]:], "=") {
-				value = l.Text[m[4]:] // some loggers leave the quotes off
-			}
-			*fields[key] = value
-		}
-	}
-	name, text := cmp.Or(r.Level, r.Severity), strings.Trim(cmp.Or(r.Msg, r.Message)+": "+cmp.Or(r.Err, r.Error), ": ")
-	if name != "" && text != "" {
-		words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
-		l.level, l.Text = levelOf(name), strings.Join(words, " ")
-	}
-}
-
-func unquote(value string) string {
-	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(value, `"`), `"`), `\"`, `"`)
 }

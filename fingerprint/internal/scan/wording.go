@@ -25,7 +25,7 @@ const (
 var wordingCues = []string{
 	"error", "fail", "fatal", "panic", "exception", "cannot", "can't", "could not", "couldn't", "unable", "not found", "no such", "denied",
 	"refused", "no space", "out of memory", "killed", "segmentation", "abort", "timed out", "undefined ref", "core dumped", "err!",
-	"critical", "unbound var", "not defined", "错误", "失败", "エラー", "失敗", "오류", "실패", "Ошибка", "ошибка",
+	`"level":50`, `"level":60`, "critical", "unbound var", "not defined", "错误", "失败", "エラー", "失敗", "오류", "실패", "Ошибка", "ошибка",
 }
 
 // foreignWords say "error" or "failed" in scripts other than the Latin one.
@@ -167,11 +167,12 @@ func label(line string) int {
 		return ErrorWord
 	case form.Match(line, "%w: line %d: %s", "%wsh: %d: %s"): // a shell
 		return ErrorWord + 4
-	case form.Match(line, "F%d %d:%s", "FATA[%s", "panic: %s") || structured && form.Match(line, "%slevel=fatal%s", `{%s"level":"fatal"%s`):
+	case form.Match(line, "F%d %d:%s", "FATA[%s", "panic: %s") ||
+		structured && form.Match(line, "%slevel=fatal%s", `{%s"level":"fatal"%s`, `{%s"level":60,%s`):
 		return Exception
 	case form.Match(line, "%wError: %s", "%w %wError: %s", "thread %s panicked at %s", "CONFLICT (%s", "E: %s", "ERRO[%s", "ERR! %s", "%w ERR! %s", "! %s"):
 		return ErrorLabel
-	case form.Match(line, "E%d %d:%s") || structured && form.Match(line, "%slevel=error%s", `{%s"level":"error"%s`):
+	case form.Match(line, "E%d %d:%s") || structured && form.Match(line, "%slevel=error%s", `{%s"level":"error"%s`, `{%s"level":50,%s`):
 		return ErrorWord + 4 // servers log these and go on
 	case strings.ContainsFunc(line, func(r rune) bool { return r >= 'Ѐ' && unicode.IsLetter(r) }):
 		for _, word := range foreignWords {
