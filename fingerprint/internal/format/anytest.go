@@ -95,7 +95,10 @@ var passCues = []string{"--- PASS", "PASSED", "passed: ("}
 
 // passedTest returns the test that go test, Gradle or openshift-tests passes at line n, if it has failed before.
 func passedTest(s *scan.View, n int) (string, bool) {
-	f, ok := form.Parse(s.Bare(n), "--- PASS: %w (%s", "%s PASSED", `passed: (%s) %w "%s"`)
+	if f, ok := form.Parse(form.Trim(unglued(s.Line(n))), "--- PASS: %w (%s"); ok {
+		return passedGoTest(s, n, f[0])
+	}
+	f, ok := form.Parse(s.Bare(n), "%s PASSED", `passed: (%s) %w "%s"`)
 	name := gradleName(cmp.Or(f[2], f[0]))
-	return name, ok && s.HasFailed(name) && !inOtherGoPackage(s, name, n)
+	return name, ok && s.HasFailed(name)
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
-// buildTool reads the errors that make, configure, Meson, Rake, Ant, Terraform and TeX find themselves.
+// buildTool reads the errors that make, configure, Meson, Rake, Ant and TeX find themselves.
 var buildTool = scan.Reader{
 	Secondary: true,
 	Cues:      []string{"Stop.", "error", "aborted!", "BUILD FAILED", "Undefined control"},
@@ -17,8 +17,6 @@ var buildTool = scan.Reader{
 		case line == "rake aborted!" && !form.Match(s.Line(n+1), "Command failed%s"), line == "BUILD FAILED" && isDiagnostic(s.Line(n+1)):
 			end := s.Until(n, func(line string) bool { return line == "" || scan.IsBoilerplate(line) })
 			return s.AddToolErrorBlock(n, end, s.Text(n+1, end))
-		case form.Match(line, "│ Error: %s"):
-			return s.AddToolErrorBlock(n, s.UntilMatch(n, "╵"), line[len("│ "):])
 		case form.Match(line, "! LaTeX Error: %s", "! Package %w Error: %s", "! Undefined control sequence."):
 			return s.AddToolError(n, max(s.Ahead(n, scan.ContextLines, "l.%d%s"), n))
 		}

@@ -10,8 +10,10 @@ import (
 
 // compiler reads the errors of compilers and type checkers, and similar lines of linters.
 var compiler = scan.Reader{
-	Cues:     []string{"error", ".kt:", ".kts:", "❌"},
-	Read:     func(s *scan.View, n int, line string) bool { return readDiagnostic(s, n, line, s.IsAnnotated(n)) },
+	Cues: []string{"error", ".kt:", ".kts:", "❌"},
+	Read: func(s *scan.View, n int, line string) bool {
+		return readDiagnostic(s, n, line, s.IsAnnotated(n) || s.Bare(n+1) == "|")
+	},
 	ReadTail: func(s *scan.View, n int, line string) bool { return readDiagnostic(s, n, line, true) },
 }
 
@@ -34,7 +36,7 @@ func readDiagnostic(s *scan.View, n int, line string, unmarked bool) bool {
 	if !placed {
 		return readUnplaced(s, n, text)
 	}
-	if form.Match(message, warningMarks...) && !form.Match(message, "%s [SC%d]") || form.Match(message, "recipe for target%s") {
+	if form.Match(message, warningMarks...) && !form.Match(message, "%s [SC%d]") || form.Match(message, "recipe for target%s", ": # %w") {
 		return false
 	}
 	marked := form.Match(message, errorMarks...) && (form.Indent(line) == 0 || !strings.HasSuffix(path, ".go")) ||
@@ -65,11 +67,8 @@ func readDiagnostic(s *scan.View, n int, line string, unmarked bool) bool {
 func readUnplaced(s *scan.View, n int, text string) bool {
 	f := scan.Finding{Line: n, Kind: scan.Build, Focus: text, Tier: scan.Certain}
 	switch {
-	case form.Match(text, "error[E%d]: %s") || form.Match(text, "error: %s") && form.Match(s.Bare(n+1), "--> %s"): // rustc
+	case form.Match(text, "error[E%d]: %s") && !form.Match(s.Bare(n+1), excerptPlaces...): // rustc
 		f.End = s.Paragraph(n)
-		if place, ok := form.Parse(s.Bare(n+1), "--> %s:%d:%d"); ok {
-			f.Path = place[0]
-		}
 	case form.Match(text, "%s : error %w: %s"): // MSBuild
 		_, message, _ := strings.Cut(text, " : error ")
 		f.End, f.Message = n, withoutProject(message)
@@ -86,9 +85,6 @@ func readUnplaced(s *scan.View, n int, text string) bool {
 		f.Line, f.End, f.Message, f.Path = warning, n, diagnosticMessage(s, warning), diagnosticPath(s.Bare(warning))
 	case form.Match(text, "❌  error: %s", "❌  ld: %s"):
 		f.End = n
-	case form.Match(text, "ERROR in %s"): // webpack
-		f.End = s.Paragraph(n)
-		f.Focus = s.Text(n, min(f.End, n+2))
 	default:
 		return false
 	}

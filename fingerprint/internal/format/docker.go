@@ -8,7 +8,7 @@ import (
 // docker reads why an image could not be built, pulled or run.
 var docker = scan.Reader{
 	Secondary: true,
-	Cues:      []string{"error", "failed to solve", "non-zero code", "toomanyrequests", "COPY failed", "manifest for", "Cannot connect"},
+	Cues:      []string{"error", "failed to solve", "non-zero code", "toomanyrequests", "COPY failed", "manifest for", "validating "},
 	Read: func(s *scan.View, n int, line string) bool {
 		// A command of the Dockerfile failed, and its own output says why.
 		if form.Match(line, "%sprocess %s did not complete successfully%s", "%sexecutor failed running %s",
@@ -25,7 +25,7 @@ var docker = scan.Reader{
 		}
 		if form.Match(line, "docker: Error response from daemon: %s", "Error response from daemon: pull %s",
 			"Error response from daemon: manifest %s", "Error response from daemon: Get %s", "%stoomanyrequests: %s", "COPY failed: %s",
-			"manifest for %w not found%s") {
+			"manifest for %w not found%s", "validating %w.y%wl: %s") {
 			return s.AddToolError(n, n)
 		}
 		return false

@@ -13,7 +13,7 @@ var excerptPlaces = []string{"--> %s:%d:%d%s", "--> %s:%d%s", "╭─[%s:%d:%d%s
 // excerpt reads a message that stands above its place and an excerpt of the source, as Ruff, typos,
 // solc, Gleam and the many tools that took the layout from rustc print it.
 var excerpt = scan.Reader{
-	Cues: []string{"--> ", "╭─[", ",-[", "┌─ ", "╭▸ "},
+	Cues: []string{"--> ", "╭─", "╭\x1b", "╭▸ ", ",-[", "┌─ "},
 	Read: func(s *scan.View, n int, line string) bool {
 		place, ok := form.Parse(form.Trim(line), excerptPlaces...)
 		head := n - 1
@@ -28,8 +28,11 @@ var excerpt = scan.Reader{
 		end := excerptEnd(s, n)
 		message := severity.ReplaceAllString(strings.TrimLeft(heading, "×✖ "), "")
 		// A short heading that quotes nothing is one of many, and the label at the caret tells which.
-		if at := s.Ahead(n, end-n, "|%s^ %s", "│%s^ %s"); at != 0 && len(strings.Fields(message)) <= 4 && !strings.ContainsAny(message, "`'\"") {
-			message += ":" + s.Line(at)[strings.LastIndex(s.Line(at), "^ ")+1:]
+		at := s.Ahead(n, end-n, "|%s^ %s", "│%s^ %s")
+		if at != 0 && len(strings.Fields(message)) <= 4 && !strings.ContainsAny(message, "`'\"") {
+			if label := s.Line(at)[strings.LastIndex(s.Line(at), "^ ")+1:]; !strings.HasPrefix(label, " help: ") {
+				message += ":" + label
+			}
 		}
 		// The rest of the list is part of the same failure.
 		for next := s.Ahead(end, 3, excerptPlaces...); next != 0 && end-n < scan.MaxBlock; next = s.Ahead(end, 3, excerptPlaces...) {

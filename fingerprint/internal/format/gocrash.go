@@ -27,7 +27,8 @@ var goCrash = scan.Reader{
 		f := scan.Finding{Line: n, End: goStackEnd(s, n), Kind: scan.Crash, Tier: scan.Certain}
 		f.Text = goText(s, n, f.End)
 		if form.Match(line, "panic: test timed out%s") && s.Bare(n+1) == "running tests:" {
-			f.Subject, _, _ = strings.Cut(s.Bare(n+2), " ")
+			name, _, _ := strings.Cut(s.Bare(n+2), " ")
+			f.Subject = goTestName(s, n, name)
 		}
 		return s.Add(f)
 	},

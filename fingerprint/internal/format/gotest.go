@@ -1,6 +1,7 @@
 package format
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,15 +13,12 @@ import (
 var goTest = scan.Reader{
 	Cues: []string{"FAIL"},
 	Read: func(s *scan.View, n int, line string) bool {
-		text := form.Trim(line)
+		text := form.Trim(unglued(line))
 		if f, ok := form.Parse(text, "--- FAIL: %w (%s", "--- FAIL: %w"); ok {
 			return readGoTest(s, n, f[0])
 		}
 		if f, ok := form.Parse(text, "=== FAIL: %w %w (%s"); ok {
-			if s.HasFailed(f[1]) || hasFailedSubtest(s, f[1]) {
-				return s.Skip(s.UntilMatch(n, "=== %s", "DONE %s"))
-			}
-			return s.AddTest(f[1], n, s.UntilMatch(n, "=== %s", "DONE %s", "--- FAIL: %s"))
+			return readGotestsum(s, n, f[0], f[1])
 		}
 		// The package's verdict has a tab, unless an editor or a web page has made blanks of it.
 		if rest, ok := strings.CutPrefix(line, "FAIL"); ok && form.Trim(rest) != rest {
@@ -39,12 +37,24 @@ func endsGoPackage(line string) bool {
 	return form.Match(line, "FAIL", "PASS", "FAIL\t%s", "FAIL %s", "ok  %s", "ok\t%s", "?  %s", "exit status %d", "coverage: %s")
 }
 
+// unglued returns line from go test's own words on, where a test's output without a line end stands before them.
+func unglued(line string) string {
+	for _, mark := range []string{"--- ", "=== "} {
+		if at := strings.LastIndex(line, mark); at > 0 && !strings.ContainsAny(line[at-1:at], " \t-=") &&
+			form.Match(line[at:], "--- %w: %w (%d.%ds)", "=== RUN   %w", "=== CONT  %w", "=== NAME  %w", "=== PAUSE %w") {
+			return line[at:]
+		}
+	}
+	return line
+}
+
 func readGoTest(s *scan.View, n int, name string) bool {
-	pkg, depth := s.GoPackage(n), form.Indent(s.Line(n))
+	pkg, depth := s.GoPackage(n), form.Indent(unglued(s.Line(n)))
+	subject := goTestName(s, n, name)
 	before := goOutputBefore(s, n, name)
 	// Without -v, a test's output follows its verdict, mixed with its subtests'.
 	var after []int
-	end, inSubtest, parent, crash := n, false, hasFailedSubtest(s, name), 0
+	end, inSubtest, parent, crash := n, false, hasFailedSubtest(s, subject), 0
 	for i := n + 1; i <= n+scan.MaxBlock && s.Has(i) && crash == 0; i++ {
 		line, ok := s.InGoPackage(i, pkg)
 		text := form.Trim(line)
@@ -63,15 +73,18 @@ func readGoTest(s *scan.View, n int, name string) bool {
 		}
 	}
 	own := slices.Concat(before, after)
-	// A parent test is a failure of its own only if an assertion of its own failed.
-	if parent && !slices.ContainsFunc(own, func(i int) bool { return form.Match(s.Bare(i), "Error Trace:%s") }) {
+	if parent && !failedItself(s, own) {
 		return true
 	}
-	f := scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: name, Tier: scan.Certain}
+	s.Flags[failedGoTest+name] = true
+	f := scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: subject, Tier: scan.Certain}
 	if len(before) > 0 {
 		f.Line = before[max(len(before)-2*scan.ContextLines, 0)]
-		if n-f.Line > 2*scan.ContextLines+5 { // other tests' output lies between
-			f.Line = n
+		if at := slices.IndexFunc(before, func(i int) bool { return form.Match(s.Bare(i), "Error Trace:%s") }); at >= 0 {
+			f.Line = min(f.Line, before[at])
+		}
+		if last := before[len(before)-1]; n-last > 5 && len(after) == 0 && crash == 0 { // other tests' output lies between
+			f.End = last
 		}
 	}
 	if crash != 0 && !parent {
@@ -87,7 +100,47 @@ func readGoTest(s *scan.View, n int, name string) bool {
 		s.AddUnclaimed(f) // its subtests are still to be read
 		return true
 	}
-	return s.Add(f)
+	s.Add(f)
+	return s.Skip(end)
+}
+
+var (
+	// complaint matches the wording of a failed check, and progress that of a line which only says what the test does.
+	complaint = regexp.MustCompile(`(?i)\b(?:error|fail|got|want|expect|unexpect|mismatch|should|must|cannot|could not|unable|timed out` +
+		`|leak|left|still|wrong|invalid|missing|differ|not\b|no\b|never)`)
+	progress = regexp.MustCompile(`(?i)^(?:\w+ing|skip\w*|\w+=\S*|debug|info|warn\w*|\S*\d\d:\d\d\S*)\W`)
+)
+
+// failedItself reports whether the lines of a test whose subtest failed show a failure of its own.
+// go test prints a test's logs and its errors alike, so the wording must tell.
+func failedItself(s *scan.View, own []int) bool {
+	return slices.ContainsFunc(own, func(i int) bool {
+		f, ok := form.Parse(s.Bare(i), "%w_test.go:%d: %s")
+		return form.Match(s.Bare(i), "Error Trace:%s") ||
+			ok && complaint.MatchString(f[1]) && (!progress.MatchString(f[1]) || form.Match(f[1], "%sgot%swant%s", "missing %s"))
+	})
+}
+
+// readGotestsum reads an entry of gotestsum's summary, unless the output above it has shown that failure.
+func readGotestsum(s *scan.View, n int, pkg, name string) bool {
+	subject := strings.TrimPrefix(pkg+"."+name, "..")
+	end := s.UntilMatch(n, "=== Errors", "=== FAIL: %s", "=== SKIP: %s", "DONE %s")
+	parent := false
+	for _, f := range s.Recent() {
+		// It leaves the module out of a package's name.
+		if f.Subject == name || strings.HasSuffix("/"+f.Subject, "/"+subject) || pkg == "." && strings.HasSuffix(f.Subject, "."+name) {
+			return s.Skip(end)
+		}
+		parent = parent || strings.Contains(f.Subject, subject+"/")
+	}
+	var own []int
+	for i := n + 1; i <= end; i++ {
+		own = append(own, i)
+	}
+	if parent && !failedItself(s, own) {
+		return s.Skip(end)
+	}
+	return s.AddTest(subject, n, end)
 }
 
 func linesAt(s *scan.View, numbers []int) []string {
@@ -123,6 +176,7 @@ func goOutputBefore(s *scan.View, n int, name string) []int {
 		if !ok {
 			continue
 		}
+		line = unglued(line)
 		if f, ok := form.Parse(line, "=== %w %s"); ok {
 			if verbose = true; form.Trim(f[1]) == name {
 				own = append(own, pending...)
@@ -209,28 +263,36 @@ func goText(s *scan.View, from, to int) string {
 	return scan.Join(block)
 }
 
-// inOtherGoPackage reports whether the test that passes at line n may only share its name with one that failed.
-func inOtherGoPackage(s *scan.View, name string, n int) bool {
-	if !form.Match(s.Bare(n), "--- PASS: %s") {
-		return false
+// failedGoTest starts the flag that is set once a test of that name has failed, in any package.
+const failedGoTest = "go test "
+
+// passedGoTest returns the subject of the test that passes at line n, and whether it has failed before.
+func passedGoTest(s *scan.View, n int, name string) (string, bool) {
+	if !s.Flags[failedGoTest+name] {
+		return "", false
 	}
-	for _, f := range s.Recent() {
-		if f.Subject == name {
-			return goPackageAt(s, f.End) != goPackageAt(s, n)
-		}
-	}
-	return true
+	subject := goTestName(s, n, name)
+	return subject, s.HasFailed(subject)
 }
 
-// goPackageAt returns the package whose output line n is in, or "".
-func goPackageAt(s *scan.View, n int) string {
+// goTestName returns the name of the test at line n after that of its package, where the log gives one.
+func goTestName(s *scan.View, n int, name string) string {
 	if pkg := s.GoPackage(n); pkg != "" {
-		return pkg
+		return pkg + "." + name
 	}
-	for i := n; i <= n+10*scan.MaxBlock && s.Has(i); i++ {
-		if line := s.Line(i); form.Match(line, "FAIL\t%s", "FAIL %s", "ok  %s", "ok\t%s") {
-			return strings.Fields(line)[1]
+	for i := n + 1; i <= n+10*scan.MaxBlock && s.Has(i); i++ {
+		if !s.RawContains(i, "FAIL") && !s.RawContains(i, "ok") && !s.RawContains(i, "PASS") {
+			continue
+		}
+		switch words := strings.Fields(s.Line(i)); {
+		case len(words) < 3 || form.Indent(s.Line(i)) > 0:
+		case form.Match(words[0], "FAIL", "ok") && form.Match(words[2], "%d.%ds", "(cached)"):
+			return words[1] + "." + name
+		case form.Match(words[0], "FAIL", "PASS") && strings.HasSuffix(words[1], "."+name): // gotestsum
+			return words[1]
+		case words[0] == "===" && words[1] == "FAIL:" && len(words) > 3 && words[3] == name:
+			return strings.TrimPrefix(words[2]+"."+name, "..")
 		}
 	}
-	return ""
+	return name
 }

@@ -10,7 +10,7 @@ import (
 
 // linter reads the lists, file by file, of ESLint, Stylelint and PHP_CodeSniffer, and a formatter's diff.
 var linter = scan.Reader{
-	Cues: []string{"error", "✖"},
+	Cues: []string{"error", "✖", "too many warnings"},
 	Read: func(s *scan.View, n int, line string) bool {
 		return !strings.HasPrefix(line, "diff ") && readLint(s, n, line)
 	},
@@ -24,10 +24,15 @@ func readLint(s *scan.View, n int, line string) bool {
 		for from > s.StepStart() && n-from < scan.MaxBlock && form.Match(s.Bare(from), "%d:%d %s") {
 			from--
 		}
-		focus := clip.Spaces(f[0])
-		return s.Add(scan.Finding{
-			Line: from, End: s.Paragraph(n), Kind: scan.Build, Focus: focus, Path: sourcePath(s.Bare(from)), Tier: scan.Certain,
-		})
+		found := scan.Finding{Line: from, End: s.Paragraph(n), Kind: scan.Build, Path: sourcePath(s.Bare(from)), Tier: scan.Certain}
+		_, found.Message, _ = strings.Cut(clip.Spaces(f[0]), " ")
+		if found.Path != "" {
+			found.Message = placed(found.Path, found.Message)
+		}
+		return s.Add(found)
+	}
+	if form.Match(line, "ESLint found too many warnings %s") {
+		return addToolMessage(s, n, n, line)
 	}
 	if form.Match(line, "diff --git %s", "diff -u %s", "Diff in %s") {
 		end := s.Until(n, func(line string) bool {

@@ -8,12 +8,12 @@ import (
 )
 
 // numberedList reads the numbered list of failures with which Mocha, Jasmine,
-// Playwright, RSpec, Minitest, PHPUnit, JUnit's text runner, NUnit, Hspec and ExUnit end.
+// RSpec, Minitest, PHPUnit, JUnit's text runner, NUnit, Hspec and ExUnit end.
 var numberedList = scan.Reader{
-	Cues: []string{"failing", "failure", "error", ") test ", ") doctest ", "] › "},
+	Cues: []string{"failing", "failure", "error", ") test ", ") doctest "},
 	Read: func(s *scan.View, n int, _ string) bool {
 		text := s.Bare(n)
-		if form.Match(text, "%d) Failure:", "%d) Error:", "%d) test %s (%w)", "%d) doctest %s", "%d) [%w] › %s", "%d) Failed : %s",
+		if form.Match(text, "%d) Failure:", "%d) Error:", "%d) test %s (%w)", "%d) doctest %s", "%d) Failed : %s",
 			"%d) Error : %s") {
 			return readNumbered(s, n, n)
 		}
@@ -66,9 +66,9 @@ func readNumbered(s *scan.View, from, n int) bool {
 
 // lastIndented cuts a block that runs from line n to end where a paragraph that is not indented follows its stack.
 func lastIndented(s *scan.View, n, end int) int {
-	last := n
+	last, stack := n, s.Ahead(n, min(end-n, 3*scan.ContextLines), "at %s") // a message's own lines are not indented
 	for i := n + 1; i <= end; i++ {
-		if line := form.Untag(s.Line(i)); line != "" && form.Indent(line) == 0 && (scan.IsFrame(s.Bare(last)) || i-last > 1) {
+		if line := form.Untag(s.Line(i)); line != "" && form.Indent(line) == 0 && i > stack && (scan.IsFrame(s.Bare(last)) || i-last > 1) {
 			break
 		} else if line != "" {
 			last = i
@@ -104,5 +104,5 @@ func numberedName(s *scan.View, n, end int) (string, int) {
 	if f, ok := form.Parse(name, "%w with data set #%w (%s"); ok {
 		name = f[0] + " with data set #" + f[1]
 	}
-	return junitName(strings.TrimRight(name, ": ─")), n + 1
+	return junitName(strings.TrimRight(name, ": ")), n + 1
 }

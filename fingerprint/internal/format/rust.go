@@ -25,14 +25,22 @@ var cargoTest = scan.Reader{
 		if at := s.Ahead(n, end-n, "thread '%s panicked at %s"); at != 0 {
 			from = at
 		}
-		return s.AddTestBlock(f[0], n, end, s.Text(from, end))
+		name, _, _ := strings.Cut(f[0], " (line ") // of an example in the documentation
+		return s.AddTestBlock(name, n, end, s.Text(from, end))
 	},
 }
 
 // rustPanic reads a panic outside cargo test's report. Only the main thread's ends the process.
 var rustPanic = scan.Reader{
-	Cues: []string{"panicked"},
+	Cues: []string{"panicked", "overflowed its stack"},
 	Read: func(s *scan.View, n int, line string) bool {
+		if f, ok := form.Parse(line, "thread '%s'%s has overflowed its stack"); ok {
+			found := scan.Finding{Line: n, End: s.Paragraph(n), Kind: scan.Crash, Message: "stack overflow", Tier: scan.Certain}
+			if f[0] != "main" {
+				found.Subject, found.Frames = f[0], []cause.Frame{{Function: f[0]}}
+			}
+			return s.Add(found)
+		}
 		f, ok := form.Parse(form.Trim(line), "thread '%s'%s panicked at %s")
 		if !ok {
 			return false
@@ -41,7 +49,7 @@ var rustPanic = scan.Reader{
 			return line == "" || form.Match(line, "note: run with %s", "note: Run with %s", "error: %s", "test %s", "thread '%s") ||
 				scan.IsBoilerplate(line)
 		})
-		// With --nocapture and in nextest, the thread has its test's name.
+		// With --nocapture, the thread has its test's name.
 		if s.Ahead(end, 6, "FAILED", "test %s ... FAILED") != 0 && f[0] != "main" {
 			return s.AddTestBlock(f[0], n, end, s.Text(n, end))
 		}

@@ -1,54 +1,130 @@
 package format
 
 import (
+	"cmp"
 	"strings"
 
+	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
-// tap reads the Test Anything Protocol, and what Perl's harness shows of it.
+// tap reads the Test Anything Protocol.
 var tap = scan.Reader{
-	Cues: []string{"not ok", "Failed test"},
+	Cues: []string{"not ok"},
 	Read: func(s *scan.View, n int, line string) bool {
-		text, depth := form.Trim(line), form.Indent(line)
-		isDetail := func(line string) bool {
-			return form.Indent(line) > depth && line != "" ||
-				strings.HasPrefix(form.Trim(line), "#") && !form.Match(form.Trim(line), "# Subtest%s", "# Looks like %s", "# tests %d")
-		}
-		if f, ok := form.Parse(text, "#   Failed test '%s'", "#   Failed test %s"); ok {
-			end := s.Until(n, func(line string) bool { return !isDetail(line) || form.Match(form.Trim(line), "#   Failed test%s") })
-			return s.AddTestBlock(f[0], n, end, tapMessage(s, n+1, end))
-		}
-		f, ok := form.Parse(text, "not ok %d - %s", "not ok %d %s", "not ok - %s", "not ok %d")
+		f, ok := form.Parse(form.Trim(line), tapFailures...)
 		if !ok {
 			return false
 		}
 		name, directive, _ := strings.Cut(f[0], " # ")
-		end := s.Until(n, func(line string) bool { return !isDetail(line) && form.Trim(line) != "" })
-		// A test that is expected to fail is no failure, and nor is one that only repeats its subtests.
-		repeats := s.Last().Kind == scan.Test && form.Indent(s.Last().Text) > depth && s.Back(n, 4, "1..%d") != 0
-		if form.Match(strings.ToUpper(directive), "TODO%s", "SKIP%s") || repeats {
+		end := tapEnd(s, n)
+		block := readYAMLBlock(s, n+1, end)
+		flaky := block.value("severity") == "flaky"
+		// A test that is expected to fail is no failure.
+		if !flaky && form.Match(strings.ToUpper(directive), "TODO%s", "SKIP%s") || followsFromOthers(s, n, block) {
 			return s.Skip(end)
 		}
-		return s.AddTestBlock(name, n, end, tapMessage(s, n+1, end))
+		found := scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: name, Flaky: flaky, Tier: scan.Certain}
+		switch {
+		case block.has("severity") && block.has("stack") && !block.has("message"):
+			describeChild(s, &found, block)
+		case block.has("failureType"):
+			describeNodeTest(s, &found, block)
+		case block.has("operator") && !block.has("message"):
+			describeTape(s, &found, block)
+		case block.has("error") || block.has("message"):
+			found.Focus = cmp.Or(block.value("error"), block.value("message"))
+		case block.has("diff"):
+			found.Focus = "- Expected\n" + block.value("diff")
+		case block.has("stack"):
+			found.Focus = block.value("stack")
+		case len(block.keys) == 0:
+			found.Focus = tapComments(s, n+1, end)
+		}
+		return s.Add(found)
 	},
 }
 
-// tapMessage returns the message in a test's YAML block, or else its comments.
-func tapMessage(s *scan.View, from, to int) string {
-	if n := s.Ahead(from-1, to-from+1, "error: %s", "message: %s"); n != 0 {
-		_, value, _ := strings.Cut(s.Bare(n), ": ")
-		if form.Match(value, "|%s", ">%s") {
-			return s.Text(n+1, min(s.Indented(n), to))
-		}
-		return strings.Trim(value, `'"`)
+var tapFailures = []string{"not ok %d - %s", "not ok %d %s", "not ok - %s", "not ok %d"}
+
+// tapEnd returns the last line of the comments or the YAML block below the verdict at line n.
+func tapEnd(s *scan.View, n int) int {
+	const maxLines = 10 * scan.MaxBlock // a block may hold all that a process printed
+	depth, inYAML := form.Indent(s.Line(n)), s.Bare(n+1) == "---"
+	stop := func(line string) bool {
+		text := form.Trim(line)
+		return text != "" && form.Indent(line) <= depth &&
+			(inYAML || text[0] != '#' || form.Match(text, "# Subtest%s", "# Looks like %s", "# tests %d"))
 	}
+	end := s.Until(n, stop)
+	for from := n; end > from+scan.MaxBlock/2 && end-n < maxLines; {
+		from, end = end, s.Until(end, stop)
+	}
+	return end
+}
+
+// followsFromOthers reports whether the test at line n only repeats that its subtests failed, or was stopped by its parent.
+func followsFromOthers(s *scan.View, n int, block yamlBlock) bool {
+	if kind := block.value("failureType"); kind != "" && kind != "subtestsFailed" {
+		return block.value("error") == nodeCancelled
+	}
+	return s.Last().Kind == scan.Test && form.Indent(s.Line(s.Last().Line)) > form.Indent(s.Line(n)) && s.Back(n, 4, "1..%d") != 0
+}
+
+// tapComments returns the text of the comments on lines from..to.
+func tapComments(s *scan.View, from, to int) string {
 	var comments []string
 	for n := from; n <= to; n++ {
-		if text := form.Trim(strings.TrimPrefix(s.Bare(n), "#")); !form.Match(text, "at %w line %d.", "---", "...") {
+		if text := form.Trim(strings.TrimPrefix(s.Bare(n), "#")); !form.Match(text, "at %w line %d.", "---", "...", "Subtest: %s") {
 			comments = append(comments, text)
 		}
 	}
 	return scan.Join(comments)
+}
+
+// describeNodeTest reads the block of node --test.
+func describeNodeTest(s *scan.View, f *scan.Finding, block yamlBlock) {
+	place, _ := form.Parse(block.value("location"), "%s:%d:%d")
+	f.Subject, f.Focus = inFile(place[0], f.Subject), thrownText(block)
+	if f.Focus != nodeFileFailed {
+		return
+	}
+	// The file's process died, and the comments above hold what it printed.
+	from := f.Line
+	for from > s.Earliest(f.Line, scan.MaxBlock) && strings.HasPrefix(s.Line(from-1), "#") {
+		from--
+	}
+	if output := tapComments(s, from, f.Line-1); output != "" {
+		f.Line, f.Focus = from, output
+	} else if signal := block.value("signal"); strings.HasPrefix(signal, "SIG") {
+		f.Focus = killedBy + signal
+	}
+}
+
+// thrownText returns the error in a block of node --test as Node.js would print it.
+func thrownText(block yamlBlock) string {
+	name := block.value("name")
+	if code := block.value("code"); name == "AssertionError" && code != "" {
+		name += " [" + code + "]"
+	}
+	text := strings.TrimPrefix(name+": "+block.value("error"), ": ")
+	for frame := range strings.Lines(block.value("stack")) {
+		text += "\n    at " + strings.TrimSpace(frame)
+	}
+	return text
+}
+
+// describeTape reads the block of tape, whose verdicts are assertions. A comment above them names the test.
+func describeTape(s *scan.View, f *scan.Finding, block yamlBlock) {
+	f.Focus = cmp.Or(block.value("stack"), f.Subject)
+	if block.has("expected") && block.value("operator") != "error" {
+		f.Message = clip.Spaces(f.Subject + ": expected: " + block.value("expected") + ", actual: " + block.value("actual"))
+	}
+	for i := f.Line - 1; i >= s.Earliest(f.Line, scan.MaxBlock); i-- {
+		if name, ok := strings.CutPrefix(s.Line(i), "# "); ok {
+			f.Subject = name
+			return
+		}
+	}
 }
