@@ -68,7 +68,7 @@ func (l *Lines) findLast(e *ending, n int) {
 		if !heads && !isFiller(line) && !IsCommand(l.Line(e.last)) && !isCleanUp(line) && !IsFrame(line) {
 			return
 		}
-		e.failed = e.failed || line != "" && !IsCommand(line) && weigh(line, line) >= WeakWord
+		e.failed = e.failed || line != "" && !IsCommand(line) && weigh(line, line) >= WeakWord && !isAdvice(line) && !isCount(line)
 	}
 }
 

@@ -33,7 +33,8 @@ func (l *Lines) message(n, weight int) Finding {
 		cause.Vague(mask.String(line)):
 		f.End = min(n+linesBefore, l.Until(n, func(next string) bool {
 			next = form.Trim(next)
-			return isFiller(next) || IsCommand(next) || isCleanUp(next) || isSuccess(next) || form.Match(next, progressLines...)
+			return isFiller(next) || IsCommand(next) || isCleanUp(next) || isSuccess(next) || isActivity(next) ||
+				form.Match(next, progressLines...)
 		}))
 	}
 	f.Focus = strings.Replace(l.Untagged(n, f.End), "\n\n", "\n", 1)

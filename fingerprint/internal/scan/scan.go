@@ -5,6 +5,8 @@
 // looks at the lines around through a [View], and adds a [Finding] for the whole
 // block. Lines that no reader takes are weighed by their wording. When the CI
 // runner says that a step failed, or the log ends, that step's findings are ranked.
+// Ranking passes over what only reports another failure (wrapper.go), what follows the
+// end of the work (ending.go), and what the job survived (survival.go).
 //
 // The readers are in package format.
 package scan

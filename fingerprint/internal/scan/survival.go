@@ -60,7 +60,8 @@ func (l *Lines) isIgnored(n int) bool {
 		}
 		if lower := strings.ToLower(line[:min(len(line), maxWrapper)]); containsAny(lower, "(ignored)", "...ignoring", "continuing",
 			"going on", "carrying on", "falling back", "proceeding", " anyway", "non-fatal", "not fatal", "as expected", "(expected)",
-			"ignoring error", "ignoring fail", "using default") && !containsAny(lower, "not continuing", "not proceeding", "before ") {
+			"ignoring error", "ignoring fail", "using default") &&
+			!containsAny(lower, "not continuing", "not proceeding", "before ") && !form.Match(lower, "%snot %sas expected%s", "%sn't %sas expected%s") {
 			return true
 		}
 		if i > n && line != "" && !IsCommand(line) && !IsBoilerplate(line) {

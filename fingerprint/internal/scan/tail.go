@@ -79,7 +79,7 @@ func (s *scan) tail(e ending) (Finding, float64) {
 	}
 	// A step that dies in the middle of its usual output is unexplained: that output is no bug.
 	if form.Match(form.Trim(s.lines.Line(focus)), progressLines...) || form.Match(s.lines.Bare(focus), notErrors...) ||
-		isSuccess(s.lines.Bare(focus)) {
+		isSuccess(s.lines.Bare(focus)) || isActivity(s.lines.Bare(focus)) {
 		return f, 0
 	}
 	f.LastLines = true
@@ -118,10 +118,17 @@ func isQuotedSource(text string) bool {
 	return form.Match(rest, "|", "| %s", "│", "·%s", "^%s") || len(rest) < len(text) && form.Match(rest, "|%s", "│%s")
 }
 
+// isActivity reports whether a bare line says what is being done, as "Applying the migrations" does.
+func isActivity(text string) bool {
+	word, _, _ := strings.Cut(text, " ")
+	return weigh(text, text) == 0 && (strings.HasSuffix(text, "...") ||
+		strings.HasSuffix(word, "ing") && len(word) > len("string") && !form.Match(word, "%wthing", "%warning", "%wending", "%wrailing"))
+}
+
 // progressLines are the lines that tools print while all is well.
 var progressLines = []string{
 	"[INFO]%s", "[info]%s", "[DEBUG]%s", "INFO%s", "DEBUG%s", "I%d %d:%s", "%slevel=info%s", "%s INFO %s",
-	"collected %d item%s", "collecting %s", "running %d test%s", "Running %s", "Starting %s", "Building %s", "Testing %s", "RUN  %s",
+	"collected %d item%s", "RUN  %s",
 	"> Task %s", "[%d of %d] %s", "[%d/%d] %s", "%w.py .%s", "Test run for %s", "%s ... done", "%s: OK", "%s  OK", "OK %s", "%s done in %s",
 	"Done in %s", "%s completed successfully%s", "%s finished successfully%s", "Successfully %s",
 }

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
@@ -119,7 +120,9 @@ func isVerdict(text string) bool {
 			others++
 		}
 	}
-	return failed && others <= 1 && names+others <= maxNames
+	// Under an error's label, a plain word is the reason: "fatal: authentication failed".
+	labelled := form.Match(strings.ToLower(text), "error%s", "fatal%s", "[error%s")
+	return failed && (others == 0 || others == 1 && !labelled) && names+others <= maxNames
 }
 
 // tally matches a count of failures.
@@ -146,6 +149,24 @@ func isWrapper(text string) bool {
 	return ok && !exit.killed() || !ok && (isVerdict(text) || isTally(text) || form.Match(text, aborts...))
 }
 
+// passesOn reports whether f says only that something else failed.
+func passesOn(f Finding) bool {
+	head, _, several := strings.Cut(f.Focus, "\n")
+	switch {
+	case f.Message != "" || !several:
+		return len(f.Detail) == 0 && isWrapper(form.Trim(cmp.Or(f.Message, f.Focus)))
+	case strings.HasSuffix(head, "Command failed:"): // the command follows
+		return true
+	case strings.HasPrefix(head, "Traceback") && strings.Count(f.Focus, "Traceback") == 1 &&
+		isWrapper(f.Focus[strings.LastIndexByte(f.Focus, '\n')+1:]):
+		return true
+	}
+	message := f.Cause(func(text string) string { return text }).Message // only looked at, so it need not be redacted
+	_, thrown, _ := strings.Cut(message, ": ")
+	return isWrapper(message) && !strings.Contains(f.Focus, "\nstderr") || f.Weight >= StackTrace && isVerdict(thrown) ||
+		strings.HasPrefix(message, "Traceback (") // other output cut it off from its exception
+}
+
 // adviceStarts and adviceParts mark the lines that tell the reader what to do or where to look, in lower case.
 var (
 	adviceStarts = []string{
@@ -164,7 +185,12 @@ var (
 // isAdvice reports whether a bare line is such advice.
 func isAdvice(text string) bool {
 	lower := strings.ToLower(strings.TrimLeft(text[:min(len(text), maxWrapper)], "-=>*[]ℹ💡 "))
-	return form.Match(lower, adviceStarts...) || containsAny(lower, adviceParts...) && !tells(lower)
+	if form.Match(lower, adviceStarts...) {
+		return true
+	}
+	// A message may close with a sentence of advice.
+	first, _, _ := strings.Cut(lower, ". ")
+	return containsAny(lower, adviceParts...) && !tells(lower) && (containsAny(first, adviceParts...) || isWrapper(first))
 }
 
 // isCount reports whether a bare line is a row of statistics: a few words, and a number or a time.
