@@ -35,7 +35,8 @@ func toolLogs(t *testing.T) map[string][]string {
 	t.Helper()
 	logs := map[string][]string{}
 	files, _ := filepath.Glob("testdata/*.txtar")
-	for _, name := range files {
+	recorded, _ := filepath.Glob("testdata/*/*.txtar")
+	for _, name := range slices.Concat(files, recorded) {
 		ar, err := txtar.ParseFile(name)
 		if err != nil {
 			t.Fatal(err)
@@ -44,7 +45,7 @@ func toolLogs(t *testing.T) map[string][]string {
 		lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 		if base := filepath.Base(name); len(lines) >= 3 && !strings.HasPrefix(base, "runner-") && !strings.HasPrefix(base, "prefix-") &&
 			!strings.Contains(text, "\r") && !strings.Contains(text, "\x1b[1G") { // a line that is redrawn loses its prefix
-			logs[base] = lines
+			logs[name] = lines
 		}
 	}
 	return logs

@@ -95,7 +95,7 @@ func (l *Lines) precedesExit(n int) bool {
 func (s *scan) rankGuesses(guesses []Finding, e ending, useTail bool) []Finding {
 	candidates := s.score(guesses, e)
 	if tail, score := s.tail(e); score > 0 && useTail {
-		candidates = append(candidates, candidate{Finding: tail, score: score})
+		candidates = append(candidates, candidate{Finding: tail, score: score, reach: tail.Last})
 		slices.SortStableFunc(candidates, byScore)
 	}
 	var ranked []Finding

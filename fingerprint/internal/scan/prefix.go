@@ -106,6 +106,7 @@ func (l *Lines) possibleAt(n, depth int) *possiblePrefix {
 // A prefixSurvey tells how a family of prefixes is used around a line.
 type prefixSurvey struct {
 	lines, count int // with text, and with such a prefix
+	cells        int // how many are a table's first cell
 	inRow        int // the longest run of them
 	repeats      int // the count of the most common member
 	firstWords   int // how many different words follow them
@@ -120,6 +121,8 @@ func (s prefixSurvey) shows(shape clean.PrefixForm) bool {
 	const few, longRun, common, nearlyAll = 3, 5, 30, 70
 	share := 100 * s.count / s.lines
 	switch {
+	case s.cells == s.count:
+		return false
 	case s.closed && s.repeats >= 2 && shape == clean.Marked:
 		return true
 	case s.inRow < few || s.repeats < few && (s.repeats < 2 || share < nearlyAll):
@@ -149,6 +152,9 @@ func (l *Lines) survey(n, depth int, shape clean.PrefixForm, family string) pref
 		s.count, inRow, keys[key], words[word] = s.count+1, inRow+1, keys[key]+1, true
 		s.inRow, s.repeats, s.firstWords = max(s.inRow, inRow), max(s.repeats, keys[key]), len(words)
 		s.closed = s.closed || form.Match(p.Rest, "Failed", "%s exited with code %d")
+		if strings.HasSuffix(p.Text, "|") && strings.Contains(p.Rest, " | ") {
+			s.cells++
+		}
 		indented := form.Indent(p.Rest) > 0
 		s.blank, s.indented, s.flush = s.blank || p.Rest == "", s.indented || indented, s.flush || p.Rest != "" && !indented
 	}

@@ -121,7 +121,7 @@ func isQuotedSource(text string) bool {
 // isActivity reports whether a bare line says what is being done, as "Applying the migrations" does.
 func isActivity(text string) bool {
 	word, _, _ := strings.Cut(text, " ")
-	return weigh(text, text) == 0 && (strings.HasSuffix(text, "...") ||
+	return weigh(text, text) == 0 && !strings.Contains(text, ": ") && (strings.HasSuffix(text, "...") ||
 		strings.HasSuffix(word, "ing") && len(word) > len("string") && !form.Match(word, "%wthing", "%warning", "%wending", "%wrailing"))
 }
 

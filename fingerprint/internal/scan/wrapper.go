@@ -112,7 +112,7 @@ func isVerdict(text string) bool {
 		case !strings.ContainsFunc(word, unicode.IsLetter):
 		case form.Match(word, "%werror", "%wexception") || strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }):
 			return false
-		case strings.ContainsAny(word, "/_'\"`#@"):
+		case strings.ContainsAny(word, "/_'\"`#@") || field[0] == '[':
 			names++
 		case failed: // what follows the verdict is its reason
 			return false
