@@ -33,7 +33,8 @@ type possiblePrefix struct {
 	clean.Prefix
 	n, depth int
 	family   string
-	isBlank  bool // the whole line
+	stream   string // that the others name
+	isBlank  bool   // the whole line
 }
 
 // unprefix returns the text of line n without the prefixes that the log shows to be such, and the stream that they name.
@@ -96,6 +97,7 @@ func (l *Lines) possibleAt(n, depth int) *possiblePrefix {
 		text := l.withPrefixes(n).text
 		*p = possiblePrefix{Prefix: clean.PrefixOf(text), n: n, depth: depth, isBlank: text == ""}
 		for range depth {
+			p.stream += p.Stream()
 			p.Prefix = clean.PrefixOf(clean.Unstamp(p.Rest))
 		}
 		p.family = p.Family()
@@ -106,7 +108,6 @@ func (l *Lines) possibleAt(n, depth int) *possiblePrefix {
 // A prefixSurvey tells how a family of prefixes is used around a line.
 type prefixSurvey struct {
 	lines, count int // with text, and with such a prefix
-	cells        int // how many are a table's first cell
 	inRow        int // the longest run of them
 	repeats      int // the count of the most common member
 	firstWords   int // how many different words follow them
@@ -121,8 +122,6 @@ func (s prefixSurvey) shows(shape clean.PrefixForm) bool {
 	const few, longRun, common, nearlyAll = 3, 5, 30, 70
 	share := 100 * s.count / s.lines
 	switch {
-	case s.cells == s.count:
-		return false
 	case s.closed && s.repeats >= 2 && shape == clean.Marked:
 		return true
 	case s.inRow < few || s.repeats < few && (s.repeats < 2 || share < nearlyAll):
@@ -132,15 +131,16 @@ func (s prefixSurvey) shows(shape clean.PrefixForm) bool {
 	case shape == clean.Plain:
 		return share >= nearlyAll && s.firstWords >= few
 	}
-	return share >= common || s.inRow >= longRun && s.firstWords >= few
+	return share >= common || s.inRow >= longRun && s.firstWords >= few || s.inRow >= 2*longRun
 }
 
 func (l *Lines) survey(n, depth int, shape clean.PrefixForm, family string) prefixSurvey {
 	var s prefixSurvey
 	keys, words, inRow := map[string]int{}, map[string]bool{}, 0
+	stream := l.possibleAt(n, depth).stream
 	for i := max(n-surveyLines, l.win.First()); i <= min(n+surveyLines, l.win.Last()); i++ {
 		p := l.possibleAt(i, depth)
-		if p.isBlank {
+		if p.isBlank || p.stream != stream {
 			continue
 		}
 		if s.lines++; p.Form != shape || p.family != family {
@@ -152,9 +152,6 @@ func (l *Lines) survey(n, depth int, shape clean.PrefixForm, family string) pref
 		s.count, inRow, keys[key], words[word] = s.count+1, inRow+1, keys[key]+1, true
 		s.inRow, s.repeats, s.firstWords = max(s.inRow, inRow), max(s.repeats, keys[key]), len(words)
 		s.closed = s.closed || form.Match(p.Rest, "Failed", "%s exited with code %d")
-		if strings.HasSuffix(p.Text, "|") && strings.Contains(p.Rest, " | ") {
-			s.cells++
-		}
 		indented := form.Indent(p.Rest) > 0
 		s.blank, s.indented, s.flush = s.blank || p.Rest == "", s.indented || indented, s.flush || p.Rest != "" && !indented
 	}
