@@ -41,6 +41,10 @@ func TestTitle(t *testing.T) {
 			"the ledger rejected the closing balance of the day before",
 			"…and one is closed should never charge the card twice: the ledger rejected the closing balance of the day before",
 		},
+		"import path": {
+			"example.com/some-organisation/shop/internal/billing.TestClose/last_day", "the ledger rejected the closing balance of the day before",
+			"billing.TestClose/last_day: the ledger rejected the closing balance of the day before",
+		},
 		"long name": {
 			"com.example.shop.checkout.BasketWithSeveralWarehousesIntegrationTest.neverChargesTheCardTwiceWhenOneIsClosed",
 			"the ledger rejected the closing balance of the day before",

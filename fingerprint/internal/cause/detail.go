@@ -110,5 +110,5 @@ func inWord(runes []rune, at int) bool {
 // join returns a heading and its detail as one line.
 func join(heading, detail string) string {
 	heading = strings.TrimRight(heading, ":. ")
-	return heading + linkFor(heading, false) + detail
+	return heading + linkFor(heading, false, detail) + detail
 }

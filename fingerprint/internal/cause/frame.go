@@ -74,7 +74,7 @@ var (
 		io.kotest. org.gradle. org.apache.maven. org.apache.commons. com.google.common. org.springframework.
 		System. Microsoft.VisualStudio. Xunit. NUnit. FluentAssertions. Moq. std:: core:: __`)
 	thirdPartyFolders = strings.Fields(`/vendor/ /pkg/mod/ site-packages/ dist-packages/ /lib/python /Lib/ node_modules/ /gems/ /lib/ruby/
-		/.cargo/ /rustc/ /usr/include/ /sanitizer_common/ /node: /internal/modules/ /internal/process/ /internal/timers /<`)
+		/.cargo/ /rustc/ /usr/include/ /sanitizer_common/ /node: /ext: /internal/modules/ /internal/process/ /internal/timers /<`)
 	// helper matches what many callers share: where it fails, the fault is the caller's.
 	helper = regexp.MustCompile(`(?i:utils?|helpers?|assert\w*|preconditions)(?:[./:#]|$)|(?:^|[.:#/ ])_?(?i:must|assert|expect` +
 		`|require|ensure|check|verify|fail|fatal|panic|throw|raise|die|abort|unwrap|retry|wait|poll|eventually)[^.:/]*$`)

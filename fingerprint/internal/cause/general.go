@@ -9,13 +9,8 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 )
 
-var (
-	// diagnostic matches how compilers and linters start an error.
-	diagnostic = regexp.MustCompile(`^(?:--> |e: )?((?:[A-Za-z]:)?[\w./\\@+-]+\.[A-Za-z]\w{0,5})(?::\d+|\(\d+[,)]|:\[\d+,|: \(\d+,)`)
-	// Bazel names the action that happened to meet a fault of its own.
-	bazelAction = regexp.MustCompile(`^\S*BUILD(?:\.bazel)?:\d+:\d+: .*? failed: ([^(].*)$`)
-	helpLink    = regexp.MustCompile(` -> \[Help \d+\]$`)
-)
+// diagnostic matches how compilers and linters start an error.
+var diagnostic = regexp.MustCompile(`^(?:--> |e: )?((?:[A-Za-z]:)?[\w./\\@+-]+\.[A-Za-z]\w{0,5})(?::\d+|\(\d+[,)]|:\[\d+,|: \(\d+,)`)
 
 // IsMessage reports whether the line is plain, and says more than that something failed.
 func (l Line) IsMessage() bool { return l.role == 0 && !bareFailure.MatchString(l.Text) }
@@ -56,7 +51,7 @@ func general(lines []Line) (Parts, bool) {
 	if above := lines[max(at-1, 0)]; side.MatchString(lines[at].Text) && lines[at].File == "" && above.IsMessage() && !above.IsInfo() {
 		at = max(at-1, 0)
 	}
-	head, read := withDetail(bazelAction.ReplaceAllString(helpLink.ReplaceAllString(lines[at].Text, ""), "$1"), lines[at:])
+	head, read := withDetail(lines[at].Text, lines[at:])
 	found := Parts{Lines: []string{head}, Frames: Frames(lines[at:])}
 	// A message that stands alone needs no more; what follows it varies.
 	complete := read > 1 || SpecificWords(mask.String(head), 6) == 6 && !isHeading(head) && !isWrapper(head) &&

@@ -108,9 +108,9 @@ func joinHeading(lines []string) []string {
 			if n == 1 && !isHeading(last) && !strings.ContainsAny(next, "0123456789:") && SpecificWords(mask.String(next), 1) == 0 {
 				return lines
 			}
-			joined += linkFor(joined, side.MatchString(last))
+			joined += linkFor(joined, side.MatchString(last), next)
 		case introduces(last), isHeading(joined) && (n == 1 || SpecificWords(mask.String(joined), 1) == 0):
-			link := linkFor(strings.TrimSuffix(joined, ":"), false)
+			link := linkFor(strings.TrimSuffix(joined, ":"), false, next)
 			if side.MatchString(last) && introduces(last) || strings.HasSuffix(last, "：") || strings.HasSuffix(last, "{") {
 				link = " "
 			} else {
@@ -127,17 +127,19 @@ func joinHeading(lines []string) []string {
 
 // linkFor returns what stands between a heading and its detail. A colon after
 // a long heading would make it the opening by which failures are taken for one.
-func linkFor(heading string, isSide bool) string {
+func linkFor(heading string, isSide bool, detail string) string {
 	const opening = 6 // words
 	switch {
 	case isSide:
 		return ", "
 	case strings.HasSuffix(heading, "."):
 		return " "
-	case len(strings.Fields(heading)) >= opening:
-		return " - "
+	case len(strings.Fields(heading)) < opening:
+		return ": "
+	case change.MatchString(detail):
+		return " "
 	}
-	return ": "
+	return " - "
 }
 
 // WithoutAdvice returns a line without the sentences at its end that only give advice.

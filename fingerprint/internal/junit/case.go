@@ -32,8 +32,9 @@ func (c Case) Subject() string {
 	switch {
 	case name == "":
 		return cmp.Or(class, clip.Spaces(c.Suite))
+	case goTest.MatchString(name) && class != "" && class == strings.ToLower(class) && !strings.Contains(class, " "):
+		return class + "." + name // a subtest's name may hold the package's by chance
 	case strings.Contains(name, class),
-		goTest.MatchString(name) && (strings.Contains(class, "/") || class == strings.ToLower(class)),
 		strings.HasSuffix(strings.ToLower(class), " suite"): // Ginkgo repeats the suite's name
 		return name
 	case strings.Contains(class, " ") || strings.Contains(name, " ") && !strings.Contains(class, "."):

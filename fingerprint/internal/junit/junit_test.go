@@ -55,7 +55,7 @@ var reports = []struct {
 	{"suite's output", `<testsuite><testcase name="a"><error message="exited with error code 1"/></testcase><system-out>disk is full</system-out></testsuite>`,
 		false, []string{"1-1 a flaky=false: exited with error code 1\ndisk is full"}},
 	{"parent of a subtest", `<testsuite><testcase classname="x/y" name="TestA"><failure message="Failed"/></testcase><testcase classname="x/y" name="TestA/b"><failure message="Failed">sealed</failure></testcase></testsuite>`,
-		false, []string{"1-1 TestA/b flaky=false: sealed"}},
+		false, []string{"1-1 x/y.TestA/b flaky=false: sealed"}},
 	{"unescaped markup", `<testsuite><testcase name="a" time="<1>"><failure>at Cart.<init> & co</failure></testcase></testsuite>`, false, []string{"1-1 a flaky=false: at Cart.<init> & co"}},
 	{"declared entities stay", `<!DOCTYPE t [<!ENTITY e SYSTEM "other.txt">]><testsuite><testcase name="a"><failure>saw &e;</failure></testcase></testsuite>`,
 		false, []string{"1-1 a flaky=false: saw &e;"}},

@@ -13,20 +13,24 @@ var (
 	// label matches a word that says only that the rest is an error.
 	label = regexp.MustCompile(`(?i)(^|: )(?:(?:(?:fatal )?error|err|fatal|failed|failure|exception|rpc error|message) ?: ` +
 		`|\[error\] |[#*×✖✗✘•>│|]+ )+`)
+	// level matches such a word where it has no colon.
+	level    = regexp.MustCompile(`^error (?:Error: )?([A-Z'"])`)
 	typeName = regexp.MustCompile(`\b(?:\w+\.)+([A-Z]\w*(?:Exception|Error|Failure)\w*|Exception\b)(?: (:))?`)
 	// An API's answer says what matters in its message, and gRPC's after "desc".
 	envelope = regexp.MustCompile(`\{.*"(?:message|msg)": ?"((?:[^"\\]|\\.)+)".*\}`)
-	rpcCode  = regexp.MustCompile(`code = \w+ desc = `)
+	// remark matches the name of a matcher's rule, which Jest and Vitest add as a comment.
+	remark  = regexp.MustCompile(` // [\w.]+ equality`)
+	rpcCode = regexp.MustCompile(`code = \w+ desc = `)
 )
 
 // unlabelled returns a message without the labels and keys that any error of its tool would have.
 func unlabelled(message string) string {
-	bare := rpcCode.ReplaceAllString(message, "")
+	bare := remark.ReplaceAllString(rpcCode.ReplaceAllString(message, ""), "")
 	if m := envelope.FindStringSubmatch(bare); m != nil && !saysLittle(m[1]) && !comparison.MatchString(bare) {
 		bare = strings.Replace(bare, m[0], m[1], 1)
 	}
 	bare = label.ReplaceAllString(typeName.ReplaceAllString(bare, "$1$2"), "$1")
-	bare = strings.TrimRight(bare, " :,;")
+	bare = strings.TrimRight(level.ReplaceAllString(bare, "$1"), " :,;")
 	if strings.HasSuffix(bare, ".") && !strings.HasSuffix(bare, "..") && !strings.HasSuffix(bare, " .") {
 		bare = bare[:len(bare)-1]
 	}
@@ -93,9 +97,9 @@ func firstSentences(message string, n int) string {
 var (
 	clauseEnd = regexp.MustCompile(`: \[?|; |\. | - |, `)
 	// enclosed matches a short quotation or aside, which is never split.
-	enclosed = regexp.MustCompile("\"[^\"]{0,60}\"|\\B'[^']{0,60}'|`[^`]{0,60}`|\\([^()]{0,60}\\)|<[^<>]{0,60}>|\\[[^\\[\\]]{0,60}\\]")
+	enclosed = regexp.MustCompile("\"[^\"]{0,60}\"|\\B'[^']{0,60}'|`[^`]{0,60}`|\\([^()]{0,60}\\)|<[^<>]{0,60}>|\\{[^{}]{0,60}\\}|\\[[^\\[\\]]{0,60}\\]")
 	// key matches the end of a clause whose value follows.
-	key = regexp.MustCompile(`(?i)\b(?:expected|got|want|was|actual|received|left|right|found|status|code|is|[^\s:]+=\S*)$`)
+	key = regexp.MustCompile(`(?i)\b(?:expected|got|want|was|actual|received|left|right|found|status|code|is|[^\s:]+=\S*)$|[-+{,] ?"\w+"$`)
 	// passesOn matches a clause that says nothing of its own.
 	passesOn = regexp.MustCompile(`(?i)^(?:error|err|fatal|failed|reason|caused by|connect|read|write|retrying)?\W*$`)
 	// faultWords matches a clause that says what was wrong, and not just what was tried.
@@ -181,6 +185,8 @@ func fit(parts, links []string, room int) string {
 	for i, part := range chosen {
 		switch {
 		case part == "" || b.Len() == 0:
+		case strings.HasSuffix(chosen[i-1], ellipsis) && links[i] == ". ":
+			b.WriteString(" ")
 		case chosen[i-1] != "":
 			b.WriteString(links[i])
 		default:

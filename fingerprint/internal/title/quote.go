@@ -16,7 +16,7 @@ const maxSide = 18
 
 var (
 	// certainID matches the ids that no name looks like: UUIDs, pointers, digests and long numbers.
-	certainID = regexp.MustCompile(`^(?:0x[0-9a-fA-F]{6,}|[0-9a-fA-F_-]{12,}|[0-9a-f]*[a-f][0-9a-f]*\d[0-9a-f]{4,}|\d{10,})$`)
+	certainID = regexp.MustCompile(`^(?:0x[0-9a-fA-F]{6,}|[0-9a-fA-F_-]{12,}|[0-9a-f]*[a-f][0-9a-f]*\d[0-9a-f]{4,}|1\d{9}|\d{11,})$`)
 	// likelyID also matches the suffixes that generators draw, which have few vowels or many digits.
 	likelyID = regexp.MustCompile(`^(?:[^aeiouAEIOU]{4,}|[0-9a-f]{5,}|(?:\D*\d+\D){3}.*|\w{12,})$`)
 	// comparing matches the words that lead up to a side of an assertion, which tells whatever its shape.

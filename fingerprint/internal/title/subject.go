@@ -10,13 +10,15 @@ var (
 	packages = regexp.MustCompile(`\b(?:[a-z][a-z0-9_]*\.){2,}([A-Z])`)
 	// folders matches those before a source file's name.
 	folders = regexp.MustCompile(`(?:[\w.@+-]*[/\\])+([\w.+-]+\.[A-Za-z]\w{0,5}\b)`)
+	// importPath matches what stands before the last part of a Go package's name.
+	importPath = regexp.MustCompile(`^(?:[\w.~-]+/)+([\w-]+\.(?:Test|Example|Fuzz|Benchmark))`)
 	// outermost matches the file, module or outermost group that a test's name starts with.
 	outermost = regexp.MustCompile(`^(?:[^\s\[(]+?(?:::|\\)|\w+\.|.+? [>›] )([\pL\pN])`)
 )
 
 // unqualified drops what a subject has in common with many others, until it fits in n characters.
 func unqualified(subject string, n int) string {
-	for _, re := range []*regexp.Regexp{packages, folders, tags} {
+	for _, re := range []*regexp.Regexp{importPath, packages, folders, tags} {
 		if bare := strings.Trim(re.ReplaceAllString(subject, "$1"), " ›>"); length(subject) > n && bare != "" {
 			subject = bare
 		}

@@ -69,7 +69,7 @@ func Of(f Failure) string {
 		message = shortMessage(message, room-min(length(subject), keep))
 		return withFrame(head(subject, min(room-length(message), max(keep, minSubject)))+separator+message, f.Frame, maxLen)
 	}
-	message = shortMessage(message, room-min(length(unqualified(subject, room-length(message))), keep))
+	message = shortMessage(message, room-length(shortSubject(unqualified(subject, room-length(message)), keep)))
 	subject = shortSubject(subject, room-length(message))
 	return withFrame(subject+separator+message, f.Frame, maxLen)
 }
