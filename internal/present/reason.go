@@ -52,6 +52,7 @@ var facts = map[reason.Fact]string{
 	reason.ReopeningOff:      "reopening is switched off",
 	reason.NewHit:            "its figures have a new hit to show",
 	reason.NewAlgorithm:      "its marker must have this version's signatures",
+	reason.OnlyOutdated:      "only an earlier version of dejabug has read its runs, so it waits for a new one",
 	reason.NewDecision:       "its marker must record a decision",
 	reason.PersonsIssueFound: "a person's issue is about this bug",
 	reason.NeverCloses:       "search results show no clean runs, so only a person can close it",

@@ -24,6 +24,7 @@ const (
 	NewHit                        // the issue's figures are out of date
 	NewDecision                   // the issue's marker is out of date
 	NewAlgorithm                  // the issue's marker has an earlier version's signatures
+	OnlyOutdated                  // only an earlier version has read its runs
 	PersonsIssueFound             // a person's issue is about the bug
 	NeverCloses                   // its runs have no denominator
 	Infrastructure                // its message reports a fault of the infrastructure

@@ -42,6 +42,10 @@ func (p *bugPlan) planUnfiled() *filing {
 		b.set(bugstate.Quiet, append(why, reason.OnlyInStorms{Since: last})...)
 		return nil
 	}
+	if b.onlyOutdated() {
+		b.set(bugstate.Quiet, append(why, reason.OnlyOutdated)...)
+		return nil
+	}
 	if why = append(why, p.control(b)); b.Represents != nil {
 		why = append(why, b.Represents.Size())
 	}

@@ -23,6 +23,11 @@ func (b *Bug) sinceUpgrade(hits history.Hits) history.Hits {
 	return hits
 }
 
+// onlyOutdated reports whether the bug is known only from logs that an earlier version read, and this one could not.
+func (b *Bug) onlyOutdated() bool {
+	return !slices.ContainsFunc(b.InWindow, func(h *history.Hit) bool { return !h.Run.Outdated })
+}
+
 // renew gives a marker the current algorithm once its bug is carried over, and reports whether that changed it.
 func (b *Bug) renew(m *model.Marker) bool {
 	waits := func(p *identity.Pinned) bool { return p.ID == m.Bug && p.Carry.Stage != "" }
