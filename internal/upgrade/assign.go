@@ -161,7 +161,8 @@ func tally(b *oldBug, groups *identity.Bugs) (claims []claim) {
 // compareClaims puts first the old bug that a new one should go to.
 func compareClaims(a, b claim) int {
 	decided := func(cl claim) bool { return cl.old.root.Issue != nil || cl.old.root.Decisions != identity.Decisions{} }
-	return cmp.Or(order.FirstIf(!a.spare, !b.spare), order.FirstIf(decided(a), decided(b)), b.score-a.score, b.same-a.same, b.runs-a.runs)
+	return cmp.Or(order.FirstIf(!a.spare, !b.spare), order.FirstIf(decided(a), decided(b)), b.score-a.score,
+		order.FirstIf(a.old.root.Muted == nil, b.old.root.Muted == nil), b.same-a.same, b.runs-a.runs)
 }
 
 // signaturesOf lists a new bug's signatures that are on record, its anchor first.

@@ -115,13 +115,15 @@ func TestAWrapperKeepsItsLargestCause(t *testing.T) {
 }
 
 func TestAMutedWrapperDoesNotSilenceAFiledCause(t *testing.T) {
-	p := newPast(t)
-	p.pin("a", "muted", wrapper)
-	p.pin("b", "open", ledger)
-	p.runs(3, failures{wrapper, ledger}, failures{ledger})
-	p.runs(3, failures{wrapper}, failures{ledger})
-	_, check := p.carry(begun)
-	check(ledger, "b")
+	for _, filed := range (failures{ledger, parcel}) {
+		p := newPast(t)
+		p.pin("a", "muted", wrapper)
+		p.pin("b", "open", filed)
+		p.runs(3, failures{wrapper, filed}, failures{ledger})
+		p.runs(3, failures{wrapper}, failures{ledger})
+		_, check := p.carry(begun)
+		check(ledger, "b")
+	}
 }
 
 func TestALineThatSankBelowTheRealCause(t *testing.T) {
