@@ -23,6 +23,7 @@ var frameFormats = []frameFormat{
 	{"at ", regexp.MustCompile(`^at ([^\s(]+)\(.*\)()$`), 1, 2},                                      // .NET without symbols
 	{"at ", regexp.MustCompile(`^at (?:async |new )?([^(]+) \((.+?)(?::\d+){0,2}\)(?: \{)?$`), 1, 2}, // Node
 	{"at ", regexp.MustCompile(`^at ()(\S+?)(?::\d+){1,2}(?: \{)?$`), 1, 2},                          // Node, Rust
+	{"❯ ", regexp.MustCompile(`^❯ (?:(.+) )?(\S+?):\d+:\d+$`), 1, 2},                                 // Vitest
 	{"File ", regexp.MustCompile(`^File "(.+)", line \d+(?:, in (.+))?$`), 2, 1},                     // Python
 	{"#", regexp.MustCompile(`^#\d+ +0x\w+ in (.+?)(?: (\S+?)(?::\d+){1,2}| \(\S+\).*)$`), 1, 2},     // sanitizers
 

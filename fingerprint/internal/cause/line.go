@@ -93,7 +93,7 @@ var (
 
 	runnerOutput = regexp.MustCompile(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)|(?:FAIL|PASS|ok)(?:\s|$)|STEP:` +
 		`|\[(?:It|BeforeEach|AfterEach)\]|In \[\w+\] at:|Tests run: \d|-+ (?:End of|Inner Stack) |-> \[Help|\$ |\[signal ` +
-		`|goroutine \d+ |(?:Stack ?[Tt]race|Error Message|stack backtrace|Failures?|Failed tests) ?:$` +
+		`|goroutine \d+ |(?:Stack(?: ?[Tt]race)?|Error Message|stack backtrace|Failures?|Failed tests) ?:$` +
 		`|note: run with .RUST_BACKTRACE|\S+ > .* FAILED$|\d+\) [\w\\]+::\w+|[^\pL\pN]*$)`)
 	quotedSource = regexp.MustCompile(`^(?:>? ?\d+ *[|│]|\| |--> |\.\.\. \d+ (?:more|common frames))`)
 	// bareFailure matches a line that says only that something failed.

@@ -48,12 +48,17 @@ func isSurvived(s *scan.View, n int, host string) bool {
 		return true
 	}
 	host, _, _ = strings.Cut(host, " -> ")
-	for i := n + 1; i <= n+10*scan.MaxBlock && s.Has(i); i++ {
-		if s.RawContains(i, "unreachable=") && strings.HasPrefix(s.Line(i), host+" ") {
-			return form.Match(s.Line(i), "%s unreachable=0 %sfailed=0 %s")
+	for recap := range s.After(ansibleRecap, n) {
+		if strings.HasPrefix(recap, host+" ") {
+			return form.Match(recap, "%s unreachable=0 %sfailed=0 %s")
 		}
 	}
 	return false
+}
+
+var ansibleRecap = &scan.Landmark{
+	Cues:  []string{"unreachable="},
+	Match: func(line string) bool { return form.Match(line, "%s: ok=%s") },
 }
 
 var resultField = regexp.MustCompile(`"(msg|stderr|stdout|module_stderr|reason)": ("(?:[^"\\]|\\.)*")`)

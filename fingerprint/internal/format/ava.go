@@ -1,29 +1,26 @@
 package format
 
 import (
-	"strings"
-
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
-// ava reads AVA, which names each failed test as it goes and prints their errors at the end, below a rule.
+// ava reads the errors that AVA prints between two rules, above its count of failed tests.
 var ava = scan.Reader{
-	Cues: []string{"[fail]:"},
+	Cues: []string{"test failed", "tests failed"},
 	Read: func(s *scan.View, n int, line string) bool {
-		f, ok := form.Parse(form.Trim(line), "✘ [fail]: %s", "× [fail]: %s")
-		rule := 0
-		if ok {
-			rule = s.Ahead(n, 2*scan.MaxBlock, "─")
+		if !form.Match(line, "  %d test failed", "  %d tests failed") || s.Bare(n-2) != "─" {
+			return false
 		}
-		for i := rule + 1; rule != 0 && i <= rule+2*scan.MaxBlock && s.Has(i) && s.Bare(i) != "─"; i++ {
-			// The verdict has the message after the name.
-			if name := s.Bare(i); name != "" && s.Line(i-1) == "" && s.Line(i+1) == "" && strings.HasPrefix(f[0]+" ", name+" ") {
-				s.AddUnclaimed(avaFailure(s, name, i))
-				return s.Skip(n)
+		top := s.Back(n-2, 10*scan.MaxBlock, "─")
+		for at := s.Next(top); top != 0 && at < n-2; {
+			f := avaFailure(s, s.Bare(at), at)
+			if !form.Match(f.Subject, "Uncaught exception in %s", "Unhandled rejection in %s") {
+				s.Add(f)
 			}
+			at = s.Next(f.End)
 		}
-		return false
+		return top != 0
 	},
 }
 

@@ -7,14 +7,14 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
-var causeLeads = []string{"cause: %s", "Caused by: %s", "├─▶ %s", "╰─▶ %s"}
+var causeLeads = []string{"cause: %s", "Caused by: %s", "├─▶ %s", "╰─▶ %s", "|-> %s", "`-> %s"}
 
 // errorChain reads an error with its indented list of causes, as uv, pixi and other programs in Rust print it.
 var errorChain = scan.Reader{
 	Secondary: true,
-	Cues:      []string{"  cause: ", "  Caused by: ", "─▶ "},
+	Cues:      []string{"  cause: ", "  Caused by: ", "─▶ ", "`-> "},
 	Read: func(s *scan.View, n int, line string) bool {
-		from := s.Back(n, 3, "error: %s", "Error: %s", "× %s")
+		from := s.Back(n, 3, "error: %s", "Error: %s", "× %s", "x %s")
 		if from == 0 || !form.Match(form.Trim(line), causeLeads...) || from < n-1 && !form.Match(s.Bare(n-1), "│ %s") {
 			return false
 		}

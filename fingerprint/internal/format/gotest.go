@@ -280,19 +280,25 @@ func goTestName(s *scan.View, n int, name string) string {
 	if pkg := s.GoPackage(n); pkg != "" {
 		return pkg + "." + name
 	}
-	for i := n + 1; i <= n+10*scan.MaxBlock && s.Has(i); i++ {
-		if !s.RawContains(i, "FAIL") && !s.RawContains(i, "ok") && !s.RawContains(i, "PASS") {
-			continue
-		}
-		switch words := strings.Fields(s.Line(i)); {
-		case len(words) < 3 || form.Indent(s.Line(i)) > 0:
-		case form.Match(words[0], "FAIL", "ok") && form.Match(words[2], "%d.%ds", "(cached)"):
+	for verdict := range s.After(goVerdict, n) {
+		switch words := strings.Fields(verdict); {
+		case !form.Match(words[2], "(%d.%ds)"):
 			return words[1] + "." + name
-		case form.Match(words[0], "FAIL", "PASS") && strings.HasSuffix(words[1], "."+name): // gotestsum
+		case strings.HasSuffix(words[1], "."+name):
 			return words[1]
-		case words[0] == "===" && words[1] == "FAIL:" && len(words) > 3 && words[3] == name:
-			return strings.TrimPrefix(words[2]+"."+name, "..")
 		}
 	}
 	return name
+}
+
+// goVerdict is go test's verdict on a package, or gotestsum's on a test.
+var goVerdict = &scan.Landmark{
+	Cues: []string{"FAIL", "ok", "PASS"},
+	Match: func(line string) bool {
+		if !form.Match(line, "FAIL%s", "ok%s", "PASS %s") {
+			return false
+		}
+		words := strings.Fields(line)
+		return len(words) > 2 && form.Match(words[0], "FAIL", "ok", "PASS") && form.Match(words[2], "%d.%ds", "(cached)", "(%d.%ds)")
+	},
 }

@@ -24,7 +24,7 @@ var jest = scan.Reader{
 		if name == "Console" || strings.HasSuffix(name, "Warning:") || name == "Cannot log after tests are done." {
 			return s.Skip(end)
 		}
-		f := scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: name, Focus: s.Text(n+1, end), Tier: scan.Certain}
+		f := scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: name, Focus: jestWording.Replace(s.Text(n+1, end)), Tier: scan.Certain}
 		if file := jestFile(s, n); name == "Test suite failed to run" {
 			f.Subject = cmp.Or(file, name)
 		} else if file != "" {
@@ -39,14 +39,19 @@ var jest = scan.Reader{
 
 // jestFile returns the file under whose verdict line n stands, or "".
 func jestFile(s *scan.View, n int) string {
-	for i := n - 1; i >= s.Earliest(n, 10*scan.MaxBlock); i-- {
-		if s.RawContains(i, "FAIL") && form.Match(s.Bare(i), "FAIL %s") {
-			words := strings.Fields(s.Line(i)) // a project's name may come first
-			if at := slices.IndexFunc(words, isSourcePath); at >= 0 {
-				return words[at]
-			}
-			return ""
-		}
+	for verdict := range s.Before(jestVerdict, n) {
+		words := strings.Fields(verdict) // a project's name may come first
+		return words[slices.IndexFunc(words, isSourcePath)]
 	}
 	return ""
 }
+
+var jestVerdict = &scan.Landmark{
+	Cues: []string{"FAIL"},
+	Match: func(line string) bool {
+		return form.Match(form.Trim(line), "FAIL %s") && slices.ContainsFunc(strings.Fields(line), isSourcePath)
+	},
+}
+
+// jestWording takes out what Jest adds to any message of a kind.
+var jestWording = strings.NewReplacer(" // Object.is equality", "", `thrown: "Exceeded timeout`, "Exceeded timeout")

@@ -36,18 +36,26 @@ var playwright = scan.Reader{
 
 // isListedAsFlaky reports whether the summary after line n has the test among those that passed on a retry.
 func isListedAsFlaky(s *scan.View, n int, test string) bool {
-	for i := n + 1; i <= n+10*scan.MaxBlock && s.Has(i); i++ {
-		if s.RawContains(i, " flaky") && form.Match(s.Bare(i), "%d flaky") {
-			for end := s.Indented(i); i < end; i++ {
-				// The heading also names the step that failed.
-				if strings.HasPrefix(test+" › ", strings.TrimRight(s.Bare(i+1), " ─=")+" › ") {
-					return true
-				}
-			}
+	flaky := false
+	for line := range s.After(playwrightSummary, n) {
+		entry := strings.TrimRight(form.Trim(line), " ─=")
+		switch {
+		case form.Match(entry, "%d flaky"):
+			flaky = true
+		case flaky && form.Match(entry, "%d failed", "%d passed%s"):
 			return false
+		case flaky && strings.HasPrefix(test+" › ", entry+" › "): // the heading also names the step that failed
+			return true
 		}
 	}
 	return false
+}
+
+var playwrightSummary = &scan.Landmark{
+	Cues: []string{" flaky", " failed", " passed", " › "},
+	Match: func(line string) bool {
+		return form.Match(line, "  %d flaky", "  %d failed", "  %d passed%s", "    %s:%d:%d › %s")
+	},
 }
 
 // describeAction gives the failure of an action or assertion on a page its message. The heading

@@ -44,6 +44,8 @@ func describeChild(s *scan.View, f *scan.Finding, block yamlBlock) {
 		}
 	case form.Match(inner, tapFailures...):
 		f.Focus = thrownText(readYAMLBlock(s, start+1, min(tapEnd(s, start), to)))
+	case start > from || strings.HasPrefix(inner, "Mismatched "):
+		f.Focus = s.Text(start, to)
 	default:
 		f.Focus = outputCause(s, start, to)
 	}

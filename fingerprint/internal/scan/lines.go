@@ -35,6 +35,7 @@ type Lines struct {
 	prefixes
 	stamped [1 << 8]cleanLine // by line number, with their prefixes
 	view    streamView
+	indexes map[*Landmark]landmarkIndex
 }
 
 type cleanLine struct {
@@ -160,10 +161,9 @@ func shorten(line string) string {
 }
 
 // startsStep reports whether line n is a runner's mark for a new step.
-func (l *Lines) startsStep(n int) bool {
-	return l.RawContains(n, "##[group]Run ") || l.RawContains(n, "##[section]") ||
-		l.RawContains(n, "section_start:") || l.RawContains(n, "[Pipeline] ")
-}
+func (l *Lines) startsStep(n int) bool { return holdsAny(l.win.Raw(l.number(n)), stepStarts) }
+
+var stepStarts = []string{"##[group]Run ", "##[section]", "section_start:", "[Pipeline] "}
 
 // unwrapGoJSON replaces an event of go test -json with the line that it carries.
 func unwrapGoJSON(c *cleanLine) {
