@@ -68,6 +68,10 @@ var sameBug = map[string][]string{
 		"java.io.IOException: ledger page checksum disagrees with the journal's closing seal\n\tat shop.Ledger.open(Ledger.java:4)",
 		"java.io.IOException: ledger page checksum disagrees with the journal's closing seal\n\tat shop.Report.print(Report.java:1)",
 	},
+	"missing class": {
+		"java.lang.NoClassDefFoundError: shop/Codecs\n\tat shop.Ledger.open(Ledger.java:4)",
+		"java.lang.NoClassDefFoundError: shop/Codecs\n\tat shop.Report.print(Report.java:1)",
+	},
 	"callers": {
 		"java.io.IOException: ledger is sealed\n\tat shop.Ledger.open(Ledger.java:4)\n\tat shop.Cart.pay(Cart.java:1)",
 		"java.io.IOException: ledger is sealed\n\tat shop.Ledger.open(Ledger.java:9)\n\tat shop.Report.print(Report.java:1)",
@@ -117,6 +121,26 @@ func TestGroupKeepsLookAlikesApart(t *testing.T) {
 		if sigs := signBlocks(f, blocks...); countBugs(sigs) != len(blocks) {
 			t.Errorf("%s: merged: %+v", name, sigs)
 		}
+	}
+}
+
+func TestVagueCausesOfUnnamedTestsStayApart(t *testing.T) {
+	f := withRules(t, fingerprint.Rules{})
+	var sigs []fingerprint.Signature
+	for _, text := range []string{
+		"java.lang.AssertionError: expected:<1> but was:<0>\n\tat org.junit.Assert.fail(Assert.java:8)\n\tat shop.CartTest.pay(CartTest.java:4)",
+		"java.lang.AssertionError: expected:<3> but was:<2>\n\tat org.junit.Assert.fail(Assert.java:8)\n\tat shop.TillTest.sum(TillTest.java:4)",
+		"panic: test timed out after 3m0s\n\ngoroutine 9 [running]:\nFAIL\texample.com/cart\t180.1s",
+		"panic: test timed out after 3m0s\n\ngoroutine 9 [running]:\nFAIL\texample.com/till\t180.1s",
+	} {
+		log, err := f.Read(strings.NewReader(text + "\n"))
+		if err != nil || len(log.Failures) == 0 {
+			t.Fatalf("%q gave %v, %v", text, log, err)
+		}
+		sigs = append(sigs, f.Sign(log.Failures[0]))
+	}
+	if countBugs(sigs) != len(sigs) {
+		t.Errorf("merged: %+v", sigs)
 	}
 }
 

@@ -73,6 +73,9 @@ func (f *Fingerprinter) finish(x scan.Finding, causes map[string]cause.Cause) Fa
 			c = whole
 		}
 	}
+	if x.Kind != scan.Test {
+		c = c.WithTest()
+	}
 	return Failure{
 		Line:    x.Line,
 		EndLine: max(x.End, x.Line),

@@ -22,6 +22,7 @@ const (
 	maxLines   = 400  // of a block that are read, half from each end
 	maxLine    = 4000 // bytes of one of them
 	maxMessage = 800
+	maxFrame   = 120
 	maxText    = 1300 // bytes of the message and its detail
 	maxDetail  = 6    // lines
 )
@@ -31,6 +32,15 @@ type Cause struct {
 	Message string // the cause in one line
 	Text    string // what the signature is made from
 	Path    string // the source file named, if any
+	test    string // the test's own frame, if Text is vague and lacks it
+}
+
+// WithTest adds the test's own frame to a vague cause. Where no runner names the test, that is all that tells it from another.
+func (c Cause) WithTest() Cause {
+	if c.test != "" {
+		c.Text, c.test = c.Text+"\n"+FramePrefix+c.test, ""
+	}
+	return c
 }
 
 // Parts are what a tool's format says of a failure's cause.
@@ -75,7 +85,11 @@ func (f Parts) Cause() Cause {
 	lines = joinHeading(lines[:min(len(lines), 1+maxDetail)])
 	lines[0] = clip.Ends(lines[0], maxMessage)
 	c := Cause{Message: lines[0], Text: clip.Head(strings.Join(lines, "\n"), maxText), Path: f.Path}
-	frames, path := identifyingFrames(f.Frames, f.Crash, len(f.Frames) > 0 && Vague(mask.String(c.Text)))
+	vague := len(f.Frames) > 0 && Vague(mask.String(c.Text))
+	frames, path := identifyingFrames(f.Frames, f.Crash, vague)
+	if vague && len(frames) == 0 {
+		c.test = clip.Tail(testFrame(f.Frames), maxFrame)
+	}
 	if _, exhausted := Exhausted(c.Message); exhausted {
 		c.Text, frames = c.Message, nil
 	}
@@ -84,7 +98,7 @@ func (f Parts) Cause() Cause {
 		frames = nil
 	}
 	for _, name := range frames {
-		c.Text += "\n" + FramePrefix + clip.Tail(name, 120)
+		c.Text += "\n" + FramePrefix + clip.Tail(name, maxFrame)
 	}
 	c.Path = clip.Tail(cmp.Or(c.Path, path), 300)
 	return c

@@ -159,3 +159,14 @@ func identifyingFrames(frames []Frame, crash, vague bool) (names []string, file 
 	}
 	return names, file
 }
+
+// testFrame returns the name of the innermost frame in a test, or "". A runtime's own tests are known by their source's path.
+func testFrame(frames []Frame) string {
+	for _, f := range frames {
+		hasSource := strings.Contains(f.File, "/") && strings.HasSuffix(f.File, ".cs")
+		if f.isTest() && (hasSource || !f.IsThirdParty()) && !helper.MatchString(f.Name()) {
+			return f.Name()
+		}
+	}
+	return ""
+}

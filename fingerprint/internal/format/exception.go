@@ -124,7 +124,10 @@ const exceptionType = `(?:(?:[\w$]+(?:\.|::|\\))*\w*(?:Exception|Error|Failure|T
 var (
 	thrown = regexp.MustCompile(`^(?:Caused by: |Exception in thread ".*?" |Unhandled [Ee]xception[.:] |Uncaught |Message ?: +` +
 		`|-+> |-{4,} |\[cause\]: )?((?:` + exceptionType + `)(?: \[\w+\]| \(\w+\))?(?: ?[:：].*)?|(?:[a-z]\w*\.){2,}[A-Z][\w$]*(?:: .*)?)$`)
-	wrapping  = regexp.MustCompile(`^` + exceptionType + `: (?:.* ---> )?((?:\w+\.)+\w*(?:Exception|Error)\b.*)$`)
+	wrapping = regexp.MustCompile(`^` + exceptionType + `: (?:.* ---> )?((?:\w+\.)+\w*(?:Exception|Error)\b.*)$`)
+	// unavailable matches the lack of a class, library, module or host, which is met by whoever needs it first.
+	unavailable = regexp.MustCompile(`(?:NoClassDefFound|ClassNotFound|NoSuchMethod|UnsatisfiedLink|DllNotFound|UnknownHost)\w+ ?: \S` +
+		`|Cannot find (?:module|package) '[^.]|getaddrinfo `)
 	rubyRaise = regexp.MustCompile("^(\\S+\\.rb:\\d+:in [`'][^']*'): (.*) \\(([\\w:]+)\\)$")
 )
 
@@ -166,6 +169,7 @@ func parseException(lines []cause.Line) (cause.Parts, bool) {
 	found := cause.Parts{Lines: append([]string{message}, exceptionDetail(lines[at:])...)}
 	// An inner stack leaves out the frames that it shares with the outer.
 	found.Frames = append(cause.Frames(lines[at:]), cause.Frames(lines[:at])...)
+	found.Anywhere = unavailable.MatchString(message)
 	return found, true
 }
 

@@ -29,6 +29,8 @@ var goCrash = scan.Reader{
 		if form.Match(line, "panic: test timed out%s") && s.Bare(n+1) == "running tests:" {
 			name, _, _ := strings.Cut(s.Bare(n+2), " ")
 			f.Subject = goTestName(s, n, name)
+		} else if form.Match(line, "panic: test timed out%s") { // before Go 1.20, only the package is known
+			f.Subject = strings.TrimSuffix(goTestName(s, n, ""), ".")
 		}
 		return s.Add(f)
 	},
