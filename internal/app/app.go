@@ -179,5 +179,5 @@ func (a *App) History(ctx context.Context, tools Tools, asOf AsOf) (*history.His
 		now = time.Now().Truncate(time.Second)
 		until = now.Add(maxAhead)
 	}
-	return history.New(facts, until), now.UTC(), nil
+	return tools.Planner.History(facts, until), now.UTC(), nil
 }

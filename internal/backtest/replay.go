@@ -77,7 +77,7 @@ type replay struct {
 // that a cap or comment_every put off. Progress may be nil.
 func Replay(ctx context.Context, past *Past, planner *triage.Planner, schedule cron.Schedule,
 	progress func(done, total int)) (*Result, error) {
-	r := &replay{past: past, planner: planner.ForReplay(), history: history.New(model.Facts{}, time.Time{}), place: map[string]int{}}
+	r := &replay{past: past, planner: planner.ForReplay(), history: planner.History(model.Facts{}, time.Time{}), place: map[string]int{}}
 	r.Result = Result{
 		NewRuns: len(past.Runs), Coverage: service.Coverage{Share: 1},
 		Actions: []model.Write{}, Issues: []Issue{}, Days: []Day{}, Held: []service.Verdict{},

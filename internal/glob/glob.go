@@ -56,9 +56,9 @@ func Valid(glob string) bool {
 	return glob != "" && doublestar.ValidatePattern(glob)
 }
 
-var literal = strings.NewReplacer(`\`, `\\`, `[`, `\[`, `{`, `\{`, `!`, `\!`)
+var literal = strings.NewReplacer(`\`, `\\`, `[`, `\[`, `{`, `\{`)
 
-// MatchWildcards is [MatchName] for one glob in which only "*" and "?" are special. An empty one matches all.
+// MatchWildcards is [MatchName] for one glob in which only "*", "?" and a leading "!" are special. An empty one matches all.
 func MatchWildcards(glob, name string) bool {
 	return glob == "" || MatchName([]string{literal.Replace(glob)}, name)
 }

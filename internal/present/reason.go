@@ -45,6 +45,12 @@ func clauses(reasons []reason.Reason) (l model.Line) {
 	return l
 }
 
+// The messages of the failures that no log words.
+const (
+	TimedOut    = "the job timed out"
+	Unexplained = "the job fails unexplained, with no error message"
+)
+
 var facts = map[reason.Fact]string{
 	reason.NoRuns:            "no run on record has it",
 	reason.NeedsApproval:     "new issues wait for approval",
@@ -80,6 +86,14 @@ func clause(r reason.Reason) model.Line {
 			r.InPassing, r.Sampled, r.InFailed, count(r.Failed, "failed run"))
 	case reason.NoiseHits:
 		return textf("not counted: %s in which it is a line that passing runs print too", runs(r.Runs))
+	case reason.SecondaryHits:
+		return textf("not counted: %s with a failed test, a time-out or a likelier error", runs(r.Runs))
+	case reason.SharedHits:
+		return textf("not counted: %s with bug %s, which began together with it", runs(r.Runs), r.Bug)
+	case reason.OldHits:
+		return textf("not counted: %s from more than %s ago", runs(r.Runs), humanize.Duration(r.Window))
+	case reason.CountedHits:
+		return counted(r)
 	case reason.StormHits:
 		return textf("not counted: %s in storms, the last of which bug %s stands for", runs(r.Runs), r.Bug)
 	case reason.Storm:
@@ -90,8 +104,6 @@ func clause(r reason.Reason) model.Line {
 		return textf("it hit no run in the last %s; its last hit was on %s", humanize.Duration(r.Window), date(r.Last))
 	case reason.SeemsGone:
 		return Line("but it seems to be gone: ", clause(r.Silence))
-	case reason.OnlyInStorms:
-		return textf("but since %s it has occurred only in storms", date(r.Since))
 	case reason.Requested:
 		if r.Gone != nil {
 			return Line("its issue ", IssueLink(r.Gone), " is gone, and ", r.By, " asked for a new issue")
@@ -189,7 +201,14 @@ func InWindow(window time.Duration) string {
 func threshold(r reason.Threshold) model.Line {
 	l := textf("it hit %s%s, and the threshold is %d", humanize.Count(r.Independent, "independent run"), InWindow(r.Window), r.Threshold)
 	if r.Independent < r.Hits {
-		l = Line(l, " (", runs(r.Hits), " in all, but those of one pull request count once)")
+		var once []string
+		if r.ChangeRuns > r.Independent-(r.Hits-r.ChangeRuns-r.TopicRuns)-r.Topics {
+			once = append(once, "one pull request")
+		}
+		if r.TopicRuns > r.Topics {
+			once = append(once, "one developer's branch")
+		}
+		l = Line(l, " (", runs(r.Hits), " in all, but those of ", strings.Join(once, " or "), " count once)")
 	}
 	switch {
 	case r.MinRate == 0:
@@ -199,6 +218,20 @@ func threshold(r reason.Threshold) model.Line {
 	}
 	share := humanize.Percent(float64(r.Hits) / float64(r.Runs))
 	return Line(l, "; that is ", share, " of ", runs(r.Runs), ", and the minimum is ", humanize.Percent(r.MinRate))
+}
+
+func counted(r reason.CountedHits) model.Line {
+	l := Line("counted: ", runs(r.Runs))
+	if r.Independent < r.Runs {
+		l = Line(l, ", as ", r.Independent, " independent")
+	}
+	if r.ChangeRuns > r.Changes {
+		l = Line(l, "; the ", runs(r.ChangeRuns), " of ", humanize.Count(r.Changes, "pull request"), " count once for each")
+	}
+	if r.TopicRuns > r.Topics {
+		l = Line(l, "; the ", runs(r.TopicRuns), " on developers' own branches count once for each branch, which makes ", r.Topics)
+	}
+	return l
 }
 
 func control(r reason.Control) model.Line {
@@ -214,8 +247,8 @@ func control(r reason.Control) model.Line {
 }
 
 func storm(r reason.Storm) string {
-	return fmt.Sprintf("a storm of %s in %s of %s from %s on",
-		humanize.Count(r.Bugs, "bug"), runs(r.Runs), humanize.Count(r.Jobs, "job"), humanize.Date(r.From))
+	return fmt.Sprintf("a storm of %s in %s of %s from %s to %s",
+		humanize.Count(r.Bugs, "bug"), runs(r.Runs), humanize.Count(r.Jobs, "job"), humanize.Date(r.From), humanize.Date(r.To))
 }
 
 func folded(r reason.Folded) model.Line {
@@ -224,7 +257,7 @@ func folded(r reason.Folded) model.Line {
 		parent = Line(parent, " (", IssueLink(r.Issue), ")")
 	}
 	if r.Storm == nil {
-		return Line("it comes with ", parent, " in ", r.Runs, " of its ", runs(r.Of),
+		return Line("it began together with ", parent, " and comes with it in ", r.Runs, " of its ", runs(r.Of),
 			", so the two share one issue; apart from those, ", clause(r.Rest))
 	}
 	share := fmt.Sprintf("in %d of its %s", r.Runs, runs(r.Of))

@@ -36,6 +36,8 @@ type (
 	Threshold struct {
 		Independent, Hits, Threshold int
 		Window                       time.Duration
+		// Of the hits, ChangeRuns are on pull requests, and TopicRuns on so many developers' branches.
+		ChangeRuns, TopicRuns, Topics int
 		// Runs is 0 where there is no denominator.
 		Runs    int
 		MinRate float64
@@ -49,15 +51,29 @@ type (
 	Noise struct{ InPassing, Sampled, InFailed, Failed int }
 	// NoiseHits counts the hits that are noise, of a bug that has others.
 	NoiseHits struct{ Runs int }
+	// SecondaryHits counts the hits in runs that count for a likelier cause.
+	SecondaryHits struct{ Runs int }
+	// SharedHits counts the hits in runs that count for the bug whose issue it shares.
+	SharedHits struct {
+		Runs int
+		Bug  string
+	}
+	// OldHits counts the hits before the window.
+	OldHits struct {
+		Runs   int
+		Window time.Duration
+	}
+	// CountedHits counts the hits that count, and those among them on pull requests and on developers' branches.
+	CountedHits struct{ Runs, Independent, Changes, ChangeRuns, Topics, TopicRuns int }
 	// StormHits counts the hits in storms, and names the bug that stands for the last.
 	StormHits struct {
 		Runs int
 		Bug  string
 	}
-	// Storm gives the size and start of a storm that the bug stands for.
+	// Storm gives the size and span of a storm that the bug stands for.
 	Storm struct {
 		Bugs, Runs, Jobs int
-		From             time.Time
+		From, To         time.Time
 	}
 	// Folded says that another bug stands for Runs of the bug's Of runs, in a storm or not. Rest judges the others.
 	Folded struct {
@@ -74,8 +90,6 @@ type (
 	}
 	// SeemsGone is for a bug that would be closed as soon as it was filed.
 	SeemsGone struct{ Silence Silence }
-	// OnlyInStorms is for a bug whose own hits ended long before its last storm.
-	OnlyInStorms struct{ Since time.Time }
 	// Requested says who asked for an issue. Gone is the deleted issue that it replaces, or nil.
 	Requested struct {
 		By   string
@@ -201,7 +215,10 @@ func (Storm) reason()          {}
 func (Folded) reason()         {}
 func (Stopped) reason()        {}
 func (SeemsGone) reason()      {}
-func (OnlyInStorms) reason()   {}
+func (SecondaryHits) reason()  {}
+func (SharedHits) reason()     {}
+func (OldHits) reason()        {}
+func (CountedHits) reason()    {}
 func (Requested) reason()      {}
 func (Muted) reason()          {}
 func (Cap) reason()            {}

@@ -22,7 +22,6 @@ import (
 	"github.com/dejabug/dejabug/internal/triage/identity"
 	"github.com/dejabug/dejabug/internal/triage/infra"
 	"github.com/dejabug/dejabug/internal/triage/lifecycle"
-	"github.com/dejabug/dejabug/internal/triage/outage"
 	"github.com/dejabug/dejabug/internal/triage/route"
 )
 
@@ -30,7 +29,7 @@ import (
 type Planner struct {
 	policy   *model.Policy
 	resolver *identity.Resolver
-	outages  *outage.Detector
+	faults   *infra.Classifier
 	router   *route.Router
 }
 
@@ -41,12 +40,17 @@ func NewPlanner(policy model.Policy, f *fingerprint.Fingerprinter) (*Planner, er
 	if err != nil {
 		return nil, err
 	}
-	return &Planner{&policy, identity.NewResolver(&policy, f), outage.NewDetector(&policy, classifier), router}, nil
+	return &Planner{&policy, identity.NewResolver(&policy, f), classifier, router}, nil
 }
 
 // ForReplay returns a planner that is quicker for one history that is planned again and again as it grows.
 func (p *Planner) ForReplay() *Planner {
-	return &Planner{p.policy, p.resolver.ForReplay(), p.outages, p.router}
+	return &Planner{p.policy, p.resolver.ForReplay(), p.faults, p.router}
+}
+
+// History indexes the runs that started no later than until.
+func (p *Planner) History(facts model.Facts, until time.Time) *history.History {
+	return history.New(facts, until, p.policy)
 }
 
 // Input is all that a plan depends on.
@@ -69,8 +73,8 @@ type Plan struct {
 func (p *Planner) Plan(in Input) *Plan {
 	window := in.History.Window(in.Now, p.policy.Window)
 	bugs := p.resolver.Resolve(in.History, in.Records, in.Now)
-	weighed := evidence.Weigh(window, p.policy, bugs.List, p.outages)
 	rules := &lifecycle.Rules{Conditions: in.Conditions, Policy: p.policy, Window: window, Router: p.router, Issues: bugs.Issues}
+	weighed := evidence.Rules{Policy: p.policy, Faults: p.faults, Crosses: rules.Crosses}.Weigh(window, bugs)
 	return &Plan{rules.Plan(weighed), bugs, rules}
 }
 

@@ -2,10 +2,13 @@
 package evidence
 
 import (
+	"slices"
+
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reason"
 	"github.com/dejabug/dejabug/internal/triage/history"
 	"github.com/dejabug/dejabug/internal/triage/identity"
+	"github.com/dejabug/dejabug/internal/triage/infra"
 	"github.com/dejabug/dejabug/internal/triage/outage"
 )
 
@@ -14,10 +17,11 @@ type Mark uint8
 
 // The marks.
 const (
-	Counts   Mark = iota
-	Noise         // passing runs print the line too
-	InOutage      // another bug represents the outage that it is part of
-	Shared        // it comes with another bug, whose issue it shares
+	Counts    Mark = iota
+	Noise          // passing runs print the line too
+	Secondary      // the run counts for a likelier cause
+	InOutage       // another bug represents the outage that it is part of
+	Shared         // it began with another bug, whose issue it shares
 )
 
 // A Bug is a bug with the evidence for it.
@@ -35,45 +39,80 @@ type Bug struct {
 
 	// Represents is the last outage that it stands for, and Outage the last that another bug stands for.
 	Represents, Outage *outage.Outage
-	// OutsideOutages holds its hits that are neither noise nor in an outage, if it was in any.
-	OutsideOutages history.Hits
+	// OutageBug is the bug that stands for Outage.
+	OutageBug *Bug
 	// Parent is the bug whose issue it shares, and Children share its own.
 	Parent   *Bug
 	Children []*Bug
 
-	// Counted holds the hits that count, and Independent counts them with each pull request once.
+	// Counted holds the hits that count, and Independent counts its [Bug.Evidence] with each change once.
 	Counted     history.Hits
 	Independent int
 	// Impact adds to that for pull requests and for the last day, as those hold people up now.
 	Impact float64
 }
 
-// An OutageFinder is an [outage.Detector].
-type OutageFinder interface {
-	Find(*history.Window, []outage.Suspect) []*outage.Outage
+// Rules holds what hits are weighed by.
+type Rules struct {
+	Policy *model.Policy
+	Faults *infra.Classifier
+	// Crosses reports whether a bug is common enough to be filed.
+	Crosses func(*Bug) bool
+}
+
+// An assessment is one call of [Rules.Weigh].
+type assessment struct {
+	Rules
+	window     *history.Window
+	identities *identity.Bugs
+	bugs       []Bug
+}
+
+func (a *assessment) bugOf(h *history.Hit) *Bug {
+	return &a.bugs[a.identities.BySignature[h.Signature].Index]
 }
 
 // Weigh returns the evidence for each of the bugs, in their order.
-func Weigh(w *history.Window, policy *model.Policy, identities []*identity.Bug, outages OutageFinder) []Bug {
-	bugs := make([]Bug, len(identities))
-	for i, id := range identities {
+func (r Rules) Weigh(w *history.Window, identities *identity.Bugs) []Bug {
+	a := &assessment{r, w, identities, make([]Bug, len(identities.List))}
+	for i, id := range identities.List {
 		inPassing := history.Merge(id.Signatures, func(s *history.Signature) history.Hits { return s.InPassing.From(w.From) })
-		if bugs[i] = (Bug{Bug: id, InWindow: id.All.From(w.From), InPassing: inPassing}); policy.Noise {
-			bugs[i].markNoise(w)
+		if a.bugs[i] = (Bug{Bug: id, InWindow: id.All.From(w.From), InPassing: inPassing}); r.Policy.Noise {
+			a.bugs[i].markNoise(w)
 		}
 	}
-	if policy.Storms {
-		markOutages(w, bugs, outages)
-		markShared(bugs)
+	for i := range a.bugs {
+		b := &a.bugs[i]
+		if slices.ContainsFunc(b.Signatures, func(s *history.Signature) bool { return s.Textless }) {
+			a.narrowTextless(b)
+		}
+		b.mark(Secondary, a.isSecondary)
 	}
-	for i := range bugs {
-		b := &bugs[i]
+	if r.Policy.Storms {
+		a.markOutages()
+		a.count()
+		a.markShared()
+	}
+	a.count()
+	for i := range a.bugs {
+		// A bug that is mostly an outage's is listed in the issue of the outage's representative.
+		if b := &a.bugs[i]; b.Outage != nil && b.Issue == nil && b.Parent == nil && len(b.Marked(InOutage)) > len(b.Counted) {
+			b.setParent(b.OutageBug)
+		}
+	}
+	return a.bugs
+}
+
+// count sums up the hits that no mark discounts.
+func (a *assessment) count() {
+	for i := range a.bugs {
+		b := &a.bugs[i]
 		b.Counted = b.Marked(Counts)
-		b.Independent = b.Counted.Independent()
-		changes, _ := b.Counted.Changes()
-		b.Impact = float64(b.Independent) + float64(changes)/2 + float64(b.Counted.From(w.Now.Add(-history.Day)).Independent())
+		hits := b.Evidence(a.window)
+		changes, _ := hits.Changes()
+		b.Independent = hits.Independent()
+		b.Impact = float64(b.Independent) + float64(changes)/2 + float64(hits.From(a.window.Now.Add(-history.Day)).Independent())
 	}
-	return bugs
 }
 
 // Marked returns the hits in the window that have this mark.
@@ -91,39 +130,12 @@ func (b *Bug) Marked(mark Mark) (hits history.Hits) {
 
 // mark marks those of the hits that still count, and for which applies is true.
 func (b *Bug) mark(mark Mark, applies func(*history.Hit) bool) {
-	if b.marks == nil {
-		b.marks = make([]Mark, len(b.InWindow))
-	}
 	for i, h := range b.InWindow {
-		if b.marks[i] == Counts && applies(h) {
+		if (b.marks == nil || b.marks[i] == Counts) && applies(h) {
+			if b.marks == nil {
+				b.marks = make([]Mark, len(b.InWindow))
+			}
 			b.marks[i] = mark
-		}
-	}
-}
-
-// markOutages leaves the hits of each outage to its representative.
-func markOutages(w *history.Window, bugs []Bug, finder OutageFinder) {
-	suspects := make([]outage.Suspect, 0, len(bugs))
-	for i := range bugs {
-		if b := &bugs[i]; b.AllNoise == nil {
-			suspects = append(suspects, outage.Suspect{Bug: b.Bug, Hits: b.WithoutNoise(b.All)})
-		}
-	}
-	for _, o := range finder.Find(w, suspects) {
-		for _, member := range o.Members {
-			b, hits := &bugs[member.Bug.Index], member.Hits.From(w.From)
-			if len(hits) == 0 {
-				continue
-			}
-			if b.Represents == nil && b.Outage == nil {
-				b.OutsideOutages = b.Marked(Counts)
-			}
-			if b.OutsideOutages = b.OutsideOutages.Without(hits.Has); b.Bug == o.Representative {
-				b.Represents = o
-			} else {
-				b.Outage = o
-				b.mark(InOutage, hits.Has)
-			}
 		}
 	}
 }

@@ -9,58 +9,96 @@ import (
 	"github.com/dejabug/dejabug/internal/triage/identity"
 )
 
-// Two bugs share an issue while each is in this share of the other's runs.
-const minOverlap = 0.8
+// A parent must be in this share of its child's runs, and the child in this share of the parent's on the child's jobs.
+const ofChildRuns, ofParentRuns = 0.9, 0.75
 
-// markShared gives a parent to each bug that nearly always comes with a better
-// one, and marks the runs that the two have in common. Bugs are compared only
-// within their runs, which outside outages hold few each.
-func markShared(bugs []Bug) {
-	// hits is not updated as marks are set, so that filing one bug never sets another free.
-	hits, inRun := make([]history.Hits, len(bugs)), map[*history.Run][]*Bug{}
+// markShared gives a parent to each bug that began together with a better one
+// and has stayed with it, and marks the runs that the two have in common.
+func (a *assessment) markShared() {
 	var candidates []*Bug
-	for i := range bugs {
-		if hits[i] = bugs[i].Marked(Counts); len(hits[i]) > 1 {
-			candidates = append(candidates, &bugs[i])
-			for _, h := range hits[i] {
-				inRun[h.Run] = append(inRun[h.Run], &bugs[i])
-			}
+	for i := range a.bugs {
+		if b := &a.bugs[i]; len(b.Counted) > 1 {
+			candidates = append(candidates, b)
 		}
 	}
-	filed := func(b *Bug) bool { return b.Issue != nil || b.PendingCreate != nil }
-	slices.SortFunc(candidates, func(a, b *Bug) int {
-		return cmp.Or(order.FirstIf(filed(a), filed(b)), cmp.Compare(b.CauseRank(), a.CauseRank()),
-			cmp.Compare(len(hits[b.Index]), len(hits[a.Index])), identity.Compare(a.Bug, b.Bug))
+	slices.SortFunc(candidates, func(x, y *Bug) int {
+		return cmp.Or(order.FirstIf(x.isFiled(), y.isFiled()), cmp.Compare(len(y.Counted), len(x.Counted)),
+			cmp.Compare(y.CauseRank(), x.CauseRank()), identity.Compare(x.Bug, y.Bug))
 	})
-	done, common := make([]bool, len(bugs)), map[*Bug]int{}
-	for _, parent := range candidates {
-		done[parent.Index] = true
-		clear(common)
-		for _, h := range hits[parent.Index] {
-			for _, b := range inRun[h.Run] {
-				if !done[b.Index] && !filed(b) {
-					common[b]++
-				}
-			}
-		}
-		for b, n := range common {
-			if float64(n) >= minOverlap*float64(max(len(hits[b.Index]), len(hits[parent.Index]))) {
-				b.setParent(cmp.Or(parent.Parent, parent))
-				b.mark(Shared, hits[parent.Index].Has)
-			}
+	begunIn := map[*history.Run][]*Bug{}
+	for _, b := range candidates {
+		if first := a.episode(b).First(); !b.isFiled() && b.Represents == nil {
+			begunIn[first] = append(begunIn[first], b)
 		}
 	}
-	// A bug that is mostly an outage's is listed in the issue of the outage's representative.
-	for i := range bugs {
-		if b := &bugs[i]; b.Outage != nil && b.Issue == nil && len(b.Marked(InOutage)) > len(b.Marked(Counts)) {
-			b.setParent(&bugs[b.Outage.Representative.Index])
+	for _, parent := range candidates {
+		if parent.Parent != nil || !parent.canExplain() || !parent.isFiled() && !a.Crosses(parent) {
+			continue
+		}
+		// It began on each job in its first run there.
+		seen := map[history.Job]bool{}
+		for _, h := range a.episode(parent) {
+			if job := h.Run.Series.Job; !seen[job] {
+				seen[job] = true
+				a.adopt(parent, h.Run, begunIn[h.Run])
+			}
 		}
 	}
 }
 
-// setParent keeps the first parent that a bug is given.
-func (b *Bug) setParent(parent *Bug) {
-	if b.Parent == nil {
-		b.Parent, parent.Children = parent, append(parent.Children, b)
+// adopt makes children of those of the bugs that began in a run with the parent and have stayed with it.
+func (a *assessment) adopt(parent *Bug, first *history.Run, begun []*Bug) {
+	children := slices.DeleteFunc(slices.Clone(begun), func(b *Bug) bool {
+		return b == parent || b.Parent != nil || len(b.Children) > 0 || !staysWith(b, parent)
+	})
+	// Where the job was never seen without them, they may be old bugs that have nothing in common. But very
+	// many are one bug all the same, and under an issue that is older than the record they were judged before.
+	judged := parent.Issue != nil && parent.Issue.Created.Before(first.Started)
+	for _, b := range children {
+		if judged || len(children)+1 >= a.Policy.StormSize || a.seenWithout(b, first) {
+			b.setParent(parent)
+			b.mark(Shared, parent.Counted.Has)
+		}
 	}
 }
+
+// episode returns the bug's hits since it was last absent for a whole window.
+func (a *assessment) episode(b *Bug) history.Hits {
+	from := len(b.All) - 1
+	for from > 0 && b.All[from].Run.Started.Sub(b.All[from-1].Run.Started) <= a.window.Length {
+		from--
+	}
+	return b.All[from:]
+}
+
+// seenWithout reports whether an earlier run of the same job could have shown the bug.
+func (a *assessment) seenWithout(b *Bug, first *history.Run) bool {
+	for _, s := range a.window.Series {
+		if s.Job == first.Series.Job && slices.ContainsFunc(s.Runs, func(r *history.Run) bool {
+			return r.Index < first.Index && r.CouldShow(b.Anchor.Example.Kind)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// staysWith must hold both ways, or one test that is always red would hide all others.
+func staysWith(child, parent *Bug) bool {
+	both := float64(len(child.Counted) - len(child.Counted.Without(parent.Counted.Has)))
+	if both < ofChildRuns*float64(len(child.Counted)) {
+		return false
+	}
+	jobs := child.Counted.ByJob()
+	meanwhile := parent.Counted.Until(child.Counted.Last().Started).Without(func(h *history.Hit) bool {
+		return !h.Run.MatchOnly && jobs[h.Run.Series.Job] == 0
+	})
+	return both >= ofParentRuns*float64(len(meanwhile))
+}
+
+func (b *Bug) isFiled() bool { return b.Issue != nil || b.PendingCreate != nil }
+
+// canExplain reports whether other bugs may share the bug's issue.
+func (b *Bug) canExplain() bool { return b.Muted == nil && (b.Issue == nil || b.Issue.Gone.IsZero()) }
+
+func (b *Bug) setParent(parent *Bug) { b.Parent, parent.Children = parent, append(parent.Children, b) }

@@ -22,18 +22,20 @@ type History struct {
 	Runs       Runs
 	Signatures map[string]*Signature
 	Series     map[JobBranch]*Series
-	// Jobs numbers the jobs from 0, and changes the pull requests from 1.
+	// Jobs numbers the jobs from 0, and changes the pull requests and developers' branches from 1.
 	Jobs    map[Job]int
 	changes map[change]int
+	policy  *model.Policy
 }
 
 // A Job names a job. Jobs of two sources may share a name.
 type Job struct{ Source, Name string }
 
-// A JobBranch is the unit in which rates are counted.
+// A JobBranch is the unit in which rates are counted. All developers' branches are one, with Topic set and no name.
 type JobBranch struct {
 	Job    Job
 	Branch string
+	Topic  bool
 }
 
 // A Series holds the runs of one job on one branch, but for those that a search found, which are no denominator.
@@ -43,8 +45,8 @@ type Series struct {
 	Runs     Runs
 }
 
-// A change is a pull request. Without a repository, its source tells it from others with its number.
-type change struct{ repo, number string }
+// A change is a pull request or a developer's branch. Without a repository, its source tells it from others of its name.
+type change struct{ repo, number, branch string }
 
 // A Run is a run that passed or failed, with its hits.
 type Run struct {
@@ -54,11 +56,15 @@ type Run struct {
 	Series *Series
 	// Index is its place in the history, and SeriesIndex that in its series.
 	Index, SeriesIndex int
-	// ChangeIndex identifies its pull request, and is 0 without one.
+	// ChangeIndex identifies its pull request or developer's branch, and is 0 without one.
 	ChangeIndex int
 	// Tests counts its failed tests and crashes.
 	Tests int
-	Hits  []Hit
+	// FailedTests is set if one of those did not pass on a retry.
+	FailedTests bool
+	Hits        []Hit
+	// Textless is its hit of the job's time-outs or unexplained failures, or nil. It is not among Hits.
+	Textless *Hit
 }
 
 // A Signature has its best-ranked hit in each run: in Hits where that is
@@ -66,11 +72,15 @@ type Run struct {
 type Signature struct {
 	model.Known
 	Hits, InPassing Hits
+	// Textless is set for a job's time-outs and for its unexplained failures, which no log words.
+	Textless bool
 }
 
 // New indexes the runs that started no later than until.
-func New(facts model.Facts, until time.Time) *History {
-	h := &History{Series: map[JobBranch]*Series{}, Jobs: map[Job]int{}, changes: map[change]int{}, Signatures: map[string]*Signature{}}
+func New(facts model.Facts, until time.Time, policy *model.Policy) *History {
+	h := &History{
+		Series: map[JobBranch]*Series{}, Jobs: map[Job]int{}, Signatures: map[string]*Signature{}, changes: map[change]int{}, policy: policy,
+	}
 	runs := make([]*model.RunHits, 0, len(facts.Runs))
 	for i := range facts.Runs {
 		if !facts.Runs[i].Run.Started.After(until) {
@@ -90,8 +100,11 @@ func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 		return
 	}
 	r := &Run{Run: in.Run, Series: h.seriesOf(&in.Run)}
-	if r.Change != "" {
-		c := change{cmp.Or(r.Repo, r.Source), r.Change}
+	if r.Change != "" || r.Series.Topic {
+		c := change{repo: cmp.Or(r.Repo, r.Source), number: r.Change}
+		if r.Series.Topic {
+			c.branch = r.Branch
+		}
 		r.ChangeIndex = cmp.Or(h.changes[c], len(h.changes)+1)
 		h.changes[c] = r.ChangeIndex
 	}
@@ -99,14 +112,18 @@ func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 	if !r.MatchOnly {
 		r.Series.Runs = r.Series.Runs.insert(r, func(r *Run, i int) { r.SeriesIndex = i })
 	}
-	if len(in.Hits) > 0 {
+	if len(in.Hits) > 0 || r.Result == model.Failed {
 		r.Hash = RunHash(r.ID)
 		h.addHits(r, in.Hits, known)
+		h.addTextless(r)
 	}
 }
 
 func (h *History) seriesOf(r *model.Run) *Series {
-	key := JobBranch{Job{r.Source, r.Job}, r.Branch}
+	key := JobBranch{Job: Job{r.Source, r.Job}, Topic: isTopic(r, h.policy)}
+	if !key.Topic {
+		key.Branch = r.Branch
+	}
 	if h.Series[key] == nil {
 		if _, ok := h.Jobs[key.Job]; !ok {
 			h.Jobs[key.Job] = len(h.Jobs)
@@ -131,6 +148,7 @@ func (h *History) addHits(r *Run, hits []model.Hit, known map[string]model.Known
 	slices.SortFunc(r.Hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(a.Signature, b.Signature), cmp.Compare(a.Rank, b.Rank)) })
 	for i := range r.Hits {
 		hit := &r.Hits[i]
+		r.FailedTests = r.FailedTests || IsTestOrCrash(hit.Kind) && !hit.Flaky
 		if i > 0 && r.Hits[i-1].Signature == hit.Signature {
 			continue
 		}
@@ -163,8 +181,21 @@ func RunHash(id string) string {
 	return strconv.FormatUint(values+binary.BigEndian.Uint64(sum[:])%values, 36)[1:]
 }
 
-// Has reports whether the run had a failure of this kind.
-func (r *Run) Has(kind fingerprint.Kind) bool {
+// CouldShow reports whether a run without a bug of this kind says anything about it. One
+// whose logs are gone does not, nor one that broke before it got that far.
+func (r *Run) CouldShow(kind fingerprint.Kind) bool {
+	switch {
+	case r.Result == model.Passed:
+		return true
+	case !r.LogsRead:
+		return false
+	case kind == fingerprint.KindTest:
+		return r.has(fingerprint.KindTest)
+	}
+	return len(r.Hits) > 0 && !r.has(fingerprint.KindBuild)
+}
+
+func (r *Run) has(kind fingerprint.Kind) bool {
 	return slices.ContainsFunc(r.Hits, func(h Hit) bool { return h.Kind == kind })
 }
 

@@ -76,6 +76,11 @@ func (hits Hits) From(t time.Time) Hits {
 	return hits[sort.Search(len(hits), func(i int) bool { return !hits[i].Run.Started.Before(t) }):]
 }
 
+// Until returns the hits in runs that started at t or earlier.
+func (hits Hits) Until(t time.Time) Hits {
+	return hits[:len(hits)-len(hits.From(t.Add(time.Nanosecond)))]
+}
+
 // Without returns the hits for which drop is false.
 func (hits Hits) Without(drop func(*Hit) bool) Hits {
 	if !slices.ContainsFunc(hits, drop) {
@@ -84,18 +89,27 @@ func (hits Hits) Without(drop func(*Hit) bool) Hits {
 	return slices.DeleteFunc(slices.Clone(hits), drop)
 }
 
-// Independent counts each run of a branch, and all runs of one pull request once.
+// Independent counts each run of a shared branch, and all runs of one pull request or developer's branch once.
 func (hits Hits) Independent() int {
-	changes, runs := hits.Changes()
+	changes, runs := hits.countChanges(func(*Run) bool { return true })
 	return len(hits) - runs + changes
 }
 
 // Changes counts the pull requests hit, and their runs.
 func (hits Hits) Changes() (changes, runs int) {
+	return hits.countChanges(func(r *Run) bool { return !r.Series.Topic })
+}
+
+// Topics counts the developers' branches hit, and their runs.
+func (hits Hits) Topics() (branches, runs int) {
+	return hits.countChanges(func(r *Run) bool { return r.Series.Topic })
+}
+
+func (hits Hits) countChanges(wanted func(*Run) bool) (changes, runs int) {
 	const usual = 64 // so that most lists stay on the stack
 	seen := make([]int, 0, usual)
 	for _, h := range hits {
-		if h.Run.ChangeIndex != 0 {
+		if h.Run.ChangeIndex != 0 && wanted(h.Run) {
 			seen = append(seen, h.Run.ChangeIndex)
 		}
 	}

@@ -52,6 +52,10 @@ func (g *grouping) group(h *history.History, pinned map[string]*Pinned, anchors 
 			added = append(added, s.Signature)
 		}
 	}
+	added = slices.DeleteFunc(added, func(s fingerprint.Signature) bool {
+		anchorOf[s.ID] = s.ID
+		return h.Signatures[s.ID].Textless // Each is a bug of its own.
+	})
 	maps.Copy(anchorOf, fingerprint.Group(added, anchors))
 	g.anchors, g.anchorOf = anchors, anchorOf
 	return anchorOf

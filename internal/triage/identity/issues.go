@@ -173,6 +173,16 @@ func LastComment(issue *model.Tracked) (CommentKind, model.Receipt) {
 	return "", model.Receipt{}
 }
 
+// CountComments counts the comments of a kind that plans made on an issue, which may be nil.
+func CountComments(issue *model.Tracked, kind CommentKind) (n int) {
+	for i := 0; issue != nil && i < len(issue.Receipts); i++ {
+		if strings.HasPrefix(issue.Receipts[i].Key, string(kind)+"-") {
+			n++
+		}
+	}
+	return n
+}
+
 // LastCommentIs reports whether [LastComment] is of one of these kinds.
 func LastCommentIs(issue *model.Tracked, kinds ...CommentKind) bool {
 	kind, _ := LastComment(issue)

@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -16,6 +17,7 @@ type Resolver struct {
 	f          *fingerprint.Fingerprinter
 	grouping   grouping
 	titles     memo.Cache[fingerprint.Failure, string]
+	openings   memo.Cache[fingerprint.Signature, string]
 	signatures memo.Cache[fingerprint.Failure, fingerprint.Signature]
 }
 
@@ -40,7 +42,10 @@ func (r *Resolver) Resolve(h *history.History, records *model.Records, now time.
 
 	bugs := newBugs(r, issues, len(h.Signatures))
 	bugs.addPinned(pins)
-	for id, anchor := range r.grouping.group(h, pins.bySignature, anchors) {
+	anchorOf := r.grouping.group(h, pins.bySignature, anchors)
+	joined := r.joinOpenings(h, anchors, anchorOf)
+	for id, anchor := range anchorOf {
+		anchor = cmp.Or(joined[anchor], anchor)
 		owner := model.BugID(anchor)
 		if p := pins.bySignature[anchor]; p != nil {
 			owner, p.joined = p.ID, append(p.joined, id)

@@ -68,7 +68,7 @@ func (r *Rules) usage(bugs []*Bug) (open, created usage) {
 	}
 	for _, b := range bugs {
 		unanswered := b.PendingCreate != nil && b.PendingCreate.Status == model.Unanswered
-		if unanswered || b.Issue != nil && b.Issue.Marker != nil && identity.IsOpen(b.Issue) {
+		if unanswered || b.Issue != nil && b.Issue.Marker != nil && identity.IsOpen(b.Issue) && !r.onlyWaitsToClose(b) {
 			open.add(r.Router.Route(b.Bug))
 		}
 		for _, id := range b.IDs() {
@@ -78,6 +78,15 @@ func (r *Rules) usage(bugs []*Bug) (open, created usage) {
 		}
 	}
 	return open, created
+}
+
+// onlyWaitsToClose reports whether a bug has been quiet for CloseAfter, with runs since. Such issues would fill the cap.
+func (r *Rules) onlyWaitsToClose(b *Bug) bool {
+	if len(b.All) == 0 || !r.Policy.Close {
+		return false
+	}
+	last := b.All.Last().Started
+	return r.Window.Now.Sub(last) >= r.Policy.CloseAfter && r.measureSilence(b, last).clean > 0
 }
 
 // capReached returns the cap that one more issue would break, or nil.

@@ -40,7 +40,8 @@ func (p *bugPlan) planClosed() (f *filing) {
 // checkFix looks at the runs that started after an issue was closed as fixed.
 func (p *bugPlan) checkFix() *filing {
 	b, issue := p.bug, p.bug.Issue
-	after := b.Counted.From(issue.ClosedAt.Add(p.Policy.ReopenGrace + 1))
+	// A developer's branch may have been cut before the fix.
+	after := b.Counted.From(issue.ClosedAt.Add(p.Policy.ReopenGrace + 1)).Without(func(h *history.Hit) bool { return h.Run.Series.Topic })
 	writable := issue.Marker != nil && !issue.Locked && p.Window.Now.Sub(issue.ClosedAt) <= p.Policy.ReopenWithin
 	if len(after) == 0 {
 		if writable {
@@ -95,7 +96,7 @@ func (p *bugPlan) locateFix() fix {
 	if issue.FixCommit != "" {
 		for _, r := range p.Window.Runs {
 			switch {
-			case r.Change != "" || r.Commit == "":
+			case r.ChangeIndex != 0 || r.Commit == "":
 			case r.Commit == issue.FixCommit:
 				f.branches[r.Branch] = true
 			case !f.branches[r.Branch] && r.Started.Before(issue.ClosedAt):
@@ -105,7 +106,7 @@ func (p *bugPlan) locateFix() fix {
 	}
 	if len(f.branches) == 0 {
 		for _, h := range p.bug.All {
-			if !h.Run.Started.After(issue.ClosedAt) {
+			if !h.Run.Started.After(issue.ClosedAt) && !h.Run.Series.Topic {
 				f.branches[h.Run.Branch] = true
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/present"
 	"github.com/dejabug/dejabug/internal/reason"
@@ -17,6 +16,8 @@ const (
 	silenceLevel = 0.01
 	// Not even a bug that hit every run is taken to be gone after one pass.
 	maxRate = 0.75
+	// Neither gaps nor reopens make an issue wait longer than this.
+	maxCloseWait = 30 * history.Day
 	// A person who commented this lately is taken to be working on the issue.
 	activeFor = 7 * history.Day
 )
@@ -40,7 +41,7 @@ func (p *bugPlan) closeIfSilent() bool {
 }
 
 // isGone is the closing rule: the silence since the last hit, or since notBefore
-// if that is later, has lasted CloseAfter and is too long for chance.
+// if that is later, has lasted long enough and is too long for chance.
 func (r *Rules) isGone(b *Bug, notBefore time.Time) (reason.Silence, bool) {
 	if len(b.All) == 0 {
 		return reason.Silence{}, false
@@ -49,11 +50,27 @@ func (r *Rules) isGone(b *Bug, notBefore time.Time) (reason.Silence, bool) {
 	if notBefore.After(since) {
 		since = notBefore
 	}
-	if r.Window.Now.Sub(since) < r.Policy.CloseAfter {
+	if r.Window.Now.Sub(since) < r.closeWait(b) {
 		return reason.Silence{}, false
 	}
 	s := r.measureSilence(b, since)
-	return reason.Silence{Runs: s.clean, Since: since, Level: silenceLevel}, !s.sourceDown && s.chance < silenceLevel
+	// Runs that failed for other causes are weak evidence, so without a pass the silence must last a whole window.
+	long := s.passed || r.Window.Now.Sub(since) >= r.Policy.Window
+	return reason.Silence{Runs: s.clean, Since: since, Level: silenceLevel}, long && !s.sourceDown && s.chance < silenceLevel
+}
+
+// closeWait returns the shortest silence that closes the bug's issue: CloseAfter,
+// or twice the longest gap between its hits, doubled for each time that we reopened it.
+func (r *Rules) closeWait(b *Bug) time.Duration {
+	wait := r.Policy.CloseAfter
+	hits := b.All.From(b.All.Last().Started.Add(-maxCloseWait))
+	for i := 1; i < len(hits); i++ {
+		wait = max(wait, 2*hits[i].Run.Started.Sub(hits[i-1].Run.Started))
+	}
+	for range identity.CountComments(b.Issue, identity.ReopenComment) {
+		wait = min(2*wait, maxCloseWait)
+	}
+	return max(r.Policy.CloseAfter, min(wait, maxCloseWait))
 }
 
 // WhenClosed says when the bug's issue will be closed. It returns nil if closing is switched off.
@@ -63,7 +80,7 @@ func (r *Rules) WhenClosed(b *Bug) reason.Reason {
 	}
 	if len(b.All) > 0 {
 		if s := r.measureSilence(b, b.All.Last().Started); s.needed > 0 {
-			return reason.ClosesAfter{Runs: s.needed, Wait: r.Policy.CloseAfter}
+			return reason.ClosesAfter{Runs: s.needed, Wait: r.closeWait(b).Round(time.Hour)}
 		}
 	}
 	return reason.NeverCloses
@@ -78,15 +95,17 @@ type silence struct {
 	// needed is about how many clean runs it takes, or 0 where none can tell.
 	needed     int
 	sourceDown bool
+	// passed is set if one of the clean runs passed.
+	passed bool
 }
 
 func (r *Rules) measureSilence(b *Bug, since time.Time) (s silence) {
 	last := b.All.Last().Started
 	// The rate is that of the bug's last window, as an older one may no longer hold.
 	past := b.All.From(last.Add(-r.Policy.Window))
-	// An outage's runs would make a rare flake look common, and so soon gone. An issue may be about the outage itself.
-	if len(b.OutsideOutages) > 0 && (b.Issue == nil || b.Represents == nil) {
-		past = b.OutsideOutages
+	// An outage's runs would make a rare flake look common, and so soon gone.
+	if b.Outage != nil && len(b.Counted) > 0 {
+		past = b.Counted
 	}
 	// The stretch begins and ends with a hit, which overstates the rate by one hit.
 	first, correction := past.First().Started, float64(len(past)-1)/float64(len(past))
@@ -104,8 +123,8 @@ func (r *Rules) measureSilence(b *Bug, since time.Time) (s silence) {
 		perRun := int64(-unit * math.Log1p(-min(correction*float64(hits)/float64(runs), maxRate)))
 		pastSum, pastRuns = pastSum+perRun*int64(runs), pastRuns+int64(runs)
 		for _, run := range series.Runs.After(since) {
-			if couldShow(run, b) {
-				s.clean, sum = s.clean+1, sum+perRun
+			if run.CouldShow(b.Anchor.Example.Kind) {
+				s.clean, s.passed, sum = s.clean+1, s.passed || run.Result == model.Passed, sum+perRun
 			}
 		}
 	}
@@ -114,18 +133,4 @@ func (r *Rules) measureSilence(b *Bug, since time.Time) (s silence) {
 		s.needed = int(math.Ceil(-math.Log(silenceLevel) * unit * float64(pastRuns) / float64(pastSum)))
 	}
 	return s
-}
-
-// couldShow reports whether a run without the bug says anything about it. One
-// whose logs are gone does not, nor one that broke before it got that far.
-func couldShow(r *history.Run, b *Bug) bool {
-	switch {
-	case r.Result == model.Passed:
-		return true
-	case !r.LogsRead:
-		return false
-	case b.Anchor.Example.Kind == fingerprint.KindTest:
-		return r.Has(fingerprint.KindTest)
-	}
-	return len(r.Hits) > 0 && !r.Has(fingerprint.KindBuild)
 }

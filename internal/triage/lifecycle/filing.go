@@ -28,7 +28,7 @@ func (p *bugPlan) planUnfiled() *filing {
 	if b.Approved != nil && len(b.All) > 0 {
 		return &filing{bug: b, why: []reason.Reason{reason.Requested{By: b.Approved.Author}}}
 	}
-	threshold, ok := p.crosses(b)
+	threshold, ok := p.crosses(b.Bug)
 	if !ok {
 		b.State = stateBelowThreshold(b)
 		return nil
@@ -36,10 +36,6 @@ func (p *bugPlan) planUnfiled() *filing {
 	why := append([]reason.Reason{threshold}, notCounted(b)...)
 	if silence, gone := p.isGone(b, time.Time{}); gone && p.Policy.Close {
 		b.set(bugstate.Quiet, append(why, reason.SeemsGone{Silence: silence})...)
-		return nil
-	}
-	if last := b.Counted.Last().Started; b.Outage != nil && b.Outage.Start.Sub(last) >= max(p.Policy.CloseAfter, history.Day) {
-		b.set(bugstate.Quiet, append(why, reason.OnlyInStorms{Since: last})...)
 		return nil
 	}
 	if b.onlyOutdated() {
@@ -89,17 +85,17 @@ func (r *Rules) Reasons(b *Bug) []reason.Reason {
 	case b.State == bugstate.Quiet:
 		return []reason.Reason{reason.Stopped{Window: r.Policy.Window, Last: b.All.Last().Started}}
 	}
-	threshold, _ := r.crosses(b)
+	threshold, _ := r.crosses(b.Bug)
 	if b.State != bugstate.Folded {
 		return append([]reason.Reason{threshold}, notCounted(b)...)
 	}
 	folded := reason.Folded{Bug: b.Parent.ID, Issue: b.Parent.Issue, Runs: len(b.Marked(evidence.Shared)), Rest: threshold}
 	if folded.Runs == 0 {
 		folded.Runs, folded.Of, folded.Storm = len(b.Marked(evidence.InOutage)), len(b.InWindow), new(b.Outage.Size())
-		return []reason.Reason{folded}
+		return append([]reason.Reason{folded}, notCounted(b, evidence.InOutage)...)
 	}
-	folded.Of = folded.Runs + len(b.Counted)
-	return append([]reason.Reason{folded}, notCounted(b)...)
+	folded.Of = len(b.InWindow)
+	return append([]reason.Reason{folded}, notCounted(b, evidence.Shared)...)
 }
 
 // WhyFiled gives the rule and the numbers that justify the bug's issue now, if it has or is getting one.
@@ -110,7 +106,7 @@ func (r *Rules) WhyFiled(b *Bug) []reason.Reason {
 	if b.Issue == nil {
 		return nil
 	}
-	if threshold, ok := r.crosses(b); ok {
+	if threshold, ok := r.crosses(b.Bug); ok {
 		return []reason.Reason{threshold, r.control(b)}
 	}
 	if b.Approved != nil {
@@ -119,13 +115,36 @@ func (r *Rules) WhyFiled(b *Bug) []reason.Reason {
 	return []reason.Reason{reason.CrossedEarlier}
 }
 
-// notCounted accounts for the hits that are in outages or are noise.
-func notCounted(b *Bug) (why []reason.Reason) {
-	if b.Outage != nil {
-		why = append(why, reason.StormHits{Runs: len(b.Marked(evidence.InOutage)), Bug: b.Outage.Representative.ID})
+// notCounted accounts for each hit in the window that does not count, but for those with the marks left out.
+func notCounted(b *Bug, leftOut ...evidence.Mark) (why []reason.Reason) {
+	for _, mark := range []evidence.Mark{evidence.Noise, evidence.Secondary, evidence.InOutage, evidence.Shared} {
+		n := len(b.Marked(mark))
+		if n == 0 || slices.Contains(leftOut, mark) {
+			continue
+		}
+		switch mark {
+		case evidence.Noise:
+			why = append(why, reason.NoiseHits{Runs: n})
+		case evidence.Secondary:
+			why = append(why, reason.SecondaryHits{Runs: n})
+		case evidence.InOutage:
+			why = append(why, reason.StormHits{Runs: n, Bug: b.OutageBug.ID})
+		case evidence.Shared:
+			why = append(why, reason.SharedHits{Runs: n, Bug: b.Parent.ID})
+		case evidence.Counts:
+		}
 	}
-	if noise := b.Marked(evidence.Noise); len(noise) > 0 {
-		why = append(why, reason.NoiseHits{Runs: len(noise)})
+	return why
+}
+
+// Accounting says of every hit on record whether it counts, or why not.
+func (r *Rules) Accounting(b *Bug) []reason.Reason {
+	counted := reason.CountedHits{Runs: len(b.Counted), Independent: b.Counted.Independent()}
+	counted.Changes, counted.ChangeRuns = b.Counted.Changes()
+	counted.Topics, counted.TopicRuns = b.Counted.Topics()
+	why := append([]reason.Reason{counted}, notCounted(b)...)
+	if n := len(b.All) - len(b.InWindow); n > 0 {
+		why = append(why, reason.OldHits{Runs: n, Window: r.Policy.Window})
 	}
 	return why
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reason"
+	"github.com/dejabug/dejabug/internal/triage/evidence"
 	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
@@ -42,16 +43,25 @@ func (r *Rules) jobThreshold(job string, base threshold) threshold {
 	return base
 }
 
-// crosses reports whether the bug is common enough to file. Where jobs have
+// Crosses reports whether the bug is common enough to file.
+func (r *Rules) Crosses(b *evidence.Bug) bool {
+	if b.Independent < r.minThreshold() {
+		return false
+	}
+	_, ok := r.crosses(b)
+	return ok
+}
+
+// crosses holds the bug against its threshold. Where jobs have
 // thresholds of their own, a hit counts towards its job's and all stricter ones.
-func (r *Rules) crosses(b *Bug) (why reason.Threshold, ok bool) {
+func (r *Rules) crosses(b *evidence.Bug) (why reason.Threshold, ok bool) {
 	base := threshold{r.Policy.Threshold, r.Policy.MinRate}
-	if route := r.Router.Route(b.Bug); route != nil {
+	if route := r.Router.Route(b); route != nil {
 		base = base.with(route.Override)
 	}
-	byJob := map[string]threshold{}
+	hits, byJob := b.Evidence(r.Window), map[string]threshold{}
 	var all []threshold
-	for _, h := range b.Counted {
+	for _, h := range hits {
 		if _, ok := byJob[h.Run.Job]; !ok {
 			byJob[h.Run.Job] = r.jobThreshold(h.Run.Job, base)
 			all = append(all, byJob[h.Run.Job])
@@ -67,7 +77,7 @@ func (r *Rules) crosses(b *Bug) (why reason.Threshold, ok bool) {
 		stricter := func(h *history.Hit) bool {
 			return byJob[h.Run.Job].runs > t.runs || byJob[h.Run.Job].minRate > t.minRate
 		}
-		if why, ok = r.reaches(t, b.Counted.Without(stricter)); ok {
+		if why, ok = r.reaches(t, hits.Without(stricter)); ok {
 			break
 		}
 	}
@@ -76,6 +86,8 @@ func (r *Rules) crosses(b *Bug) (why reason.Threshold, ok bool) {
 
 func (r *Rules) reaches(t threshold, hits history.Hits) (reason.Threshold, bool) {
 	why := reason.Threshold{Independent: hits.Independent(), Hits: len(hits), Threshold: t.runs, Window: r.Policy.Window}
+	why.Topics, why.TopicRuns = hits.Topics()
+	_, why.ChangeRuns = hits.Changes()
 	if why.Independent < t.runs || t.minRate == 0 {
 		return why, why.Independent >= t.runs
 	}

@@ -1,77 +1,139 @@
-// Package outage finds the events that make many bugs occur at once, which users know as storms.
-// [Detector.Find] is all that the rest of the planner sees of it.
+// Package outage finds the events that make many bugs occur at once, which the config calls storms.
+//
+// Each rule has a file: span for many new bugs within hours, host for one
+// dependency that fails in several wordings, and mass for many bugs in one run.
+// A hit is part of one outage at most, and the rules claim hits in that order.
 package outage
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/memo"
-	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reason"
 	"github.com/dejabug/dejabug/internal/triage/history"
 	"github.com/dejabug/dejabug/internal/triage/identity"
 	"github.com/dejabug/dejabug/internal/triage/infra"
 )
 
-const day = history.Day
+const (
+	// sameHours is how close in time failures must be to be one event, and maxLength how long that may last.
+	sameHours = 6 * time.Hour
+	maxLength = history.Day
+	// A bug is new, or new again, after so long without a hit.
+	newAfter = 2 * history.Day
+	// Lookback is how far before the window the suspects' hits must reach, so that an outage stays whole as it leaves the window.
+	Lookback = maxLength + newAfter
+)
 
-// A Suspect is a bug with some of its hits.
+// A Suspect is a bug with those of its hits that are evidence for it.
 type Suspect struct {
 	Bug  *identity.Bug
 	Hits history.Hits
 }
 
-// An Outage is one event with the hits that it explains. Only its representative may be filed for them.
+// An Outage is one event with the hits that it explains.
 type Outage struct {
-	Representative *identity.Bug
-	Members        []Suspect
-	// Start is that of its latest unbroken stretch.
-	Start time.Time
-	Size  func() reason.Storm
+	Members []Suspect
+	// Runs has one hit for each of its runs.
+	Runs history.Hits
+	// Pooled is set if its runs count together towards the threshold. Those
+	// of mass failures do not, since unrelated pull requests break many tests too.
+	Pooled bool
 }
 
-// A Detector finds outages. It is safe for concurrent use.
-type Detector struct {
-	policy *model.Policy
-	infra  *infra.Classifier
-	keys   memo.Cache[string, []string]
+// A hit is a suspect's hit, with the outage that claimed it, if any.
+type hit struct {
+	*history.Hit
+	bug *identity.Bug
+	// onset is the start of the run in which the bug was last new.
+	onset time.Time
+	in    *event
 }
 
-// NewDetector returns a detector for the policy.
-func NewDetector(policy *model.Policy, infra *infra.Classifier) *Detector {
-	return &Detector{policy: policy, infra: infra}
+// An event is an outage while it is being found. Its hits are in time order.
+type event struct {
+	hits   []*hit
+	pooled bool
 }
 
-// Find returns the outages in and just before the window, oldest first. The suspects' hits must hold no noise.
-func (d *Detector) Find(w *history.Window, suspects []Suspect) []*Outage {
-	return (&search{d, w, suspects}).run()
+func (e *event) start() time.Time { return e.hits[0].Run.Started }
+func (e *event) end() time.Time   { return e.hits[len(e.hits)-1].Run.Started }
+
+func (e *event) claim(hits []*hit) {
+	for _, h := range hits {
+		h.in = e
+	}
+	e.hits = append(e.hits, hits...)
+	slices.SortFunc(e.hits, byTime)
 }
 
-// A search is one call of Find.
-type search struct {
-	*Detector
-	*history.Window
-	suspects []Suspect
+func byTime(a, b *hit) int {
+	if c := cmp.Compare(a.Run.Index, b.Run.Index); c != 0 {
+		return c
+	}
+	return identity.Compare(a.bug, b.bug)
 }
 
-// A bug is what a search knows of one.
-type bug struct {
-	*identity.Bug
-	// usualFrom is when it stopped being new, if it has, and storm the last that it was part of.
-	usualFrom time.Time
-	storm     *storm
-}
-
-func byID(a, b *bug) int { return identity.Compare(a.Bug, b.Bug) }
-
-func (o *Outage) measure() reason.Storm {
-	runs, jobs, first := map[*history.Run]bool{}, map[int]bool{}, o.Members[0].Hits.First()
-	for _, m := range o.Members {
-		for _, h := range m.Hits {
-			if runs[h.Run], jobs[h.Run.Series.JobIndex] = true, true; h.Run.Index < first.Index {
-				first = h.Run
+// Find returns the outages in and just before the window, oldest first. A run is a mass failure from massSize bugs on.
+func Find(w *history.Window, suspects []Suspect, massSize int, faults *infra.Classifier) []*Outage {
+	var hits []*hit
+	for _, s := range suspects {
+		var onset time.Time
+		for i, h := range s.Hits {
+			if i == 0 || h.Run.Started.Sub(s.Hits[i-1].Run.Started) > newAfter {
+				onset = h.Run.Started
 			}
+			hits = append(hits, &hit{Hit: h, bug: s.Bug, onset: onset})
 		}
 	}
-	return reason.Storm{Bugs: len(o.Members), Runs: len(runs), Jobs: len(jobs), From: first.Started}
+	slices.SortFunc(hits, byTime)
+	events := findSpans(w, hits)
+	events = add(events, findHostFaults(w, hits, faults))
+	events = add(events, findMassFailures(w, hits, massSize))
+	slices.SortFunc(events, func(a, b *event) int { return byTime(a.hits[0], b.hits[0]) })
+	outages := make([]*Outage, len(events))
+	for i, e := range events {
+		outages[i] = e.outage()
+	}
+	return outages
+}
+
+// add appends the found events, but makes one of two that touch and together last no longer than an outage may.
+func add(events, found []*event) []*event {
+	for _, e := range found {
+		at := slices.IndexFunc(events, func(o *event) bool {
+			return !e.start().After(o.end()) && !o.start().After(e.end()) &&
+				e.end().Sub(o.start()) <= maxLength && o.end().Sub(e.start()) <= maxLength
+		})
+		if at >= 0 {
+			events[at].claim(e.hits)
+		} else {
+			events = append(events, e)
+		}
+	}
+	return events
+}
+
+func (e *event) outage() *Outage {
+	o, index := &Outage{Pooled: e.pooled}, map[*identity.Bug]int{}
+	for _, h := range e.hits {
+		if _, ok := index[h.bug]; !ok {
+			index[h.bug], o.Members = len(o.Members), append(o.Members, Suspect{Bug: h.bug})
+		}
+		m := &o.Members[index[h.bug]]
+		if m.Hits = append(m.Hits, h.Hit); len(o.Runs) == 0 || o.Runs.Last() != h.Run {
+			o.Runs = append(o.Runs, h.Hit)
+		}
+	}
+	return o
+}
+
+// Size gives the outage's figures.
+func (o *Outage) Size() reason.Storm {
+	jobs := map[history.Job]bool{}
+	for _, h := range o.Runs {
+		jobs[h.Run.Series.Job] = true
+	}
+	return reason.Storm{Bugs: len(o.Members), Runs: len(o.Runs), Jobs: len(jobs), From: o.Runs.First().Started, To: o.Runs.Last().Started}
 }

@@ -57,7 +57,7 @@ func New(policy *model.Policy, infra *infra.Classifier) (_ *Router, err error) {
 
 // IsInfrastructure reports whether the bug is a fault of the network, a disk, a registry or the runner.
 func (rt *Router) IsInfrastructure(b *evidence.Bug) bool {
-	return rt.infra.Part(b.Anchor.Example.Message) != ""
+	return rt.infra.Of(b.Anchor.Example).Infrastructure
 }
 
 // Route returns the first route that claims the bug, or nil. Conditions on

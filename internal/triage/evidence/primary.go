@@ -1,0 +1,53 @@
+package evidence
+
+import (
+	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/triage/history"
+)
+
+// A job keeps failing unexplained if that ends at least one of this many of its runs.
+const unexplainedOneIn = 10
+
+// isSecondary reports whether a run counts for something else than this hit. A
+// run counts for its failed tests, crashes and events; with no failed test or
+// crash, also for its time-out, or else for the likeliest error that is not noise.
+func (a *assessment) isSecondary(h *history.Hit) bool {
+	if history.IsTestOrCrash(h.Kind) || h.Kind == fingerprint.KindEvent {
+		return false
+	}
+	if h.Run.FailedTests {
+		return true
+	}
+	if h == h.Run.Textless {
+		return !h.Run.TimedOut && a.likeliest(h.Run, true) != nil
+	}
+	return h.Run.TimedOut || a.likeliest(h.Run, false) != a.bugOf(h)
+}
+
+// likeliest returns the bug of a run's best-ranked failure that is not noise, or nil.
+func (a *assessment) likeliest(r *history.Run, orEvent bool) *Bug {
+	var best *history.Hit
+	for i := range r.Hits {
+		h := &r.Hits[i]
+		if (best == nil || h.Rank < best.Rank) && !h.Flaky && (orEvent || h.Kind != fingerprint.KindEvent) && !a.bugOf(h).isNoiseHit(h) {
+			best = h
+		}
+	}
+	if best == nil {
+		return nil
+	}
+	return a.bugOf(best)
+}
+
+// narrowTextless leaves the bug of a job's time-outs, or of its unexplained failures, with the runs that nothing else
+// explains. Any job loses a run now and then, so the second is a bug only while it is common, or once it is pinned.
+func (a *assessment) narrowTextless(b *Bug) {
+	b.All = b.All.Without(func(h *history.Hit) bool { return h == h.Run.Textless && a.isSecondary(h) })
+	b.InWindow = b.All.From(a.window.From)
+	if len(b.Pinned) > 0 || len(b.All) > 0 && b.All.Last().TimedOut {
+		return
+	}
+	if len(b.InWindow) < 2 || unexplainedOneIn*len(b.InWindow) < b.InWindow.JobCounts(a.window.ByJob).Runs {
+		b.All, b.InWindow = nil, nil
+	}
+}

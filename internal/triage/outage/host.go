@@ -1,0 +1,46 @@
+package outage
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dejabug/dejabug/internal/triage/history"
+	"github.com/dejabug/dejabug/internal/triage/infra"
+)
+
+// findHostFaults finds the hours in which several bugs name one host, and one of them is a fault of the network.
+func findHostFaults(w *history.Window, hits []*hit, faults *infra.Classifier) (events []*event) {
+	type group struct {
+		host    string
+		hits    []*hit
+		network bool
+	}
+	var all, open []*group
+	for _, h := range hits {
+		fault := faults.Of(w.Signatures[h.Signature].Example)
+		if h.in != nil || fault.Host == "" {
+			continue
+		}
+		open = slices.DeleteFunc(open, func(g *group) bool {
+			return h.Run.Started.Sub(g.hits[len(g.hits)-1].Run.Started) > sameHours || h.Run.Started.Sub(g.hits[0].Run.Started) > maxLength
+		})
+		at := slices.IndexFunc(open, func(g *group) bool { return isWithin(g.host, fault.Host) || isWithin(fault.Host, g.host) })
+		if at < 0 {
+			at, open = len(open), append(open, &group{host: fault.Host})
+			all = append(all, open[at])
+		}
+		g := open[at]
+		g.hits, g.network = append(g.hits, h), g.network || fault.Infrastructure
+	}
+	for _, g := range all {
+		if g.network && slices.ContainsFunc(g.hits, func(h *hit) bool { return h.bug != g.hits[0].bug }) {
+			e := &event{pooled: true}
+			e.claim(g.hits)
+			events = append(events, e)
+		}
+	}
+	return events
+}
+
+// isWithin reports whether a host is the domain, or lies under it.
+func isWithin(host, domain string) bool { return host == domain || strings.HasSuffix(host, "."+domain) }

@@ -1,0 +1,66 @@
+package outage
+
+import (
+	"slices"
+
+	"github.com/dejabug/dejabug/internal/triage/history"
+	"github.com/dejabug/dejabug/internal/triage/identity"
+)
+
+// A job's usual number of failures is known once it has run for so long.
+const usualAfter = 4 * history.Day
+
+// findMassFailures finds the runs with size more bugs than their job usually has.
+// Such a run continues an earlier one's event if that has a quarter of its bugs.
+func findMassFailures(w *history.Window, hits []*hit, size int) (events []*event) {
+	latest, usual := map[*identity.Bug]*event{}, map[*history.Series]int{}
+	for len(hits) > 0 {
+		run, n := hits[0].Run, 1
+		for n < len(hits) && hits[n].Run == run {
+			n++
+		}
+		own := hits[:n]
+		if hits = hits[n:]; n < size {
+			continue
+		}
+		if _, ok := usual[run.Series]; !ok {
+			usual[run.Series] = medianFailures(w, run.Series)
+		}
+		if own = slices.DeleteFunc(slices.Clone(own), func(h *hit) bool { return h.in != nil }); len(own) < size+usual[run.Series] {
+			continue
+		}
+		var e *event
+		shared := map[*event]int{}
+		for _, h := range own {
+			if earlier := latest[h.bug]; earlier != nil {
+				if shared[earlier]++; 4*shared[earlier] >= len(own) && shared[earlier] > shared[e] {
+					e = earlier
+				}
+			}
+		}
+		if last := len(events) - 1; e == nil && last >= 0 && run.Started.Sub(events[last].start()) <= sameHours {
+			e = events[last]
+		} else if e == nil {
+			e = &event{}
+			events = append(events, e)
+		}
+		for _, h := range own {
+			latest[h.bug], h.in, e.hits = e, e, append(e.hits, h)
+		}
+	}
+	return events
+}
+
+// medianFailures returns how many tests fail in a usual run of the job, or 0 where that is not known yet.
+func medianFailures(w *history.Window, s *history.Series) int {
+	runs := s.Runs.Between(w.From.Add(-Lookback), w.To)
+	if len(runs) == 0 || runs[len(runs)-1].Started.Sub(runs[0].Started) < usualAfter {
+		return 0
+	}
+	counts := make([]int, len(runs))
+	for i, r := range runs {
+		counts[i] = r.Tests
+	}
+	slices.Sort(counts)
+	return counts[(len(counts)-1)/2]
+}
