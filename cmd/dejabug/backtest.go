@@ -37,6 +37,7 @@ no issues, and no person closes any. It touches neither tracker nor database,
 and needs no tracker's secret.`,
 		Example: `  dejabug backtest
   dejabug backtest --since 14d
+  dejabug backtest --issues preview
   dejabug backtest --against stricter.yaml`,
 		Args: argCount(0, 0),
 	}
@@ -44,17 +45,23 @@ and needs no tracker's secret.`,
 	since := cmd.Flags().String("since", "30d",
 		"the `duration` of history to read from remote sources, back from their newest run; a folder is read whole")
 	against := cmd.Flags().String("against", "", "another config `file` to compare with")
+	folder := cmd.Flags().String("issues", "", "write the issues that would have been filed to this new `folder`, as Markdown")
 	all := cmd.Flags().Bool("all", false, fmt.Sprintf("list every issue, not only the first %d", maxRows))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		back, err := config.ParseDuration(*since)
 		if err != nil {
 			return usagef("--since %w", err)
 		}
+		if *folder != "" {
+			if err := backtest.CheckFolder(*folder); err != nil {
+				return usagef("--issues: %w", err)
+			}
+		}
 		paths := []string{*path}
 		if *against != "" {
 			paths = append(paths, *against)
 		}
-		results, problems, err := con.backtest(cmd.Context(), paths, back)
+		results, problems, err := con.backtest(cmd.Context(), paths, back, *folder)
 		if err != nil {
 			return err
 		}
@@ -68,15 +75,16 @@ and needs no tracker's secret.`,
 		case out.Against != nil:
 			con.printDifference(out, *path, *against, *all)
 		default:
-			con.printBacktest(out.Result, *all)
+			con.printBacktest(out.Result, *all, *folder)
 		}
 		return errors.Join(problems...)
 	}
 	return cmd
 }
 
-// backtest replays each config. It also returns an error for each source that could not be read to its end.
-func (con *console) backtest(ctx context.Context, paths []string, since time.Duration) ([]*backtest.Result, []error, error) {
+// backtest replays each config, and writes the first one's issues to the folder, if one
+// is given. It also returns an error for each source that could not be read to its end.
+func (con *console) backtest(ctx context.Context, paths []string, since time.Duration, folder string) ([]*backtest.Result, []error, error) {
 	var err error
 	configs := make([]*config.Config, len(paths))
 	for i, path := range paths {
@@ -99,7 +107,8 @@ func (con *console) backtest(ctx context.Context, paths []string, since time.Dur
 	var problems []error
 	for i, c := range configs {
 		if i == 0 || !backtest.SamePast(configs[0], c) {
-			if past, err = backtest.Read(ctx, c, backtest.Options{Since: since, Progress: con.sourceProgress}); err != nil {
+			options := backtest.Options{Since: since, Progress: con.sourceProgress, Texts: i == 0 && folder != ""}
+			if past, err = backtest.Read(ctx, c, options); err != nil {
 				return nil, nil, err
 			}
 			con.warnAll(past.Warnings)
@@ -111,6 +120,9 @@ func (con *console) backtest(ctx context.Context, paths []string, since time.Dur
 		}
 		progress := func(done, total int) { con.err.Progress("replaying runs", done, total) }
 		result, err := backtest.Replay(ctx, past, tools.Planner, c.Cron(), progress)
+		if err == nil && i == 0 && folder != "" {
+			err = backtest.WriteIssues(ctx, folder, past, result)
+		}
 		if err != nil {
 			return nil, nil, err
 		}
@@ -119,7 +131,7 @@ func (con *console) backtest(ctx context.Context, paths []string, since time.Dur
 	return results, problems, nil
 }
 
-func (con *console) printBacktest(r *backtest.Result, all bool) {
+func (con *console) printBacktest(r *backtest.Result, all bool, folder string) {
 	if r.NewRuns == 0 {
 		con.out.Linef("The sources hold no run to replay.")
 		con.hintf("dejabug check tries each source; --since goes further back.")
@@ -134,7 +146,11 @@ func (con *console) printBacktest(r *backtest.Result, all bool) {
 	con.out.Line(terminal.Dim.Of(fmt.Sprintf("%-24s", "open over time")), terminal.Cyan.Of(openOverTime(r)))
 	con.out.Line()
 	con.printReplayedIssues("Would have been filed", r.Issues, all)
-	con.hintf("Nothing was written. --json gives each action with its reason; --against compares two configs.")
+	if folder != "" {
+		con.hintf("The issues are in %s. No tracker was written to.", folder)
+		return
+	}
+	con.hintf("Nothing was written. --issues writes them to a folder, --json gives each action's reason, and --against compares configs.")
 }
 
 type replayFigure struct{ name, value string }

@@ -61,6 +61,9 @@ func (b *bugCommands) printSummary(d *service.Detail) {
 	if r.Onset != nil {
 		facts = append(facts, present.Text(present.CommitRange(r.Onset))+" "+r.Onset.CompareURL)
 	}
+	if d.Issue != "" && r.Why != "" {
+		facts = append(facts, "Why it was filed: "+r.Why)
+	}
 	facts = append(facts, r.Owner)
 	if d.State == bugstate.Filed {
 		facts = append(facts, r.Closing)

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/config"
 	"github.com/dejabug/dejabug/internal/httpclient"
@@ -34,12 +35,16 @@ type Past struct {
 	Problems []error
 
 	down map[string]bool
+	// texts holds each failure's text, if that was asked for.
+	texts map[int64]fingerprint.Failure
 }
 
 // Options say how to read the sources.
 type Options struct {
 	// Since is how far back from its newest run a remote source is read. A folder is read whole.
 	Since time.Duration
+	// Texts keeps the failures' texts in memory, as [WriteIssues] needs.
+	Texts bool
 	// Progress, if set, is told how many of a source's runs have been read.
 	Progress func(source string, done, total int)
 }
@@ -57,6 +62,9 @@ func Read(ctx context.Context, c *config.Config, options Options) (_ *Past, err 
 	defer func() { err = errors.Join(err, store.Close()) }()
 
 	past := &Past{down: map[string]bool{}}
+	if options.Texts {
+		past.texts = map[int64]fingerprint.Failure{}
+	}
 	in := &ingest.Ingester{Store: store, Fingerprinter: tools.Fingerprinter, Window: options.Since, Latest: true}
 	in.Progress = options.Progress
 	for _, src := range c.Sources {
@@ -133,12 +141,19 @@ func (p *Past) load(ctx context.Context, store *state.Store, tools app.Tools) er
 	for _, r := range p.Runs {
 		slices.SortFunc(r.Hits, func(a, b model.Hit) int { return cmp.Compare(a.Rank, b.Rank) })
 		for _, h := range r.Hits {
-			if _, ok := p.Signatures[h.Signature]; ok {
+			_, known := p.Signatures[h.Signature]
+			if known && p.texts == nil {
 				continue
 			}
 			example, err := store.Failure(ctx, h.Text)
 			if err != nil {
 				return err
+			}
+			if p.texts != nil {
+				p.texts[h.Text] = example
+			}
+			if known {
+				continue
 			}
 			example.Excerpt = ""
 			signature := tools.Fingerprinter.Sign(example)

@@ -1,6 +1,7 @@
 package backtest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -47,6 +48,11 @@ type Issue struct {
 	Reopens  int       `json:"reopens"`
 	// Signatures are those that the bug had when it was filed.
 	Signatures []string `json:"signatures"`
+	// Hits holds every failure of its own bug in the whole history.
+	Hits []service.Place `json:"hits"`
+
+	// writes holds all but its updates, if the past has the texts to write them with.
+	writes []model.Action
 }
 
 // A Day counts the runs that were read on one day, the issues filed, and those open at its end.
@@ -114,6 +120,9 @@ func Replay(ctx context.Context, past *Past, planner *triage.Planner, schedule c
 	}
 	if r.plan != nil {
 		r.judgeRuns()
+		for i := range r.Issues {
+			r.Issues[i].Hits = service.BugsOf(r.plan).Places(r.Issues[i].Bug)
+		}
 		r.Held = service.BugsOf(r.plan).Verdicts(bugstate.Held, bugstate.Waiting)
 	}
 	return &r.Result, nil
@@ -195,7 +204,19 @@ func (r *replay) write(a model.Action) {
 		r.open++
 	case model.Update:
 	}
+	if r.past.texts != nil && a.Type != model.Update {
+		r.keep(a, cmp.Or(a.Issue, made.ID))
+	}
 	change := r.records.Outcome(model.Attempt{Action: a, Sent: a.At}, made, a.At)
 	r.records.Apply(change)
 	r.Actions = append(r.Actions, change.Writes...)
+}
+
+// keep adds a write to those of its issue.
+func (r *replay) keep(a model.Action, id string) {
+	if a.Type == model.Create {
+		a.Report = service.BugsOf(r.plan).Report(a.Bug)
+	}
+	issue := &r.Issues[r.place[id]]
+	issue.writes = append(issue.writes, a)
 }

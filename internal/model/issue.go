@@ -98,6 +98,8 @@ type Marker struct {
 	Algorithm string `json:"algorithm,omitempty"`
 	// Follows is the ID of the closed issue that this one succeeds.
 	Follows string `json:"follows,omitempty"`
+	// Why is the reason for which the issue was filed. It holds no log text. The first release recorded none.
+	Why string `json:"why,omitempty"`
 	// Reported covers the runs that were announced when the body was written.
 	Reported Progress `json:"reported,omitzero"`
 	// Shown is a digest, in hexadecimal, of the runs that the figures cover.

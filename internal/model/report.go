@@ -17,6 +17,8 @@ type Report struct {
 	// Subjects holds the tests or components hit, most often first; MoreSubjects counts those left out.
 	Subjects     []string `json:"subjects,omitempty"`
 	MoreSubjects int      `json:"more_subjects,omitempty"`
+	// SubjectHits counts the runs in which each of Subjects was hit.
+	SubjectHits []int `json:"subject_hits,omitempty"`
 	// Variants lists the bug's signatures, if it has several.
 	Variants []Variant `json:"variants,omitempty"`
 
@@ -56,8 +58,8 @@ type Report struct {
 	Owner   string `json:"owner,omitempty"`
 	Why     string `json:"why,omitempty"`
 	Closing string `json:"closing,omitempty"`
-	// WhyHasSample is set if Why gives the figures of the sampled passing runs.
-	WhyHasSample bool `json:"-"`
+	// Accounting says, in sentences, of every hit on record whether it counts or why not.
+	Accounting []string `json:"accounting,omitempty"`
 }
 
 // A Sighting is a bug's hit in one run. Only a sample carries the failure's text.

@@ -51,6 +51,9 @@ const (
 	Unexplained = "the job fails unexplained, with no error message"
 )
 
+// TopicBranches stands where a branch's name would, for the figures of all developers' branches.
+const TopicBranches = "(topic branches)"
+
 var facts = map[reason.Fact]string{
 	reason.NoRuns:            "no run on record has it",
 	reason.NeedsApproval:     "new issues wait for approval",
@@ -62,6 +65,7 @@ var facts = map[reason.Fact]string{
 	reason.NewDecision:       "its marker must record a decision",
 	reason.PersonsIssueFound: "a person's issue is about this bug",
 	reason.NeverCloses:       "search results show no clean runs, so only a person can close it",
+	reason.NoErrorFound:      "no error message was found in these runs; the excerpt is the end of the log",
 	reason.Infrastructure:    "it looks like a fault of the infrastructure, not of the code",
 }
 
@@ -104,6 +108,8 @@ func clause(r reason.Reason) model.Line {
 		return textf("it hit no run in the last %s; its last hit was on %s", humanize.Duration(r.Window), date(r.Last))
 	case reason.SeemsGone:
 		return Line("but it seems to be gone: ", clause(r.Silence))
+	case reason.Recorded:
+		return Line(r.Text)
 	case reason.Requested:
 		if r.Gone != nil {
 			return Line("its issue ", IssueLink(r.Gone), " is gone, and ", r.By, " asked for a new issue")

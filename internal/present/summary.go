@@ -17,6 +17,9 @@ func Summary(r *model.Report, independent int) []string {
 	if r.Sampled > 0 {
 		facts = append(facts, fmt.Sprintf("It shows in %d of the %s sampled.", r.InPassing, humanize.Count(r.Sampled, "passing run")))
 	}
+	if len(r.Accounting) > 1 || independent < r.Hits {
+		facts = append(facts, r.Accounting...)
+	}
 	return append(facts, r.Findings...)
 }
 

@@ -27,6 +27,7 @@ const (
 	OnlyOutdated                  // only an earlier version has read its runs
 	PersonsIssueFound             // a person's issue is about the bug
 	NeverCloses                   // its runs have no denominator
+	NoErrorFound                  // its text is only the end of a log
 	Infrastructure                // its message reports a fault of the infrastructure
 )
 
@@ -90,6 +91,8 @@ type (
 	}
 	// SeemsGone is for a bug that would be closed as soon as it was filed.
 	SeemsGone struct{ Silence Silence }
+	// Recorded is the reason for an issue, as it was worded when the issue was filed.
+	Recorded struct{ Text string }
 	// Requested says who asked for an issue. Gone is the deleted issue that it replaces, or nil.
 	Requested struct {
 		By   string
@@ -217,6 +220,7 @@ func (Stopped) reason()        {}
 func (SeemsGone) reason()      {}
 func (SecondaryHits) reason()  {}
 func (SharedHits) reason()     {}
+func (Recorded) reason()       {}
 func (OldHits) reason()        {}
 func (CountedHits) reason()    {}
 func (Requested) reason()      {}

@@ -189,6 +189,25 @@ func (q Bugs) Sightings(id string, skip, limit int) (page []model.Sighting, tota
 	return report.Sightings(all[:max(0, len(all)-skip)].Newest(limit)), len(all)
 }
 
+// Places returns every failure of a bug on record, oldest first.
+func (q Bugs) Places(id string) []Place {
+	b, places := q.plan.Bug(id), []Place{}
+	add := func(h *history.Hit) {
+		places = append(places, Place{Run: h.Run.ID, File: h.File, Line: h.Line, EndLine: max(h.Line, h.EndLine), Rank: h.Rank})
+	}
+	for _, best := range b.All {
+		if best == best.Run.Textless {
+			add(best)
+		}
+		for i := range best.Run.Hits {
+			if h := &best.Run.Hits[i]; q.plan.BugWith(h.Signature) == b {
+				add(h)
+			}
+		}
+	}
+	return places
+}
+
 // Variants returns each of a bug's signatures that a run on record has, the anchor first and then by hits.
 func (q Bugs) Variants(id string) []model.Variant {
 	list, anchor := report.Variants(q.plan.Bug(id), time.Time{}), q.Anchor(id)

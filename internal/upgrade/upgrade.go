@@ -116,7 +116,7 @@ func newCarrier(in Input) *carrier {
 		stored[b.Bug] = b
 	}
 	// Without runs, a plan has the bugs exactly as the pins and the decisions leave them.
-	c.pinned = in.Planner.Plan(triage.Input{History: history.New(model.Facts{}, in.Now), Records: in.Records, Now: in.Now}).Identity
+	c.pinned = in.Planner.Plan(triage.Input{History: in.Planner.History(model.Facts{}, in.Now), Records: in.Records, Now: in.Now}).Identity
 	for _, root := range c.pinned.List {
 		for _, p := range root.Pinned {
 			b, ok := stored[p.ID]

@@ -3,6 +3,7 @@ package synth
 import (
 	"encoding/json"
 	"fmt"
+	"html"
 	"os"
 	"path/filepath"
 	"strings"
@@ -126,13 +127,34 @@ func (w *World) Write(dir string) error {
 		if err := os.MkdirAll(folder, 0o750); err != nil {
 			return err
 		}
-		for name, data := range map[string][]byte{"run.json": text, "build.log": w.log(r)} {
+		files := map[string][]byte{"run.json": text, "build.log": w.log(r)}
+		if r.job.staged && r.failed {
+			files = map[string][]byte{"run.json": text, "suite-build-log.txt": files["build.log"]}
+			files["junit_operator.xml"], files["gather-build-log.txt"] = stepReport(r.job.name, files["suite-build-log.txt"]), []byte(followOn)
+		}
+		for name, data := range files {
 			if err := os.WriteFile(filepath.Join(folder, name), data, 0o600); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// followOn is what the last step of a staged job prints after an earlier one failed.
+const followOn = "Gathering results\ncp: cannot stat '/shared/results.tar': No such file or directory\n" +
+	"error: failed to execute wrapped command: exit status 1\n"
+
+// stepReport returns ci-operator's report, in which each failed step and its phase quote the end of the step's log.
+func stepReport(test string, log []byte) []byte {
+	const form = `<testcase name="Run multi-stage test %[1]s - %[1]s-%[2]s container test"><failure>%[4]s</failure></testcase>
+<testcase name="Run multi-stage test %[3]s phase"><failure>"%[1]s" pod "%[1]s-%[2]s" failed: one or more containers exited
+---
+%[4]s---</failure></testcase>
+`
+	tail := html.EscapeString(strings.ReplaceAll(string(log[max(0, len(log)-2048):]), "\x1b", "\ufffd"))
+	return fmt.Appendf(nil, "<testsuite>\n%s%s</testsuite>\n",
+		fmt.Sprintf(form, test, "gather", "post", followOn), fmt.Sprintf(form, test, "suite", "test", tail))
 }
 
 func (r *run) url() string { return fmt.Sprintf("https://ci.example.com/%s/%d", r.job.name, r.number) }

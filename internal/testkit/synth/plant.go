@@ -21,6 +21,7 @@ func (w *World) plant() {
 	})
 	times(18, func(i int) { w.regression(i, w.moment(day/2)) })
 	times(5, w.lookAlikes)
+	times(4, func(int) { w.burstyFlake() })
 	first := w.rng.IntN(len(outages))
 	times(len(outages), func(i int) { w.outage(outages[(first+i)%len(outages)], i) })
 	times(120, w.brokenChange)
@@ -35,6 +36,7 @@ func (w *World) plant() {
 		}
 		w.add(c)
 	}
+	w.chronicSuite()
 }
 
 func (w *World) add(c *Cause) *Cause {
@@ -78,6 +80,25 @@ func (w *World) bug(shape string, from, to time.Time, rate float64) *Cause {
 // flake spreads the rates evenly on a scale of ratios, so that some barely cross the threshold.
 func (w *World) flake(shape string, from, to time.Time) *Cause {
 	return w.bug(shape, from, to, math.Exp(w.between(math.Log(0.008), math.Log(0.15))))
+}
+
+// burstyFlake plants a flake that occurs for half a day, and then not for three to five days.
+func (w *World) burstyFlake() {
+	c := w.bug("flake in bursts", w.moment(0), w.end(), w.between(0.2, 0.5))
+	c.burst, c.period = day/2, w.hours(84, 132)
+}
+
+// chronicSuite adds a job that runs twice a night and is always red, with old bugs that have nothing to do with each other.
+func (w *World) chronicSuite() {
+	like := pick(w, w.jobs)
+	j := &job{name: like.tools.name + "-nightly", tools: like.tools, tests: like.tests}
+	for at := Start.Add(time.Hour); at.Before(w.end()); at = at.Add(day) {
+		w.addRun(j, at, "")
+		w.addRun(j, at.Add(2*time.Hour), "")
+	}
+	for _, f := range w.failing(some(w, j.tests, 3+w.size.Days/6)) {
+		w.add(&Cause{Class: Bug, Shape: "chronic", From: Start, To: w.end(), jobs: []*job{j}, rate: w.between(0.5, 1.3), faults: always(f)})
+	}
 }
 
 func (w *World) regression(i int, from time.Time) {
@@ -147,7 +168,8 @@ var outages = []outageShape{
 func (w *World) outage(shape outageShape, i int) {
 	c := w.add(&Cause{Class: Outage, From: w.moment(day), rate: w.between(0.6, 1.2)})
 	c.To, c.jobs = c.From.Add(w.hours(2, 12)), some(w, w.jobs, max(2, int(shape.jobs*float64(len(w.jobs)))))
-	c.Shape = fmt.Sprintf("outage of %d jobs, %d to %d of %d tests, one cause: %t", len(c.jobs), shape.minTests, shape.maxTests, shape.pool, shape.shared)
+	c.Shape = fmt.Sprintf("outage of %d jobs, %d to %d of %d tests, one cause: %t",
+		len(c.jobs), shape.minTests, shape.maxTests, shape.pool, shape.shared)
 	pools := map[*job][]string{}
 	for _, j := range c.jobs {
 		pools[j] = some(w, j.tests, shape.pool)
@@ -177,7 +199,8 @@ func (w *World) outage(shape outageShape, i int) {
 
 // brokenChange plants a pull request whose own mistake fails it, and whose author tries again and again.
 func (w *World) brokenChange(i int) {
-	c := w.add(&Cause{Class: BrokenPR, Shape: "broken pull request", From: w.moment(day / 2), jobs: w.sameToolchain(1 + w.rng.IntN(3)), rate: 1, change: fmt.Sprint(90000 + i)})
+	c := w.add(&Cause{Class: BrokenPR, Shape: "broken pull request", From: w.moment(day / 2), rate: 1, change: fmt.Sprint(90000 + i)})
+	c.jobs = w.sameToolchain(1 + w.rng.IntN(3))
 	c.To = c.From.Add(w.hours(1, 12))
 	c.faults = always(w.failing(some(w, c.jobs[0].tests, pick(w, []int{1, 1, 1, 1, 2, 3, 8, 25})))...)
 	if i%4 == 0 {

@@ -1,10 +1,10 @@
 package synth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,29 +17,34 @@ import (
 	"github.com/dejabug/dejabug/internal/triage"
 )
 
+// lateAfter is how long after its cause crossed the threshold an issue still counts as filed.
+const lateAfter = day
+
 // A Score sets a backtest's issues against what was planted.
 type Score struct {
-	// Crossing counts the bugs that hit enough independent runs in some window, and Found those of them with an issue.
-	Crossing, Found int
-	// Issues counts all issues. Bugs counts those that are the first for a bug, and Outages the first for an outage.
-	Issues, Bugs, Outages int
+	// Due counts the bugs and outages that hit enough independent runs in some window.
+	// Found counts those of them that got an issue in time, and Late those that got one later.
+	Due, Found, Late int
+	// Issues counts all issues, and Right those that are the first for a bug or an outage.
+	Issues, Right, Reopens int
 	// WorstOutage is the most issues that one outage got.
 	WorstOutage int
-	// Misses describes each bug without an issue, and each issue too many.
+	// Misses describes each cause without a timely issue, and each issue too many.
 	Misses []string
 }
 
 // Add sums two scores.
 func (s *Score) Add(o Score) {
-	s.Crossing, s.Found, s.Issues, s.Bugs, s.Outages = s.Crossing+o.Crossing, s.Found+o.Found, s.Issues+o.Issues, s.Bugs+o.Bugs, s.Outages+o.Outages
+	s.Due, s.Found, s.Late = s.Due+o.Due, s.Found+o.Found, s.Late+o.Late
+	s.Issues, s.Right, s.Reopens = s.Issues+o.Issues, s.Right+o.Right, s.Reopens+o.Reopens
 	s.WorstOutage, s.Misses = max(s.WorstOutage, o.WorstOutage), append(s.Misses, o.Misses...)
 }
 
-// Recall is the share of the bugs over the threshold that were filed.
-func (s Score) Recall() float64 { return float64(s.Found) / float64(max(s.Crossing, 1)) }
+// Recall is the share of the bugs and outages over the threshold that were filed in time.
+func (s Score) Recall() float64 { return float64(s.Found) / float64(max(s.Due, 1)) }
 
 // Precision is the share of issues that are the first for a bug or an outage.
-func (s Score) Precision() float64 { return float64(s.Bugs+s.Outages) / float64(max(s.Issues, 1)) }
+func (s Score) Precision() float64 { return float64(s.Right) / float64(max(s.Issues, 1)) }
 
 // A Trial is a world that has been written out and read back.
 type Trial struct {
@@ -66,25 +71,8 @@ func (w *World) Try(ctx context.Context, dir string) (*Trial, error) {
 	return &Trial{w, past, c}, errors.Join(past.Problems...)
 }
 
-// Default replays the default policy.
-func (t *Trial) Default(ctx context.Context) (*backtest.Result, error) {
-	return t.replay(ctx, t.Past, t.Config.Policy())
-}
-
-// ThreeHits replays a policy that files whatever is in three failed runs of a week. It groups failures as the default does.
-func (t *Trial) ThreeHits(ctx context.Context) (*backtest.Result, error) {
-	policy := t.Config.Policy()
-	policy.Noise, policy.Storms, policy.MaxOpen, policy.MaxNewPerCycle = false, false, math.MaxInt, math.MaxInt
-	past := &backtest.Past{Signatures: t.Past.Signatures}
-	for _, r := range t.Past.Runs {
-		if r.Run.Change = ""; r.Run.Result == model.Failed {
-			past.Runs = append(past.Runs, r)
-		}
-	}
-	return t.replay(ctx, past, policy)
-}
-
-func (t *Trial) replay(ctx context.Context, past *backtest.Past, policy model.Policy) (*backtest.Result, error) {
+// Replay runs the backtest under a policy.
+func (t *Trial) Replay(ctx context.Context, policy model.Policy) (*backtest.Result, error) {
 	tools, err := backtest.Tools(t.Config)
 	if err != nil {
 		return nil, err
@@ -93,7 +81,7 @@ func (t *Trial) replay(ctx context.Context, past *backtest.Past, policy model.Po
 	if err != nil {
 		return nil, err
 	}
-	return backtest.Replay(ctx, past, planner, t.Config.Cron(), nil)
+	return backtest.Replay(ctx, t.Past, planner, t.Config.Cron(), nil)
 }
 
 // Score credits each issue to one cause, so a wrong merge shows as a bug that was missed.
@@ -101,33 +89,39 @@ func (t *Trial) Score(result *backtest.Result) Score {
 	s := Score{Issues: len(result.Issues)}
 	policy := t.Config.Policy()
 	shown := t.shown()
-	issues := map[*Cause]int{}
+	filed := map[*Cause][]time.Time{}
+	miss := func(format string, args ...any) { s.Misses = append(s.Misses, fmt.Sprintf(format, args...)) }
 	for _, issue := range result.Issues {
 		c := blame(shown, issue, policy.Threshold)
-		switch issues[c]++; {
-		case c.Class == Bug && issues[c] == 1:
-			s.Bugs++
-		case c.Class == Outage && issues[c] == 1:
-			s.Outages++
-		default:
-			s.Misses = append(s.Misses, fmt.Sprintf("issue %d for %s: bug %s, filed %s: %s", issues[c], c, issue.Bug, issue.Filed.Format(time.RFC3339), issue.Title))
+		filed[c], s.Reopens = append(filed[c], issue.Filed), s.Reopens+issue.Reopens
+		if len(filed[c]) == 1 && c.deservesIssue() {
+			s.Right++
+		} else {
+			miss("issue %d for %s: bug %s, filed %s: %s", len(filed[c]), c, issue.Bug, issue.Filed.Format(time.RFC3339), issue.Title)
 		}
 		if c.Class == Outage {
-			s.WorstOutage = max(s.WorstOutage, issues[c])
+			s.WorstOutage = max(s.WorstOutage, len(filed[c]))
 		}
 	}
 	for _, c := range t.Causes {
-		if c.Class != Bug || !c.crosses(policy.Threshold, policy.Window) {
+		due := c.crossed(policy.Threshold, policy.Window)
+		if !c.deservesIssue() || due.IsZero() {
 			continue
 		}
-		if s.Crossing++; issues[c] > 0 {
+		switch s.Due++; {
+		case len(filed[c]) == 0:
+			miss("no issue for %s, in %d runs such as %s", c, len(c.hits), c.hits[len(c.hits)-1].url())
+		case filed[c][0].Sub(due) > lateAfter:
+			s.Late++
+			miss("%s late for %s", filed[c][0].Sub(due).Round(time.Hour), c)
+		default:
 			s.Found++
-		} else {
-			s.Misses = append(s.Misses, fmt.Sprintf("no issue for %s, in %d runs such as %s", c, len(c.hits), c.hits[len(c.hits)-1].url()))
 		}
 	}
 	return s
 }
+
+func (c *Cause) deservesIssue() bool { return c.Class == Bug || c.Class == Outage }
 
 func (c *Cause) String() string {
 	return fmt.Sprintf("%s (%s to %s)", c.Shape, c.From.Format(time.RFC3339), c.To.Format(time.RFC3339))
@@ -152,7 +146,8 @@ func (t *Trial) shown() map[string][]showing {
 		r := byURL[found.Run.URL]
 		for _, h := range found.Hits {
 			example := t.Past.Signatures[h.Signature].Example
-			shown[h.Signature] = append(shown[h.Signature], showing{found.Run.Finished, r.causeOf(h.Subject + " " + example.Message + " " + example.Cause)})
+			cause := r.causeOf(h.Subject + " " + example.Message + " " + example.Cause)
+			shown[h.Signature] = append(shown[h.Signature], showing{found.Run.Finished, cause})
 		}
 	}
 	return shown
@@ -198,23 +193,18 @@ func blame(shown map[string][]showing, issue backtest.Issue, threshold int) *Cau
 	return best
 }
 
-// crosses counts every run that the bug hit, inside outages too, and those of one pull request once.
-func (c *Cause) crosses(threshold int, window time.Duration) bool {
-	for i, first := range c.hits {
-		independent := map[string]bool{}
-		for _, r := range c.hits[i:] {
-			if r.started.Add(r.took).Sub(first.started) > window {
-				break
-			}
-			if r.change != "" {
-				independent[r.change] = true
-			} else {
-				independent[r.url()] = true
+// crossed returns when the cause first had enough independent runs in a window, or zero. Runs inside outages count too.
+func (c *Cause) crossed(threshold int, window time.Duration) time.Time {
+	for i, last := range c.hits {
+		independent, now := map[string]bool{}, last.started.Add(last.took)
+		for _, r := range c.hits[:i+1] {
+			if now.Sub(r.started) <= window {
+				independent[cmp.Or(r.change, r.url())] = true
 			}
 		}
 		if len(independent) >= threshold {
-			return true
+			return now
 		}
 	}
-	return false
+	return time.Time{}
 }

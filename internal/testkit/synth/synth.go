@@ -51,6 +51,8 @@ type Cause struct {
 	jobs []*job
 	// rate is the chance that it hits a run of its jobs.
 	rate float64
+	// If period is set, it is there only for burst at the start of each.
+	burst, period time.Duration
 	// faults returns what it does to one run.
 	faults func(*job) []fault
 	// change is the only pull request that it hits, if any.
@@ -84,6 +86,8 @@ type job struct {
 	tests []string
 	// weight is its share of the runs, and changes the share of those that test a pull request.
 	weight, changes float64
+	// staged is set for a job that runs in steps, as under ci-operator.
+	staged bool
 }
 
 type run struct {
@@ -134,7 +138,7 @@ func (w *World) inventJobs() {
 			}
 		}
 		j := &job{name: fmt.Sprintf("%s-%s-%d", tools.name, pick(w, []string{"unit", "e2e", "integration"}), i), tools: tools}
-		j.tests, j.weight = some(w, suites[tools], 200), w.between(0.3, 1.7)
+		j.tests, j.weight, j.staged = some(w, suites[tools], 200), w.between(0.3, 1.7), i%4 == 0
 		if i%3 > 0 {
 			j.changes = 0.6
 		}
@@ -165,14 +169,22 @@ func (w *World) schedule() {
 }
 
 func (w *World) addRun(j *job, at time.Time, change string) {
-	w.runs = append(w.runs, &run{job: j, started: at.Truncate(time.Second), took: time.Duration(4+w.rng.IntN(40)) * time.Minute, change: change})
+	took := time.Duration(4+w.rng.IntN(40)) * time.Minute
+	w.runs = append(w.runs, &run{job: j, started: at.Truncate(time.Second), took: took, change: change})
+}
+
+func (c *Cause) reaches(r *run) bool {
+	if r.started.Before(c.From) || r.started.After(c.To) || c.period > 0 && r.started.Sub(c.From)%c.period > c.burst {
+		return false
+	}
+	return (c.change == "" || c.change == r.change) && slices.Contains(c.jobs, r.job)
 }
 
 // applyCauses works out what goes wrong in a run.
 func (w *World) applyCauses(r *run) {
 	retried := true
 	for _, c := range w.Causes {
-		if r.started.Before(c.From) || r.started.After(c.To) || c.change != "" && c.change != r.change || !slices.Contains(c.jobs, r.job) || !w.chance(c.rate) {
+		if !c.reaches(r) || !w.chance(c.rate) {
 			continue
 		}
 		for _, f := range c.faults(r.job) {

@@ -19,13 +19,21 @@ func (a *assessment) isSecondary(h *history.Hit) bool {
 		return true
 	}
 	if h == h.Run.Textless {
-		return !h.Run.TimedOut && a.likeliest(h.Run, true) != nil
+		return !h.Run.TimedOut && a.isExplained(h.Run)
 	}
-	return h.Run.TimedOut || a.likeliest(h.Run, false) != a.bugOf(h)
+	best := a.likeliest(h.Run, false)
+	return h.Run.TimedOut || best == nil || a.bugOf(best) != a.bugOf(h)
 }
 
-// likeliest returns the bug of a run's best-ranked failure that is not noise, or nil.
-func (a *assessment) likeliest(r *history.Run, orEvent bool) *Bug {
+// isExplained reports whether a run has a failure that is not noise. The last lines
+// of a log with no error explain it only if enough runs end in the same ones to file them.
+func (a *assessment) isExplained(r *history.Run) bool {
+	best := a.likeliest(r, true)
+	return best != nil && (!best.Guess || a.bugOf(best).isFiled() || a.bugOf(best).InWindow.Independent() >= a.Policy.Threshold)
+}
+
+// likeliest returns a run's best-ranked failure that is not noise, or nil.
+func (a *assessment) likeliest(r *history.Run, orEvent bool) *history.Hit {
 	var best *history.Hit
 	for i := range r.Hits {
 		h := &r.Hits[i]
@@ -33,10 +41,7 @@ func (a *assessment) likeliest(r *history.Run, orEvent bool) *Bug {
 			best = h
 		}
 	}
-	if best == nil {
-		return nil
-	}
-	return a.bugOf(best)
+	return best
 }
 
 // narrowTextless leaves the bug of a job's time-outs, or of its unexplained failures, with the runs that nothing else

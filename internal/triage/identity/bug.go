@@ -11,7 +11,6 @@ import (
 
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/order"
 	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
@@ -35,7 +34,8 @@ type Bug struct {
 	// PendingCreate is the create for it that is unanswered or was refused, or nil.
 	PendingCreate *model.Attempt
 
-	set *Bugs
+	set        *Bugs
+	titleTaken bool
 }
 
 // Bugs holds every bug at one moment.
@@ -46,13 +46,15 @@ type Bugs struct {
 	ByID, BySignature map[string]*Bug
 	Issues            *Issues
 
-	resolver *Resolver
-	related  func() map[string][]string
+	resolver   *Resolver
+	related    func() map[string][]string
+	openTitles func() map[string]bool
 }
 
 func newBugs(r *Resolver, issues *Issues, signatures int) *Bugs {
 	bugs := &Bugs{ByID: map[string]*Bug{}, BySignature: make(map[string]*Bug, signatures), Issues: issues, resolver: r}
 	bugs.related = sync.OnceValue(func() map[string][]string { return fingerprint.Related(bugs.anchors()) })
+	bugs.openTitles = sync.OnceValue(bugs.titlesOfOpenIssues)
 	return bugs
 }
 
@@ -79,47 +81,20 @@ func (b *Bug) IDs() []string {
 // Algorithm returns the version of the algorithm that makes signatures now.
 func (b *Bug) Algorithm() string { return model.Algorithm(b.set.resolver.f.Version()) }
 
-// Title names the bug.
-func (b *Bug) Title() string {
-	switch {
-	case b.Anchor.Example.Kind != "":
-		return b.set.Title(b.Anchor.Example, b.Subjects())
-	case b.Issue != nil:
-		return b.Issue.Title
-	}
-	return "Bug " + b.ID
-}
-
-// Title names a failure that hits these subjects. Titles are expensive, so they are cached.
-func (bugs *Bugs) Title(example fingerprint.Failure, subjects []string) string {
-	return bugs.resolver.titles.Get(WithSubject(example, subjects), bugs.resolver.f.Title)
-}
-
-// WithSubject gives a bug's example the subject that its title should name, out of those it hits most often.
-func WithSubject(example fingerprint.Failure, subjects []string) fingerprint.Failure {
-	// Among this many subjects, naming one would send the issue to the wrong people.
-	const many = 4
-	switch {
-	case len(subjects) >= many:
-		example.Subject = ""
-	case len(subjects) > 0:
-		example.Subject = subjects[0]
-	}
-	return example
-}
-
-// Subjects lists the tests or components that the bug hit in its latest runs, most often first.
-func (b *Bug) Subjects() []string {
-	const runs = 50
-	subjects := map[string]int{}
-	for _, best := range b.All.Newest(runs) {
+// Subjects counts, for each test or component, in how many of the latest of these hits' runs the bug hit it.
+func (b *Bug) Subjects(hits history.Hits) map[string]int {
+	const runs = 500
+	subjects, seen := map[string]int{}, map[string]bool{}
+	for _, best := range hits.Newest(runs) {
+		clear(seen)
 		for _, h := range best.Run.Hits {
-			if h.Signature == best.Signature || len(b.Signatures) > 1 && b.set.BySignature[h.Signature] == b {
+			if (h.Signature == best.Signature || len(b.Signatures) > 1 && b.set.BySignature[h.Signature] == b) && !seen[h.Subject] {
 				subjects[h.Subject]++
+				seen[h.Subject] = true
 			}
 		}
 	}
-	return order.ByCount(subjects)
+	return subjects
 }
 
 // CauseRank is higher for a bug that is likelier to cause the others in its runs.
@@ -164,7 +139,7 @@ func (bugs *Bugs) Pin(id string) (stored []model.Bug) {
 		return nil
 	}
 	if len(b.Pinned) == 0 {
-		return []model.Bug{{Member: b.Member(), Example: b.Anchor.Example}}
+		return []model.Bug{{Member: b.Member(), Example: b.example()}}
 	}
 	for _, p := range b.Pinned {
 		stored = append(stored, p.stored())

@@ -29,6 +29,7 @@ func (r *Rules) fileWithinCaps(result *Result, bugs []*Bug, wanted []*filing) {
 	open, created := r.usage(bugs)
 	// What a person asked for goes first, and no cap holds it back.
 	slices.SortStableFunc(wanted, func(a, b *filing) int { return order.FirstIf(a.bug.Approved != nil, b.bug.Approved != nil) })
+	titles := map[string]bool{}
 	for _, f := range wanted {
 		b, route := f.bug, r.Router.Route(f.bug.Bug)
 		a := model.Action{Type: model.Create, Bug: b.ID, Tracker: r.Router.Tracker(route)}
@@ -55,6 +56,8 @@ func (r *Rules) fileWithinCaps(result *Result, bugs []*Bug, wanted []*filing) {
 		created.add(route)
 		a.Placement, _ = r.Router.Place(b.Bug)
 		a.Marker, a.Reason = b.newMarker(f.follows), present.Clause(f.why...)
+		a.Marker.Why = a.Reason
+		b.ClaimTitle(titles)
 		result.add(b, a, r.Window.Now)
 	}
 }

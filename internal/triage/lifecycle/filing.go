@@ -98,13 +98,17 @@ func (r *Rules) Reasons(b *Bug) []reason.Reason {
 	return append([]reason.Reason{folded}, notCounted(b, evidence.Shared)...)
 }
 
-// WhyFiled gives the rule and the numbers that justify the bug's issue now, if it has or is getting one.
+// WhyFiled gives the rule and the numbers behind the bug's issue, if it has or is getting one.
+// Where the issue does not record them, they are those of now.
 func (r *Rules) WhyFiled(b *Bug) []reason.Reason {
 	if b.State == bugstate.Due {
 		return b.reasons
 	}
 	if b.Issue == nil {
 		return nil
+	}
+	if m := b.Issue.Marker; m != nil && m.Why != "" {
+		return []reason.Reason{reason.Recorded{Text: m.Why}}
 	}
 	if threshold, ok := r.crosses(b.Bug); ok {
 		return []reason.Reason{threshold, r.control(b)}

@@ -34,15 +34,12 @@ func findSpans(w *history.Window, hits []*hit) (events []*event) {
 		}
 		// It ends when most of those bugs have stopped, so that the few that outlast it do not prolong it.
 		end := ends[len(ends)-min(minNewBugs, len(ends)/2)]
-		var members []*hit
-		for _, h := range hits[sort.Search(len(hits), func(i int) bool { return !hits[i].Run.Started.Before(start) }):] {
-			if h.Run.Started.After(end) {
-				break
-			}
-			if h.in == nil && start.Sub(h.onset) <= sameHours {
-				members = append(members, h)
-			}
+		after := func(t time.Time) int { return sort.Search(len(hits), func(i int) bool { return hits[i].Run.Started.After(t) }) }
+		members, runs := slices.Clone(hits[after(start.Add(-time.Nanosecond)):after(end)]), map[*history.Run]bool{}
+		for _, h := range members {
+			runs[h.Run] = runs[h.Run] || start.Sub(h.onset) <= sameHours
 		}
+		members = slices.DeleteFunc(members, func(h *hit) bool { return h.in != nil || !runs[h.Run] })
 		e := &event{pooled: true}
 		e.claim(members)
 		events = append(events, e)
@@ -70,9 +67,9 @@ func repeatedEpisodes(w *history.Window, hits []*hit) []*episode {
 	})
 }
 
-// usuallyPasses reports whether at least half of the job's last runs before the hours of this one passed.
+// usuallyPasses reports whether at least a quarter of the job's last runs before the hours of this one passed.
 func usuallyPasses(r *history.Run) bool {
-	const sample = 20
+	const sample = 100
 	before := r.Series.Runs.Between(time.Time{}, r.Started.Add(-sameHours))
 	before = before[max(0, len(before)-sample):]
 	passed := 0
@@ -81,7 +78,7 @@ func usuallyPasses(r *history.Run) bool {
 			passed++
 		}
 	}
-	return passed > 0 && 2*passed >= len(before)
+	return passed > 0 && 4*passed >= len(before)
 }
 
 // lastHits takes the episodes that repeat within sameHours of start, and returns

@@ -19,6 +19,9 @@ const findingLevel = 0.01
 // findings says what a triage lead would read out of the numbers. Each of its parts returns nil if it has nothing to say.
 func findings(rules *lifecycle.Rules, b *lifecycle.Bug, hits history.Hits, r *model.Report) []reason.Reason {
 	found := []reason.Reason{trend(hits, r), flakyOrSteady(hits), onlyOn(rules.Window, b, r), storm(b), signal(b)}
+	if hits[len(hits)-1].Guess {
+		found = append(found, reason.NoErrorFound)
+	}
 	if rules.Router.IsInfrastructure(b.Bug) {
 		found = append(found, reason.Infrastructure)
 	}

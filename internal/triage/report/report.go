@@ -11,8 +11,8 @@ import (
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/order"
 	"github.com/dejabug/dejabug/internal/present"
-	"github.com/dejabug/dejabug/internal/reason"
 	"github.com/dejabug/dejabug/internal/triage"
 	"github.com/dejabug/dejabug/internal/triage/evidence"
 	"github.com/dejabug/dejabug/internal/triage/history"
@@ -36,12 +36,8 @@ func Of(p *triage.Plan, id string) *model.Report {
 	r.Sample.Failure = b.Anchor.Example
 	r.Folded, r.Related, r.Follows = folded(b), related(p, b), follows(p, b)
 	_, owners := p.Rules.Router.Place(b.Bug)
-	why := p.Rules.WhyFiled(b)
-	r.Owner, r.Why, r.Closing = strings.Join(present.Sentences(owners), " "), present.Sentence(why...), present.Sentence(p.Rules.WhenClosed(b))
-	r.WhyHasSample = slices.ContainsFunc(why, func(r reason.Reason) bool {
-		control, ok := r.(reason.Control)
-		return ok && !control.Flaky
-	})
+	r.Owner, r.Accounting = strings.Join(present.Sentences(owners), " "), present.Sentences(p.Rules.Accounting(b))
+	r.Why, r.Closing = present.Sentence(p.Rules.WhyFiled(b)...), present.Sentence(p.Rules.WhenClosed(b))
 	if len(b.All) > 0 {
 		addFigures(r, p.Rules, b)
 	}
@@ -61,8 +57,12 @@ func addFigures(r *model.Report, rules *lifecycle.Rules, b *lifecycle.Bug) {
 	flaky := hits.Without(func(h *history.Hit) bool { return h.Run.Result != model.Passed || !h.Run.LogsRead })
 	r.Hits, r.Runs, r.Sampled, r.InPassing = len(hits), counts.Runs, counts.Sampled, min(len(b.InPassing)+len(flaky), counts.Sampled)
 	r.Changes, _ = hits.Changes()
-	subjects := b.Subjects()
+	bySubject := b.Subjects(hits)
+	subjects := order.ByCount(bySubject)
 	r.Subjects, r.MoreSubjects = subjects[:min(len(subjects), maxSubjects)], max(0, len(subjects)-maxSubjects)
+	for _, subject := range r.Subjects {
+		r.SubjectHits = append(r.SubjectHits, bySubject[subject])
+	}
 	r.Sample = sample(w, b, hits, subjects)
 	if all := Variants(b, r.From); len(all) > 1 {
 		r.Variants = all[:min(len(all), maxVariants)]
@@ -78,7 +78,9 @@ func addFigures(r *model.Report, rules *lifecycle.Rules, b *lifecycle.Bug) {
 func Sightings(hits history.Hits) []model.Sighting {
 	list := make([]model.Sighting, 0, len(hits))
 	for _, h := range slices.Backward(hits) {
-		failure := fingerprint.Failure{Line: h.Line, EndLine: h.Line, Kind: h.Kind, Subject: h.Subject, Signature: h.Signature, Flaky: h.Flaky}
+		failure := fingerprint.Failure{
+			Line: h.Line, EndLine: max(h.Line, h.EndLine), Kind: h.Kind, Subject: h.Subject, Signature: h.Signature, Flaky: h.Flaky,
+		}
 		list = append(list, model.Sighting{Run: h.Run.Run, File: h.File, Text: h.Text, Failure: failure})
 	}
 	return list
@@ -94,7 +96,11 @@ func sample(w *history.Window, b *lifecycle.Bug, hits history.Hits, subjects []s
 	if own := hits.Without(func(h *history.Hit) bool { return len(subjects) > 0 && h.Subject != subjects[0] }); len(own) > 0 {
 		hits = own
 	}
-	return Sightings(hits.Newest(1))[0]
+	s := Sightings(hits.Newest(1))[0]
+	if known := w.Signatures[s.Failure.Signature]; known.Textless {
+		s.Failure.Message = known.Example.Message
+	}
+	return s
 }
 
 // Variants lists the bug's signatures that have hits from a time on, the most first.
@@ -116,7 +122,11 @@ func jobFigures(hits history.Hits, from, to time.Time) (list []model.JobFigures)
 		s := h.Run.Series
 		if _, ok := index[s]; !ok {
 			index[s] = len(list)
-			list = append(list, model.JobFigures{Job: cmp.Or(s.Job.Name, s.Job.Source), Branch: s.Branch, Runs: len(s.Runs.Between(from, to))})
+			branch := s.Branch
+			if s.Topic {
+				branch = present.TopicBranches
+			}
+			list = append(list, model.JobFigures{Job: cmp.Or(s.Job.Name, s.Job.Source), Branch: branch, Runs: len(s.Runs.Between(from, to))})
 		}
 		figures := &list[index[s]]
 		if figures.Hits, figures.Latest = figures.Hits+1, h.Run.Run; h.Run.MatchOnly {
@@ -129,7 +139,7 @@ func jobFigures(hits history.Hits, from, to time.Time) (list []model.JobFigures)
 
 // onset finds the last commit that passed before the bug's first hit on a branch's own runs.
 func onset(b *lifecycle.Bug) *model.Onset {
-	at := slices.IndexFunc(b.All, func(h *history.Hit) bool { return h.Run.Change == "" && h.Run.Commit != "" })
+	at := slices.IndexFunc(b.All, func(h *history.Hit) bool { return h.Run.ChangeIndex == 0 && h.Run.Commit != "" })
 	if at < 0 {
 		return nil
 	}

@@ -20,11 +20,9 @@ const (
 	// maxAnchor is the longest anchor quoted. One that is cut would get another
 	// signature, so a longer one is left out.
 	maxAnchor = 12000
-	// openLines is the longest excerpt that is not folded.
-	openLines = 30
-	// A code block of up to shortLines lines and shortWidth columns is short enough to show its cause.
-	shortLines, shortWidth = 3, 110
-	stamp                  = "2006-01-02 15:04"
+	// An excerpt of up to openLines lines and openWidth columns is not folded.
+	openLines, openWidth = 30, 140
+	stamp                = "2006-01-02 15:04"
 )
 
 // A budget says how much of a report to show: bytes of an excerpt, entries of a list.
@@ -95,7 +93,7 @@ func (p page) summary() string {
 	if len(r.Jobs) == 1 {
 		facts = append(facts, p.onlyJob(r.Jobs[0]))
 	}
-	if r.Sampled > 0 && !r.WhyHasSample {
+	if r.InPassing > 0 {
 		facts = append(facts, fmt.Sprintf("Seen in %d of %s.", r.InPassing, humanize.Count(r.Sampled, "sampled passing run")))
 	}
 	if r.Follows != nil {
@@ -139,10 +137,11 @@ func (p page) evidence() string {
 	}
 	text := strings.TrimSpace(failure.Excerpt)
 	lines := strings.Split(text, "\n")
-	wide := slices.ContainsFunc(lines, func(line string) bool { return len(line) > shortWidth })
+	wide := slices.ContainsFunc(lines, func(line string) bool { return len(line) > openWidth })
 	facts := []string{p.labelled(present.Kind(failure.Kind), p.code(failure.Subject))}
-	// A code block does not wrap, so in a wide one the cause may be out of sight.
-	if wide || len(lines) > shortLines || !strings.Contains(text, failure.Message) {
+	// The message is in sight once. A code block does not wrap, and a long one hides the cause, so those are folded under it.
+	folded := wide || len(lines) > openLines
+	if folded || !strings.Contains(strings.Join(strings.Fields(text), " "), failure.Message) {
 		facts = append(facts, p.labelled("Cause", p.code(failure.Message)))
 	}
 	if !strings.Contains(text, failure.Path) {
@@ -153,9 +152,7 @@ func (p page) evidence() string {
 	}
 	var excerpt string
 	if text != "" {
-		excerpt = p.logBlock(failure.Excerpt, p.excerpt)
-		repeatsCause := len(lines) == 1 && wide && len(failure.Message) < maxInline && len(failure.Message) > len(text)/2
-		if len(lines) > openLines || repeatsCause {
+		if excerpt = p.logBlock(failure.Excerpt, p.excerpt); folded {
 			excerpt = p.Fold("Log excerpt", excerpt)
 		}
 	}
@@ -218,7 +215,11 @@ func (p page) subjects() string {
 	if p.LinksOnly || len(p.r.Subjects)+p.r.MoreSubjects < 2 {
 		return ""
 	}
-	return p.list("Affected:", formatEach(p.r.Subjects, p.code), p.r.MoreSubjects)
+	items := formatEach(p.r.Subjects, p.code)
+	for i, n := range first(p.r.SubjectHits, len(items)) {
+		items[i] += " in " + humanize.Count(n, "run")
+	}
+	return p.list("Affected:", items, p.r.MoreSubjects)
 }
 
 func (p page) jobs() string {
@@ -263,10 +264,15 @@ func (p page) table(rows [][]string) string {
 }
 
 func (p page) history() string {
-	const maxDays = 31
+	const maxDays = 14
 	var days, onset string
 	if counts := p.r.Days[max(0, len(p.r.Days)-maxDays):]; len(counts) > 1 && slices.Max(counts) > 0 {
-		days = p.labelled("Hits by day, up to "+p.r.To.UTC().Format(time.DateOnly), p.Code(strings.Join(formatEach(counts, strconv.Itoa), " ")))
+		rows := [][]string{{"Day (UTC)"}, {"Hits"}}
+		for i, n := range counts {
+			rows[0] = append(rows[0], p.r.To.UTC().AddDate(0, 0, i+1-len(counts)).Format("Jan 2"))
+			rows[1] = append(rows[1], strconv.Itoa(n))
+		}
+		days = p.Table(rows)
 	}
 	if o := p.r.Onset; o != nil {
 		onset = "between " + p.code(short(o.LastGood)) + " and " + p.code(short(o.FirstBad))

@@ -1,7 +1,7 @@
 // Score invents a month of CI for each seed, backtests it, and says how the
 // issues compare with what was planted.
 //
-//	go run ./internal/testkit/synth/score [-v] [-plain=false] [-crowded] [-keep DIR] SEED...
+//	go run ./internal/testkit/synth/score [-v] [-crowded] [-keep DIR] SEED...
 package main
 
 import (
@@ -20,7 +20,6 @@ import (
 
 func main() {
 	verbose := flag.Bool("v", false, "list each bug that was missed, and each issue too many")
-	plain := flag.Bool("plain", true, `score the plain "three hits" policy too`)
 	keep := flag.String("keep", "", "keep the logs and the config in this `folder`")
 	crowded := flag.Bool("crowded", false, "invent a crowded week in place of a month")
 	flag.Parse()
@@ -33,61 +32,48 @@ func main() {
 	if flag.NArg() == 0 {
 		log.Fatal("give one or more seeds, such as 1 2 3")
 	}
-	var ours, theirs synth.Score
+	var all synth.Score
 	for _, seed := range flag.Args() {
-		if err := try(seed, size, *keep, *plain, &ours, &theirs); err != nil {
+		score, err := try(seed, size, *keep)
+		if err != nil {
 			log.Fatalf("seed %s: %v", seed, err)
 		}
+		show("seed "+seed, score)
 		if *verbose {
-			for _, miss := range ours.Misses {
+			for _, miss := range score.Misses {
 				fmt.Println("   ", miss)
 			}
 		}
-		ours.Misses = nil
+		all.Add(score)
 	}
-	show("all seeds, default", ours)
-	if *plain {
-		show("all seeds, three hits", theirs)
-	}
+	show("all seeds", all)
 }
 
-func try(seed string, size synth.Size, keep string, plain bool, ours, theirs *synth.Score) (err error) {
+func try(seed string, size synth.Size, keep string) (score synth.Score, err error) {
 	ctx := context.Background()
 	n, err := strconv.ParseUint(seed, 10, 64)
 	if err != nil {
-		return err
+		return score, err
 	}
 	dir := filepath.Join(keep, seed)
 	if keep == "" {
 		if dir, err = os.MkdirTemp("", "dejabug-synth-"); err != nil {
-			return err
+			return score, err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	}
 	trial, err := synth.New(n, size).Try(ctx, dir)
 	if err != nil {
-		return err
+		return score, err
 	}
-	if plain {
-		result, err := trial.ThreeHits(ctx)
-		if err != nil {
-			return err
-		}
-		score := trial.Score(result)
-		show("seed "+seed+", three hits", score)
-		theirs.Add(score)
-	}
-	result, err := trial.Default(ctx)
+	result, err := trial.Replay(ctx, trial.Config.Policy())
 	if err != nil {
-		return err
+		return score, err
 	}
-	score := trial.Score(result)
-	show(fmt.Sprintf("seed %s, default, %d runs", seed, result.NewRuns), score)
-	ours.Add(score)
-	return nil
+	return trial.Score(result), nil
 }
 
 func show(name string, s synth.Score) {
-	fmt.Printf("%-32s bugs filed %d of %d (%.1f%%); %d issues: %d bugs and %d outages (%.1f%%); most for one outage %d\n",
-		name, s.Found, s.Crossing, 100*s.Recall(), s.Issues, s.Bugs, s.Outages, 100*s.Precision(), s.WorstOutage)
+	fmt.Printf("%-10s filed in time %d of %d (%.1f%%), late %d; right %d of %d issues (%.1f%%); reopens %d; most for one outage %d\n",
+		name, s.Found, s.Due, 100*s.Recall(), s.Late, s.Right, s.Issues, 100*s.Precision(), s.Reopens, s.WorstOutage)
 }
