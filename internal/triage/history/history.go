@@ -226,6 +226,16 @@ func (runs Runs) After(t time.Time) Runs {
 	return runs[sort.Search(len(runs), func(i int) bool { return runs[i].Started.After(t) }):]
 }
 
+// Passed counts the runs that passed.
+func (runs Runs) Passed() (n int) {
+	for _, r := range runs {
+		if r.Result == model.Passed {
+			n++
+		}
+	}
+	return n
+}
+
 // Between returns the runs that started from one time to another, both included.
 func (runs Runs) Between(from, to time.Time) Runs {
 	runs = runs.After(from.Add(-time.Nanosecond))

@@ -9,6 +9,7 @@ import (
 )
 
 // findHostFaults finds the hours in which several bugs name one host, and one of them is a fault of the network.
+// Jobs that begin to fail unexplained within the same hours, or to time out, are taken to name one host.
 func findHostFaults(w *history.Window, hits []*hit, faults *infra.Classifier) (events []*event) {
 	type group struct {
 		host    string
@@ -17,7 +18,11 @@ func findHostFaults(w *history.Window, hits []*hit, faults *infra.Classifier) (e
 	}
 	var all, open []*group
 	for _, h := range hits {
-		fault := faults.Of(w.Signatures[h.Signature].Example)
+		s := w.Signatures[h.Signature]
+		fault := faults.Of(s.Example)
+		if s.Textless && h.Run.Started.Sub(h.onset) <= maxLength {
+			fault = infra.Fault{Infrastructure: true, Host: s.Example.Message}
+		}
 		if h.in != nil || fault.Host == "" {
 			continue
 		}

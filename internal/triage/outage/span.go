@@ -7,7 +7,7 @@ import (
 	"sort"
 	"time"
 
-	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/timeparse"
 	"github.com/dejabug/dejabug/internal/triage/history"
 	"github.com/dejabug/dejabug/internal/triage/identity"
 )
@@ -24,36 +24,64 @@ type episode struct {
 // findSpans finds the spans of time in which several new bugs each hit two
 // independent runs within sameHours, on jobs that usually pass.
 func findSpans(w *history.Window, hits []*hit) (events []*event) {
-	episodes := repeatedEpisodes(w, hits)
+	after := func(t time.Time) int {
+		return sort.Search(len(hits), func(i int) bool { return hits[i].Run.Started.After(t) })
+	}
+	episodes := repeatedEpisodes(hits, w.From.Add(newAfter-Lookback))
 	for len(episodes) > 0 {
 		start := episodes[0].onset
-		ends := lastHits(episodes, start)
-		if len(ends) < minNewBugs {
+		ends, early := lastHits(episodes, start, start.Add(sameHours))
+		if len(ends) < minNewBugs || !mostRunsFail(early) {
 			episodes = episodes[1:]
 			continue
 		}
-		// It ends when most of those bugs have stopped, so that the few that outlast it do not prolong it.
-		end := ends[len(ends)-min(minNewBugs, len(ends)/2)]
-		after := func(t time.Time) int { return sort.Search(len(hits), func(i int) bool { return hits[i].Run.Started.After(t) }) }
+		// It ends when most of its new bugs have stopped, so that the few that outlast it do not prolong it.
+		var end time.Time
+		for stop := ends[len(ends)-min(minNewBugs, len(ends)/2)]; stop.After(end); {
+			end = stop
+			ends, _ = lastHits(episodes, start, timeparse.Later(end, start.Add(sameHours)))
+			stop = ends[len(ends)-min(minNewBugs, len(ends)/2)]
+		}
 		members, runs := slices.Clone(hits[after(start.Add(-time.Nanosecond)):after(end)]), map[*history.Run]bool{}
 		for _, h := range members {
 			runs[h.Run] = runs[h.Run] || start.Sub(h.onset) <= sameHours
 		}
-		members = slices.DeleteFunc(members, func(h *hit) bool { return h.in != nil || !runs[h.Run] })
 		e := &event{pooled: true}
-		e.claim(members)
-		events = append(events, e)
-		episodes = episodes[sort.Search(len(episodes), func(i int) bool { return episodes[i].onset.After(end) }):]
+		e.claim(slices.DeleteFunc(members, func(h *hit) bool { return !runs[h.Run] }))
+		events, hits = append(events, e), hits[after(end):]
+		renew(e, hits)
+		episodes = repeatedEpisodes(hits, end.Add(time.Nanosecond))
 	}
 	return events
 }
 
-// repeatedEpisodes returns, by onset, those with two independent runs in their first hours, that began on a job that usually passes.
-func repeatedEpisodes(w *history.Window, hits []*hit) []*episode {
+// renew makes an outage's bugs new again if they stay away for hours after it, while their job passes. The outage may come back.
+func renew(e *event, later []*hit) {
+	old, renewed := map[*identity.Bug]time.Time{}, map[*identity.Bug]time.Time{}
+	for _, h := range e.hits {
+		old[h.bug] = h.onset
+	}
+	for _, h := range later {
+		if !h.onset.Equal(old[h.bug]) {
+			continue
+		}
+		if _, seen := renewed[h.bug]; !seen {
+			renewed[h.bug] = h.onset
+			if at := h.Run.Started; at.Sub(e.end()) > sameHours && h.Run.Series.Runs.Between(e.end(), at).Passed() > 0 {
+				renewed[h.bug] = at
+			}
+		}
+		h.onset = renewed[h.bug]
+	}
+}
+
+// repeatedEpisodes returns, by onset, those from a time on that began on a job
+// that usually passes, and have two independent runs in their first hours.
+func repeatedEpisodes(hits []*hit, from time.Time) []*episode {
 	var all []*episode
-	latest, known := map[*identity.Bug]*episode{}, w.From.Add(newAfter-Lookback)
+	latest := map[*identity.Bug]*episode{}
 	for _, h := range hits {
-		if h.onset.Before(known) || h.Run.Started.Sub(h.onset) > maxLength {
+		if h.onset.Before(from) || h.Run.Started.Sub(h.onset) > maxLength {
 			continue
 		}
 		if e := latest[h.bug]; e == nil || !e.onset.Equal(h.onset) {
@@ -72,27 +100,22 @@ func usuallyPasses(r *history.Run) bool {
 	const sample = 100
 	before := r.Series.Runs.Between(time.Time{}, r.Started.Add(-sameHours))
 	before = before[max(0, len(before)-sample):]
-	passed := 0
-	for _, earlier := range before {
-		if earlier.Result == model.Passed {
-			passed++
-		}
-	}
-	return passed > 0 && 4*passed >= len(before)
+	return len(before) > 0 && 4*before.Passed() >= len(before)
 }
 
-// lastHits takes the episodes that repeat within sameHours of start, and returns
-// in order when each was last hit. Those with the same runs count as one.
-func lastHits(episodes []*episode, start time.Time) []time.Time {
+// lastHits takes the episodes that repeat between start and until, and returns
+// in order when each was last hit, and their hits in those hours. Those with the same runs count as one.
+func lastHits(episodes []*episode, start, until time.Time) (ends []time.Time, all history.Hits) {
 	byRuns := map[string]time.Time{}
 	for _, e := range episodes {
-		if e.onset.Sub(start) > sameHours {
+		if e.onset.After(until) {
 			break
 		}
-		early := e.hits.Until(start.Add(sameHours))
+		early := e.hits.Until(until)
 		if early.Independent() < 2 {
 			continue
 		}
+		all = append(all, early...)
 		var runs []byte
 		for _, h := range early {
 			runs = fmt.Appendln(runs, h.Run.Index)
@@ -102,5 +125,16 @@ func lastHits(episodes []*episode, start time.Time) []time.Time {
 			byRuns[string(runs)] = last
 		}
 	}
-	return slices.SortedFunc(maps.Values(byRuns), time.Time.Compare)
+	return slices.SortedFunc(maps.Values(byRuns), time.Time.Compare), all
+}
+
+// mostRunsFail reports whether at least half of the runs of the jobs hit failed, from the first hit to the last. Flakes do not do that.
+func mostRunsFail(hits history.Hits) bool {
+	slices.SortFunc(hits, func(a, b *history.Hit) int { return a.Run.Index - b.Run.Index })
+	passed, all := 0, 0
+	for series := range hits.BySeries() {
+		runs := series.Runs.Between(hits.First().Started, hits.Last().Started)
+		passed, all = passed+runs.Passed(), all+len(runs)
+	}
+	return 2*passed <= all
 }
