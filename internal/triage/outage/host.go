@@ -23,7 +23,7 @@ func findHostFaults(w *history.Window, hits []*hit, faults *infra.Classifier) (e
 		if s.Textless && h.Run.Started.Sub(h.onset) <= maxLength {
 			fault = infra.Fault{Infrastructure: true, Host: s.Example.Message}
 		}
-		if h.in != nil || fault.Host == "" {
+		if fault.Host == "" {
 			continue
 		}
 		open = slices.DeleteFunc(open, func(g *group) bool {
@@ -38,11 +38,17 @@ func findHostFaults(w *history.Window, hits []*hit, faults *infra.Classifier) (e
 		g.hits, g.network = append(g.hits, h), g.network || fault.Infrastructure
 	}
 	for _, g := range all {
-		if g.network && slices.ContainsFunc(g.hits, func(h *hit) bool { return h.bug != g.hits[0].bug }) {
-			e := &event{pooled: true}
-			e.claim(g.hits)
+		if !g.network || !slices.ContainsFunc(g.hits, func(h *hit) bool { return h.bug != g.hits[0].bug }) {
+			continue
+		}
+		// What an earlier rule took of it, it takes whole.
+		e := &event{pooled: true}
+		if at := slices.IndexFunc(g.hits, func(h *hit) bool { return h.in != nil }); at >= 0 {
+			e = g.hits[at].in
+		} else {
 			events = append(events, e)
 		}
+		e.claim(slices.DeleteFunc(g.hits, func(h *hit) bool { return h.in != nil }))
 	}
 	return events
 }
