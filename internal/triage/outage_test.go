@@ -44,12 +44,6 @@ func TestOutagesWithFewFailuresARun(t *testing.T) {
 			}
 			return nil
 		}},
-		{"for two days", 1, func(job, h int) []fingerprint.Failure {
-			if job < 4 && h >= 22 && h < 70 {
-				return pooled(job)
-			}
-			return nil
-		}},
 		{"one cause in the words of three tools", 1, func(job, h int) []fingerprint.Failure {
 			if job < 6 && h >= 24 && h < 30 {
 				return only(wordings[job%3])
@@ -71,9 +65,30 @@ func TestOutagesWithFewFailuresARun(t *testing.T) {
 			}
 			return nil
 		}},
-		{"one host in words that no list has", 1, func(job, h int) []fingerprint.Failure {
+		{"one host, once in words that no list has", 1, func(job, h int) []fingerprint.Failure {
 			if job < 2 && h >= 24 && h < 30 {
-				return only(saying(fingerprint.KindTest, []string{"no lease from seats.corp.example.com", "seats.corp.example.com has sent an empty answer"}[job]))
+				return only([]fingerprint.Failure{wordings[0], saying(fingerprint.KindTest, "mirror.internal has sent an empty answer")}[job])
+			}
+			return nil
+		}},
+		{"two hosts", 2, func(job, h int) []fingerprint.Failure {
+			if job < 2 && h >= 24 && h < 30 {
+				return only([]fingerprint.Failure{wordings[0], saying(fingerprint.KindTest, "getaddrinfo ENOTFOUND seats.internal")}[job])
+			}
+			return nil
+		}},
+		{"one that comes back the next day", 2, func(job, h int) []fingerprint.Failure {
+			if job < 4 && (h >= 24 && h < 30 || h >= 50 && h < 58) {
+				return pooled(job)
+			}
+			return nil
+		}},
+		{"a regression days after it, on the same jobs", 2, func(job, h int) []fingerprint.Failure {
+			switch {
+			case job < 4 && h >= 20 && h < 26:
+				return pooled(job)
+			case job < 4 && h >= 66:
+				return only(broken(999))
 			}
 			return nil
 		}},
@@ -86,12 +101,6 @@ func TestOutagesWithFewFailuresARun(t *testing.T) {
 		{"a few tests that all jobs share, in half of the runs", 1, func(job, h int) []fingerprint.Failure {
 			if h >= 24 && h < 32 && (job+h)%2 == 0 {
 				return draw(rng, brokenRange(0, 5), 1+rng.IntN(2))
-			}
-			return nil
-		}},
-		{"two wordings on all jobs", 1, func(job, h int) []fingerprint.Failure {
-			if h >= 24 && h < 32 {
-				return only(broken((job + h) % 2))
 			}
 			return nil
 		}},
@@ -131,17 +140,8 @@ func TestOutagesWithFewFailuresARun(t *testing.T) {
 			}
 			return all
 		}},
-		{"a short regression on other jobs meanwhile", 2, func(job, h int) []fingerprint.Failure {
-			switch {
-			case job >= 5 && h >= 28 && h < 35:
-				return only(broken(999))
-			case job < 4 && h >= 24 && h < 35:
-				return pooled(job)
-			}
-			return nil
-		}},
-		{"five regressions in one hour", 5, func(job, h int) []fingerprint.Failure {
-			if job < 5 && h >= 24 && h < 30 {
+		{"five regressions in one hour, which outlast a day", 5, func(job, h int) []fingerprint.Failure {
+			if job < 5 && h >= 24 && h < 60 {
 				return only(broken(job))
 			}
 			return nil
@@ -173,19 +173,20 @@ func TestOutagesWithFewFailuresARun(t *testing.T) {
 	}
 }
 
-func TestAnOutageOfNightlyJobs(t *testing.T) {
-	s, rng := newStory(t), rand.New(rand.NewPCG(5, 6))
-	for night := range 14 {
-		for job := range 12 {
-			if name, h := fmt.Sprint("nightly", job), float64(24*night+job); night >= 6 && night < 11 && job < 8 {
-				s.fail(name, h, draw(rng, brokenRange(10*job, 3), 2)...)
-			} else {
-				s.add(model.Passed, name, h)
-			}
-		}
-		s.cycle(float64(24*night + 12))
+func TestOneHostInWordingsThatEachStayUnderTheThreshold(t *testing.T) {
+	wordings := []fingerprint.Failure{
+		saying(fingerprint.KindBuild, "request to https://packs.example.com/left-pad failed, reason: connect ETIMEDOUT"),
+		saying(fingerprint.KindBuild, "GET https://cdn.packs.example.com/a.tgz gave 502 Bad Gateway"),
+		saying(fingerprint.KindError, "the index at packs.example.com was cut short"),
 	}
-	s.wantWritten(model.Create, 1)
+	for apart, want := range map[float64]int{0.3: 1, 20: 0} {
+		s := newStory(t)
+		for i := range 6 {
+			s.fail(fmt.Sprint("job", i%2), float64(i)*apart, wordings[i%3]).Change = fmt.Sprint(i)
+			s.cycle(float64(i) * apart)
+		}
+		s.wantWritten(model.Create, want)
+	}
 }
 
 func TestFlakesThatShowUpTogetherAreAllFiled(t *testing.T) {

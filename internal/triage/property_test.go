@@ -63,7 +63,7 @@ func TestThePlanDoesNotDependOnTheOrderOfRuns(t *testing.T) {
 		s.cycle(150)
 		want := s.plan(288)
 
-		shuffled := history.New(model.Facts{}, monday)
+		shuffled := history.New(model.Facts{}, monday, &s.policy)
 		for _, at := range rng.Perm(len(s.facts.Runs)) {
 			r := s.facts.Runs[at]
 			r.Hits = slices.Clone(r.Hits)

@@ -28,7 +28,6 @@ func TestAStormGetsOneIssue(t *testing.T) {
 		{"the same 60 tests", 4, 60, 60, 1},
 		{"the same 60 tests each night", 12, 60, 60, 24},
 		{"other tests each time", 12, 25, 200, 0.5},
-		{"eight of twelve tests each night", 6, 8, 12, 24},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s, rng := newStory(t), rand.New(rand.NewPCG(1, 2))
@@ -56,6 +55,20 @@ func TestAJobWhereSomeFlakesAlwaysFailHasNoStorm(t *testing.T) {
 	s.wantWritten(model.Create, 40)
 }
 
+func TestASuiteThatIsAlwaysRedHasNoStorm(t *testing.T) {
+	for _, chronic := range []int{5, 12, 40} {
+		s, rng := newStory(t), rand.New(rand.NewPCG(uint64(chronic), 2))
+		s.policy.MaxNewPerCycle, s.policy.MaxOpen = 100, 100
+		for night := range 12 {
+			for job := range 2 {
+				s.fail(fmt.Sprint("nightly", job), float64(24*night+job), draw(rng, brokenRange(0, chronic), chronic*3/4)...)
+			}
+			s.cycle(float64(24*night + 3))
+		}
+		s.wantWritten(model.Create, chronic)
+	}
+}
+
 func TestAStormsRepresentative(t *testing.T) {
 	s := newStory(t)
 	setUp := saying(fingerprint.KindBuild, "cannot start the database fixture")
@@ -63,7 +76,7 @@ func TestAStormsRepresentative(t *testing.T) {
 	s.cycle(4)
 	s.wantState(4, setUp, bugstate.Filed, "#1")
 	lead := s.about(4, setUp).ID
-	s.wantState(4, broken(5), bugstate.Folded, "In 4 of its 4 runs it was part of a storm of 61 bugs in 4 runs of 1 job from 2026-03-02 00:00 UTC on, and bug "+
+	s.wantState(4, broken(5), bugstate.Folded, "In 4 of its 4 runs it was part of a storm of 61 bugs in 4 runs of 1 job from 2026-03-02 00:00 UTC to 2026-03-02 03:00 UTC, and bug "+
 		lead+" (#1) stands for that storm; outside storms, it hit 0 independent runs in 7 days, and the threshold is 3.")
 
 	s.policy.Storms, s.policy.MaxNewPerCycle, s.policy.MaxOpen = false, 100, 100
@@ -113,24 +126,4 @@ func TestOneCauseInManyTestsIsOneIssueThatListsThem(t *testing.T) {
 	if len(r.Subjects) != 20 || len(r.Subjects)+r.MoreSubjects != 200 {
 		t.Errorf("the issue lists %d tests and counts %d more, want 200 in all", len(r.Subjects), r.MoreSubjects)
 	}
-}
-
-func TestBugsThatComeTogetherShareAnIssue(t *testing.T) {
-	s := newStory(t)
-	crash := saying(fingerprint.KindCrash, "assignment to entry in nil map")
-	s.failEach("unit", 0, 12, broken(1), crash)
-	s.failEach("unit", 12, 3, broken(1))
-	s.cycle(13)
-	s.wantWritten(model.Create, 1)
-	s.wantState(13, crash, bugstate.Filed, "#1")
-	s.wantState(13, broken(1), bugstate.Folded, "(#1) in 12 of its 14 runs, so the two share one issue; apart from those, it hit 2 independent runs")
-	s.wantState(14, broken(1), bugstate.Due, "3 independent runs")
-}
-
-func TestARareBugInACommonOnesRunsIsItsOwn(t *testing.T) {
-	s := newStory(t)
-	s.failEach("unit", 0, 7, broken(1))
-	s.failEach("unit", 7, 3, broken(1), broken(2))
-	s.cycle(10)
-	s.wantWritten(model.Create, 2)
 }

@@ -117,7 +117,7 @@ func (s *story) plan(h float64, tried ...string) plan {
 
 func (s *story) input(h float64, tried ...string) triage.Input {
 	conditions := lifecycle.Conditions{Down: s.down, Tried: tried}
-	return triage.Input{History: history.New(s.facts, hour(h)), Records: s.records.Clone(), Now: hour(h), Conditions: conditions}
+	return triage.Input{History: history.New(s.facts, hour(h), &s.policy), Records: s.records.Clone(), Now: hour(h), Conditions: conditions}
 }
 
 func (s *story) planner() *triage.Planner {

@@ -165,6 +165,10 @@ func TestRouting(t *testing.T) {
 		{"by message", "unit", saying(fingerprint.KindError, "schema migration is out of order"), "main", model.Placement{Assignees: []string{"dba"}}},
 		{"by code owner", "unit", owned, "main", model.Placement{Assignees: []string{"biller"}}},
 		{"infrastructure", "unit", saying(fingerprint.KindError, "write /cache: no space left on device"), "main", model.Placement{Labels: []string{"infrastructure"}}},
+		{"an entry that was evicted", "unit", saying(fingerprint.KindTest, "entry was evicted from the LRU cache"), "main", model.Placement{}},
+		{"a pod that was evicted", "unit", saying(fingerprint.KindError, "pod builder was evicted"), "main", model.Placement{Labels: []string{"infrastructure"}}},
+		{"a test's socket", "unit", saying(fingerprint.KindTest, "read ECONNRESET"), "main", model.Placement{}},
+		{"an error that a test wanted", "unit", saying(fingerprint.KindTest, `want "no space left on device", got nil`), "main", model.Placement{}},
 		{"a test's own server", "unit", saying(fingerprint.KindTest, "dial tcp 127.0.0.1:8080: connection refused"), "main", model.Placement{}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -182,6 +186,17 @@ func TestRouting(t *testing.T) {
 				t.Errorf("filed in %s with %+v, want %s with %+v", a.Tracker, got, c.tracker, c.want)
 			}
 		})
+	}
+}
+
+func TestARouteMayExcludeAJob(t *testing.T) {
+	s := newStory(t)
+	s.policy.Routes = []model.Route{{Job: "!api", Tracker: "other"}}
+	s.failEach("api", 0, 4, broken(1))
+	s.failEach("web", 0, 3, broken(2))
+	s.cycle(4)
+	if got := s.wantWritten(model.Create, 2); got[0].Tracker != "main" || got[1].Tracker != "other" {
+		t.Errorf("filed in %s and %s, want main and other", got[0].Tracker, got[1].Tracker)
 	}
 }
 

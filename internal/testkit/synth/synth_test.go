@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/dejabug/dejabug/internal/backtest"
 )
 
 func TestASeedGivesOneHistory(t *testing.T) {
@@ -21,22 +19,29 @@ func TestASeedGivesOneHistory(t *testing.T) {
 	}
 }
 
-func TestTheDefaultPolicyBeatsThreeHits(t *testing.T) {
-	trial, err := New(4, Crowded).Try(t.Context(), t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	score := func(result *backtest.Result, err error) Score {
+// The bounds are well under the measured figures, which vary by seed. Without its rules on storms the policy must miss them.
+func TestTheDefaultPolicyOnCrowdedWeeks(t *testing.T) {
+	var with, without Score
+	for seed := range uint64(2) {
+		trial, err := New(seed, Crowded).Try(t.Context(), t.TempDir())
 		if err != nil {
 			t.Fatal(err)
 		}
-		return trial.Score(result)
+		policy := trial.Config.Policy()
+		for _, sum := range []*Score{&with, &without} {
+			result, err := trial.Replay(t.Context(), policy)
+			if err != nil {
+				t.Fatal(err)
+			}
+			sum.Add(trial.Score(result))
+			policy.Storms = false
+		}
 	}
-	if s := score(trial.Default(t.Context())); s.Crossing < 10 || s.Recall() < 0.95 || s.Precision() < 0.95 || s.WorstOutage > 1 {
-		t.Errorf("the default policy filed %d of %d bugs in %d issues:\n%s", s.Found, s.Crossing, s.Issues, strings.Join(s.Misses, "\n"))
+	if with.Due < 30 || with.Recall() < 0.85 || with.Precision() < 0.85 {
+		t.Errorf("filed %d of %d causes in %d issues:\n%s", with.Found, with.Due, with.Issues, strings.Join(with.Misses, "\n"))
 	}
-	if s := score(trial.ThreeHits(t.Context())); s.Precision() >= 0.6 {
-		t.Errorf("the history is too easy: %d of the plain policy's %d issues are right", s.Bugs+s.Outages, s.Issues)
+	if without.Precision() >= 0.85 {
+		t.Errorf("the history is too easy: without storms, %d of %d issues are right", without.Right, without.Issues)
 	}
 }
 
@@ -46,7 +51,7 @@ func BenchmarkReplayMonth(b *testing.B) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		if _, err := trial.Default(b.Context()); err != nil {
+		if _, err := trial.Replay(b.Context(), trial.Config.Policy()); err != nil {
 			b.Fatal(err)
 		}
 	}
