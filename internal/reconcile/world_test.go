@@ -187,7 +187,7 @@ func (w *world) cycle() string {
 			return
 		}
 		w.db.syncs = maps.Clone(syncs)
-		w.plan, err = s.Deliver(w.t.Context(), triage.Input{History: history.New(w.facts, w.now), Now: w.now})
+		w.plan, err = s.Deliver(w.t.Context(), triage.Input{History: history.New(w.facts, w.now, &model.Policy{}), Now: w.now})
 		w.db.syncs = syncs
 	}()
 	if err != nil {

@@ -98,7 +98,7 @@ func TestOutagesWithFewFailuresARun(t *testing.T) {
 			}
 			return nil
 		}},
-		{"a few tests that all jobs share, in half of the runs", 1, func(job, h int) []fingerprint.Failure {
+		{"a few tests that all jobs share, in half of the runs", 2, func(job, h int) []fingerprint.Failure {
 			if h >= 24 && h < 32 && (job+h)%2 == 0 {
 				return draw(rng, brokenRange(0, 5), 1+rng.IntN(2))
 			}
@@ -110,7 +110,7 @@ func TestOutagesWithFewFailuresARun(t *testing.T) {
 			}
 			return nil
 		}},
-		{"one that runs into the next", 1, func(job, h int) []fingerprint.Failure {
+		{"one that runs into the next", 2, func(job, h int) []fingerprint.Failure {
 			if job < 4 && h >= 24 && h < 32 || job >= 2 && h >= 31 && h < 42 {
 				return draw(rng, brokenRange(10*job+100*(h/32), 6), 1+rng.IntN(3))
 			}

@@ -71,7 +71,7 @@ func TestASuiteThatIsAlwaysRedHasNoStorm(t *testing.T) {
 
 func TestAStormsRepresentative(t *testing.T) {
 	s := newStory(t)
-	setUp := saying(fingerprint.KindBuild, "cannot start the database fixture")
+	setUp := saying(fingerprint.KindCrash, "cannot start the database fixture")
 	s.failEach("e2e", 0, 4, append(brokenRange(0, 60), setUp)...)
 	s.cycle(4)
 	s.wantState(4, setUp, bugstate.Filed, "#1")

@@ -79,7 +79,7 @@ func (p *past) carry(u model.Upgrade) (orphans int, check func(f fingerprint.Fai
 	if err != nil {
 		p.Fatal(err)
 	}
-	h := history.New(p.facts, now)
+	h := history.New(p.facts, now, &model.Policy{})
 	result := upgrade.Carry(upgrade.Input{
 		Planner: planner, Fingerprinter: signer, Records: &p.records, History: h, Now: now, Window: 7 * history.Day, Upgrade: u, Former: p.former,
 	})

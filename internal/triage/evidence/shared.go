@@ -57,7 +57,7 @@ func (a *assessment) adopt(parent *Bug, first *history.Run, begun []*Bug) {
 	for _, b := range children {
 		if judged || len(children)+1 >= a.Policy.StormSize || a.seenWithout(b, first) {
 			b.setParent(parent)
-			b.mark(Shared, parent.Counted.Has)
+			b.mark(Shared, parent.InWindow.Has)
 		}
 	}
 }
@@ -85,12 +85,13 @@ func (a *assessment) seenWithout(b *Bug, first *history.Run) bool {
 
 // staysWith must hold both ways, or one test that is always red would hide all others.
 func staysWith(child, parent *Bug) bool {
-	both := float64(len(child.Counted) - len(child.Counted.Without(parent.Counted.Has)))
-	if both < ofChildRuns*float64(len(child.Counted)) {
+	own := child.InWindow
+	both := float64(len(own) - len(own.Without(parent.InWindow.Has)))
+	if both < ofChildRuns*float64(len(own)) {
 		return false
 	}
-	jobs := child.Counted.ByJob()
-	meanwhile := parent.Counted.Until(child.Counted.Last().Started).Without(func(h *history.Hit) bool {
+	jobs := own.ByJob()
+	meanwhile := parent.InWindow.Until(own.Last().Started).Without(func(h *history.Hit) bool {
 		return !h.Run.MatchOnly && jobs[h.Run.Series.Job] == 0
 	})
 	return both >= ofParentRuns*float64(len(meanwhile))

@@ -1,13 +1,15 @@
 package history
 
 import (
+	"regexp"
+
 	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
-// releaseBranches holds the usual names of the branches that a team shares.
-var releaseBranches = []string{"main", "master", "trunk", "develop", "{release,releases,stable,maint}{,[-/_.0-9]*}", "*-stable",
-	"{,v}[0-9]*.{x,[0-9]*}"}
+// sharedName matches the usual names of default and release branches.
+var sharedName = regexp.MustCompile(
+	`^(main|master|trunk|develop|(releases?|stable|maint)([-_.]?v?\d.*|/.*)?|.*-stable|v?\d+(\.(\d+|x))+)$`)
 
 // isTopic reports whether a run tests a developer's own branch. The config overrules the source.
 func isTopic(r *model.Run, policy *model.Policy) bool {
@@ -19,7 +21,7 @@ func isTopic(r *model.Run, policy *model.Policy) bool {
 		return true
 	case r.Role == "":
 		// A config that names only the shared branches says that the others are not.
-		return len(policy.SharedBranches) > 0 && len(policy.TopicBranches) == 0 && !named(releaseBranches)
+		return len(policy.SharedBranches) > 0 && len(policy.TopicBranches) == 0 && !sharedName.MatchString(r.Branch)
 	}
-	return r.Role == model.TopicBranch && !named(releaseBranches)
+	return r.Role == model.TopicBranch && !sharedName.MatchString(r.Branch)
 }

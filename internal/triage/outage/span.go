@@ -31,7 +31,7 @@ func findSpans(w *history.Window, hits []*hit) (events []*event) {
 	for len(episodes) > 0 {
 		start := episodes[0].onset
 		ends, early := lastHits(episodes, start, start.Add(sameHours))
-		if len(ends) < minNewBugs || !mostRunsFail(early) {
+		if len(ends) < minNewBugs || !isWide(early) {
 			episodes = episodes[1:]
 			continue
 		}
@@ -55,23 +55,22 @@ func findSpans(w *history.Window, hits []*hit) (events []*event) {
 	return events
 }
 
-// renew makes an outage's bugs new again if they stay away for hours after it, while their job passes. The outage may come back.
+// renew makes an outage's bugs new again once they have stayed away for hours while their job passed. The outage may come back.
 func renew(e *event, later []*hit) {
-	old, renewed := map[*identity.Bug]time.Time{}, map[*identity.Bug]time.Time{}
+	previous := map[*identity.Bug]*hit{}
 	for _, h := range e.hits {
-		old[h.bug] = h.onset
+		previous[h.bug] = h
 	}
 	for _, h := range later {
-		if !h.onset.Equal(old[h.bug]) {
+		p := previous[h.bug]
+		if previous[h.bug] = h; p == nil || e.start().Sub(p.onset) > sameHours {
 			continue
 		}
-		if _, seen := renewed[h.bug]; !seen {
-			renewed[h.bug] = h.onset
-			if at := h.Run.Started; at.Sub(e.end()) > sameHours && h.Run.Series.Runs.Between(e.end(), at).Passed() > 0 {
-				renewed[h.bug] = at
-			}
+		from, at := p.Run.Started, h.Run.Started
+		if h.onset = timeparse.Later(h.onset, p.onset); from.Sub(e.end()) <= sameHours && at.Sub(from) > sameHours &&
+			h.Run.Series.Runs.Between(from, at).Passed() > 0 {
+			h.onset = at
 		}
-		h.onset = renewed[h.bug]
 	}
 }
 
@@ -115,26 +114,32 @@ func lastHits(episodes []*episode, start, until time.Time) (ends []time.Time, al
 		if early.Independent() < 2 {
 			continue
 		}
-		all = append(all, early...)
 		var runs []byte
 		for _, h := range early {
 			runs = fmt.Appendln(runs, h.Run.Index)
 		}
 		last := e.hits.Until(start.Add(maxLength)).Last().Started
-		if other, ok := byRuns[string(runs)]; !ok || last.Before(other) {
+		other, ok := byRuns[string(runs)]
+		if !ok {
+			all = append(all, early...)
+		}
+		if !ok || last.Before(other) {
 			byRuns[string(runs)] = last
 		}
 	}
 	return slices.SortedFunc(maps.Values(byRuns), time.Time.Compare), all
 }
 
-// mostRunsFail reports whether at least half of the runs of the jobs hit failed, from the first hit to the last. Flakes do not do that.
-func mostRunsFail(hits history.Hits) bool {
+// isWide reports whether new bugs with these hits are more than regressions and flakes that happen to coincide:
+// they meet in runs or are on three jobs, and at least half of their jobs' runs failed from the first hit to the last.
+func isWide(hits history.Hits) bool {
+	const manyJobs = 3
 	slices.SortFunc(hits, func(a, b *history.Hit) int { return a.Run.Index - b.Run.Index })
 	passed, all := 0, 0
 	for series := range hits.BySeries() {
 		runs := series.Runs.Between(hits.First().Started, hits.Last().Started)
 		passed, all = passed+runs.Passed(), all+len(runs)
 	}
-	return 2*passed <= all
+	meet := len(slices.CompactFunc(slices.Clone(hits), func(a, b *history.Hit) bool { return a.Run == b.Run })) < len(hits)
+	return 2*passed <= all && (meet || len(hits.ByJob()) >= manyJobs)
 }
