@@ -144,7 +144,7 @@ func parseException(lines []cause.Line) (cause.Parts, bool) {
 		return cause.Parts{}, false
 	}
 	// An error before it says more than a bare mention, or than "Error: exited with code 2". And any tool may print "Error:".
-	hasStack := len(cause.Frames(lines)) > 0
+	hasStack := slices.ContainsFunc(lines, func(l cause.Line) bool { return len(cause.Frames([]cause.Line{l})) > 0 })
 	if (!hasStack || cause.IsBare(strings.Replace(lines[at].Text, ":", "", 2))) && slices.ContainsFunc(lines[:at], cause.Line.IsError) ||
 		!hasStack && strings.HasPrefix(lines[at].Text, "Error:") {
 		return cause.Parts{}, false
@@ -153,7 +153,7 @@ func parseException(lines []cause.Line) (cause.Parts, bool) {
 	// Of a test's several failures the first counts; of its causes, the last.
 	at = 0
 	for i := 1; i < len(lines); i++ {
-		if !isThrown(lines[i].Text) {
+		if lines[i].IsStack() || !isThrown(lines[i].Text) {
 			continue
 		}
 		if isInner(lines[i].Text) || form.Match(lines[i-1].Text, "[errors]: [", "Caused by:") {
@@ -174,6 +174,10 @@ func parseException(lines []cause.Line) (cause.Parts, bool) {
 }
 
 func isThrown(s string) bool {
+	// An exception's type has a capital, or a package before it.
+	if name, _, _ := strings.Cut(s, ": "); !strings.Contains(name, ".") && name == strings.ToLower(name) && !strings.HasPrefix(s, "[") {
+		return false
+	}
 	return thrown.MatchString(s[:min(len(s), 300)]) && thrown.MatchString(s)
 }
 

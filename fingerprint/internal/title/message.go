@@ -76,9 +76,16 @@ func shortMessage(message string, n int) string {
 	if message = firstSentences(message, n); length(message) <= n {
 		return message
 	}
+	const maxWord = 44
+	if message = longWord.ReplaceAllStringFunc(message, func(word string) string { return ends(word, maxWord) }); length(message) <= n {
+		return message
+	}
 	parts, links := clauses(message)
 	return fit(parts, links, n)
 }
+
+// longWord matches a name or a path that would take half of a title.
+var longWord = regexp.MustCompile(`[!-~]{60,}`)
 
 var sentenceEnd = regexp.MustCompile(`[\w"')\]][.!?] [A-Z]|[;,] (?:did you|please|try|see) `)
 
@@ -101,7 +108,7 @@ var (
 	// key matches the end of a clause whose value follows.
 	key = regexp.MustCompile(`(?i)\b(?:expected|got|want|was|actual|received|left|right|found|status|code|is|[^\s:]+=\S*)$|[-+{,] ?"\w+"$`)
 	// passesOn matches a clause that says nothing of its own.
-	passesOn = regexp.MustCompile(`(?i)^(?:error|err|fatal|failed|reason|caused by|connect|read|write|retrying)?\W*$`)
+	passesOn = regexp.MustCompile(`(?i)^(?:error|err|fatal|failed|reason|caused by|connect|read|write|dial tcp|retrying)?\W*$`)
 	// faultWords matches a clause that says what was wrong, and not just what was tried.
 	faultWords = regexp.MustCompile(`(?i)mismatch|refused|reset|denied|no such|no space|missing|invalid|unauthori|undefined|unknown` +
 		`|forbidden|conflict|out of memory|timed out|exceeded|expired|unavailable|\bexpected|already|\bno\b|\b[45]\d\d\b`)
@@ -120,7 +127,7 @@ func clauses(message string) (parts, links []string) {
 	closed := enclosed.FindAllStringIndex(message, -1)
 	from, link := 0, ""
 	add := func(part, next string) {
-		if part = balanced(strings.Trim(part, " ,.:")); passesOn.MatchString(part) {
+		if part = balanced(strings.Trim(part, " ,.:")); passesOn.MatchString(part) || isRepeat(part, parts) {
 			link = separator
 		} else {
 			parts, links, link = append(parts, part), append(links, link), strings.TrimSuffix(next, "[")
@@ -144,12 +151,21 @@ func clauses(message string) (parts, links []string) {
 	return parts, links
 }
 
+// isRepeat reports whether a clause is one word that adds nothing to those before: a name that they hold, or an inner exception's type.
+func isRepeat(clause string, before []string) bool {
+	return len(before) > 0 && !strings.Contains(clause, " ") &&
+		(strings.HasSuffix(clause, "Exception") || strings.HasSuffix(before[len(before)-1], " "+clause))
+}
+
 // balanced drops the bracket or quote that closes something an earlier clause opened.
 func balanced(s string) string {
 	for _, pair := range []string{"[]", "()", "{}"} {
 		if strings.HasSuffix(s, pair[1:]) && !strings.Contains(s, pair[:1]) {
 			s = s[:len(s)-1]
 		}
+	}
+	if strings.Count(s, "'")%2 == 1 && !strings.Contains(s, "`") {
+		s = strings.TrimSuffix(s, "'")
 	}
 	if strings.Count(s, `"`) == 1 {
 		s = strings.Replace(s, `"`, "", 1)
