@@ -127,7 +127,8 @@ func unflatten(text string) string {
 	}
 	lines := strings.Split(text, "\n")
 	for i, s := range lines {
-		if body := strings.TrimSpace(s); !strings.HasPrefix(body, `{"`) && (strings.Contains(body, "  at ") || strings.Contains(body, "\tat ")) {
+		body := strings.TrimSpace(s)
+		if !strings.HasPrefix(body, `{"`) && (strings.Contains(body, "  at ") || strings.Contains(body, "\tat ")) {
 			lines[i] = lostBreak.ReplaceAllString(clip.Head(s, 4*maxLine), "$1\n$2")
 		}
 	}

@@ -280,7 +280,8 @@ func isCode(text string, i, end int) bool {
 		return false
 	}
 	last, _ = lastWord(before)
-	if endsClause := next == "" || !strings.HasPrefix(after, " "); statusPhrases[next] || answerWords[last] && isErrorStatus(n) && endsClause {
+	endsClause := next == "" || !strings.HasPrefix(after, " ")
+	if statusPhrases[next] || answerWords[last] && isErrorStatus(n) && endsClause {
 		return true
 	}
 	line := strings.ToLower(before + after)

@@ -104,7 +104,8 @@ func firstSentences(message string, n int) string {
 var (
 	clauseEnd = regexp.MustCompile(`: \[?|; |\. | - |, `)
 	// enclosed matches a short quotation or aside, which is never split.
-	enclosed = regexp.MustCompile("\"[^\"]{0,60}\"|\\B'[^']{0,60}'|`[^`]{0,60}`|\\([^()]{0,60}\\)|<[^<>]{0,60}>|\\{[^{}]{0,60}\\}|\\[[^\\[\\]]{0,60}\\]")
+	enclosed = regexp.MustCompile("\"[^\"]{0,60}\"|\\B'[^']{0,60}'|`[^`]{0,60}`" +
+		"|\\([^()]{0,60}\\)|<[^<>]{0,60}>|\\{[^{}]{0,60}\\}|\\[[^\\[\\]]{0,60}\\]")
 	// key matches the end of a clause whose value follows.
 	key = regexp.MustCompile(`(?i)\b(?:expected|got|want|was|actual|received|left|right|found|status|code|is|[^\s:]+=\S*)$|[-+{,] ?"\w+"$`)
 	// passesOn matches a clause that says nothing of its own.
