@@ -5,16 +5,16 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
-// buildTool reads the errors that make, configure, Meson, Rake, Ant and TeX find themselves.
+// buildTool reads the errors that make, configure, Meson, Rake and TeX find themselves.
 var buildTool = scan.Reader{
 	Secondary: true,
-	Cues:      []string{"Stop.", "error", "aborted!", "BUILD FAILED", "Undefined control"},
+	Cues:      []string{"Stop.", "error", "aborted!", "Undefined control"},
 	Read: func(s *scan.View, n int, line string) bool {
 		switch text := form.Trim(line); {
 		case form.Match(text, "%w: *** %s.  Stop.", "%w: *** %s. Stop.", "configure: error: %s", "%wmeson.build:%d:%d: ERROR: %s",
 			"meson.build:%d:%d: ERROR: %s", "ninja: error: %s", "xcodebuild: error: %s"):
 			return s.AddToolError(n, s.Continuation(n))
-		case line == "rake aborted!" && !form.Match(s.Line(n+1), "Command failed%s"), line == "BUILD FAILED" && isDiagnostic(s.Line(n+1)):
+		case line == "rake aborted!" && !form.Match(s.Line(n+1), "Command failed%s"):
 			end := s.Until(n, func(line string) bool { return line == "" || scan.IsBoilerplate(line) })
 			return s.AddToolErrorBlock(n, end, s.Text(n+1, end))
 		case form.Match(line, "! LaTeX Error: %s", "! Package %w Error: %s", "! Undefined control sequence."):

@@ -46,12 +46,13 @@ func readDiagnostic(s *scan.View, n int, line string, unmarked bool) bool {
 		return false
 	}
 	end := diagnosticEnd(s, n)
-	for next := s.Next(end); end-n < scan.MaxBlock && isDiagnostic(s.Bare(next)); next = s.Next(end) {
+	goesOn := strings.HasPrefix(text, "psql:") // after an error, unless told not to
+	for next := s.Next(end); !goesOn && end-n < scan.MaxBlock && isDiagnostic(s.Bare(next)); next = s.Next(end) {
 		end = diagnosticEnd(s, next)
 	}
 	f := scan.Finding{Line: n, End: end, Kind: scan.Build, Message: diagnosticMessage(s, n), Path: path, Tier: scan.Certain}
 	switch {
-	case strings.HasPrefix(text, "psql:"): // it goes on, unless told not to
+	case goesOn:
 		f.Tier = scan.ToolError
 	case marked || s.IsAnnotated(n):
 	case ruleCode.MatchString(message):
@@ -77,6 +78,8 @@ func readUnplaced(s *scan.View, n int, text string) bool {
 		f.Focus = s.Untagged(n, min(f.End, n+4))
 	case form.Match(text, "Error: %s") && s.Back(n, 4, `File "%s", line%s characters %s`) != 0: // OCaml
 		f.Line, f.End = s.Back(n, 4, `File "%s`), s.Indented(n)
+	case form.Match(text, "Syntax error %s at (%s).", "Execution error %sat %s)."): // Clojure
+		f.End, f.Message, f.Tier = n+1, s.Bare(n+1), scan.ToolError
 	case form.Match(text, warningsFailed...):
 		warning := s.Back(n, 4*scan.ContextLines, "%w: Warning:%s", "%w: warning:%s", "%w: WARNING: %s")
 		if warning == 0 || s.Last().End >= warning || !isDiagnostic(s.Bare(warning)) {

@@ -26,7 +26,7 @@ func parseDiagnostic(text string) (path, message string, ok bool) {
 		return "", "", false
 	}
 	f, ok := form.Parse(text[end:], ":%d:%d:%d:%d:%s", ":%d:%d-%d:%s", ":%d:%d:%s", ":%d:%d - %s", ":%d:%d %s", ":%d:%s", ":%d %s", ":[%d,%d] %s", ":[%d] %s",
-		"(%d,%d): %s", "(%d): %s", "(%d,%d,%d,%d): %s", ": (%d, %d): %s", ":(%d,%d)-(%d,%d):%s", ": line %d, col %d, %s", "[%d, %d]: %s")
+		"(%d,%d): %s", "(%d, %d) %s", "(%d): %s", "(%d,%d,%d,%d): %s", ": (%d, %d): %s", ":(%d,%d)-(%d,%d):%s", ": line %d, col %d, %s", "[%d, %d]: %s")
 	if !ok || strings.HasPrefix(f[0], "in `") || strings.HasPrefix(f[0], "in '") || strings.HasPrefix(f[0], "+0x") {
 		return "", "", false
 	}

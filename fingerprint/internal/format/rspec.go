@@ -23,7 +23,7 @@ var rspec = scan.Reader{
 // parseRSpec reads the message below the source that RSpec quotes after "Failure/Error:".
 func parseRSpec(lines []cause.Line) (cause.Parts, bool) {
 	at := cause.Index(lines, "Failure/Error:%s", "%d.%d) Failure/Error:%s")
-	if at < 0 {
+	if at < 0 || form.Match(lines[at].Text, "Failure/Error: {%s,") { // the last is an Erlang term, from rebar3
 		return cause.Parts{}, false
 	}
 	body := before(lines[at+1:], func(l cause.Line) bool { return l.IsStack() || form.Match(l.Text, "# %w:%d%s") })
@@ -37,7 +37,12 @@ func parseRSpec(lines []cause.Line) (cause.Parts, bool) {
 	if len(message) == 0 {
 		return cause.Parts{}, false
 	}
-	found := cause.Parts{Lines: joinValues(message), Frames: cause.Frames(lines[at:])}
+	// The source tells one expectation of an example from the next, which bare values do not.
+	_, source, _ := strings.Cut(lines[at].Text, "Failure/Error: ")
+	if message = joinValues(message); strings.HasPrefix(source, "expect") && form.Match(message[0], "expected:%s", "expected true%s", "expected false%s") {
+		message[0] = source + ": " + message[0]
+	}
+	found := cause.Parts{Lines: message, Frames: cause.Frames(lines[at:])}
 	found.Anywhere = strings.HasPrefix(message[0], "LoadError")
 	return found, true
 }

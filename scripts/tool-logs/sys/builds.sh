@@ -48,7 +48,7 @@ EOF
 	fault compile '' 'variable basket' ant compile
 	fault copy '' 'Could not find file' ant copy
 	fault exec '' 'schema.json: No such file' ant exec
-	fault test total 'expected:<42> but was:<41>' ant test
+	fault test shop.StockTest.total 'expected:<42> but was:<41>' ant test
 }
 
 tool_autotools() {

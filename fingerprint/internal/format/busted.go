@@ -1,0 +1,22 @@
+package format
+
+import (
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
+	"github.com/dejabug/dejabug/fingerprint/internal/scan"
+)
+
+// busted reads the failures of Lua's Busted.
+var busted = scan.Reader{
+	Cues: []string{".lua @ "},
+	Read: func(s *scan.View, n int, line string) bool {
+		if !form.Match(line, "Failure %w %w @ %d", "Error %w %w @ %d") {
+			return false
+		}
+		end := s.Paragraph(n)
+		message := unwrapped(s, n+2, min(s.UntilMatch(n, "stack traceback:"), end))
+		if _, rest, ok := parseDiagnostic(message); ok {
+			message = rest
+		}
+		return s.Add(scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: s.Bare(n + 1), Message: message, Tier: scan.Certain})
+	},
+}
