@@ -8,6 +8,7 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
+	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
@@ -79,4 +80,14 @@ func joinValues(lines []string) []string {
 		message += ", " + rest[0]
 	}
 	return append([]string{message}, rest...)
+}
+
+// withSource returns an assertion's message after its source, which tells a test's checks apart where bare values do not. A
+// source with many names is left out, since the result would pass for a cause that different tests may share.
+func withSource(source, message string) string {
+	joined := source + ": " + message
+	if cause.SpecificWords(mask.String(message), 1) > 0 || !cause.Vague(mask.String(joined)) {
+		return message
+	}
+	return joined
 }

@@ -46,14 +46,11 @@ func readDiagnostic(s *scan.View, n int, line string, unmarked bool) bool {
 		return false
 	}
 	end := diagnosticEnd(s, n)
-	goesOn := strings.HasPrefix(text, "psql:") // after an error, unless told not to
-	for next := s.Next(end); !goesOn && end-n < scan.MaxBlock && isDiagnostic(s.Bare(next)); next = s.Next(end) {
+	for next := s.Next(end); end-n < scan.MaxBlock && isDiagnostic(s.Bare(next)); next = s.Next(end) {
 		end = diagnosticEnd(s, next)
 	}
 	f := scan.Finding{Line: n, End: end, Kind: scan.Build, Message: diagnosticMessage(s, n), Path: path, Tier: scan.Certain}
 	switch {
-	case goesOn:
-		f.Tier = scan.ToolError
 	case marked || s.IsAnnotated(n):
 	case ruleCode.MatchString(message):
 		f.Tier = scan.ToolError

@@ -14,7 +14,7 @@ func parseDiagnostic(text string) (path, message string, ok bool) {
 	if _, rest, ok := strings.Cut(text[:min(len(text), 12)], "❌  "); ok { // xcpretty
 		text = text[min(len(text), 12)-len(rest):]
 	}
-	for _, lead := range []string{"e: file://", "e: ", "vet: ", "ERROR in ", "** (CompileError) ", "psql:"} {
+	for _, lead := range []string{"e: file://", "e: ", "vet: ", "ERROR in ", "** (CompileError) "} {
 		text = strings.TrimPrefix(text, lead)
 	}
 	skip := 0

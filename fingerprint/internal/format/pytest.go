@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -103,6 +104,12 @@ func readPytestSections(s *scan.View, from, n int) bool {
 			f.Focus = s.Text(n+1, end)
 			at = end
 		}
+		// A child process's error says why it failed.
+		if stderr := s.Ahead(end, scan.ShortStep, "-%s- Captured stderr %s"); stderr != 0 && stderr < s.Until(end, ends) &&
+			strings.Contains(f.Focus, "returned non-zero exit status") {
+			f.End = s.Until(stderr, func(line string) bool { return ends(line) || form.Match(line, "-%s- Captured %s") })
+			f.Focus, at = cmp.Or(outputCause(s, stderr+1, f.End), f.Focus), min(f.End, stderr+scan.ContextLines)
+		}
 		if at-n > scan.ShortStep { // the source of each function on the way stands between
 			f.Line, f.Text = at-scan.ContextLines, s.Line(n)+"\n"+f.Focus
 		}
@@ -171,6 +178,9 @@ func pytestError(s *scan.View, from, to int) (focus string, at int) {
 	for n := from; n <= to; n++ {
 		switch line := s.Line(n); {
 		case form.Match(line, "E  %s", "E"):
+			if source := s.Back(n, 2, "assert %s", "self.assert%s"); source != 0 { // the short form does not mark it
+				kept = append(kept, s.Line(source))
+			}
 			for at = n; n <= to && form.Match(s.Line(n), "E  %s", "E"); n++ {
 				kept = append(kept, s.Line(n))
 			}

@@ -113,7 +113,25 @@ func parsePython(lines []cause.Line) (cause.Parts, bool) {
 			found.Frames = append(found.Frames, f)
 		}
 	}
+	if source := pythonAssertion(lines[:end]); source != "" && len(found.Lines) > 0 {
+		found.Lines[0] = withSource(source, found.Lines[0])
+	}
 	// A module that is missing is missing for whoever imports it first.
 	found.Anywhere = len(found.Lines) > 0 && strings.Contains(found.Lines[0], "No module named")
 	return found, true
+}
+
+// pythonAssertion returns the last source line in a traceback, if that is an assertion.
+func pythonAssertion(lines []cause.Line) string {
+	for _, l := range slices.Backward(lines) {
+		text := form.Trim(strings.TrimPrefix(l.Text, ">"))
+		switch {
+		case l.Marked || strings.Trim(text, "^~ ") == "" || pytestPlace.MatchString(text):
+		case form.Match(text, "assert %s", "self.assert%s"):
+			return strings.TrimPrefix(text, "self.")
+		default:
+			return ""
+		}
+	}
+	return ""
 }

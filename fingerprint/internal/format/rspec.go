@@ -26,6 +26,10 @@ func parseRSpec(lines []cause.Line) (cause.Parts, bool) {
 	if at < 0 || form.Match(lines[at].Text, "Failure/Error: {%s,") { // the last is an Erlang term, from rebar3
 		return cause.Parts{}, false
 	}
+	if root := cause.Index(lines, "# --- Caused by: ---"); root >= 0 && root+2 < len(lines) {
+		kind, message := strings.TrimLeft(lines[root+1].Text, "# "), strings.TrimLeft(lines[root+2].Text, "# ")
+		return cause.Parts{Lines: []string{kind + " " + message}, Frames: cause.Frames(lines[at:])}, true
+	}
 	body := before(lines[at+1:], func(l cause.Line) bool { return l.IsStack() || form.Match(l.Text, "# %w:%d%s") })
 	if blank := cause.IndexFunc(body, func(s string) bool { return s == "" }); strings.HasSuffix(lines[at].Text, ":") && blank >= 0 {
 		body = body[blank:] // the source took several lines
@@ -37,10 +41,9 @@ func parseRSpec(lines []cause.Line) (cause.Parts, bool) {
 	if len(message) == 0 {
 		return cause.Parts{}, false
 	}
-	// The source tells one expectation of an example from the next, which bare values do not.
 	_, source, _ := strings.Cut(lines[at].Text, "Failure/Error: ")
-	if message = joinValues(message); strings.HasPrefix(source, "expect") && form.Match(message[0], "expected:%s", "expected true%s", "expected false%s") {
-		message[0] = source + ": " + message[0]
+	if message = joinValues(message); strings.HasPrefix(source, "expect") {
+		message[0] = withSource(source, message[0])
 	}
 	found := cause.Parts{Lines: message, Frames: cause.Frames(lines[at:])}
 	found.Anywhere = strings.HasPrefix(message[0], "LoadError")

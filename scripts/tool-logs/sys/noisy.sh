@@ -38,7 +38,7 @@ EOF
 	local run=(pytest -rA "$(either -s -v)" -k 'not checkout') test=test_cart.py::test_order
 	fault status $test '500 == 200' env FAULT=status "${run[@]}"
 	fault items $test '3 == 2' env FAULT=items "${run[@]}"
-	fault child $test "cannot stat 'seed.sql'" env FAULT=child "${run[@]}"
+	fault child $test "cannot stat 'seed.sql'" env FAULT=child pytest "$(either -q -v)" -k order
 	fault group $test 'the coupon has expired' env FAULT=group "${run[@]}"
 	run=(python -m unittest "$(either -v -q)") test=test_cart.CartTest.test_checkout
 	fault unit-status $test '500 != 200' env FAULT=status "${run[@]}"
@@ -109,7 +109,7 @@ EOF
 	fault link '' tax_rate "${run[@]}" GOAL=src/tax
 	fault schema '' 'column orders.total is gone' "${run[@]}" GOAL=schema
 	fault upload '' 'is read-only' "${run[@]}" GOAL=upload
-	fault slow '' 124 "${run[@]}" GOAL=slow
+	fault slow '' 'sleep 5' "${run[@]}" GOAL=slow
 }
 
 # Needs a scratch database in PGHOST and the like.
@@ -143,5 +143,5 @@ EOF
 	fault null '' NullPointerException java Shop null
 	fault memory '' 'Java heap space' java -Xmx32m Shop memory
 	fault class '' org.postgresql.Driver java Shop class
-	fault main '' 'load main class Till' java Till
+	fault main '' Till java Till
 }

@@ -76,7 +76,7 @@ tool_pytest() {
 	pytest_project
 	local u=tests/test_users.py o=tests/test_orders.py
 	fault users-create $u::test_create '500 == 201' pytest $u -k 'create or ok' "$(either --tb=long --tb=short)"
-	fault users-create $u::test_create '500 == 201' pytest $u -k 'create or ok' -q "$(either --tb=no --tb=line)"
+	fault summary $u::test_create '500 == 201' pytest $u -k 'create or ok' -q "$(either --tb=no --tb=line)"
 	fault orders-create $o::test_create '500 == 201' pytest $o -k create "$(either -n2 -v)"
 	fault key $o::test_total "KeyError: 'coffee'" pytest $o $u -k 'total or flaky' --reruns 1 "$(either -q -v)"
 	fault setup $u::test_query 'Connection refused' pytest $u -k query "$(either --tb=short --tb=native)"
