@@ -45,6 +45,7 @@ var readers = []scan.Reader{
 	testUnit,
 	gherkin,
 	busted,
+	juliaTest,
 	tap,
 	nextest,
 	cargoTest,

@@ -25,6 +25,4 @@ tool_dart() {
 	fault compile '' "Undefined name 'basket'" dart basket.dart
 	fault parse '' FormatException dart parse.dart
 	fault first '' 'No element' dart first.dart
-	printf '// Cart.\nvoid main() { print(coupon); }\n' | put coupon.dart
-	fault analyze '' "Undefined name 'coupon'" dart analyze coupon.dart
 }
