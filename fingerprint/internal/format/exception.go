@@ -43,6 +43,9 @@ func readException(s *scan.View, n int, line string) bool {
 	if frames > 0 || fatal {
 		f.Weight = scan.StackTrace
 	}
+	if fatal && frames > 0 {
+		f.Weight++ // above those that were logged just before
+	}
 	f.Weight = exceptionWeight(f.Weight, text)
 	if s.Repeats(f.Shape, end) {
 		return s.Skip(end)
