@@ -59,7 +59,7 @@ Caused by: java.net.BindException: Address already in use
     return _default_decoder.decode(s)
 json.decoder.JSONDecodeError: Extra data: line 1 column 3
 cleaning up`, "json.decoder.JSONDecodeError: Extra data: line 1 column 3\n\tat book.py:load", "/src/shop/book.py"},
-	{"pytest", "    def test_total():\n>       assert total([]) == 1\nE       assert 0 == 1\nE        +  where 0 = total([])\n\ntests/test_cart.py:5: AssertionError", "assert 0 == 1", "tests/test_cart.py"},
+	{"pytest", "    def test_total():\n>       assert total([]) == 1\nE       assert 0 == 1\nE        +  where 0 = total([])\n\ntests/test_cart.py:5: AssertionError", "assert total([]) == 1: assert 0 == 1", "tests/test_cart.py"},
 	{"node", "TypeError: Cannot read properties of undefined (reading 'sku')\n    at wrap (/src/node_modules/x/i.js:1:2)\n    at Cart.add (/src/cart.js:4:9)\n    at node:internal/main:1:1",
 		"TypeError: Cannot read properties of undefined (reading 'sku')\n\tat cart.js:Cart.add", "/src/cart.js"},
 	{".NET", "System.InvalidOperationException : Sequence contains no elements\n  Stack Trace:\n   at System.Linq.Enumerable.First(IEnumerable`1 source)\n   at Shop.Cart.Top(Int32 n) in C:\\src\\Cart.cs:line 12",

@@ -11,7 +11,7 @@ import (
 var catch = scan.Reader{
 	Cues: []string{": FAILED:", "error: in ", "TEST CASE:"},
 	Read: func(s *scan.View, n int, line string) bool {
-		if f, ok := form.Parse(line, `%w: error: in "%w": %s`, `%w: fatal error: in "%w": %s`); ok {
+		if f, ok := form.Parse(line, `%s: error: in "%w": %s`, `%s: fatal error: in "%w": %s`); ok {
 			return s.AddTestBlock(f[1], n, n, f[2])
 		}
 		if f, ok := form.Parse(line, "TEST CASE: %s"); ok && form.IsRule(s.Line(n-2)) {

@@ -41,8 +41,8 @@ func readDiagnostic(s *scan.View, n int, line string, unmarked bool) bool {
 	}
 	marked := form.Match(message, errorMarks...) && (form.Indent(line) == 0 || !strings.HasSuffix(path, ".go")) ||
 		form.Match(form.Trim(line), "[ERROR]%s", "[error]%s", "e: %s", "%s❌  %s", "** (%s")
-	// A test's log lines start with a place too, but are indented.
-	if !marked && (!unmarked || form.Indent(line) > 0 || scan.IsFrame(text)) {
+	// A test's log lines start with a place too, but are indented and give no column.
+	if !marked && (!unmarked || form.Indent(line) > 0 && !form.Match(text, "%w:%d:%d: %s") || scan.IsFrame(text)) {
 		return false
 	}
 	end := diagnosticEnd(s, n)

@@ -10,11 +10,14 @@ import (
 
 // surefire reads a failed test as Maven's Surefire and Failsafe, and Ant's JUnit task, print it.
 var surefire = scan.Reader{
-	Cues: []string{"<<< F", "<<< E", "Testcase: ", "Flakes:", "Flaked tests:"},
+	Cues: []string{"<<< F", "<<< E", "Testcase: ", "Flakes:", "Flaked tests:", "] Failures:", "] Errors:"},
 	Read: func(s *scan.View, n int, _ string) bool {
 		text := s.Bare(n)
 		if form.Match(text, "%sFlakes:", "Flaked tests:") {
 			return readSurefireFlakes(s, n)
+		}
+		if form.Match(text, "Failures:", "Errors:") && strings.HasPrefix(s.Line(n), "[ERROR]") {
+			return readSurefireSummary(s, n)
 		}
 		if _, after, tagged := strings.Cut(text, "[ERROR] "); tagged {
 			text = after
@@ -34,6 +37,21 @@ var surefire = scan.Reader{
 		}
 		return s.AddTest(junitName(strings.TrimRight(f[0], " -")), n, end)
 	},
+}
+
+// readSurefireSummary reads the closing list, where the tests' own reports went to files.
+func readSurefireSummary(s *scan.View, n int) bool {
+	end := s.UntilMatch(n, "Tests run: %s", "%sFlakes:")
+	if s.Last().Kind == scan.Test {
+		return s.Skip(end)
+	}
+	for i := n + 1; i <= end; i++ {
+		if f, ok := form.Parse(s.Line(i), "[ERROR]   %w %s"); ok && strings.Contains(f[0], ".") {
+			name, _, _ := strings.Cut(f[0], ":")
+			s.Add(scan.Finding{Line: i, End: i, Kind: scan.Test, Subject: name, Message: strings.TrimPrefix(f[1], "» "), Tier: scan.Certain})
+		}
+	}
+	return true
 }
 
 // readSurefireFlakes marks the tests that Surefire lists as having passed on a rerun.

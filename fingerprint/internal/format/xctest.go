@@ -7,7 +7,7 @@ import (
 
 // xcTest reads XCTest's failures, raw and as xcpretty lists them.
 var xcTest = scan.Reader{
-	Cues: []string{"error: ", "fail"},
+	Cues: []string{"error: ", "fail", "an issue"},
 	Read: func(s *scan.View, n int, line string) bool {
 		if f, ok := form.Parse(line, "%s:%d: error: -[%w %w] : %s"); ok {
 			return s.Add(scan.Finding{
@@ -18,6 +18,9 @@ var xcTest = scan.Reader{
 			return s.Add(scan.Finding{
 				Line: n, End: n, Kind: scan.Test, Subject: f[1], Focus: f[2], Path: f[0] + ".swift", Tier: scan.Certain,
 			})
+		}
+		if f, ok := form.Parse(line, "%w Test %s recorded an issue %s.swift:%d:%d: %s"); ok { // Swift Testing
+			return s.Add(scan.Finding{Line: n, End: n, Kind: scan.Test, Subject: f[1], Message: f[3], Tier: scan.Certain})
 		}
 		if line == "Failing tests:" { // xcodebuild's closing list
 			end := s.Paragraph(n)

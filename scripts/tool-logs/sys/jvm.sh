@@ -140,6 +140,6 @@ EOF
 	fault payments '' acme:payments "${run[@]}" classes -Pbad=types -Pneeds=payments
 	fault script '' 'shipping()' "${run[@]}" classes -Ptypo
 	fault exec '' 'schema.json: No such file' "${run[@]}" schema
-	fault task '' 'the signing key is not set' "${run[@]}" sign
+	fault task :sign 'the signing key is not set' "${run[@]}" sign
 	"${run[@]}" --stop >/dev/null
 }
