@@ -19,6 +19,9 @@ func unwrapped(s *scan.View, from, to int) string {
 
 // addToolMessage records a tool's error on lines from..to, whose cause is message.
 func addToolMessage(s *scan.View, from, to int, message string) bool {
+	if last := s.Last(); last.Tier == scan.ToolError && last.Message == "" && last.Line < from && last.End >= from {
+		s.DropLast() // the failed command that printed it
+	}
 	return s.Add(scan.Finding{Line: from, End: to, Kind: scan.Build, Message: message, Tier: scan.ToolError})
 }
 

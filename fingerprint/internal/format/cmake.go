@@ -20,7 +20,7 @@ var cmake = scan.Reader{
 			s.Skip(n + 1) // the command
 			return addFailedCommand(s, n, n+2, end)
 		}
-		if !form.Match(line, "CMake Error%s") {
+		if !form.Match(form.Trim(line), "CMake Error%s") {
 			return false
 		}
 		end := s.Indented(n)

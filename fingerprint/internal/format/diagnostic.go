@@ -62,8 +62,6 @@ func diagnosticMessage(s *scan.View, n int) string {
 	switch symbol := s.Ahead(n, end-n, "symbol:%s"); {
 	case symbol != 0: // javac
 		message += ": " + clip.Spaces(strings.TrimPrefix(s.Bare(symbol), "symbol:"))
-	case message == "" && s.Ahead(n, 6, "Error: %s", "Fatal Error: %s") != 0: // gfortran quotes the source first
-		message = severity.ReplaceAllString(s.Bare(s.Ahead(n, 6, "Error: %s", "Fatal Error: %s")), "")
 	case isWrapped(s, n):
 		message += " " + s.Bare(n+1)
 	case len(strings.Fields(message)) < 2 && end > n && !isSourceLine(s, n+1): // GHC and Scala put it below

@@ -14,7 +14,7 @@ import (
 // comment is "GROUP.N.log | SUBJECT | CAUSE". That log's first failure must have the subject, and a title that holds the cause.
 // Two logs must be one bug if and only if they have one group. Logs with an even N are read as the step of a workflow.
 func TestToolLogs(t *testing.T) {
-	files, _ := filepath.Glob("testdata/web/*.txtar")
+	files, _ := filepath.Glob("testdata/*/*.txtar")
 	if len(files) == 0 {
 		t.Fatal("no archives in testdata's folders")
 	}
