@@ -14,7 +14,7 @@ var cargoTest = scan.Reader{
 	Cues: []string{"stdout ----"},
 	Read: func(s *scan.View, n int, line string) bool {
 		f, ok := form.Parse(line, "---- %s stdout ----")
-		if !ok {
+		if !ok || s.Last().Kind != scan.Test && s.Back(n, 3, "failures:", "successes:") == 0 {
 			return false
 		}
 		end := s.UntilMatch(n, "---- %s stdout ----", "failures:", "successes:", "test result: %s")
