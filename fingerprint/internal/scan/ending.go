@@ -65,7 +65,8 @@ func (l *Lines) findLast(e *ending, n int) {
 			continue
 		}
 		heads := strings.HasSuffix(line, ":") && !strings.Contains(line, " ") // nothing but what was passed over
-		if !heads && !isFiller(line) && !IsCommand(l.Line(e.last)) && !isCleanUp(line) && !IsFrame(line) {
+		if !heads && !isFiller(line) && !IsCommand(l.Line(e.last)) && !isCleanUp(line) && !IsFrame(line) &&
+			(!aboutCleanUp(line) || !l.followsCleanUp(e.last) && !l.isIgnored(e.last)) {
 			return
 		}
 		e.failed = e.failed || line != "" && !IsCommand(line) && weigh(line, line) >= WeakWord && !isAdvice(line) && !isCount(line)

@@ -16,6 +16,8 @@ const (
 
 	// tailScore is what a guess must reach to be a likelier cause than the step's last lines.
 	tailScore = 58
+	// programScore is the same for a last line that has the form of a program's own error.
+	programScore = 64
 	// signalExitScore is the same for a step that was killed or timed out: it takes a marked error to explain that better.
 	signalExitScore = 72
 	// guessMargin is how far a guess may score below the best and still be given.

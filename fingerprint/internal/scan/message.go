@@ -34,6 +34,7 @@ func (l *Lines) message(n, weight int) Finding {
 		f.End = min(n+linesBefore, l.Until(n, func(next string) bool {
 			next = form.Trim(next)
 			return isFiller(next) || IsCommand(next) || isCleanUp(next) || isSuccess(next) || isActivity(next) ||
+				strings.HasPrefix(next, "Traceback") ||
 				form.Match(next, progressLines...)
 		}))
 	}

@@ -131,7 +131,7 @@ func (s prefixSurvey) shows(shape clean.PrefixForm) bool {
 	case shape == clean.Plain:
 		return share >= nearlyAll && s.firstWords >= few
 	}
-	return share >= common || s.inRow >= longRun && s.firstWords >= few || s.inRow >= 2*longRun
+	return share >= common || s.inRow >= longRun
 }
 
 func (l *Lines) survey(n, depth int, shape clean.PrefixForm, family string) prefixSurvey {

@@ -11,8 +11,9 @@ const (
 	ignoredPenalty     = 32 // the job says that it goes on
 	afterStopPenalty   = 30 // the work had failed already
 	otherStreamPenalty = 24 // another process is known to have failed
-	cleanUpPenalty     = 16 // it is about clearing up
+	cleanUpPenalty     = 20 // it is about clearing up, or follows the word that this has begun
 	laterWorkPenalty   = 14 // the script ran further commands
+	progressPenalty    = 10 // a later line shows progress; it counts twice at most
 	successPenalty     = 8  // the next thing went well
 )
 
@@ -44,10 +45,34 @@ func (l *Lines) doubt(f Finding, e ending) float64 {
 	if l.ranMore(last, e.last) {
 		doubt += laterWorkPenalty
 	}
-	if l.inCleanUp(f) {
+	if f.Tier == Guess && e.last-last <= 2*ContextLines { // further back, the distance says as much
+		doubt += progressPenalty * float64(l.progressAfter(last, e.last))
+	}
+	if l.followsCleanUp(f.Line) {
+		doubt += cleanUpPenalty
+	}
+	if aboutCleanUp(f.Focus) {
 		doubt += cleanUpPenalty
 	}
 	return doubt
+}
+
+// progressAfter counts, up to two, the lines between lines n and last that show that the work went on.
+func (l *Lines) progressAfter(n, last int) int {
+	const enough = 2
+	count, stream := 0, l.inLog(n).stream
+	for i := n + 1; i < min(last, n+ContextLines) && count < enough; i++ {
+		line := l.Line(i)
+		word, _, _ := strings.Cut(line, " ")
+		switch {
+		case line == "" || word == "" || l.inLog(i).stream != stream:
+		case isCleanUp(line) || isWrapper(line):
+			return count
+		case isActivity(line) || strings.HasSuffix(word, "ed") && weigh(line, line) == 0 && !isFiller(line):
+			count++
+		}
+	}
+	return count
 }
 
 // isIgnored reports whether the job says, right after the error that ends on line n, that it goes on.
@@ -118,15 +143,20 @@ func (l *Lines) ranMore(n, last int) bool {
 	return false
 }
 
-// inCleanUp reports whether f is an error in clearing up, by its words or by an announcement just before it.
-func (l *Lines) inCleanUp(f Finding) bool {
+// followsCleanUp reports whether the job announces clean-up just before line n.
+func (l *Lines) followsCleanUp(n int) bool {
 	const within = 4
-	for i := f.Line - 1; i >= l.Earliest(f.Line, within); i-- {
+	for i := n - 1; i >= l.Earliest(n, within); i-- {
 		if line := l.Bare(i); isCleanUp(line) && !form.Match(line, "Uploading %s", "Removing %s", "Container %s", "Network %s") {
 			return true
 		}
 	}
-	lower := strings.ToLower(f.Focus[:min(len(f.Focus), 160)])
+	return false
+}
+
+// aboutCleanUp reports whether an error's words are about clearing up.
+func aboutCleanUp(text string) bool {
+	lower := strings.ToLower(text[:min(len(text), 160)])
 	return containsAny(lower, "cannot remove", "to remove", "to delete", "to clean", "cleanup", "clean-up", "cleaning up", "teardown",
 		"to flush", "to stop", "to upload", "error uploading", "no such process", "no such container", "during shutdown")
 }

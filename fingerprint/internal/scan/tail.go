@@ -11,6 +11,9 @@ import (
 // tailLines is how many of a step's last lines are read whether or not they hold a cue.
 const tailLines = 40
 
+// maxProgramName is the length from which a word before a colon is not taken for a program's name.
+const maxProgramName = 24
+
 // readTail shows the count lines up to line last to the readers that ask for them, for the formats that have no cue.
 func (s *scan) readTail(last, count int) {
 	from := max(last-count+1, s.lines.start, s.lines.win.First())
@@ -82,6 +85,11 @@ func (s *scan) tail(e ending) (Finding, float64) {
 		isSuccess(s.lines.Bare(focus)) || isActivity(s.lines.Bare(focus)) {
 		return f, 0
 	}
+	// Unix programs put their name before an error, whatever its words.
+	if name, _, ok := strings.Cut(f.Focus, ": "); ok && focus == last && len(name) < maxProgramName && strings.Count(f.Focus, " ") > 2 &&
+		strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == "" && !form.Match(name, "warn%s", "info", "debug", "notice") {
+		return f, programScore
+	}
 	f.LastLines = true
 	return f, tailScore
 }
@@ -130,5 +138,5 @@ var progressLines = []string{
 	"[INFO]%s", "[info]%s", "[DEBUG]%s", "INFO%s", "DEBUG%s", "I%d %d:%s", "%slevel=info%s", "%s INFO %s",
 	"collected %d item%s", "RUN  %s",
 	"> Task %s", "[%d of %d] %s", "[%d/%d] %s", "%w.py .%s", "Test run for %s", "%s ... done", "%s: OK", "%s  OK", "OK %s", "%s done in %s",
-	"Done in %s", "%s completed successfully%s", "%s finished successfully%s", "Successfully %s",
+	"Done%s", "Total %s", "%s completed successfully%s", "%s finished successfully%s", "Successfully %s",
 }

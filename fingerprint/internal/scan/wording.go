@@ -77,7 +77,7 @@ var phrases = func() map[string][]phrase {
 			"command not found", "no such file or directory", "permission denied", "no space left", "out of memory", "segmentation fault",
 			"core dumped", "connection refused", "undefined reference", "access violation", "bus error", "illegal instruction",
 			"syntax error", "cannot allocate memory", "is not recognized as", "too many open files", "assertion failed",
-			"unbound variable", "operation not permitted", "read-only file system", "address already in use", "quota exceeded",
+			"unbound variable", "sigsegv", "sigbus", "sigill", "sigfpe", "operation not permitted", "read-only file system", "address already in use", "quota exceeded",
 		},
 		ErrorWord: {
 			"failed", "failure", "fails", "cannot", "can't", "could not", "couldn't", "unable to", "not found", "no such", "denied",
