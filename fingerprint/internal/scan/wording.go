@@ -20,6 +20,8 @@ const (
 	killedWeight = 45
 	// warningPenalty is taken off a line that also has a word such as "warning" or "retrying".
 	warningPenalty = 22
+	// routinePenalty is taken off a line that was logged as information, so that only the system's own messages are left.
+	routinePenalty = 30
 )
 
 var wordingCues = []string{
@@ -150,13 +152,22 @@ func weigh(line, text string) int {
 			}
 		}
 	}
-	if isWarning {
+	switch {
+	case isRoutine(line):
+		weight -= routinePenalty
+	case isWarning:
 		weight -= warningPenalty
 	}
 	if weight < WeakWord-warningPenalty/2 || text == "" {
 		return 0
 	}
 	return weight
+}
+
+// isRoutine reports whether a logger printed line at a level below warning.
+func isRoutine(line string) bool {
+	return form.Match(line, "I%d %d:%s") || strings.Contains(line, "vel") &&
+		form.Match(line, "%slevel=info %s", "%slevel=INFO %s", "%slevel=debug %s", `{%s"level":"info"%s`, `{%s"level":"INFO"%s`)
 }
 
 // label scores the severity that a logger put at the start of a line.
