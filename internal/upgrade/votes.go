@@ -159,7 +159,7 @@ func (c *carrier) alike(old fingerprint.Failure, s *history.Signature) bool {
 	if sameSubject(old.Kind, old.Subject, s.Example.Subject) {
 		return a.vague || a.overlap(b) >= alikeNearby
 	}
-	bound := a.vague || b.vague || s.Signature.Subject != "" // to its subject
+	bound := a.vague || b.vague || old.Kind == fingerprint.KindEvent // to its subject
 	return !bound && min(len(a.words), len(b.words)) >= fewestWords && a.overlap(b) >= alikeAnywhere
 }
 
