@@ -23,6 +23,8 @@ type claim struct {
 	spare bool
 }
 
+func (cl claim) isTextless() bool { return cl.group.Signatures[0].Textless }
+
 // assign gives each new bug's signatures to the old bugs that claim it, and merges those that claim the same.
 func (c *carrier) assign() (result Result) {
 	carried := map[string]bool{}
@@ -97,14 +99,20 @@ func (c *carrier) claimsOf(b *oldBug, groups *identity.Bugs) (claims []claim) {
 	}
 	// A mute or a close must not silence a cause that only now and then stands in for the old failure.
 	instead := slices.MaxFunc(all, func(x, y claim) int { return (x.runs - x.same) - (y.runs - y.same) })
-	isOpen := b.root.Muted == nil && b.root.Issue != nil && identity.IsOpen(b.root.Issue)
 	merged := c.namedOnly(b)
 	usual := 2*(instead.runs-instead.same)*(1+len(merged)) >= b.reread
-	if instead.spare = len(claims) > 0; usual || isOpen && 2*b.led >= b.reread && instead.runs-instead.same > same.same {
+	if instead.spare = len(claims) > 0; usual || b.isOpen() && 2*b.led >= b.reread && instead.runs-instead.same > same.same {
 		add(instead)
 	}
+	// Each job's time-outs are a bug of their own, and so are its unexplained failures. One old line stood for them all.
+	textless := 0
+	for _, cl := range all {
+		if cl.isTextless() {
+			textless += cl.runs
+		}
+	}
 	for _, part := range all {
-		if part.spare = true; 2*part.parts > b.reread {
+		if part.spare = len(claims) > 0; 2*part.parts > b.reread || part.isTextless() && 2*textless > b.reread {
 			add(part)
 		}
 	}

@@ -144,6 +144,11 @@ func isReread(r *history.Run) bool { return !r.Outdated && (r.LogsRead || r.Resu
 
 func (b *oldBug) id() string { return b.Member.Bug }
 
+// isOpen reports whether the bug has an open issue, and is not muted.
+func (b *oldBug) isOpen() bool {
+	return b.root.Muted == nil && b.root.Issue != nil && identity.IsOpen(b.root.Issue)
+}
+
 // runs returns the runs that the bug had, in time order.
 func (b *oldBug) runs() []*history.Run {
 	var runs []*history.Run

@@ -146,6 +146,19 @@ func TestAFailureThatIsNowReadAsTwo(t *testing.T) {
 	check(parcel, "")
 }
 
+func TestARunnersLineBecomesItsJobsTimeOuts(t *testing.T) {
+	p := newPast(t)
+	p.pin("w", "closed", wrapper)
+	p.runs(6, failures{wrapper}, failures{wrapper})
+	for i := range p.facts.Runs {
+		p.facts.Runs[i].Run.Job, p.facts.Runs[i].Run.TimedOut = fmt.Sprint("job ", i%3), true
+	}
+	_, check := p.carry(begun)
+	for _, r := range history.New(p.facts, now, &model.Policy{}).Runs {
+		check(fingerprint.Failure{Signature: r.Textless.Signature, Message: r.Job}, "w")
+	}
+}
+
 func TestAChronicFailureDoesNotTakeAnothersPlace(t *testing.T) {
 	p := newPast(t)
 	p.pin("w", "open", wrapper)

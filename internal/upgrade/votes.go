@@ -69,7 +69,10 @@ func (c *carrier) voteByPlace(b *oldBug) {
 			}
 		}
 		// A loose line that passed for the run's cause may still be found, below the real one.
-		if (len(same) == 0 || led && loose) && r.Result == model.Failed && len(r.Hits) > 0 {
+		stoodForRun := led || b.isOpen()
+		if r.Textless != nil && stoodForRun && (r.TimedOut || len(r.Hits) == 0) {
+			b.votes = append(b.votes, vote{run: r, signature: r.Textless.Signature})
+		} else if (len(same) == 0 || stoodForRun && loose) && r.Result == model.Failed && len(r.Hits) > 0 {
 			for _, h := range append(fresh[:min(len(fresh), 1)], slices.MinFunc(r.Hits, byRank)) {
 				b.votes = append(b.votes, vote{run: r, signature: h.Signature})
 			}
