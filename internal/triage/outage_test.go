@@ -77,7 +77,7 @@ func TestOutagesWithFewFailuresARun(t *testing.T) {
 			}
 			return nil
 		}},
-		{"one that comes back the next day", 2, func(job, h int) []fingerprint.Failure {
+		{"one that comes back the next day", 1, func(job, h int) []fingerprint.Failure {
 			if job < 4 && (h >= 24 && h < 30 || h >= 50 && h < 58) {
 				return pooled(job)
 			}

@@ -16,7 +16,7 @@ func TestWhatOnlyAnEarlierVersionSawIsNotFiled(t *testing.T) {
 	}
 	for h, want := range []int{0, 0, 0, 0, 1} {
 		s.add(model.Failed, "e2e", float64(h), broken(1)).Outdated = want == 0
-		if plan := planner.Plan(triage.Input{History: history.New(s.facts, hour(5)), Records: &s.records, Now: hour(5)}); len(plan.Actions) != want {
+		if plan := planner.Plan(triage.Input{History: history.New(s.facts, hour(5), &s.policy), Records: &s.records, Now: hour(5)}); len(plan.Actions) != want {
 			t.Errorf("after %d runs the plan has %+v, want %d actions", h+1, plan.Actions, want)
 		}
 	}

@@ -19,8 +19,17 @@ func (a *assessment) markOutages() {
 			suspects = append(suspects, outage.Suspect{Bug: b.Bug, Hits: hits})
 		}
 	}
-	for _, o := range outage.Find(a.window, suspects, a.Policy.StormSize, a.Faults) {
-		representative := a.representative(o)
+	inOutage := map[*history.Hit]bool{}
+	outages := outage.Find(a.window, suspects, a.Policy.StormSize, a.Faults)
+	for _, o := range outages {
+		for _, member := range o.Members {
+			for _, h := range member.Hits {
+				inOutage[h] = true
+			}
+		}
+	}
+	for _, o := range outages {
+		representative := a.representative(o, inOutage)
 		for _, member := range o.Members {
 			b := &a.bugs[member.Bug.Index]
 			switch {
@@ -35,9 +44,9 @@ func (a *assessment) markOutages() {
 	}
 }
 
-// representative picks the bug that is filed for an outage: one that has had few
-// hits outside it, best one with an issue, else the one in most of its runs. A muted bug stands for nothing.
-func (a *assessment) representative(o *outage.Outage) *Bug {
+// representative picks the bug that is filed for an outage: a new one with few
+// hits outside outages, best one with an issue, else the one in most of its runs. A muted bug stands for nothing.
+func (a *assessment) representative(o *outage.Outage, inOutage map[*history.Hit]bool) *Bug {
 	type candidate struct {
 		*Bug
 		confined bool
@@ -46,8 +55,10 @@ func (a *assessment) representative(o *outage.Outage) *Bug {
 	var candidates []candidate
 	for _, m := range o.Members {
 		if b := &a.bugs[m.Bug.Index]; b.canExplain() {
-			outside := b.Marked(Counts).From(o.Runs.First().Started.Add(-history.Day * 2)).Without(m.Hits.Has)
-			candidates = append(candidates, candidate{b, outside.Independent() < max(a.Policy.Threshold, len(m.Hits)/2), m.Hits.Independent()})
+			outside := b.Marked(Counts).Without(func(h *history.Hit) bool { return inOutage[h] })
+			isNew := len(outside.Until(o.Runs.First().Started.Add(-history.Day))) == 0
+			confined := isNew && outside.Independent() < max(a.Policy.Threshold, len(m.Hits)/4)
+			candidates = append(candidates, candidate{b, confined, m.Hits.Independent()})
 		}
 	}
 	if len(candidates) == 0 {

@@ -22,8 +22,9 @@ const (
 	maxLength = history.Day
 	// A bug is new, or new again, after so long without a hit.
 	newAfter = 2 * history.Day
-	// Lookback is how far before the window the suspects' hits must reach, so that an outage stays whole as it leaves the window.
-	Lookback = maxLength + newAfter
+	// Lookback is how far before the window the suspects' hits must reach, so that
+	// an outage stays whole as it leaves the window, also one that came back.
+	Lookback = 2 * (maxLength + newAfter)
 )
 
 // A Suspect is a bug with those of its hits that are evidence for it.

@@ -42,6 +42,9 @@ func findSpans(w *history.Window, hits []*hit) (events []*event) {
 			ends, _ = lastHits(episodes, start, timeparse.Later(end, start.Add(sameHours)))
 			stop = ends[len(ends)-min(minNewBugs, len(ends)/2)]
 		}
+		if w.To.Sub(end) < sameHours { // It may only have paused.
+			end = start.Add(maxLength)
+		}
 		members, runs := slices.Clone(hits[after(start.Add(-time.Nanosecond)):after(end)]), map[*history.Run]bool{}
 		for _, h := range members {
 			runs[h.Run] = runs[h.Run] || start.Sub(h.onset) <= sameHours
@@ -55,7 +58,7 @@ func findSpans(w *history.Window, hits []*hit) (events []*event) {
 	return events
 }
 
-// renew makes an outage's bugs new again once they have stayed away for hours while their job passed. The outage may come back.
+// renew makes an outage's bugs new again once they have stayed away for hours in which their job ran. The outage may come back.
 func renew(e *event, later []*hit) {
 	previous := map[*identity.Bug]*hit{}
 	for _, h := range e.hits {
@@ -68,7 +71,7 @@ func renew(e *event, later []*hit) {
 		}
 		from, at := p.Run.Started, h.Run.Started
 		if h.onset = timeparse.Later(h.onset, p.onset); from.Sub(e.end()) <= sameHours && at.Sub(from) > sameHours &&
-			h.Run.Series.Runs.Between(from, at).Passed() > 0 {
+			len(h.Run.Series.Runs.Between(from, at)) > 2 {
 			h.onset = at
 		}
 	}
@@ -118,14 +121,10 @@ func lastHits(episodes []*episode, start, until time.Time) (ends []time.Time, al
 		for _, h := range early {
 			runs = fmt.Appendln(runs, h.Run.Index)
 		}
-		last := e.hits.Until(start.Add(maxLength)).Last().Started
-		other, ok := byRuns[string(runs)]
-		if !ok {
+		if _, ok := byRuns[string(runs)]; !ok {
 			all = append(all, early...)
 		}
-		if !ok || last.Before(other) {
-			byRuns[string(runs)] = last
-		}
+		byRuns[string(runs)] = timeparse.Later(byRuns[string(runs)], e.hits.Until(start.Add(maxLength)).Last().Started)
 	}
 	return slices.SortedFunc(maps.Values(byRuns), time.Time.Compare), all
 }
