@@ -46,8 +46,13 @@ func Join(block []string) string {
 // Until returns the last line of the block that starts at line n: the last that
 // is not blank before one for which stop holds, or that ends the step.
 func (l *Lines) Until(n int, stop func(line string) bool) int {
+	return l.UntilWithin(n, MaxBlock, stop)
+}
+
+// UntilWithin is Until, for a block with at most so many lines after line n.
+func (l *Lines) UntilWithin(n, within int, stop func(line string) bool) int {
 	end := n
-	for i := n + 1; i <= n+MaxBlock && l.Has(i); i++ {
+	for i := n + 1; i <= n+within && l.Has(i); i++ {
 		c := l.cleaned(i)
 		if c.hidden && l.startsStep(i) || !c.hidden && (stop(c.text) || IsStepEnd(c.text)) {
 			break

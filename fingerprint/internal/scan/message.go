@@ -29,14 +29,14 @@ func (l *Lines) message(n, weight int) Finding {
 		f.End = min(l.Indented(n), n+ContextLines)
 	case below == n+1 && weight >= ErrorLabel && namesOnlyAPlace(line):
 		f.End = l.Continuation(below)
-	case below == n+1 && weight >= ErrorWord && len(line) < maxVague && form.IsLetter(text[0]) && !isWrapper(l.Bare(n)) &&
+	case below == n+1 && weight >= ErrorWord && label(text) == 0 && !strings.HasPrefix(text, "Error") && len(line) < maxVague && form.IsLetter(text[0]) && !isWrapper(l.Bare(n)) &&
 		cause.Vague(mask.String(line)):
-		f.End = min(n+linesBefore, l.Until(n, func(next string) bool {
+		f.End = l.UntilWithin(n, linesBefore, func(next string) bool {
 			next = form.Trim(next)
 			return isFiller(next) || IsCommand(next) || isCleanUp(next) || isSuccess(next) || isActivity(next) ||
 				strings.HasPrefix(next, "Traceback") ||
 				form.Match(next, progressLines...)
-		}))
+		})
 	}
 	f.Focus = strings.Replace(l.Untagged(n, f.End), "\n\n", "\n", 1)
 	return f
@@ -44,7 +44,7 @@ func (l *Lines) message(n, weight int) Finding {
 
 // boxed extends f over the box that it heads, whose lines start with bar.
 func (l *Lines) boxed(f Finding, bar string) Finding {
-	f.End = min(l.Until(f.Line, func(next string) bool { return !strings.HasPrefix(form.Trim(next), bar) }), f.Line+ShortStep)
+	f.End = l.UntilWithin(f.Line, ShortStep, func(next string) bool { return !strings.HasPrefix(form.Trim(next), bar) })
 	var said []string
 	for i := f.Line; i <= f.End; i++ {
 		// What is indented in the box is the place, and the source there.

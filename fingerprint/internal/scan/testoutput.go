@@ -114,7 +114,7 @@ func (l *Lines) section(n, end int) int {
 	first, to := l.Next(n), n
 	switch {
 	case isRuled(l.Line(n)) && !form.Match(l.Bare(n), "--- %w: %s", "=== %w %s"):
-		return min(l.Until(n, isRuled), n+ShortStep, end)
+		return min(l.UntilWithin(n, ShortStep, isRuled), end)
 	case form.Indent(form.Untag(l.Line(first))) > form.Indent(form.Untag(l.Line(n))):
 		to = l.Indented(n)
 	case l.Bare(n-1) == "" && !form.IsRule(l.Bare(first)):
