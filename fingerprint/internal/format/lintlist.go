@@ -16,7 +16,7 @@ var lintList = scan.Reader{
 	Read: func(s *scan.View, n int, _ string) bool {
 		text := s.Bare(n)
 		var file, message string
-		from, end := n, s.Paragraph(n)
+		from, end := n, 0
 		if f, ok := form.Parse(text, "%d | ERROR %s| %s"); ok {
 			from = s.Back(n, scan.ShortStep, "FILE: %s")
 			file, message = strings.TrimPrefix(s.Bare(from), "FILE: "), strings.TrimPrefix(strings.TrimPrefix(f[1], "[x] "), "[ ] ")+cellRest(s, n)
@@ -39,6 +39,9 @@ var lintList = scan.Reader{
 		}
 		if from == 0 || file == "" {
 			return false
+		}
+		if end == 0 {
+			end = s.Paragraph(n)
 		}
 		return s.Add(scan.Finding{Line: from, End: end, Kind: scan.Build, Message: placed(file, message), Path: file, Tier: scan.Certain})
 	},
