@@ -101,7 +101,12 @@ func TestWrappedLogSignsAsBareOne(t *testing.T) {
 			for line := range strings.Lines(bare) {
 				text += fmt.Sprintf(w.line, strings.TrimSuffix(line, "\n"))
 			}
-			if got := signaturesOf(readString(t, text+w.after).Failures); !slices.Equal(got, want) {
+			failures := readString(t, text+w.after).Failures
+			// Where the runner says that the step failed, its last lines may follow as one more candidate.
+			if len(failures) == len(want)+1 && failures[len(want)].Guess {
+				failures = failures[:len(want)]
+			}
+			if got := signaturesOf(failures); !slices.Equal(got, want) {
 				t.Errorf("%s in %s: got %v, want %v", name, system, got, want)
 			}
 		}
