@@ -2,6 +2,7 @@ package upgrade_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -178,6 +179,22 @@ func TestAnIssueWithNothingLeftIsReported(t *testing.T) {
 	if check(ledger, ""); orphans != 1 {
 		t.Errorf("%d orphans, want 1", orphans)
 	}
+}
+
+func TestABugWithoutLogsIsFoundByItsExcerpt(t *testing.T) {
+	p := newPast(t)
+	old := wrapper
+	old.Excerpt = "error: unneeded `return` statement\n --> src/till.rs:8:5\n  |\n8 |     return sum;\n  |\n  = note: `-D clippy::needless-return` implied by `-D warnings`"
+	log, err := signer.Read(strings.NewReader(old.Excerpt + "\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.pin("w", "open", old)
+	p.former.Texts["old"+old.Signature] = old
+	p.carry(begun)
+	p.runs(1, nil, log.Failures)
+	_, check := p.carry(model.Upgrade{})
+	check(log.Failures[0], "w")
 }
 
 func TestABugWithoutRunsIsFoundLaterByItsText(t *testing.T) {

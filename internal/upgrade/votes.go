@@ -200,9 +200,7 @@ func (c *carrier) signStoredText(b *oldBug) {
 		// An excerpt that cannot be read shows no failure.
 		log, _ := c.Fingerprinter.Read(strings.NewReader(text.Excerpt + "\n"))
 		for _, failure := range log.Failures {
-			if s := c.Fingerprinter.Sign(failure); !s.Vague || s.Subject != "" {
-				signatures = append(signatures, s.ID)
-			}
+			signatures = append(signatures, failure.Signature)
 		}
 		for _, s := range signatures {
 			if c.owner[s] == "" {
