@@ -28,7 +28,8 @@ var bazel = scan.Reader{
 			return s.Skip(n)
 		}
 		// A rule's own error ends its traceback. Which target met it first varies.
-		if at := s.Ahead(n, scan.ShortStep, "Error in %w: %s", "Error: %s", "ERROR: %s"); at != 0 && !strings.HasPrefix(s.Bare(at), "ERROR") &&
+		if at := s.Ahead(n, scan.ShortStep, "Error in %w: %s", "Error: %s", "ERROR: %s"); at != 0 &&
+			!strings.HasPrefix(s.Bare(at), "ERROR") &&
 			s.Ahead(n-1, 2, "%sTraceback (most recent call last):") != 0 {
 			return addToolMessage(s, n, at, s.Bare(at))
 		}

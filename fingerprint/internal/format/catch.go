@@ -9,7 +9,7 @@ import (
 
 // catch reads the failed assertions of Catch2, doctest and Boost.Test.
 var catch = scan.Reader{
-	Cues: []string{": FAILED:", "error: in ", "TEST CASE:"},
+	Cues: []string{"FAILED:", "error: in ", "TEST CASE:"},
 	Read: func(s *scan.View, n int, line string) bool {
 		if f, ok := form.Parse(line, `%s: error: in "%w": %s`, `%s: fatal error: in "%w": %s`); ok {
 			return s.AddTestBlock(f[1], n, n, f[2])

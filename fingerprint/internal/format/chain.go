@@ -12,7 +12,7 @@ var causeLeads = []string{"cause: %s", "Caused by: %s", "├─▶ %s", "╰─�
 // errorChain reads an error with its indented list of causes, as uv, pixi and other programs in Rust print it.
 var errorChain = scan.Reader{
 	Secondary: true,
-	Cues:      []string{"  cause: ", "  Caused by: ", "─▶ ", "`-> "},
+	Cues:      []string{"cause:", "cause\x1b", "Caused by", "─▶", "`-> "},
 	Read: func(s *scan.View, n int, line string) bool {
 		from := s.Back(n, 3, "error: %s", "Error: %s", "× %s", "x %s")
 		if from == 0 || !form.Match(form.Trim(line), causeLeads...) || from < n-1 && !form.Match(s.Bare(n-1), "│ %s") {

@@ -77,7 +77,8 @@ func readUnplaced(s *scan.View, n int, text string) bool {
 		f.Line, f.End = s.Back(n, 4, `File "%s`), s.Indented(n)
 	case form.Match(text, "Syntax error %s at (%s).", "Execution error %sat %s)."): // Clojure
 		f.End, f.Message, f.Tier = n+1, s.Bare(n+1), scan.ToolError
-	case form.Match(text, "Error: %s", "Fatal Error: %s") && form.Match(s.Bare(n-1), "|%s1%s") && s.Back(n, 5, "%w:%d:%d:") != 0: // gfortran
+	case form.Match(text, "Error: %s", "Fatal Error: %s") && form.Match(s.Bare(n-1), "|%s1%s") && s.Back(n, 5, "%w:%d:%d:") != 0:
+		// gfortran
 		f.Line, f.End = s.Back(n, 5, "%w:%d:%d:"), n
 		f.Path = diagnosticPath(s.Bare(f.Line))
 		f.Message = placed(f.Path, severity.ReplaceAllString(text, ""))

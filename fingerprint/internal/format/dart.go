@@ -10,7 +10,7 @@ import (
 
 // dart reads the exception that ended a Dart program, and the tests that failed under dart test and flutter test.
 var dart = scan.Reader{
-	Cues: []string{"Unhandled exception:", " [E]"},
+	Cues: []string{"Unhandled exception:", "[E]"},
 	Read: func(s *scan.View, n int, line string) bool {
 		if f, ok := form.Parse(line, "%d:%d +%d %s: %s [E]"); ok {
 			return s.AddTest(f[1], n, s.Indented(n))

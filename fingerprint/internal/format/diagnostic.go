@@ -25,8 +25,10 @@ func parseDiagnostic(text string) (path, message string, ok bool) {
 	if end <= skip || !isSourcePath(text[:end]) {
 		return "", "", false
 	}
-	f, ok := form.Parse(text[end:], ":%d:%d:%d:%d:%s", ":%d:%d-%d:%s", ":%d:%d:%s", ":%d:%d - %s", ":%d:%d %s", ":%d:%s", ":%d %s", ":[%d,%d] %s", ":[%d] %s",
-		"(%d,%d): %s", "(%d, %d) %s", "(%d): %s", "(%d,%d,%d,%d): %s", ": (%d, %d): %s", ":(%d,%d)-(%d,%d):%s", ": line %d, col %d, %s", "[%d, %d]: %s")
+	f, ok := form.Parse(text[end:], ":%d:%d:%d:%d:%s", ":%d:%d-%d:%s", ":%d:%d:%s", ":%d:%d - %s", ":%d:%d %s", ":%d:%s",
+		":%d %s", ":[%d,%d] %s", ":[%d] %s",
+		"(%d,%d): %s", "(%d, %d) %s", "(%d): %s", "(%d,%d,%d,%d): %s",
+		": (%d, %d): %s", ":(%d,%d)-(%d,%d):%s", ": line %d, col %d, %s", "[%d, %d]: %s")
 	if !ok || strings.HasPrefix(f[0], "in `") || strings.HasPrefix(f[0], "in '") || strings.HasPrefix(f[0], "+0x") {
 		return "", "", false
 	}
@@ -49,7 +51,8 @@ func isDiagnostic(text string) bool {
 
 var (
 	// severity matches the label that starts a message, and what a linter says of its own fix.
-	severity = regexp.MustCompile(`^(?:\[(?:error|warning)\] |(?i:(?:fatal )?error|warning|note)(?:: *| - | )|[CWEF]: )|\[(?:\*|Correctable)\] `)
+	severity = regexp.MustCompile(`^(?:\[(?:error|warning)\] |(?i:(?:fatal )?error|warning|note)(?:: *| - | )|[CWEF]: )` +
+		`|\[(?:\*|Correctable)\] `)
 	// missingFile matches the errors that any file which includes another may meet first.
 	missingFile = regexp.MustCompile(`: No such file or directory$|' file not found$|Cannot open include file`)
 )

@@ -18,7 +18,8 @@ var dotnetTest = scan.Reader{
 			end := dotnetEnd(s, n)
 			return s.AddTestBlock(form.Trim(f[0]), n, end, s.Text(n+2, end))
 		}
-		if f, ok := form.Parse(line, "failed %s (%dms)", "failed %s (%ds %dms)"); ok && form.Indent(s.Line(n+1)) > 0 { // Microsoft.Testing.Platform
+		// Microsoft.Testing.Platform
+		if f, ok := form.Parse(line, "failed %s (%dms)", "failed %s (%ds %dms)"); ok && form.Indent(s.Line(n+1)) > 0 {
 			return s.AddTest(f[0], n, s.Indented(n))
 		}
 		if form.Match(text, "[xUnit.net %s [FAIL]") { // dotnet test reports it in full

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
@@ -8,7 +9,12 @@ import (
 )
 
 // excerptPlaces are the ways to name the file above an excerpt of it.
-var excerptPlaces = []string{"--> %s:%d:%d%s", "--> %s:%d%s", "╭─[%s:%d:%d%s", "╭─[ %s:%d:%d%s", ",-[%s:%d:%d%s", "┌─ %s:%d:%d%s", "╭▸ %s:%d:%d%s"}
+var excerptPlaces = []string{
+	"--> %s:%d:%d%s", "--> %s:%d%s", "╭─[%s:%d:%d%s", "╭─[ %s:%d:%d%s", ",-[%s:%d:%d%s", "┌─ %s:%d:%d%s", "╭▸ %s:%d:%d%s",
+}
+
+// lesserHeading matches the heading of an excerpt that is no error, also behind a build tool's tag.
+var lesserHeading = regexp.MustCompile(`^(?:⚠|! |(?:\S+ )?\S*\b(?i:warn(?:ing)?|note|help|info|hint|advice)\b)`)
 
 // excerpt reads a message that stands above its place and an excerpt of the source, as Ruff, typos,
 // solc, Gleam and the many tools that took the layout from rustc print it.
@@ -21,8 +27,7 @@ var excerpt = scan.Reader{
 			head--
 		}
 		heading := s.Bare(head)
-		if !ok || heading == "" || !isExcerptLine(s.Bare(n+1)) || isExcerptLine(heading) || form.Match(heading, warningMarks...) ||
-			form.Match(heading, "help%s", "⚠ %s", "! %s") {
+		if !ok || heading == "" || !isExcerptLine(s.Bare(n+1)) || isExcerptLine(heading) || lesserHeading.MatchString(heading) {
 			return false
 		}
 		end := excerptEnd(s, n)
@@ -38,7 +43,9 @@ var excerpt = scan.Reader{
 		for next := s.Ahead(end, 3, excerptPlaces...); next != 0 && end-n < scan.MaxBlock; next = s.Ahead(end, 3, excerptPlaces...) {
 			end = excerptEnd(s, next)
 		}
-		return s.Add(scan.Finding{Line: head, End: end, Kind: scan.Build, Message: placed(place[0], message), Path: place[0], Tier: scan.Certain})
+		return s.Add(scan.Finding{
+			Line: head, End: end, Kind: scan.Build, Message: placed(place[0], message), Path: place[0], Tier: scan.Certain,
+		})
 	},
 }
 
@@ -50,5 +57,6 @@ func excerptEnd(s *scan.View, n int) int {
 
 // isExcerptLine reports whether a bare line has the gutter of an excerpt, or of a suggested change.
 func isExcerptLine(text string) bool {
-	return form.Match(form.Trim(strings.TrimLeft(text, "0123456789")), "|%s", "│%s", "·%s", ":%s", "= %s", "+%s", "- %s", "-", "╰%s", "`--%s", "...%s")
+	return form.Match(form.Trim(strings.TrimLeft(text, "0123456789")),
+		"|%s", "│%s", "·%s", ":%s", "= %s", "+%s", "- %s", "-", "╰%s", "`--%s", "...%s")
 }

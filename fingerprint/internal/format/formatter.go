@@ -13,7 +13,9 @@ var formatter = scan.Reader{
 	Cues:      []string{"would reformat", "incorrectly sorted", "cannot format"},
 	Read: func(s *scan.View, n int, line string) bool {
 		if f, ok := form.Parse(line, "would reformat %s", "Would reformat: %s"); ok {
-			return s.Add(scan.Finding{Line: n, End: n, Kind: scan.Build, Message: "would reformat " + path.Base(f[0]), Path: f[0], Tier: scan.ToolError})
+			return s.Add(scan.Finding{
+				Line: n, End: n, Kind: scan.Build, Message: "would reformat " + path.Base(f[0]), Path: f[0], Tier: scan.ToolError,
+			})
 		}
 		return form.Match(line, "ERROR: %s Imports are incorrectly sorted%s", "error: cannot format %s") && s.AddToolError(n, n)
 	},

@@ -9,7 +9,7 @@ import (
 
 // juliaTest reads the failures of Julia's Test.
 var juliaTest = scan.Reader{
-	Cues: []string{"Test Failed at", "During Test at"},
+	Cues: []string{"Test Failed", "During Test"},
 	Read: func(s *scan.View, n int, line string) bool {
 		f, ok := form.Parse(line, "%s: Test Failed at %s:%d", "%s: Error During Test at %s:%d")
 		if !ok {

@@ -19,7 +19,8 @@ var junitConsole = scan.Reader{
 			return false
 		}
 		name := s.Bare(n - 1)
-		if f, ok := form.Parse(form.Trim(line), "MethodSource [className = '%w', methodName = '%s', %s", "ClassSource [className = '%w'%s"); ok {
+		if f, ok := form.Parse(form.Trim(line), "MethodSource [className = '%w', methodName = '%s', %s",
+			"ClassSource [className = '%w'%s"); ok {
 			invocation, _ := form.Parse(name, "%s):[%w] %s")
 			if name = f[0]; form.Trim(line)[0] == 'M' {
 				name += "." + f[1]

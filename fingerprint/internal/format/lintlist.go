@@ -12,14 +12,15 @@ import (
 // SQLFluff and Bandit.
 var lintList = scan.Reader{
 	Secondary: true,
-	Cues:      []string{"| ERROR", "| P:", ">> Issue: ", "  Line  ", "  error  "},
+	Cues:      []string{"error", "| P:", ">> Issue: ", "  Line  "},
 	Read: func(s *scan.View, n int, _ string) bool {
 		text := s.Bare(n)
 		var file, message string
 		from, end := n, 0
 		if f, ok := form.Parse(text, "%d | ERROR %s| %s"); ok {
 			from = s.Back(n, scan.ShortStep, "FILE: %s")
-			file, message = strings.TrimPrefix(s.Bare(from), "FILE: "), strings.TrimPrefix(strings.TrimPrefix(f[1], "[x] "), "[ ] ")+cellRest(s, n)
+			file = strings.TrimPrefix(s.Bare(from), "FILE: ")
+			message = strings.TrimPrefix(strings.TrimPrefix(f[1], "[x] "), "[ ] ") + cellRest(s, n)
 		} else if f, ok := form.Parse(text, "L:%s | P:%s | %s | %s"); ok {
 			from = s.Back(n, scan.ShortStep, "== [%s] FAIL")
 			file, message = strings.TrimSuffix(strings.TrimPrefix(s.Bare(from), "== ["), "] FAIL"), form.Trim(f[2])+" "+f[3]+cellRest(s, n)
@@ -49,9 +50,9 @@ var lintList = scan.Reader{
 
 // cellRest returns the lines on which a table goes on with the last cell of line n.
 func cellRest(s *scan.View, n int) string {
-	var rest string
+	var rest strings.Builder
 	for i := n + 1; i <= n+3 && strings.HasPrefix(s.Bare(i), "|"); i++ {
-		rest += " " + strings.TrimLeft(s.Bare(i), "| ")
+		rest.WriteString(" " + strings.TrimLeft(s.Bare(i), "| "))
 	}
-	return rest
+	return rest.String()
 }

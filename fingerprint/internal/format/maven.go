@@ -10,7 +10,7 @@ import (
 
 // surefire reads a failed test as Maven's Surefire and Failsafe, and Ant's JUnit task, print it.
 var surefire = scan.Reader{
-	Cues: []string{"<<< F", "<<< E", "Testcase: ", "Flakes:", "Flaked tests:", "] Failures:", "] Errors:"},
+	Cues: []string{"<<< F", "<<< E", "Testcase: ", "Flakes:", "Flaked tests:", "Failures:", "Errors:"},
 	Read: func(s *scan.View, n int, _ string) bool {
 		text := s.Bare(n)
 		if form.Match(text, "%sFlakes:", "Flaked tests:") {
@@ -48,7 +48,9 @@ func readSurefireSummary(s *scan.View, n int) bool {
 	for i := n + 1; i <= end; i++ {
 		if f, ok := form.Parse(s.Line(i), "[ERROR]   %w %s"); ok && strings.Contains(f[0], ".") {
 			name, _, _ := strings.Cut(f[0], ":")
-			s.Add(scan.Finding{Line: i, End: i, Kind: scan.Test, Subject: name, Message: strings.TrimPrefix(f[1], "» "), Tier: scan.Certain})
+			s.Add(scan.Finding{
+				Line: i, End: i, Kind: scan.Test, Subject: name, Message: strings.TrimPrefix(f[1], "» "), Tier: scan.Certain,
+			})
 		}
 	}
 	return true
@@ -66,7 +68,7 @@ func readSurefireFlakes(s *scan.View, n int) bool {
 
 // maven reads Maven's final message about the goal that failed.
 var maven = scan.Reader{
-	Cues: []string{"[ERROR]", "BUILD SUCCESS"},
+	Cues: []string{"ERROR", "BUILD SUCCESS"},
 	Read: func(s *scan.View, n int, line string) bool {
 		if form.Match(s.Bare(n), "BUILD SUCCESS", "BUILD SUCCESSFUL%s") {
 			s.BuildSucceeded(n)

@@ -15,7 +15,8 @@ var osPackages = scan.Reader{
 		"unable to select", "find a match", "Problem", "RPM build errors", "No match for"},
 	Read: func(s *scan.View, n int, _ string) bool {
 		switch text := s.Bare(n); {
-		case form.Match(text, "E: Unable to correct problems%s", "E: Unable to satisfy %s", "Error: Unable to find a match%s") && s.Last().Tier == scan.ToolError:
+		case form.Match(text, "E: Unable to correct problems%s", "E: Unable to satisfy %s", "Error: Unable to find a match%s") &&
+			s.Last().Tier == scan.ToolError:
 			return s.Skip(s.Indented(n))
 		case form.Match(text, "E: Unable to %s", "E: Failed to fetch %s", "E: Package %s has no installation candidate",
 			"E: Version %s was not found", "E: Could not get lock %s", "E: There were unauthenticated packages%s", "E: The repository %s"):
@@ -31,7 +32,8 @@ var osPackages = scan.Reader{
 			case form.Match(why, "dependency problems %s"):
 				return s.Skip(n + 1)
 			case form.Match(why, "%s subprocess returned error %s") && !form.Match(s.Line(n-1), "Setting up %s"):
-				return addFailedCommand(s, n+1, max(s.Back(n, scan.ContextLines, "Setting up %s", "Preparing to %s")+1, n-scan.ContextLines), n-1)
+				start := s.Back(n, scan.ContextLines, "Setting up %s", "Preparing to %s")
+				return addFailedCommand(s, n+1, max(start+1, s.Earliest(n, scan.ContextLines)), n-1)
 			default:
 				return addToolMessage(s, n, s.Indented(n), why)
 			}

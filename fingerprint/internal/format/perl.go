@@ -34,7 +34,8 @@ var perlDie = scan.Reader{
 	Cues:      []string{".t line ", ".pl line ", ".pm line "},
 	Read: func(s *scan.View, n int, line string) bool {
 		at := strings.LastIndex(line, " at ")
-		if at <= 0 || !form.Match(line[at:], " at %w line %d.") || form.Match(line, "#%s", "\t%s", "BEGIN failed%s", "Compilation failed%s") {
+		if at <= 0 || !form.Match(line[at:], " at %w line %d.") ||
+			form.Match(line, "#%s", "\t%s", "BEGIN failed%s", "Compilation failed%s") {
 			return false
 		}
 		message, _, _ := strings.Cut(line[:at], " (@INC ")

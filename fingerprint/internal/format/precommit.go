@@ -10,8 +10,10 @@ import (
 // preCommit reads a hook that failed. What its linter printed is read on its own, and outranks it.
 var preCommit = scan.Reader{
 	Secondary: true,
-	Cues:      []string{"...Failed"},
-	Read: func(s *scan.View, n int, line string) bool {
+	Cues:      []string{"hook id:"},
+	Read: func(s *scan.View, n int, _ string) bool {
+		n--
+		line := s.Line(n)
 		if !strings.HasSuffix(line, "...Failed") || !form.Match(s.Line(n+1), "- hook id: %s") {
 			return false
 		}
@@ -19,7 +21,9 @@ var preCommit = scan.Reader{
 		end := s.Until(head, func(line string) bool {
 			return form.Match(line, "%s...Failed", "%s...Passed", "%sSkipped", "All changes made by hooks:", "pre-commit hook(s) made %s")
 		})
-		f := scan.Finding{Line: n, End: end, Kind: scan.Build, Message: hook + ": " + strings.TrimPrefix(s.Line(head), "- "), Tier: scan.ToolError}
+		f := scan.Finding{
+			Line: n, End: end, Kind: scan.Build, Message: hook + ": " + strings.TrimPrefix(s.Line(head), "- "), Tier: scan.ToolError,
+		}
 		if first := s.Next(head); first <= end {
 			f.Message = hook + ": " + s.Bare(first)
 			if at := s.Ahead(head, end-head, "%w:%d:%s", "%w:%d %s"); at != 0 && isDiagnostic(s.Bare(at)) {

@@ -178,7 +178,8 @@ func pytestError(s *scan.View, from, to int) (focus string, at int) {
 	for n := from; n <= to; n++ {
 		switch line := s.Line(n); {
 		case form.Match(line, "E  %s", "E"):
-			if source := s.Back(n, 2, "assert %s", "self.assert%s", "> %s"); source != 0 && s.Line(source)[0] != '>' { // the short form does not mark it
+			// The short form does not mark the source.
+			if source := s.Back(n, 2, "assert %s", "self.assert%s", "> %s"); source != 0 && s.Line(source)[0] != '>' {
 				kept = append(kept, s.Line(source))
 			}
 			for at = n; n <= to && form.Match(s.Line(n), "E  %s", "E"); n++ {

@@ -19,7 +19,10 @@ var rCheck = scan.Reader{
 			}
 			name, _, _ = strings.Cut(name, " (@")
 			end := s.Paragraph(n)
-			return s.Add(scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: name, Message: s.Bare(n + 1), Detail: []string{s.Bare(min(n+2, end))}, Tier: scan.Certain})
+			return s.Add(scan.Finding{
+				Line: n, End: end, Kind: scan.Test, Subject: name, Tier: scan.Certain,
+				Message: s.Bare(n + 1), Detail: []string{s.Bare(min(n+2, end))},
+			})
 		}
 		from := n
 		if line == " ERROR" { // the check printed its progress first

@@ -26,7 +26,8 @@ var sanitizer = scan.Reader{
 			end, _ := stack(s, n)
 			shape := scan.ShapeOf(line)
 			return s.Repeats(shape, end) || s.AddGuess(scan.Finding{
-				Line: n, End: end, Message: diagnosticMessage(s, n), Path: diagnosticPath(text), Weight: scan.StackTrace, Shape: shape, Uncaught: true,
+				Line: n, End: end, Message: diagnosticMessage(s, n), Path: diagnosticPath(text),
+				Weight: scan.StackTrace, Shape: shape, Uncaught: true,
 			})
 		}
 		return false

@@ -16,7 +16,8 @@ var shellCheck = scan.Reader{
 		}
 		file, _ := form.Parse(s.Bare(from), "In %s line %d:")
 		return s.Add(scan.Finding{
-			Line: from, End: s.Paragraph(n), Kind: scan.Build, Message: placed(file[0], f[3]+" [SC"+f[1]+"]"), Path: file[0], Tier: scan.ToolError,
+			Line: from, End: s.Paragraph(n), Kind: scan.Build, Message: placed(file[0], f[3]+" [SC"+f[1]+"]"),
+			Path: file[0], Tier: scan.ToolError,
 		})
 	},
 }

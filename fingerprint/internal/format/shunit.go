@@ -15,6 +15,8 @@ var shUnit = scan.Reader{
 			return false
 		}
 		name := s.Back(n, scan.ShortStep, "test%w")
-		return name != 0 && s.Add(scan.Finding{Line: n, End: n, Kind: scan.Test, Subject: s.Bare(name), Message: message, Tier: scan.Certain})
+		return name != 0 && s.Add(scan.Finding{
+			Line: n, End: n, Kind: scan.Test, Subject: s.Bare(name), Message: message, Tier: scan.Certain,
+		})
 	},
 }

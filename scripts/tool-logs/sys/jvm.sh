@@ -95,7 +95,7 @@ tool_maven() {
 	java_errors
 	java_tests 'import org.junit.*; import static org.junit.Assert.*;'
 	cp -rs /usr/share/maven-repo ../repo
-	local run=(mvn -B -o "-Dmaven.repo.local=$PWD/../repo" -Dproject.build.sourceEncoding=UTF-8)
+	local run=(mvn "$(either -B -Dstyle.color=always)" -o "-Dmaven.repo.local=$PWD/../repo" -Dproject.build.sourceEncoding=UTF-8)
 	pom
 	fault cart shop.CartTest.total 'expected:<42> but was:<41>' "${run[@]}" test -Dtest=CartTest#total -Dsurefire.rerunFailingTestsCount=$((round - 1))
 	fault stock shop.StockTest.total 'expected:<42> but was:<41>' "${run[@]}" test -Dtest=StockTest

@@ -27,7 +27,7 @@ compiler_faults() {
 	fault option '' -fshiny "$@" -fshiny src/one.c
 }
 
-tool_gcc() { compiler_faults gcc; }
+tool_gcc() { compiler_faults gcc "-fdiagnostics-color=$(either never always)"; }
 tool_clang() { compiler_faults clang -fuse-ld=lld; }
 
 tool_clangtidy() {
@@ -127,10 +127,11 @@ TEST_CASE("converts") { throw std::runtime_error("no such currency"); }
 TEST_CASE("crashes") { *(volatile int *)0 = 1; }
 EOF
 	g++ -w cart_test.cc -lCatch2WithMain -o t
-	fault cart 'cart adds prices with tax' 'total() == 42' ./t 'cart*'
-	fault stock 'stock adds prices' 'total() == 42' ./t 'stock*'
-	fault throws converts 'no such currency' ./t converts
-	fault crashes crashes SIGSEGV ./t crashes
+	local run=(./t --use-colour "$(either no yes)")
+	fault cart 'cart adds prices with tax' 'total() == 42' "${run[@]}" 'cart*'
+	fault stock 'stock adds prices' 'total() == 42' "${run[@]}" 'stock*'
+	fault throws converts 'no such currency' "${run[@]}" converts
+	fault crashes crashes SIGSEGV "${run[@]}" crashes
 }
 
 memory_project() {

@@ -226,7 +226,7 @@ tool_pip() {
 
 tool_uv() {
 	wheels
-	local install=(uv pip install --no-config --no-cache --python "$(command -v python)" --target lib)
+	local install=(uv pip install --color "$(either never always)" --no-config --no-cache --python "$(command -v python)" --target lib)
 	local offline=("${install[@]}" --no-index -f wheels --no-build-isolation)
 	fault version '' 'money==3.0' "${offline[@]}" money==3.0
 	fault missing '' ledger "${offline[@]}" ledger
@@ -284,7 +284,8 @@ repos:
   - {id: debug, name: no print calls, entry: 'print\(', language: pygrep}
 EOF
 	git init -q . && git add .
-	export PRE_COMMIT_HOME=$PWD/../cache
+	PRE_COMMIT_COLOR=$(either never always)
+	export PRE_COMMIT_COLOR PRE_COMMIT_HOME=$PWD/../cache
 	fault basket '' "undefined name 'basket'" pre-commit run flake8 --files shop/basket.py
 	fault coupon '' "undefined name 'coupon'" pre-commit run --files shop/coupon.py
 	fault black '' ugly.py pre-commit run black --show-diff-on-failure --files shop/ugly.py

@@ -45,7 +45,7 @@ EOF
 tool_yamllint() {
 	printf -- '---\na: 1\na: 2\n' | put twice.yml
 	printf -- '---\na: [1\nb: 2\n' | put syntax.yml
-	fault twice '' 'duplication of key "a"' yamllint -f "$(either standard parsable)" twice.yml
+	fault twice '' 'duplication of key "a"' yamllint -f "$(either colored github)" twice.yml
 	fault syntax '' 'syntax error' yamllint -f "$(either standard parsable)" syntax.yml
 }
 
