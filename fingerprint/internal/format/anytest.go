@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
@@ -21,6 +22,9 @@ func readAnyTest(s *scan.View, n int, line string) bool {
 	name, reason, crossed := failedName(text)
 	if name == "" {
 		return readFailureList(s, n, text)
+	}
+	if !strings.ContainsFunc(name, unicode.IsLetter) { // a mark of progress
+		return false
 	}
 	if form.Match(name, "[ERROR]%s", "error%s", "Error%s", "%d test, %s", "%d tests, %s") || scan.IsBoilerplate(text) || scan.IsCommand(line) ||
 		form.Match(text, "BUILD %s", "%d %s", "FAILED: %w.o%s", "✖ %d %s", "%s|%s") {

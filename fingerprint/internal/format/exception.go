@@ -112,7 +112,7 @@ func stack(s *scan.View, n int) (end, frames int) {
 		case form.Match(text, "Stack trace:", "what(): %s"):
 			end = i
 		case i-end > messageLines || scan.IsStepEnd(s.Line(i)) || frames > 0 && scan.IsFrame(s.Bare(end)) ||
-			frames == 0 && namesException(text):
+			frames == 0 && (namesException(text) || form.Match(text, "not ok %s")):
 			if frames == 0 {
 				end = max(end, s.Continuation(n))
 			}

@@ -75,7 +75,7 @@ func (l *Lines) adjoin(f Finding, next, last int) bool {
 	gap := 1
 	for n := end + 1; n < next; n++ {
 		switch line := l.Bare(n); {
-		case isSuccess(line):
+		case isSuccess(line) || isRoutine(line):
 			return false
 		case f.Weight < ErrorLabel,
 			line != "" && !isQuotedSource(line) && !form.IsRule(line) && (last-end > tailLines || form.Indent(l.Line(n)) == 0):

@@ -167,7 +167,8 @@ func weigh(line, text string) int {
 // isRoutine reports whether a logger printed line at a level below warning.
 func isRoutine(line string) bool {
 	return form.Match(line, "I%d %d:%s") || strings.Contains(line, "vel") &&
-		form.Match(line, "%slevel=info %s", "%slevel=INFO %s", "%slevel=debug %s", `{%s"level":"info"%s`, `{%s"level":"INFO"%s`)
+		form.Match(line, "%slevel=info %s", "%slevel=INFO %s", "%slevel=debug %s", `{%s"level":"info"%s`, `{%s"level":"INFO"%s`,
+			`{%s"level":30,%s`)
 }
 
 // label scores the severity that a logger put at the start of a line.
