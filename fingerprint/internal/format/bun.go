@@ -25,7 +25,8 @@ var bunTest = scan.Reader{
 			if heading, ok := form.Parse(s.Line(i), "::group::%w:", "##[group]%w:", "%w:"); ok && isSourcePath(heading[0]) {
 				file = heading[0]
 			}
-			if from == 0 && (file != "" || form.Match(s.Line(i), bunVerdicts...) || form.Match(s.Bare(i), "^") || n-i > 10*scan.ContextLines) {
+			isTop := file != "" || form.Match(s.Line(i), bunVerdicts...) || s.Bare(i) == "^"
+			if from == 0 && (isTop || n-i > 10*scan.ContextLines) {
 				from = i + 1
 			}
 		}

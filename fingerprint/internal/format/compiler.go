@@ -36,7 +36,7 @@ func readDiagnostic(s *scan.View, n int, line string, unmarked bool) bool {
 	if !placed {
 		return readUnplaced(s, n, text)
 	}
-	if form.Match(message, warningMarks...) && !form.Match(message, "%s [SC%d]") || form.Match(message, "recipe for target%s", ": # %w") {
+	if form.Match(message, warningMarks...) && !form.Match(message, "%s [SC%d]") || form.Match(message, "recipe for target%s", ": # %w", "%d") {
 		return false
 	}
 	marked := form.Match(message, errorMarks...) && (form.Indent(line) == 0 || !strings.HasSuffix(path, ".go")) ||
@@ -67,6 +67,9 @@ func readUnplaced(s *scan.View, n int, text string) bool {
 	switch {
 	case form.Match(text, "error[E%d]: %s") && !form.Match(s.Bare(n+1), excerptPlaces...): // rustc
 		f.End = s.Paragraph(n)
+	case form.Match(text, "Error: %s") && form.Match(s.Line(n-1), "%w:%d:%d") && isDiagnostic(s.Line(n-1)): // the place stands above
+		f.Line, f.End, f.Path = n-1, s.Paragraph(n), diagnosticPath(s.Line(n-1))
+		f.Message = placed(f.Path, strings.TrimPrefix(text, "Error: "))
 	case form.Match(text, "%s : error %w: %s"): // MSBuild
 		_, message, _ := strings.Cut(text, " : error ")
 		f.End, f.Message = n, withoutProject(message)

@@ -10,17 +10,17 @@ import (
 )
 
 // diffLegend matches the words that say which side of a diff is which.
-var diffLegend = regexp.MustCompile(`^[-+] (?:Expected|Received|Snapshot|Actual)(?: +[-+] \d+)?$` +
+var diffLegend = regexp.MustCompile(`^[-+] (?:Expected|Received|Snapshot|Actual)(?: +[-+] \d+)?$|^--- expected$|^\+\+\+ actual$` +
 	`|^(?:Difference \()?[-+] (?:actual|expected),? [-+] (?:actual|expected)(?:\):)?$|^\[Diff\] Actual / Expected$` +
 	`| ?\(-(?:want|got|expected|actual),? \+(?:want|got|expected|actual)\):?$`)
+
+func isLegend(text string) bool {
+	return len(text) < 400 && (form.Match(text, "-%s", "+%s", "[Diff]%s") || strings.Contains(text, "(-")) && diffLegend.MatchString(text)
+}
 
 // parseDiff reads an assertion that shows its two values as a diff, as those of JavaScript's test runners and go-cmp do.
 // The legend and the lines that are equal say nothing.
 func parseDiff(lines []cause.Line) (cause.Parts, bool) {
-	isLegend := func(text string) bool {
-		return len(text) < 400 && strings.ContainsAny(text, "+-/") && strings.ContainsAny(text[:min(len(text), 1)]+text[max(len(text)-1, 0):], "-+[D):") &&
-			diffLegend.MatchString(text)
-	}
 	at := cause.IndexFunc(lines, isLegend)
 	if at < 0 || slices.ContainsFunc(lines[:at], func(l cause.Line) bool { return len(cause.Frames([]cause.Line{l})) > 0 }) {
 		return cause.Parts{}, false // an earlier failure comes first
@@ -28,7 +28,8 @@ func parseDiff(lines []cause.Line) (cause.Parts, bool) {
 	const maxChanged = 4
 	var changed []string
 	for _, l := range before(lines[at+1:], func(l cause.Line) bool { return l.IsStack() || l.File != "" }) {
-		if form.Match(l.Text, "-%s", "+%s") && !isLegend(l.Text) && strings.Trim(l.Text, "-+{}[](), \t\u00a0") != "" && len(changed) < maxChanged {
+		hasValue := strings.Trim(l.Text, "-+{}[](), \t\u00a0") != ""
+		if form.Match(l.Text, "-%s", "+%s") && hasValue && !isLegend(l.Text) && len(changed) < maxChanged {
 			changed = append(changed, l.Text[:1]+" "+strings.TrimRight(strings.TrimSpace(l.Text[1:]), ","))
 		}
 	}
@@ -41,7 +42,7 @@ func parseDiff(lines []cause.Line) (cause.Parts, bool) {
 	}
 	found := cause.Parts{Lines: []string{heading}, Frames: cause.Frames(lines[at:]), Path: lines[at].File}
 	// A heading that gives the values is whole, unless it has shortened them.
-	if !strings.ContainsAny(heading, `0123456789'"`) || strings.Contains(heading, "…") || strings.Contains(heading, "...") || lines[at].File != "" {
+	if !strings.ContainsAny(heading, `0123456789'"`) || form.Match(heading, "%s…%s", "%s...%s") || lines[at].File != "" {
 		found.Lines[0] = strings.TrimPrefix(strings.TrimRight(heading, ":. ")+": "+strings.Join(changed, ", "), ": ")
 	}
 	return found, true

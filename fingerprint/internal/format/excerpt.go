@@ -31,7 +31,7 @@ var excerpt = scan.Reader{
 			return false
 		}
 		end := excerptEnd(s, n)
-		message := severity.ReplaceAllString(strings.TrimLeft(heading, "×✖ "), "")
+		message := severity.ReplaceAllString(strings.TrimPrefix(strings.TrimLeft(heading, "×✖ "), "x "), "")
 		// A short heading that quotes nothing is one of many, and the label at the caret tells which.
 		at := s.Ahead(n, end-n, "|%s^ %s", "│%s^ %s")
 		if at != 0 && len(strings.Fields(message)) <= 4 && !strings.ContainsAny(message, "`'\"") {

@@ -80,6 +80,7 @@ var readers = []scan.Reader{
 	lintList,
 	formatter,
 	linter,
+	lintReport,
 	cmake,
 	pip,
 	bundler,

@@ -24,7 +24,8 @@ var jest = scan.Reader{
 		if name == "Console" || strings.HasSuffix(name, "Warning:") || name == "Cannot log after tests are done." {
 			return s.Skip(end)
 		}
-		f := scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: name, Focus: jestWording.Replace(s.Text(n+1, end)), Tier: scan.Certain}
+		f := scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: name, Tier: scan.Certain}
+		f.Focus = jestWording.Replace(s.Text(n+1, end))
 		if file := jestFile(s, n); name == "Test suite failed to run" {
 			f.Subject = cmp.Or(file, name)
 		} else if file != "" {

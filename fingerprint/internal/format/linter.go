@@ -10,7 +10,7 @@ import (
 
 // linter reads the lists, file by file, of ESLint, Stylelint and PHP_CodeSniffer, and a formatter's diff.
 var linter = scan.Reader{
-	Cues: []string{"error", "✖", "too many warnings"},
+	Cues: []string{"error", "✖"},
 	Read: func(s *scan.View, n int, line string) bool {
 		return !strings.HasPrefix(line, "diff ") && readLint(s, n, line)
 	},
@@ -19,7 +19,8 @@ var linter = scan.Reader{
 
 func readLint(s *scan.View, n int, line string) bool {
 	text := form.Trim(line)
-	if f, ok := form.Parse(text, "%d:%d %s", "%d:%d\t%s", "%d | ERROR %s"); ok && form.Match(form.Trim(f[0]), "error %s", "✖ %s", "| %s") {
+	if f, ok := form.Parse(text, "%d:%d %s", "%d:%d\t%s", "%d | ERROR %s"); ok &&
+		form.Match(form.Trim(f[0]), "error %s", "✖ %s", "| %s") {
 		from := n
 		for from > s.StepStart() && n-from < scan.MaxBlock && form.Match(s.Bare(from), "%d:%d %s") {
 			from--
@@ -30,9 +31,6 @@ func readLint(s *scan.View, n int, line string) bool {
 			found.Message = placed(found.Path, found.Message)
 		}
 		return s.Add(found)
-	}
-	if form.Match(line, "ESLint found too many warnings %s") {
-		return addToolMessage(s, n, n, line)
 	}
 	if form.Match(line, "diff --git %s", "diff -u %s", "Diff in %s") {
 		end := s.Until(n, func(line string) bool {

@@ -53,8 +53,8 @@ func npmText(line string) (string, bool) {
 
 // npmNotes are the lines that npm and node-gyp print with any error.
 var npmNotes = []string{
-	"Linux %s", "Darwin %s", "Windows_NT %s", "argv %s", "node v%w", "npm  v%w", "A complete log %s", "%s/_logs/%w", "syscall %w", "errno %w",
-	"path %w", "code %w", "gyp info %s", "gyp http %s",
+	"Linux %s", "Darwin %s", "Windows_NT %s", "argv %s", "node v%w", "npm  v%w", "A complete log %s", "%s/_logs/%w",
+	"syscall %w", "errno %w", "path %w", "code %w", "gyp info %s", "gyp http %s",
 }
 
 // npmTopic matches the word with which npm starts each line of one kind of error.

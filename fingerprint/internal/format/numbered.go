@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
@@ -86,6 +87,9 @@ func numberedName(s *scan.View, n, end int) (string, int) {
 	}
 	if form.Match(s.Bare(n+1), "%w.exs:%d") { // ExUnit first says where the test is
 		return name, n + 2
+	}
+	if f, ok := form.Parse(name, "Scenario: %s # %w:%d"); ok { // Cucumber lists the steps first
+		return inFile(f[1], f[0]), cmp.Or(s.Ahead(n, end-n, "✖ %s"), n) + 1
 	}
 	// Mocha gives each level of the name a line, further in than the last, and ends with a colon.
 	parts := []string{name}

@@ -18,7 +18,7 @@ var sass = scan.Reader{
 			return false
 		}
 		f := scan.Finding{Line: top - 1, End: n, Kind: scan.Build, Message: strings.TrimSuffix(heading, "."), Tier: scan.Certain}
-		source, marks := []rune(s.Line(top+1)), []rune(s.Line(top+2))
+		source, marks := []rune(s.Redact(s.Line(top+1))), []rune(s.Line(top+2))
 		if at := slices.Index(marks, '^'); at >= 0 && at < len(source) {
 			f.Message += ": " + string(source[at:min(at+strings.Count(string(marks), "^"), len(source))])
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
@@ -31,14 +32,12 @@ var tap = scan.Reader{
 			describeChild(s, &found, block)
 		case block.has("failureType"):
 			describeNodeTest(s, &found, block)
-		case block.has("operator") && !block.has("message"):
-			describeTape(s, &found, block)
-		case block.has("error") || block.has("message"):
-			found.Focus = cmp.Or(block.value("error"), block.value("message"))
-		case block.has("diff"):
-			found.Focus = "- Expected\n" + block.value("diff")
-		case block.has("stack"):
-			found.Focus = block.value("stack")
+		case block.has("operator") && !block.has("message"), block.has("at") && block.has("source"):
+			describeAssertion(s, &found, block)
+		case block.has("expected") && block.has("actual") && cause.IsBare(cmp.Or(block.value("message"), "failed")):
+			found.Message = comparedValues(block)
+		case block.has("error") || block.has("message") || block.has("stack"):
+			found.Focus = cmp.Or(block.value("error"), block.value("message"), block.value("stack"))
 		case len(block.keys) == 0:
 			found.Focus = tapComments(s, n+1, end)
 		}
@@ -108,23 +107,39 @@ func thrownText(block yamlBlock) string {
 	if code := block.value("code"); name == "AssertionError" && code != "" {
 		name += " [" + code + "]"
 	}
-	text := strings.TrimPrefix(name+": "+block.value("error"), ": ")
-	for frame := range strings.Lines(block.value("stack")) {
-		text += "\n    at " + strings.TrimSpace(frame)
-	}
-	return text
+	return strings.TrimPrefix(name+": "+block.value("error"), ": ") + stackText(block)
 }
 
-// describeTape reads the block of tape, whose verdicts are assertions. A comment above them names the test.
-func describeTape(s *scan.View, f *scan.Finding, block yamlBlock) {
-	f.Focus = cmp.Or(block.value("stack"), f.Subject)
-	if block.has("expected") && block.value("operator") != "error" {
-		f.Message = clip.Spaces(f.Subject + ": expected: " + block.value("expected") + ", actual: " + block.value("actual"))
+// stackText returns a stack whose frames lack their "at", as Node.js would print it.
+func stackText(block yamlBlock) string {
+	var text strings.Builder
+	for frame := range strings.Lines(block.value("stack")) {
+		text.WriteString("\n    at " + strings.TrimSpace(frame))
 	}
+	return text.String()
+}
+
+// describeAssertion reads the blocks of tape and node-tap, whose verdicts are assertions. A comment above them names the test.
+func describeAssertion(s *scan.View, f *scan.Finding, block yamlBlock) {
+	switch {
+	case block.has("diff"):
+		f.Focus = f.Subject + "\n" + block.value("diff")
+	case block.has("expected") && block.value("operator") != "error":
+		f.Message = f.Subject + ": " + comparedValues(block)
+	case block.has("operator"):
+		f.Focus = cmp.Or(block.value("stack"), f.Subject)
+	default:
+		f.Focus = f.Subject + stackText(block)
+	}
+	depth := form.Indent(s.Line(f.Line))
 	for i := f.Line - 1; i >= s.Earliest(f.Line, scan.MaxBlock); i-- {
-		if name, ok := strings.CutPrefix(s.Line(i), "# "); ok {
-			f.Subject = name
+		if name, ok := form.Parse(s.Bare(i), "# Subtest: %s", "# %s"); ok && form.Indent(s.Line(i)) < max(depth, 1) {
+			f.Subject = name[0]
 			return
 		}
 	}
+}
+
+func comparedValues(block yamlBlock) string {
+	return clip.Spaces("expected: " + block.value("expected") + ", actual: " + block.value("actual"))
 }

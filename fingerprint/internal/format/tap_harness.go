@@ -21,7 +21,8 @@ var signals = map[string]string{
 var crashWording = regexp.MustCompile(`Assertion .*failed|[Cc]heck failed|FATAL|Fatal|Sanitizer|terminate called|terminating|panicked at` +
 	`|\*\*\* .* \*\*\*|^\s*\w+\(\): |double free|corrupt|pure virtual`)
 
-// describeChild reads the block of a harness that runs each test as a process, as Node.js's own does. Its stack is all that the process printed.
+// describeChild reads the block of a harness that runs each test as a process, as Node.js's own does.
+// Its stack is all that the process printed.
 func describeChild(s *scan.View, f *scan.Finding, block yamlBlock) {
 	from, to := block.keys["stack"][0]+1, block.keys["stack"][1]
 	code := block.value("exitcode")

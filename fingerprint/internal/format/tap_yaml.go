@@ -1,6 +1,7 @@
 package format
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
@@ -25,7 +26,7 @@ func readYAMLBlock(s *scan.View, from, to int) yamlBlock {
 			if lines, ok := block.keys[key]; ok {
 				block.keys[key] = [2]int{lines[0], n}
 			}
-		} else if f, ok := form.Parse(form.Trim(line), "%w: %s", "%w:"); ok && !block.has(f[0]) {
+		} else if f, ok := form.Parse(form.Trim(line), "%w: %s", "%w:", "%w %s: %s"); ok && !block.has(f[0]) { // a key may be padded
 			key, block.keys[f[0]] = f[0], [2]int{n, n}
 		} else {
 			key = ""
@@ -45,9 +46,13 @@ func (b yamlBlock) value(key string) string {
 	if !ok {
 		return ""
 	}
-	text := strings.TrimSpace(strings.TrimPrefix(b.s.Bare(lines[0]), key+":"))
+	_, text, _ := strings.Cut(b.s.Bare(lines[0]), ":")
+	text = strings.TrimSpace(text)
 	if form.Match(text, "|", "|-", "|+", ">", ">-") || text == "" {
 		return strings.TrimSpace(b.s.Text(lines[0]+1, lines[1]))
+	}
+	if unquoted, err := strconv.Unquote(text); err == nil {
+		return unquoted
 	}
 	if f, ok := form.Parse(text, `'%s'`, `"%s"`, "`%s`"); ok {
 		return f[0]

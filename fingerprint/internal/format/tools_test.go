@@ -1,6 +1,7 @@
 package format_test
 
 import (
+	"math/rand/v2"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -78,6 +79,43 @@ func checkGroups(t *testing.T, names []string, sigs []fingerprint.Signature) {
 			groupB, _, _ := strings.Cut(names[j], ".")
 			if joined := bugs[a.ID] == bugs[b.ID]; joined != (groupA == groupB) {
 				t.Errorf("%s and %s: got one bug %t, want %t\n%q\n%q", names[j], names[i], joined, !joined, b.Text, a.Text)
+			}
+		}
+	}
+}
+
+// Logs get cut off and lose lines. Each failure must still lie within what is left.
+func TestDamagedToolLogs(t *testing.T) {
+	files, _ := filepath.Glob("testdata/*/*.txtar")
+	f, err := fingerprint.New(fingerprint.Rules{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, name := range files {
+		ar, err := txtar.ParseFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, file := range ar.Files {
+			var lines []string
+			for line := range strings.Lines(asPrinted(file)) {
+				if random.IntN(8) == 0 {
+					line = line[:random.IntN(len(line))] + "\n"
+				}
+				if random.IntN(8) > 0 {
+					lines = append(lines, line)
+				}
+			}
+			lines = lines[:min(len(lines), random.IntN(2*len(lines)+1))]
+			log, err := f.Read(strings.NewReader(strings.Join(lines, "")))
+			if err != nil {
+				t.Fatalf("%s, %s: %v", name, file.Name, err)
+			}
+			for _, failure := range log.Failures {
+				if failure.Line < 1 || failure.EndLine > len(lines) {
+					t.Errorf("%s, %s: got lines %d to %d of %d", name, file.Name, failure.Line, failure.EndLine, len(lines))
+				}
 			}
 		}
 	}

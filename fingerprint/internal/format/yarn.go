@@ -22,7 +22,8 @@ var yarn = scan.Reader{
 		if f, ok := form.Parse(text, "error An unexpected error occurred: %s", "error Error: %s"); ok {
 			return addToolMessage(s, n, s.Continuation(n), strings.Trim(f[0], `".`))
 		}
-		if !form.Match(text, "error %w: The engine %s", "error Couldn't find %s", "error Your lockfile needs to be updated%s", "ERR_PNPM_%s") {
+		if !form.Match(text, "error %w: The engine %s", "error Couldn't find %s",
+			"error Your lockfile needs to be updated%s", "ERR_PNPM_%s") {
 			return false
 		}
 		if form.Match(text, "ERR_PNPM_RECURSIVE_%w_FIRST_FAIL%s") { // a script failed

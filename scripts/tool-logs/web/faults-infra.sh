@@ -113,3 +113,42 @@ tool curl '' </dev/null
 fault refused - 'Failed to connect' 'curl -f http://127.0.0.1:@PORT@/@ID@' </dev/null
 fault missing - 404 'curl -f http://@MOCK@/404/@ID@' </dev/null
 fault down - 503 'curl -fsS --retry 1 http://@MOCK@/503/@ID@' </dev/null
+
+tool tflint 'tflint --no-color' <<<$'-- main.tf --\nterraform { required_version = ">= 1" }@PAD@\n@BODY@'
+fault unused-region - '"region"' <<<'variable "region" { type = string }'
+fault unused-zone - '"zone"' <<<'variable "zone" { type = string }'
+
+# task_faults lists what a task runner's command may meet.
+task_faults() {
+	fault no-seed - seed.sql <<<'cat /tmp/@ID@/seed.sql'
+	fault no-tool - protoc-gen-shop <<<'protoc-gen-shop --version'
+	fault down - 503 <<<'curl -fsS http://@MOCK@/503/@ID@'
+}
+tool task 'task build' <<<$'-- Taskfile.yml --\nversion: 3@PAD@\ntasks:\n  build:\n    cmds:\n      - echo building\n      - @BODY@'
+task_faults
+tool just 'just build' <<<$'-- justfile --\n@PAD@build:\n    echo building\n    @BODY@'
+task_faults
+
+tool taplo 'taplo lint --no-schema shop.toml' <<<$'-- shop.toml --\nname = "shop"@PAD@\n@BODY@'
+fault twice - 'conflicting keys' <<<'name = "cart"'
+fault value - 'expected value' <<<'port ='
+
+tool jq 'jq -e ".orders[].net" cart.json' <<<$'-- cart.json --\n@PAD@@BODY@'
+fault null - 'Cannot iterate over null' <<<'{}'
+fault syntax - 'Invalid numeric literal' <<<'<html> 503 </html>'
+
+tool hugo 'hugo' <<<$'-- hugo.toml --\ntitle = "Shop"\n-- layouts/index.html --\n@PAD@@BODY@'
+fault no-price - '"price"' <<<'{{ price }}'
+fault no-footer - footer.html <<<'{{ partial "footer.html" . }}'
+fault no-header - header.html <<<'{{ partial "header.html" . }}'
+
+tool conftest 'conftest test --no-color pod.yaml' <<'EOF'
+-- policy/pod.rego --
+package main
+deny contains "containers must not run as root" if input.root
+deny contains "images must have a tag" if input.untagged
+-- pod.yaml --
+@PAD@@BODY@
+EOF
+fault root - 'run as root' <<<'root: true'
+fault untagged - 'have a tag' <<<'untagged: true'

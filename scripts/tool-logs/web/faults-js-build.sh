@@ -139,3 +139,81 @@ EOF
 fault undefined-rate - "reading 'rate'" <<<'const region = {}; region.tax.rate;'
 fault import - "Cannot find module './rates'" <<<'require("./rates");'
 fault no-task - 'task `deploy`' 'turbo run deploy' </dev/null
+
+# transpiler NAME COMMAND SYNTAX lists the faults of a tool that reads one source file.
+transpiler() {
+	tool "$1" "$2" <<<"$source_file"
+	fault syntax - "$3" <<<'export const total = ;'
+	fault string - 'nterminated' <<<'export const name = "shop;'
+}
+transpiler babel 'babel src -d out' 'Unexpected token'
+transpiler swc 'swc src -d out' 'Expression expected'
+transpiler terser 'terser --module src/cart.js' 'Unexpected token'
+transpiler tsx 'tsx src/cart.js' 'Unexpected ";"'
+
+tool less 'lessc src/cart.less' <<<$'-- src/cart.less --\n@PAD@.cart { @BODY@ }'
+fault accent - @accent <<<'color: @accent;'
+fault gutter - @gutter <<<'margin: @gutter;'
+
+tool svelte-check 'svelte-check' <<<$'-- tsconfig.json --\n{ "compilerOptions": { "skipLibCheck": true } }\n-- Cart.svelte --\n<script lang="ts">@PAD@\n@BODY@\n</script>'
+fault no-rates - "'rates'" <<<'const total = rates;'
+fault no-coupons - "'coupons'" <<<'const total = coupons;'
+
+tool knip 'knip' <<<$'-- package.json --\n{ "main": "index.js" }\n-- index.js --\n@PAD@@BODY@'
+fault unused-file - rates.js <<<$'-- rates.js --\nexport const rate = 8;'
+fault unlisted - ui-icons <<<'import "ui-icons";'
+
+tool commitlint 'commitlint -x @commitlint/config-conventional <message' <<<$'-- message --\n@BODY@'
+fault type - 'type must be one of' <<<'feature: add order @ID@'
+fault stop - 'full stop' <<<'fix: add order @ID@.'
+
+tool cspell 'cspell README.md' <<<$'-- README.md --\n# Shop@PAD@\n@BODY@'
+fault recieve - recieve <<<'We recieve orders.'
+fault shiping - shipingg <<<'Free shipingg.'
+
+tool html-validate 'html-validate index.html' <<<$'-- index.html --\n@PAD@@BODY@'
+fault alt - '"alt"' <<<'<img src="cart.png">'
+fault button - '"type"' <<<'<button>Pay</button>'
+
+tool redocly 'REDOCLY_TELEMETRY=off REDOCLY_SUPPRESS_UPDATE_NOTICE=true redocly lint --extends minimal api.yaml' <<'EOF'
+-- api.yaml --
+openapi: 3.0.0@PAD@
+info: { title: Shop, version: '1' }
+paths: {}
+components: { schemas: { Cart: @BODY@ } }
+EOF
+fault reference - "resolve \$ref" <<<"{ \$ref: '#/components/schemas/Money' }"
+fault key - '`typ`' <<<'{ typ: object }'
+
+tool depcruise 'depcruise src' <<'EOF'
+-- .dependency-cruiser.json --
+{ "forbidden": [
+  { "name": "no-circular", "severity": "error", "from": {}, "to": { "circular": true } },
+  { "name": "not-to-unresolvable", "severity": "error", "from": {}, "to": { "couldNotResolve": true } }
+] }
+-- src/tax.js --
+import './cart.js';
+-- src/cart.js --
+@PAD@@BODY@
+EOF
+fault circular - no-circular <<<'import "./tax.js";'
+fault no-rates - rates.js <<<'import "./rates.js";'
+
+# node_logger NAME SETUP ERROR makes a program that survives one error and stops at another.
+node_logger() {
+	tool "$1" 'node main.js' <<EOF
+-- main.js --
+$2@PAD@
+const report = (msg, err) => $3;
+const stop = (err) => { report('migration failed', err); process.exitCode = 1; };
+report('cache warm-up failed, going on', new Error('cache is cold'));
+log.info('migrating');
+@BODY@
+EOF
+	fault refused - ECONNREFUSED <<<'require("node:net").connect(@PORT@, "127.0.0.1").on("error", stop);'
+	fault locked - 'is locked' <<<'stop(new Error("table \"orders\" is locked"));'
+}
+node_logger bunyan "const b = require('bunyan'), log = b.createLogger({ name: 'shop', run: '@ID@', serializers: b.stdSerializers });" \
+	'log.error({ err }, msg)'
+node_logger winston "const w = require('winston'), log = w.createLogger({ transports: [new w.transports.Console()] });" \
+	"log.error(msg, { error: err.message, run: '@ID@' })"

@@ -241,3 +241,58 @@ const { test } = require('node:test');
 test('starts empty', () => {});
 test('adds tax', () => { throw new Error('order @ID@ is locked'); });
 EOF
+
+tool node-tap 'tap --disable-coverage --reporter=tap test/cart.js' <<'EOF'
+-- package.json --
+{}
+-- test/cart.js --
+const tap = require('tap');@PAD@
+tap.test('adds tax', async (t) => {
+  @BODY@
+});
+EOF
+fault total 'adds tax' 108 <<<'t.equal(107, 108);'
+fault currency 'adds tax' EUR <<<'t.same({ currency: "USD" }, { currency: "EUR" });'
+fault locked 'adds tax' 'is locked' <<<'throw new Error("order @ID@ is locked");'
+
+tool uvu 'uvu test' <<'EOF'
+-- test/cart.js --
+const assert = require('uvu/assert');
+const net = require('node:net');
+const { test } = require('uvu');@PAD@
+test('starts empty', () => {});
+test('adds tax', async () => {
+  @BODY@
+});
+test.run();
+EOF
+js_faults '"adds tax"'
+
+tool qunit 'qunit test' <<'EOF'
+-- test/cart.js --
+const net = require('node:net');@PAD@
+QUnit.module('cart');
+QUnit.test('adds tax', async (assert) => {
+  @BODY@
+});
+EOF
+js_faults 'cart > adds tax'
+fault total 'cart > adds tax' 108 <<<'assert.strictEqual(107, 108);'
+
+tool cucumber 'cucumber-js' <<'EOF'
+-- features/cart.feature --
+Feature: Cart@PAD@
+  Scenario: adds tax
+    Given an order
+    Then the total has tax
+-- features/steps.js --
+const assert = require('node:assert');
+const net = require('node:net');
+const { Given, Then } = require('@cucumber/cucumber');@PAD@
+Given('an order', () => {});
+Then('the total has tax', async () => {
+  @BODY@
+});
+EOF
+js_faults 'features/cart.feature > adds tax'
+fault total 'features/cart.feature > adds tax' 108 <<<'assert.strictEqual(107, 108);'
