@@ -256,12 +256,12 @@ func TestRedactScrubsTheDatabaseAndTheIssues(t *testing.T) {
 
 func TestRedactLeavesNoPieceOfASecretInATitle(t *testing.T) {
 	eachSite(t, trackertest.Kinds, func(t *testing.T, s *site) {
-		s.fail(3, "TestLogin", "the vault refused walrusmarmalade-77 during unsealing")
+		s.fail(3, "TestLogin", "the vault refused walrusmarmalade-3f2b8c1e-9d4a-4b6f-8e21-7c5d0a9b1f34 during unsealing")
 		s.cycle(live, 3, "create")
 		if title := s.fake.Issues()[0].Title; !strings.Contains(title, "walrusmarmalade during") {
 			t.Fatalf("the title %q has no piece of the secret", title)
 		}
-		s.extra = `rules: {redact: ['walrus\w+-\d+']}`
+		s.extra = `rules: {redact: ['walrus\w+-[\da-f-]{36}']}`
 		s.with(live, func(b *bot.Bot) {
 			_, err := b.Redact(t.Context())
 			s.check(err)
