@@ -58,6 +58,8 @@ type Signature struct {
 	Subject string `json:"subject,omitempty"`
 	// Vague is set for a cause that says too little to be joined by similarity.
 	Vague bool `json:"vague,omitempty"`
+	// NoReason is set for a cause that says no more than that something failed.
+	NoReason bool `json:"no_reason,omitempty"`
 	// Rule names the user's rule that assigned the failure to a bug or kept it apart.
 	Rule string `json:"rule,omitempty"`
 	// Ignored is set when a user's rule says that this is no failure.

@@ -35,6 +35,7 @@ func (f *Fingerprinter) Sign(failure Failure) Signature {
 	subject, text := f.identity(failure)
 	sig := Signature{Kind: failure.Kind, Text: f.maskCause(text), Rule: f.rule(subject, text)}
 	sig.Vague = cause.Vague(sig.Text)
+	sig.NoReason = sig.Vague && cause.Empty(sig.Text)
 	sig.Ignored = slices.ContainsFunc(f.ignore, func(re *regexp.Regexp) bool { return re.MatchString(subject) || re.MatchString(text) })
 	// Many components lose a lease or a connection, each for its own reason.
 	if sig.Vague || sig.Kind == KindEvent {

@@ -196,3 +196,30 @@ func TestNoTwoOpenIssuesHaveOneTitle(t *testing.T) {
 		titles[a.Title] = true
 	}
 }
+
+func TestATestWhoseOutputIsLostJoinsItsKnownCause(t *testing.T) {
+	in := func(test, message string) fingerprint.Failure {
+		f := saying(fingerprint.KindTest, message)
+		f.Subject = test
+		return f
+	}
+	lost, known := in("TestSeal", "test failed"), in("TestSeal", "the vault was left open by the night shift")
+	for name, c := range map[string]struct {
+		inTurn []fingerprint.Failure
+		want   int
+	}{
+		"the cause first":  {[]fingerprint.Failure{known, lost}, 1},
+		"the cause second": {[]fingerprint.Failure{lost, known}, 1},
+		"a second cause":   {[]fingerprint.Failure{lost, known, in("TestSeal", "no key was found under the doormat")}, 2},
+		"another test":     {[]fingerprint.Failure{known, in("TestOpen", "test failed")}, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(t)
+			for i, f := range c.inTurn {
+				s.failEach("unit", float64(10*i), 4, f)
+			}
+			s.cycles(0, 30)
+			s.wantWritten(model.Create, c.want)
+		})
+	}
+}

@@ -44,6 +44,7 @@ func (r *Resolver) Resolve(h *history.History, records *model.Records, now time.
 	bugs.addPinned(pins)
 	anchorOf := r.grouping.group(h, pins.bySignature, anchors)
 	joined := r.joinOpenings(h, anchors, anchorOf)
+	joinNoReason(h, pins, anchorOf, joined)
 	for id, anchor := range anchorOf {
 		anchor = cmp.Or(joined[anchor], anchor)
 		owner := model.BugID(anchor)
