@@ -43,6 +43,19 @@ func TestBugsThatWereNotSeenToBeginTogetherAreTwo(t *testing.T) {
 	}
 }
 
+func TestOldBugsThatGoAndComeBackTogetherShareAnIssue(t *testing.T) {
+	s := newStory(t)
+	for night := range 8 {
+		if night%3 == 1 {
+			s.fail("nightly", float64(24*night), broken(0))
+		} else {
+			s.fail("nightly", float64(24*night), broken(0), broken(1), broken(2))
+		}
+		s.cycle(float64(24 * night))
+	}
+	s.wantWritten(model.Create, 2)
+}
+
 func TestARareBugInACommonOnesRunsIsItsOwn(t *testing.T) {
 	s := newStory(t)
 	s.passEach("unit", 0, 1)

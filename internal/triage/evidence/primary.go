@@ -52,7 +52,11 @@ func (a *assessment) narrowTextless(b *Bug) {
 	if len(b.Pinned) > 0 || len(b.All) > 0 && b.All.Last().TimedOut {
 		return
 	}
-	if len(b.InWindow) < 2 || unexplainedOneIn*len(b.InWindow) < b.InWindow.JobCounts(a.window.ByJob).Runs {
+	counts, oneIn := b.InWindow.JobCounts(a.window.ByJob), unexplainedOneIn
+	if counts.Failed == counts.Runs { // The source may list only failed runs.
+		oneIn = 2
+	}
+	if len(b.InWindow) < 2 || oneIn*len(b.InWindow) < counts.Runs {
 		b.All, b.InWindow = nil, nil
 	}
 }

@@ -55,7 +55,7 @@ func (a *assessment) adopt(parent *Bug, first *history.Run, begun []*Bug) {
 	// many are one bug all the same, and under an issue that is older than the record they were judged before.
 	judged := parent.Issue != nil && parent.Issue.Created.Before(first.Started)
 	for _, b := range children {
-		if judged || len(children)+1 >= a.Policy.StormSize || a.seenWithout(b, first) {
+		if judged || len(children)+1 >= a.Policy.StormSize || a.seenWithout(b, parent, first) {
 			b.setParent(parent)
 			b.mark(Shared, parent.InWindow.Has)
 		}
@@ -71,12 +71,18 @@ func (a *assessment) episode(b *Bug) history.Hits {
 	return b.All[from:]
 }
 
-// seenWithout reports whether an earlier run of the same job could have shown the bug.
-func (a *assessment) seenWithout(b *Bug, first *history.Run) bool {
+// seenWithout reports whether a run of the job on which two bugs began could have shown them and had neither:
+// one before they began or, if they have had exactly the same runs, one after which they both came back.
+func (a *assessment) seenWithout(b, parent *Bug, first *history.Run) bool {
+	before := first
+	if slices.EqualFunc(b.All, parent.All, func(x, y *history.Hit) bool { return x.Run == y.Run }) {
+		before = b.All.Last()
+	}
+	clean := func(r *history.Run) bool {
+		return r.Index < before.Index && r.CouldShow(b.Anchor.Example.Kind) && !b.All.Has(&history.Hit{Run: r})
+	}
 	for _, s := range a.window.Series {
-		if s.Job == first.Series.Job && slices.ContainsFunc(s.Runs, func(r *history.Run) bool {
-			return r.Index < first.Index && r.CouldShow(b.Anchor.Example.Kind)
-		}) {
+		if s.Job == first.Series.Job && slices.ContainsFunc(s.Runs, clean) {
 			return true
 		}
 	}

@@ -83,13 +83,13 @@ func (r *Rules) usage(bugs []*Bug) (open, created usage) {
 	return open, created
 }
 
-// onlyWaitsToClose reports whether a bug has been quiet for CloseAfter, with runs since. Such issues would fill the cap.
+// onlyWaitsToClose reports whether a bug has been quiet for CloseAfter, and runs can close its issue. Such issues would fill the cap.
 func (r *Rules) onlyWaitsToClose(b *Bug) bool {
 	if len(b.All) == 0 || !r.Policy.Close {
 		return false
 	}
 	last := b.All.Last().Started
-	return r.Window.Now.Sub(last) >= r.Policy.CloseAfter && r.measureSilence(b, last).clean > 0
+	return r.Window.Now.Sub(last) >= r.Policy.CloseAfter && r.measureSilence(b, last).needed > 0
 }
 
 // capReached returns the cap that one more issue would break, or nil.
