@@ -63,7 +63,7 @@ func FormatIssue(instance string, m Issue) string {
 		w.text("muted", "1")
 	}
 	w.time("until", m.MutedUntil)
-	w.text("why", strings.ReplaceAll(m.Why, " ", "_")) // which is shorter than an escaped space
+	w.text("why", m.Why)
 	w.list("assigned", m.Assigned)
 	w.text("sum", m.Sum)
 	return w.String()
@@ -81,7 +81,7 @@ func ParseIssue(instance, line string) (Issue, bool, error) {
 			Member:     model.Member{Bug: r.text("bug"), Signatures: r.list("sigs")},
 			Algorithm:  r.text("alg"),
 			Follows:    r.text("follows"),
-			Why:        strings.ReplaceAll(r.text("why"), "_", " "),
+			Why:        r.text("why"),
 			Reported:   r.progress(),
 			Shown:      r.text("shown"),
 			Merged:     r.members("merged"),

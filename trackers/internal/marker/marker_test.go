@@ -18,6 +18,7 @@ const (
 	issueV1 = "dejabug v1 issue instance=night%20shift bug=7f3a sigs=01ab,02cd follows=acme%2Fgadgets%237 runs=k3x9a,00zz1 floor=1767323045 " +
 		"shown=c0ffee merged=aa,01,02 merged=bb apart=cc,03 muted=1 until=1767326645 assigned=ana,557%3AB%2D1 sum=9c1e"
 	receiptV1 = "dejabug v1 comment instance=night%20shift key=news-41 bug=7f3a at=1767323045 runs=k3x9a,00zz1 floor=1767323045"
+	whyV1     = "dejabug v1 issue instance=night%20shift bug=7f3a alg=2 why=filing%20it%20was%20asked%20for%20by%20release%5Flead"
 	instance  = "night shift"
 )
 
@@ -56,6 +57,17 @@ func TestVersion1(t *testing.T) {
 	}
 }
 
+func TestWhyKeepsItsUnderscores(t *testing.T) {
+	want := Issue{Marker: model.Marker{Member: model.Member{Bug: "7f3a"}, Algorithm: "2", Why: "filing it was asked for by release_lead"}}
+	if got := FormatIssue(instance, want); got != whyV1 {
+		t.Errorf("wrote %s", got)
+	}
+	got, ok, err := ParseIssue(instance, whyV1)
+	if diff := cmp.Diff(want, got); !ok || err != nil || diff != "" {
+		t.Errorf("read %v, %v (-want +got):\n%s", ok, err, diff)
+	}
+}
+
 func TestWhatIsNotOurs(t *testing.T) {
 	for line, want := range map[string]error{
 		"dejabug v1 issue instance=other bug=a": nil,
@@ -81,6 +93,7 @@ func TestRoundTrip(t *testing.T) {
 		name := text.Draw(t, "instance")
 		want := Issue{Marker: model.Marker{
 			Member: member.Draw(t, "member"), Follows: rapid.String().Draw(t, "follows"), Merged: rapid.SliceOfN(member, 0, 3).Draw(t, "merged"),
+			Algorithm: rapid.String().Draw(t, "algorithm"), Why: rapid.String().Draw(t, "why"),
 			MutedUntil: time.Unix(rapid.Int64Range(0, 1<<40).Draw(t, "until"), 0),
 		}}
 		line := FormatIssue(name, want)
