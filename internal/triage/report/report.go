@@ -98,7 +98,7 @@ func sample(w *history.Window, b *lifecycle.Bug, hits history.Hits, subjects []s
 	}
 	s := Sightings(hits.Newest(1))[0]
 	if known := w.Signatures[s.Failure.Signature]; known.Textless {
-		s.Failure.Message = known.Example.Message
+		s.Failure.Message, s.Failure.Cause = known.Example.Message, known.Example.Cause
 	}
 	return s
 }

@@ -138,7 +138,11 @@ func (p page) evidence() string {
 	text := strings.TrimSpace(failure.Excerpt)
 	lines := strings.Split(text, "\n")
 	wide := slices.ContainsFunc(lines, func(line string) bool { return len(line) > openWidth })
-	facts := []string{p.labelled(present.Kind(failure.Kind), p.code(failure.Subject))}
+	what := present.Kind(failure.Kind)
+	if text == "" && failure.Subject == p.r.Sample.Run.Job {
+		what = "Job"
+	}
+	facts := []string{p.labelled(what, p.code(failure.Subject))}
 	// The message is in sight once. A code block does not wrap, and a long one hides the cause, so those are folded under it.
 	folded := wide || len(lines) > openLines
 	if folded || !strings.Contains(strings.Join(strings.Fields(text), " "), failure.Message) {
