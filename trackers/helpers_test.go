@@ -178,7 +178,7 @@ func sampleReport() *trackers.Report {
 		Title:    "TestLedger/close_month: close period: lock held",
 		Sample:   trackers.Sighting{Run: latest, File: "build-log.txt", Failure: failure},
 		Masked:   "close period: lock held by worker-<n> for <duration>",
-		Subjects: []string{"TestLedger/close_month", "TestLedger/close_year"}, MoreSubjects: 2,
+		Subjects: []string{"TestLedger/close_month", "TestLedger/close_year"}, SubjectHits: []int{35, 9}, MoreSubjects: 2,
 		Variants: []trackers.Variant{
 			{Signature: "00112233445566aa", Message: "close period: lock held", Hits: 38},
 			{Signature: "ffeeddccbbaa9988", Message: "close period: lock still held", Hits: 3},
