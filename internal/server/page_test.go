@@ -43,6 +43,15 @@ func TestAnEmptyPageSaysWhy(t *testing.T) {
 	r.submit("/decide", url.Values{"type": {"mute"}, "bug": {r.bug("quota").ID}}).has(http.StatusOK, "All clear")
 }
 
+func TestABugsPageCountsEachTest(t *testing.T) {
+	s := newSite(t, "")
+	s.fail(3, "TestLedger", ledger)
+	s.fail(1, "TestJournal", ledger)
+	s.cycle()
+	r := s.serve()
+	r.get("/bugs/"+r.bug("TestLedger").ID).has(http.StatusOK, "TestLedger</code> in 3 runs, <code>", "TestJournal</code> in 1 run.")
+}
+
 func TestTheInboxShowsFiledBugsHoweverManyRankHigher(t *testing.T) {
 	s := threeBugs(t, "")
 	s.extra = "policy: {approval: true, storms: false}"
