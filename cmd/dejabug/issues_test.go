@@ -98,7 +98,7 @@ func TestAnIssueSaysEachThingOneWay(t *testing.T) {
 
 func TestAnIssueForAJobWithNoErrorText(t *testing.T) {
 	for message, r := range map[string]ciRun{
-		"the job timed out":                                {Result: "aborted", TimedOut: true},
+		"the job timed out": {Result: "aborted", TimedOut: true},
 		"the job fails unexplained, with no error message": {},
 	} {
 		t.Run(message, func(t *testing.T) {
