@@ -6,16 +6,12 @@ import (
 
 	"github.com/dejabug/dejabug/fingerprint/internal/cioperator"
 	"github.com/dejabug/dejabug/fingerprint/internal/format"
-	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
-// readStep reads the end of a step's log that a report quotes. The step is no failure of its own, unless that shows none.
+// readStep reads the end of a step's log that a report quotes. The step is no failure of its own.
 func (f *Fingerprinter) readStep(step *cioperator.Failed) []Failure {
 	result, _ := format.Log(strings.NewReader(step.Text), f.Redact) // A string gives no error.
 	found := result.Failures
-	if len(found) == 0 {
-		found = []scan.Finding{{Kind: scan.Error, Subject: step.Step.Name, Text: step.Text, Focus: step.Text}}
-	}
 	for i := range found {
 		found[i].Line, found[i].End = step.Line, step.EndLine
 	}

@@ -56,7 +56,7 @@ func (a *assessment) narrowTextless(b *Bug) {
 	if counts.Failed == counts.Runs { // The source may list only failed runs.
 		oneIn = 2
 	}
-	if len(b.InWindow) < 2 || oneIn*len(b.InWindow) < counts.Runs {
+	if len(b.InWindow) < a.Policy.Threshold || oneIn*len(b.InWindow) < counts.Runs {
 		b.All, b.InWindow = nil, nil
 	}
 }

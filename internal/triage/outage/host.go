@@ -4,13 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dejabug/dejabug/internal/triage/history"
 	"github.com/dejabug/dejabug/internal/triage/infra"
 )
 
 // findHostFaults finds the hours in which several bugs name one host, and one of them is a fault of the network.
 // Jobs that begin to fail unexplained within the same hours, or to time out, are taken to name one host.
-func findHostFaults(w *history.Window, hits []*hit, faults *infra.Classifier) (events []*event) {
+func findHostFaults(hits []*hit) (events []*event) {
 	type group struct {
 		host    string
 		hits    []*hit
@@ -18,10 +17,9 @@ func findHostFaults(w *history.Window, hits []*hit, faults *infra.Classifier) (e
 	}
 	var all, open []*group
 	for _, h := range hits {
-		s := w.Signatures[h.Signature]
-		fault := faults.Of(s.Example)
-		if s.Textless && h.Run.Started.Sub(h.onset) <= maxLength {
-			fault = infra.Fault{Infrastructure: true, Host: s.Example.Message}
+		fault := h.bug.fault
+		if h.Hit == h.Run.Textless && h.Run.Started.Sub(h.onset) <= maxLength {
+			fault = infra.Fault{Infrastructure: true, Host: h.bug.Anchor.Example.Message}
 		}
 		if fault.Host == "" {
 			continue

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/dejabug/dejabug/internal/triage/history"
-	"github.com/dejabug/dejabug/internal/triage/identity"
 )
 
 // A job's usual number of failures is known once it has run for so long.
@@ -13,7 +12,7 @@ const usualAfter = 4 * history.Day
 // findMassFailures finds the runs with size more bugs than their job usually has.
 // Such a run continues an earlier one's event if that has a quarter of its bugs.
 func findMassFailures(w *history.Window, hits []*hit, size int) (events []*event) {
-	latest, usual := map[*identity.Bug]*event{}, map[*history.Series]int{}
+	usual := map[*history.Series]int{}
 	for len(hits) > 0 {
 		run, n := hits[0].Run, 1
 		for n < len(hits) && hits[n].Run == run {
@@ -32,7 +31,7 @@ func findMassFailures(w *history.Window, hits []*hit, size int) (events []*event
 		var e *event
 		shared := map[*event]int{}
 		for _, h := range own {
-			if earlier := latest[h.bug]; earlier != nil {
+			if earlier := h.bug.mass; earlier != nil {
 				if shared[earlier]++; 4*shared[earlier] >= len(own) && shared[earlier] > shared[e] {
 					e = earlier
 				}
@@ -45,7 +44,7 @@ func findMassFailures(w *history.Window, hits []*hit, size int) (events []*event
 			events = append(events, e)
 		}
 		for _, h := range own {
-			latest[h.bug], h.in, e.hits = e, e, append(e.hits, h)
+			h.bug.mass, h.in, e.hits = e, e, append(e.hits, h)
 		}
 	}
 	return events

@@ -43,10 +43,20 @@ type Outage struct {
 	Pooled bool
 }
 
+// A bug is what the rules note of a suspect as they go through the hits.
+type bug struct {
+	*identity.Bug
+	fault infra.Fault
+	// previous, episode and mass are its latest so far.
+	previous *hit
+	episode  *episode
+	mass     *event
+}
+
 // A hit is a suspect's hit, with the outage that claimed it, if any.
 type hit struct {
 	*history.Hit
-	bug *identity.Bug
+	bug *bug
 	// onset is the start of the run in which the bug was last new.
 	onset time.Time
 	in    *event
@@ -73,24 +83,14 @@ func byTime(a, b *hit) int {
 	if c := cmp.Compare(a.Run.Index, b.Run.Index); c != 0 {
 		return c
 	}
-	return identity.Compare(a.bug, b.bug)
+	return identity.Compare(a.bug.Bug, b.bug.Bug)
 }
 
 // Find returns the outages in and just before the window, oldest first. A run is a mass failure from massSize bugs on.
 func Find(w *history.Window, suspects []Suspect, massSize int, faults *infra.Classifier) []*Outage {
-	var hits []*hit
-	for _, s := range suspects {
-		var onset time.Time
-		for i, h := range s.Hits {
-			if i == 0 || h.Run.Started.Sub(s.Hits[i-1].Run.Started) > newAfter {
-				onset = h.Run.Started
-			}
-			hits = append(hits, &hit{Hit: h, bug: s.Bug, onset: onset})
-		}
-	}
-	slices.SortFunc(hits, byTime)
+	hits := inTimeOrder(w, suspects, faults)
 	events := findSpans(w, hits)
-	events = add(events, findHostFaults(w, hits, faults))
+	events = add(events, findHostFaults(hits))
 	events = add(events, findMassFailures(w, hits, massSize))
 	slices.SortFunc(events, func(a, b *event) int { return byTime(a.hits[0], b.hits[0]) })
 	outages := make([]*Outage, len(events))
@@ -98,6 +98,33 @@ func Find(w *history.Window, suspects []Suspect, massSize int, faults *infra.Cla
 		outages[i] = e.outage()
 	}
 	return outages
+}
+
+// inTimeOrder returns all the suspects' hits, by a counting sort on their runs.
+func inTimeOrder(w *history.Window, suspects []Suspect, faults *infra.Classifier) []*hit {
+	slices.SortFunc(suspects, func(a, b Suspect) int { return identity.Compare(a.Bug, b.Bug) })
+	next := make([]int, len(w.Runs)+1)
+	for _, s := range suspects {
+		for _, h := range s.Hits {
+			next[h.Run.Index+1]++
+		}
+	}
+	for i := range w.Runs {
+		next[i+1] += next[i]
+	}
+	values, hits := make([]hit, next[len(w.Runs)]), make([]*hit, next[len(w.Runs)])
+	for _, s := range suspects {
+		b := &bug{Bug: s.Bug, fault: faults.Of(s.Bug.Anchor.Example)}
+		var onset time.Time
+		for i, h := range s.Hits {
+			if i == 0 || h.Run.Started.Sub(s.Hits[i-1].Run.Started) > newAfter {
+				onset = h.Run.Started
+			}
+			at := next[h.Run.Index]
+			next[h.Run.Index], values[at], hits[at] = at+1, hit{Hit: h, bug: b, onset: onset}, &values[at]
+		}
+	}
+	return hits
 }
 
 // add appends the found events, but makes one of two that touch and together last no longer than an outage may.
@@ -117,10 +144,10 @@ func add(events, found []*event) []*event {
 }
 
 func (e *event) outage() *Outage {
-	o, index := &Outage{Pooled: e.pooled}, map[*identity.Bug]int{}
+	o, index := &Outage{Pooled: e.pooled}, map[*bug]int{}
 	for _, h := range e.hits {
 		if _, ok := index[h.bug]; !ok {
-			index[h.bug], o.Members = len(o.Members), append(o.Members, Suspect{Bug: h.bug})
+			index[h.bug], o.Members = len(o.Members), append(o.Members, Suspect{Bug: h.bug.Bug})
 		}
 		m := &o.Members[index[h.bug]]
 		if m.Hits = append(m.Hits, h.Hit); len(o.Runs) == 0 || o.Runs.Last() != h.Run {

@@ -1,7 +1,7 @@
 package outage
 
 import (
-	"fmt"
+	"encoding/binary"
 	"maps"
 	"slices"
 	"sort"
@@ -9,7 +9,6 @@ import (
 
 	"github.com/dejabug/dejabug/internal/timeparse"
 	"github.com/dejabug/dejabug/internal/triage/history"
-	"github.com/dejabug/dejabug/internal/triage/identity"
 )
 
 // minNewBugs is how many new bugs, each in another set of runs, make an outage. Fewer are taken for regressions.
@@ -52,45 +51,52 @@ func findSpans(w *history.Window, hits []*hit) (events []*event) {
 		e := &event{pooled: true}
 		e.claim(slices.DeleteFunc(members, func(h *hit) bool { return !runs[h.Run] }))
 		events, hits = append(events, e), hits[after(end):]
-		renew(e, hits)
-		episodes = repeatedEpisodes(hits, end.Add(time.Nanosecond))
+		episodes = slices.DeleteFunc(episodes, func(o *episode) bool { return !o.onset.After(end) })
+		if renew(e, hits[:after(end.Add(sameHours+newAfter+maxLength))]) {
+			episodes = repeatedEpisodes(hits, end.Add(time.Nanosecond))
+		}
 	}
 	return events
 }
 
 // renew makes an outage's bugs new again once they have stayed away for hours in which their job ran. The outage may come back.
-func renew(e *event, later []*hit) {
-	previous := map[*identity.Bug]*hit{}
+func renew(e *event, later []*hit) (changed bool) {
+	for _, h := range later {
+		h.bug.previous = nil
+	}
 	for _, h := range e.hits {
-		previous[h.bug] = h
+		h.bug.previous = h
 	}
 	for _, h := range later {
-		p := previous[h.bug]
-		if previous[h.bug] = h; p == nil || e.start().Sub(p.onset) > sameHours {
+		p := h.bug.previous
+		if h.bug.previous = h; p == nil || e.start().Sub(p.onset) > sameHours {
 			continue
 		}
 		from, at := p.Run.Started, h.Run.Started
 		if h.onset = timeparse.Later(h.onset, p.onset); from.Sub(e.end()) <= sameHours && at.Sub(from) > sameHours &&
 			len(h.Run.Series.Runs.Between(from, at)) > 2 {
-			h.onset = at
+			h.onset, changed = at, true
 		}
 	}
+	return changed
 }
 
 // repeatedEpisodes returns, by onset, those from a time on that began on a job
 // that usually passes, and have two independent runs in their first hours.
 func repeatedEpisodes(hits []*hit, from time.Time) []*episode {
 	var all []*episode
-	latest := map[*identity.Bug]*episode{}
+	for _, h := range hits {
+		h.bug.episode = nil
+	}
 	for _, h := range hits {
 		if h.onset.Before(from) || h.Run.Started.Sub(h.onset) > maxLength {
 			continue
 		}
-		if e := latest[h.bug]; e == nil || !e.onset.Equal(h.onset) {
-			latest[h.bug] = &episode{onset: h.onset}
-			all = append(all, latest[h.bug])
+		if e := h.bug.episode; e == nil || !e.onset.Equal(h.onset) {
+			h.bug.episode = &episode{onset: h.onset}
+			all = append(all, h.bug.episode)
 		}
-		latest[h.bug].hits = append(latest[h.bug].hits, h.Hit)
+		h.bug.episode.hits = append(h.bug.episode.hits, h.Hit)
 	}
 	return slices.DeleteFunc(all, func(e *episode) bool {
 		return len(e.hits) < 2 || e.hits.Until(e.onset.Add(sameHours)).Independent() < 2 || !usuallyPasses(e.hits.First())
@@ -119,7 +125,7 @@ func lastHits(episodes []*episode, start, until time.Time) (ends []time.Time, al
 		}
 		var runs []byte
 		for _, h := range early {
-			runs = fmt.Appendln(runs, h.Run.Index)
+			runs = binary.AppendVarint(runs, int64(h.Run.Index))
 		}
 		if _, ok := byRuns[string(runs)]; !ok {
 			all = append(all, early...)

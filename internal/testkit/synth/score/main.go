@@ -1,7 +1,7 @@
 // Score invents a month of CI for each seed, backtests it, and says how the
 // issues compare with what was planted.
 //
-//	go run ./internal/testkit/synth/score [-v] [-crowded] [-keep DIR] SEED...
+//	go run ./internal/testkit/synth/score [-v] [-crowded] [-max-open N] [-keep DIR] SEED...
 package main
 
 import (
@@ -22,6 +22,7 @@ func main() {
 	verbose := flag.Bool("v", false, "list each bug that was missed, and each issue too many")
 	keep := flag.String("keep", "", "keep the logs and the config in this `folder`")
 	crowded := flag.Bool("crowded", false, "invent a crowded week in place of a month")
+	maxOpen := flag.Int("max-open", 100, "the policy's max_open; a month has more bugs at a time than the default config would file")
 	flag.Parse()
 	size := synth.Month
 	if *crowded {
@@ -34,7 +35,7 @@ func main() {
 	}
 	var all synth.Score
 	for _, seed := range flag.Args() {
-		score, err := try(seed, size, *keep)
+		score, err := try(seed, size, *keep, *maxOpen)
 		if err != nil {
 			log.Fatalf("seed %s: %v", seed, err)
 		}
@@ -49,7 +50,7 @@ func main() {
 	show("all seeds", all)
 }
 
-func try(seed string, size synth.Size, keep string) (score synth.Score, err error) {
+func try(seed string, size synth.Size, keep string, maxOpen int) (score synth.Score, err error) {
 	ctx := context.Background()
 	n, err := strconv.ParseUint(seed, 10, 64)
 	if err != nil {
@@ -66,7 +67,9 @@ func try(seed string, size synth.Size, keep string) (score synth.Score, err erro
 	if err != nil {
 		return score, err
 	}
-	result, err := trial.Replay(ctx, trial.Config.Policy())
+	policy := trial.Config.Policy()
+	policy.MaxOpen = maxOpen
+	result, err := trial.Replay(ctx, policy)
 	if err != nil {
 		return score, err
 	}
