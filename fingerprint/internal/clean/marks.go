@@ -125,6 +125,16 @@ func Unmark(line string) (string, bool) {
 	if rest, ok := strings.CutPrefix(line, "##[error]"); ok {
 		return rest, true
 	}
+	// Output that was saved before the runner saw it has the command itself, with its line ends escaped.
+	if rest, ok := strings.CutPrefix(line, "::error"); ok {
+		if properties, message, ok := strings.Cut(rest, "::"); ok {
+			first, _, _ := strings.Cut(message, "%0A")
+			if f, ok := form.Parse(properties+",", " file=%w,line=%w,%s"); ok && first != "" && !strings.Contains(first, f[0]) {
+				first = f[0] + ":" + f[1] + ": " + first
+			}
+			return first, true
+		}
+	}
 	if rest, ok := strings.CutPrefix(line, "##[warning]"); ok {
 		return "Warning: " + rest, true
 	}

@@ -7,13 +7,13 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
 
-var bunVerdicts = []string{"(fail) %s", "(pass) %s", "(skip) %s", "(todo) %s"}
+var bunVerdicts = []string{"(fail) %s", "(pass) %s", "(skip) %s", "(todo) %s", "✓ %s", "✗ %s"}
 
 // bunTest reads bun test, which prints a test's error above its verdict.
 var bunTest = scan.Reader{
-	Cues: []string{"(fail)"},
+	Cues: []string{"(fail)", "✗"},
 	Read: func(s *scan.View, n int, line string) bool {
-		f, ok := form.Parse(line, "(fail) %s [%d.%dms]", "(fail) %s [%d.%ds]", "(fail) %s")
+		f, ok := form.Parse(line, "(fail) %s [%d.%dms]", "(fail) %s [%d.%ds]", "(fail) %s", "✗ %s [%d.%dms]")
 		if !ok {
 			return false
 		}
@@ -22,7 +22,7 @@ var bunTest = scan.Reader{
 		}
 		file, from := "", 0
 		for i := n - 1; i >= s.Earliest(n, scan.MaxBlock) && file == ""; i-- {
-			if heading, ok := form.Parse(s.Line(i), "::group::%w:", "##[group]%w:", "%w:"); ok && isSourcePath(heading[0]) {
+			if heading, ok := form.Parse(cmp.Or(s.GroupTitle(i), s.Line(i)), "%w:"); ok && isSourcePath(heading[0]) {
 				file = heading[0]
 			}
 			isTop := file != "" || form.Match(s.Line(i), bunVerdicts...) || s.Bare(i) == "^"

@@ -61,6 +61,9 @@ var (
 func diagnosticMessage(s *scan.View, n int) string {
 	file, message, _ := parseDiagnostic(s.Bare(n))
 	message = withoutProject(severity.ReplaceAllString(message, ""))
+	if f, ok := form.Parse(message, "%d:%d [%w] %s"); ok { // yamllint on GitHub Actions, which elsewhere names the rule last
+		message = f[1] + " (" + f[0] + ")"
+	}
 	end := diagnosticEnd(s, n)
 	switch symbol := s.Ahead(n, end-n, "symbol:%s"); {
 	case symbol != 0: // javac

@@ -32,7 +32,9 @@ func describeChild(s *scan.View, f *scan.Finding, block yamlBlock) {
 	}
 	start := childCause(s, from, to)
 	if block.value("severity") == "crashed" || signals[code] != "" {
-		for start = from; start <= to && !crashWording.MatchString(s.Line(start)); start++ {
+		start = from
+		for start <= to && !crashWording.MatchString(s.Line(start)) {
+			start++
 		}
 		if form.Match(s.Bare(start-1), "#  %s") { // the place of a failed check
 			start--

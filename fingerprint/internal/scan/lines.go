@@ -66,6 +66,15 @@ func (l *Lines) RawContains(n int, part string) bool {
 	return bytes.Contains(l.win.Raw(l.number(n)), []byte(part))
 }
 
+// GroupTitle returns the title of the folded group that a tool starts at line n, or "".
+func (l *Lines) GroupTitle(n int) string {
+	if !l.RawContains(n, "group") {
+		return ""
+	}
+	f, _ := form.Parse(l.withPrefixes(l.number(n)).text, "::group::%s", "##[group]%s")
+	return f[0]
+}
+
 // GoPackage returns the package that go test -json printed line n for, or "".
 func (l *Lines) GoPackage(n int) string { return l.cleaned(n).goPackage }
 
