@@ -71,7 +71,9 @@ func (l *Lines) GroupTitle(n int) string {
 	if !l.RawContains(n, "group") {
 		return ""
 	}
-	f, _ := form.Parse(l.withPrefixes(l.number(n)).text, "::group::%s", "##[group]%s")
+	n = l.number(n)
+	text, _ := l.unprefix(n, l.withPrefixes(n).text)
+	f, _ := form.Parse(text, "::group::%s", "##[group]%s")
 	return f[0]
 }
 
