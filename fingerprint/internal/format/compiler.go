@@ -10,7 +10,7 @@ import (
 
 // compiler reads the errors of compilers and type checkers, and similar lines of linters.
 var compiler = scan.Reader{
-	Cues: []string{"error", ".kt:", ".kts:", "❌"},
+	Cues: []string{"error", "strict mode!", ".kt:", ".kts:", "❌"},
 	Read: func(s *scan.View, n int, line string) bool {
 		return readDiagnostic(s, n, line, s.IsAnnotated(n) || s.Bare(n+1) == "|")
 	},
@@ -85,6 +85,9 @@ func readUnplaced(s *scan.View, n int, text string) bool {
 		f.Line, f.End = s.Back(n, 5, "%w:%d:%d:"), n
 		f.Path = diagnosticPath(s.Bare(f.Line))
 		f.Message = placed(f.Path, severity.ReplaceAllString(text, ""))
+	case form.Match(text, "Aborted with %d warnings in strict mode!") && s.Back(n, scan.MaxBlock, "WARNING %s") != 0: // MkDocs
+		f.Line = s.Back(n, scan.MaxBlock, "WARNING %s")
+		f.End, f.Message = f.Line, strings.TrimLeft(strings.TrimPrefix(s.Bare(f.Line), "WARNING"), " -")
 	case form.Match(text, warningsFailed...):
 		warning := s.Back(n, 4*scan.ContextLines, "%w: Warning:%s", "%w: warning:%s", "%w: WARNING: %s")
 		if warning == 0 || s.Last().End >= warning || !isDiagnostic(s.Bare(warning)) {

@@ -102,6 +102,7 @@ var readers = []scan.Reader{
 	nodeCrash,
 	exception,
 	perlDie,
+	luaError,
 	anyTest,
 }
 

@@ -83,6 +83,9 @@ func parsePython(lines []cause.Line) (cause.Parts, bool) {
 	end := at
 	if at >= 0 {
 		for ; end < len(lines) && lines[end].Marked; end++ {
+			if form.Match(lines[end].Text, "Falsifying example: %s", "Failing test case: %s") { // Hypothesis draws another each time
+				break
+			}
 			// "+ where 3 = len(...)" spells out values, which vary.
 			if text := lines[end].Text; !strings.HasPrefix(text, "+ ") && lines[end].IsPlain() {
 				found.Lines = append(found.Lines, text)

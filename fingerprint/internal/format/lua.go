@@ -20,3 +20,20 @@ var busted = scan.Reader{
 		return s.Add(scan.Finding{Line: n, End: end, Kind: scan.Test, Subject: s.Bare(n + 1), Message: message, Tier: scan.Certain})
 	},
 }
+
+// luaError reads the error above a Lua traceback.
+var luaError = scan.Reader{
+	Secondary: true,
+	Cues:      []string{"stack traceback:"},
+	Read: func(s *scan.View, n int, line string) bool {
+		if line != "stack traceback:" || s.Bare(n-1) == "" {
+			return false
+		}
+		f := scan.Finding{Line: n - 1, End: s.Indented(n), Message: s.Bare(n - 1), Weight: scan.StackTrace, Uncaught: true}
+		if g, ok := form.Parse(f.Message, "%w: %w:%d: %s"); ok {
+			f.Message, f.Path = placed(g[1], g[2]), g[1]
+		}
+		f.Shape = scan.ShapeOf(f.Message)
+		return s.Repeats(f.Shape, f.End) || s.AddGuess(f)
+	},
+}
