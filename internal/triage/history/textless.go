@@ -15,26 +15,19 @@ func (h *History) addTextless(r *Run) {
 	if r.Result != model.Failed || r.Job == "" || r.FailedTests || r.MatchOnly || !r.LogsRead && !r.TimedOut {
 		return
 	}
-	known := TextlessSignature(r.Job, r.TimedOut)
-	id := known.Signature.ID
+	what, message := "unexplained", present.Unexplained
+	if r.TimedOut {
+		what, message = "timed out", present.TimedOut
+	}
+	sum := sha256.Sum256([]byte(what + "\x00" + r.Job))
+	id := hex.EncodeToString(sum[:8])
 	if h.Signatures[id] == nil {
-		h.Signatures[id] = &Signature{Textless: true, Known: known}
+		h.Signatures[id] = &Signature{Textless: true, Known: model.Known{
+			Signature: fingerprint.Signature{ID: id, Kind: fingerprint.KindError, Text: message, Subject: r.Job, Vague: true},
+			Example:   fingerprint.Failure{Kind: fingerprint.KindError, Subject: r.Job, Message: message, Cause: message, Signature: id},
+		}}
 	}
 	hit := model.Hit{Signature: id, Kind: fingerprint.KindError, Subject: r.Job, File: r.Log, Rank: len(r.Hits) + 1}
 	r.Textless = &Hit{hit, r}
 	h.Signatures[id].Hits = h.Signatures[id].Hits.insert(r.Textless)
-}
-
-// TextlessSignature returns the signature of a job's time-outs, or of its unexplained failures.
-func TextlessSignature(job string, timedOut bool) model.Known {
-	what, message := "unexplained", present.Unexplained
-	if timedOut {
-		what, message = "timed out", present.TimedOut
-	}
-	sum := sha256.Sum256([]byte(what + "\x00" + job))
-	id := hex.EncodeToString(sum[:8])
-	return model.Known{
-		Signature: fingerprint.Signature{ID: id, Kind: fingerprint.KindError, Text: message, Subject: job, Vague: true},
-		Example:   fingerprint.Failure{Kind: fingerprint.KindError, Subject: job, Message: message, Cause: message, Signature: id},
-	}
 }

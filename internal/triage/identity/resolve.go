@@ -8,7 +8,6 @@ import (
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/memo"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/present"
 	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
@@ -78,10 +77,7 @@ func (r *Resolver) Resolve(h *history.History, records *model.Records, now time.
 // findAnchors sets each pinned bug's anchor signature, and returns them all.
 func (r *Resolver) findAnchors(pins *pins, h *history.History) (anchors []fingerprint.Signature) {
 	for _, p := range pins.list {
-		textless := history.TextlessSignature(p.example.Subject, p.example.Cause == present.TimedOut)
 		switch onRecord := slices.IndexFunc(p.signatures, func(s string) bool { return h.Signatures[s] != nil }); {
-		case slices.Index(p.signatures, textless.Signature.ID) == 0: // No log has its text, so it cannot be signed again.
-			p.anchor = textless
 		case onRecord != 0 && p.example.Kind != "":
 			// The anchor's runs are gone, or the algorithm has changed since it was pinned.
 			p.anchor = model.Known{Signature: r.signatures.Get(p.example, r.f.Sign), Example: p.example}
