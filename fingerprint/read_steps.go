@@ -10,7 +10,7 @@ import (
 
 // readStep reads the end of a step's log that a report quotes. The step is no failure of its own.
 func (f *Fingerprinter) readStep(step *cioperator.Failed) []Failure {
-	result, _ := format.Log(strings.NewReader(step.Text), f.Redact) // A string gives no error.
+	result, _ := format.Log(strings.NewReader(step.WholeLines(f.Redact)), f.Redact) // A string gives no error.
 	found := result.Failures
 	for i := range found {
 		found[i].Line, found[i].End = step.Line, step.EndLine

@@ -39,7 +39,20 @@ func TestTitle(t *testing.T) {
 		"long sentence": {
 			"[shop] Checkout when the basket holds goods from several warehouses and one is closed should never charge the card twice [Slow]",
 			"the ledger rejected the closing balance of the day before",
-			"…and one is closed should never charge the card twice: the ledger rejected the closing balance of the day before",
+			"Checkout when the basket… should never charge the card twice: the ledger rejected the closing balance of the day before",
+		},
+		"long own name": {
+			"Checkout should never charge the card twice when the basket holds goods from several warehouses and one is closed",
+			"the ledger rejected the closing balance of the day before",
+			"should never charge the card twice when the basket holds…: the ledger rejected the closing balance of the day before",
+		},
+		"output's label":    {"", "Command Output: Error: the till has no drawer", "the till has no drawer"},
+		"wrapped sentence":  {"", "Failed to load the prices.: the till has no drawer", "Failed to load the prices: the till has no drawer"},
+		"label alone":       {"", "ERROR: Found leaks\nReports:", "Found leaks"},
+		"query in brackets": {"", "cannot fetch [https://example.com/a?b=c&d=e] today", "cannot fetch [https://example.com/a] today"},
+		"cut in brackets": {
+			"", "the ledger rejected the accounts [" + strings.Repeat("petty cash ", 12) + "sales]",
+			"the ledger rejected the accounts " + strings.Repeat("petty cash ", 7) + "petty…",
 		},
 		"import path": {
 			"example.com/some-organisation/shop/internal/billing.TestClose/last_day", "the ledger rejected the closing balance of the day before",

@@ -164,6 +164,7 @@ func parse(s string) Line {
 		}
 		l.column = utf8.RuneCountInString(s[:max(strings.LastIndex(s, l.Text), 0)])
 		l.parseRecord()
+		l.Text = lastEscapedError(l.Text)
 		isFrame = l.Text != whole && formatOf(l.Text) != nil
 	}
 	if !isFrame && strings.Contains(l.Text, "^") && underline.MatchString(l.Text) {
@@ -174,6 +175,21 @@ func parse(s string) Line {
 		l.role = boilerplate
 	}
 	return l
+}
+
+// lastEscapedError returns the last error among the lines of a program's output that s quotes with their ends escaped, or else s.
+func lastEscapedError(s string) string {
+	const lineEnd = `\r\n`
+	if strings.Count(s, lineEnd) < 2 || isAssertion(s) {
+		return s
+	}
+	for _, line := range slices.Backward(strings.Split(s, lineEnd)[1:]) {
+		line, _, _ = strings.Cut(line, `", "`) // the fields that follow the string
+		if line = strings.TrimRight(line, `",} `); hasErrorWord(line) {
+			return strings.TrimSpace(line)
+		}
+	}
+	return s
 }
 
 // stripPrefix notes what the line's first prefix says, and returns the text after it.

@@ -29,6 +29,20 @@ type Failed struct {
 	junit.Case
 }
 
+// WholeLines returns the case's text, redacted. A long quotation starts in the middle of a line, which is left out,
+// or only its first word if it is much of the text.
+func (f Failed) WholeLines(redact func(string) string) string {
+	const minCut, maxLost = 2000, 500 // bytes; Kubernetes keeps the last 2 KiB of a log
+	text := redact(f.Text)
+	if len(f.Text) < minCut || !strings.Contains(f.Case.Name, " container ") {
+		return text
+	}
+	if end := strings.IndexByte(text, '\n'); end >= 0 && end < maxLost {
+		return text[end+1:]
+	}
+	return text[strings.IndexByte(text, ' ')+1:]
+}
+
 var (
 	failedPod = regexp.MustCompile(`"([^"\s]+)" pod "([^"\s]+)" (?:failed|exceeded)`)
 	// Prow's entrypoint logs the time at which a step's command failed.

@@ -17,6 +17,7 @@ var readers = []scan.Reader{
 	monitorEvent,
 	goTest,
 	goCrash,
+	goBuild,
 	ginkgo,
 	openshiftTests,
 	pytest,

@@ -73,7 +73,7 @@ func readGoTest(s *scan.View, n int, name string) bool {
 		}
 	}
 	own := slices.Concat(before, after)
-	if parent && !failedItself(s, own) {
+	if parent && !failedItself(s, own) || crash == 0 && len(after) == 0 && ranFailedSpecs(s, n) {
 		return true
 	}
 	s.Flags[failedGoTest+name] = true
@@ -220,11 +220,7 @@ func readGoPackage(s *scan.View, n int, pkg string, buildFailed bool) bool {
 	if buildFailed {
 		for i := n - 1; i >= s.Earliest(n, 10*scan.MaxBlock); i-- {
 			if f, ok := form.Parse(s.Line(i), "# %w", "# %w [%s"); ok && strings.HasPrefix(f[0], pkg) {
-				end := s.Until(i, func(line string) bool { return form.Indent(line) == 0 && !isDiagnostic(line) })
-				path, _, _ := parseDiagnostic(s.Line(i + 1))
-				s.Replace(scan.Finding{
-					Line: i, End: end, Kind: scan.Build, Subject: pkg, Focus: s.Line(i + 1), Path: path, Tier: scan.Certain,
-				})
+				s.Replace(goBuildError(s, i, pkg, scan.Certain))
 				return true
 			}
 		}

@@ -15,6 +15,7 @@ var makeRecipe = scan.Reader{
 		f, ok := form.Parse(line, "%w: *** [%s] Error %d")
 		last := s.Bare(n - 1)
 		if !ok || !strings.Contains(f[0], "make") || last == "" || scan.IsBoilerplate(last) || form.IsRule(last) ||
+			scan.IsCommand(last) || s.InGoStack(n-1) ||
 			errorWording.MatchString(s.Text(s.Earliest(n, scan.ClusterGap), n-1)) {
 			return false
 		}

@@ -32,18 +32,10 @@ var monitorEvent = scan.Reader{
 
 // openshiftTests reads openshift-tests, which prints a test's output and then its verdict.
 var openshiftTests = scan.Reader{
-	Cues: []string{"failed: (", "Failing tests:", "Flaky tests:"},
+	Cues: []string{"failed: (", "Failing tests:", "Flaky tests:", "ing test failures"},
 	Read: func(s *scan.View, n int, line string) bool {
-		if form.Match(line, "Flaky tests:", "Failing tests:") && s.Line(n+1) == "" {
-			end := s.Paragraph(n + 1)
-			for i := n + 2; i <= end; i++ {
-				if !s.HasFailed(s.Line(i)) && line == "Failing tests:" {
-					s.AddTest(s.Line(i), i, i)
-				} else if line == "Flaky tests:" {
-					s.MarkFlaky(s.Line(i))
-				}
-			}
-			return s.Skip(end)
+		if form.Match(line, "Flaky tests:", "Failing tests:", "Blocking test failures:", "Informing test failures%s:") && s.Line(n+1) == "" {
+			return readOpenshiftList(s, n, line)
 		}
 		f, ok := form.Parse(line, `failed: (%w) %w "%s"`)
 		if !ok {
@@ -60,6 +52,22 @@ var openshiftTests = scan.Reader{
 		}
 		return s.AddTestBlock(f[2], from, n, s.Text(from, n-1))
 	},
+}
+
+// readOpenshiftList reads one of the lists of tests with which openshift-tests ends.
+func readOpenshiftList(s *scan.View, n int, heading string) bool {
+	end := s.Paragraph(n + 1)
+	for i := n + 2; i <= end; i++ {
+		switch name := strings.TrimPrefix(form.Trim(s.Line(i)), "* "); {
+		case heading == "Flaky tests:":
+			s.MarkFlaky(name)
+		case strings.HasPrefix(heading, "Informing"): // these fail no run
+			s.DropTest(name)
+		case !s.HasFailed(name):
+			s.AddTest(name, i, i)
+		}
+	}
+	return s.Skip(end)
 }
 
 // ciOperator reads the summary with which OpenShift's ci-operator ends a job that failed.

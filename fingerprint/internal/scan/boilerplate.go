@@ -16,6 +16,9 @@ var boilerplate = []string{
 	"Archiving artifacts", "Recording test results", "Stage \"%s\" skipped due to %s", "Failed in branch %s", "Post stage",
 	"The build has been terminated", "Check the details on how to adjust your build%s",
 	"Aborting on container exit...", "ERROR: Exception(%s) Config(%s", "RPM build errors:",
+	"Stack Trace:",
+	// Ansible's recap, and its list of the slowest tasks.
+	"PLAY RECAP *%s", "%w %s: ok=%d %sunreachable=%s", "NO MORE HOSTS LEFT *%s", "%s-- %d.%ds", "/%w.yml:%d", "/%w.yaml:%d",
 	// make, Ninja and CMake.
 	"%wake: *** %s Error %d%s", "%wake[%d]: *** %s Error %d%s", "make%s: *** Waiting for unfinished jobs%s",
 	"%w: recipe for target %s failed", "make%s: Leaving directory %s", "make%s: Target %s not remade because of errors.",
@@ -91,9 +94,33 @@ func (l *Lines) ranTests(end int) bool {
 }
 
 // IsCommand reports whether line is a command that a runner or a shell echoed before it ran it.
-func IsCommand(line string) bool {
+func IsCommand(line string) bool { return strings.HasPrefix(line, "$ ") || traced(line) != "" }
+
+// tracePlace matches the script, line and function that a shell's trace gives where PS4 asks for them, and that zsh's always gives.
+var tracePlace = regexp.MustCompile(`^(?:\(\S+:\d+\S*\):?|\[\S+:\d+\S*\]:?|\S+\.(?:ba)?sh[:@]\d+\S*|[\w./-]+:\d+>) +(?:\w+\(\): +)?`)
+
+// traced returns the command on a line of a shell's trace, or "".
+func traced(line string) string {
 	rest := strings.TrimLeft(line, "+")
-	return strings.HasPrefix(line, "$ ") || len(rest) < len(line) && len(rest) > 1 && rest[0] == ' ' && rest[1] != ' '
+	if len(rest) == len(line) {
+		return ""
+	}
+	command, spaced := strings.CutPrefix(rest, " ")
+	if place := tracePlace.FindString(command[:min(len(command), maxWrapper)]); place != "" {
+		return command[len(place):]
+	}
+	if !spaced || strings.HasPrefix(command, " ") {
+		return ""
+	}
+	return command
+}
+
+// InGoStack reports whether line n is a frame of a stack as Go prints it: a function, and below it the place.
+func (l *Lines) InGoStack(n int) bool {
+	isPlace := func(n int) bool {
+		return form.Match(l.Bare(n), "%w.go:%d", "%w.s:%d", "%w.go:%d +0x%w", "%w.s:%d +0x%w")
+	}
+	return isPlace(n) || isPlace(n+1) && form.Match(l.Bare(n), "%w", "%w(%s)", "created by %s")
 }
 
 // IsFrame reports whether a bare line is a frame of a stack trace.

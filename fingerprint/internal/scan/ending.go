@@ -34,7 +34,7 @@ func (l *Lines) stopsWork(n int) bool {
 	case line == "":
 		return l.RawContains(n, "(Declarative: Post Actions)") // Jenkins
 	case IsCommand(line):
-		return form.Match(strings.TrimLeft(line, "+"), " exit %d") && !strings.HasSuffix(line, " 0")
+		return form.Match(traced(line), "exit %d") && !strings.HasSuffix(line, " 0")
 	}
 	return (form.Match(line, workStops...) || l.inLog(n).stream != "" && form.Match(line, "%s exited with code %d")) &&
 		!form.Match(line, "%s with code 0%s") && !l.isIgnored(n)
@@ -65,7 +65,7 @@ func (l *Lines) findLast(e *ending, n int) {
 			continue
 		}
 		heads := strings.HasSuffix(line, ":") && !strings.Contains(line, " ") // nothing but what was passed over
-		if !heads && !isFiller(line) && !IsCommand(l.Line(e.last)) && !isCleanUp(line) && !IsFrame(line) &&
+		if !heads && !isFiller(line) && !IsCommand(l.Line(e.last)) && !isCleanUp(line) && !IsFrame(line) && !l.InGoStack(e.last) &&
 			(!aboutCleanUp(line) || !l.followsCleanUp(e.last) && !l.isIgnored(e.last)) {
 			return
 		}

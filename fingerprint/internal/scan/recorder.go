@@ -153,6 +153,12 @@ func (r *Recorder) MarkFlaky(test string) {
 // DropLast withdraws the latest of Recent.
 func (r *Recorder) DropLast() { r.recognized = r.recognized[:len(r.recognized)-1] }
 
+// DropTest withdraws the step's failures of the named test.
+func (r *Recorder) DropTest(test string) {
+	r.recognized = slices.DeleteFunc(r.recognized, func(f Finding) bool { return f.Kind == Test && f.Subject == test })
+	r.hasFailedTest = r.hasFailedTest && r.hasCertain()
+}
+
 // Replace is Add, in place of the findings that start within f's lines.
 func (r *Recorder) Replace(f Finding) {
 	from, to := r.lines.number(f.Line), r.lines.number(f.End)

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
@@ -80,7 +81,7 @@ func (l *Lines) isIgnored(n int) bool {
 	const within = 2
 	for i := n; i <= n+within; i++ {
 		line := l.Bare(i)
-		if form.Match(line, "+ true", "++ true", "+++ true") && i > n {
+		if traced(line) == "true" && i > n {
 			return true
 		}
 		if lower := strings.ToLower(line[:min(len(line), maxWrapper)]); containsAny(lower, "(ignored)", "...ignoring", "continuing",
@@ -135,8 +136,8 @@ func (l *Lines) ranMore(n, last int) bool {
 		if isCleanUp(line) {
 			return false
 		}
-		if words := strings.Fields(line[:min(len(line), maxWrapper)]); IsCommand(line) && len(words) > 1 && !reportingCommands[words[1]] &&
-			!strings.Contains(words[1], "=") {
+		program, _, _ := strings.Cut(cmp.Or(traced(line), strings.TrimPrefix(line, "$ ")), " ")
+		if IsCommand(line) && program != "" && !reportingCommands[program] && !strings.Contains(program, "=") {
 			return !containsAny(line, "log", "describe", "dump", "debug", "stop", "down", "clean", "delete")
 		}
 	}

@@ -57,6 +57,11 @@ var signalExits = map[string]string{
 // tail returns the last lines of the step's work as a finding, and its score, which is 0 if they are no finding.
 func (s *scan) tail(e ending) (Finding, float64) {
 	last, end := e.last, e.end
+	// With nothing before it, the line at which the work stopped says more than the errors that follow from it.
+	if last < s.lines.start && slices.ContainsFunc(s.found.guesses, func(f Finding) bool { return f.Line > e.stop && !passesOn(f) }) {
+		return Finding{Line: e.stop, End: e.stop, Last: e.stop, Kind: Error, Subject: s.name, Focus: s.lines.Bare(e.stop), LastLines: true},
+			tailScore
+	}
 	if last < s.lines.start || s.lines.Line(last) == "" {
 		return Finding{}, 0
 	}
@@ -64,7 +69,7 @@ func (s *scan) tail(e ending) (Finding, float64) {
 	// The last line that has words in it stands for the rest, which are more likely to vary.
 	focus := last
 	for focus > from && (!strings.ContainsFunc(s.lines.Line(focus), unicode.IsLetter) || isQuotedSource(s.lines.Bare(focus)) ||
-		IsFrame(s.lines.Bare(focus)) || form.Match(s.lines.Line(focus), "\t%w:%d", "\t%w:%d +0x%w")) {
+		IsFrame(s.lines.Bare(focus)) || s.lines.InGoStack(focus)) {
 		focus--
 	}
 	f := Finding{Line: from, End: last, Kind: Error, Subject: s.name, Focus: s.lines.Bare(focus), Last: last}

@@ -128,9 +128,15 @@ func isVerdict(text string) bool {
 // tally matches a count of failures.
 var tally = regexp.MustCompile(`(?:^|[ ('])\d+ (?:\w+ )?(?:errors?|failures?|failed|failing|problems?)(?:$|[,.;:)']| [^a-z]| (?:in|from|and) )|^failed \d+/\d+ `)
 
+// outcomes matches a count of tests by their outcome, as in "2 fail, 70 pass, 3 skip".
+var outcomes = regexp.MustCompile(`(?:^|: )(?:\d+ (?:\w+ )?(?:pass|fail|skip|flak)\w*(?:, | \(|$)){3}`)
+
 // isTally reports whether a bare line counts the failures, and says little else.
 func isTally(text string) bool {
 	const maxLen = 90
+	if len(text) <= maxWrapper && strings.Contains(text, " pass") && outcomes.MatchString(text) {
+		return true
+	}
 	if len(text) > maxLen || !strings.ContainsAny(text, "123456789") {
 		return false
 	}

@@ -11,8 +11,8 @@ import (
 
 var (
 	// label matches a word that says only that the rest is an error.
-	label = regexp.MustCompile(`(?i)(^|: )(?:(?:(?:fatal )?error|err|fatal|failed|failure|exception|rpc error|message) ?: ` +
-		`|\[error\] |[#*×✖✗✘•>│|]+ )+`)
+	label = regexp.MustCompile(`(?i)(^|: )(?:(?:(?:fatal )?error|err|fatal|failed|failure|exception|rpc error|message` +
+		`|command output|stderr|stdout) ?: |\[error\] |[#*×✖✗✘•>│|]+ )+`)
 	// level matches such a word where it has no colon.
 	level    = regexp.MustCompile(`^error (?:Error: )?([A-Z'"])`)
 	typeName = regexp.MustCompile(`\b(?:\w+\.)+([A-Z]\w*(?:Exception|Error|Failure)\w*|Exception\b)(?: (:))?`)
@@ -21,6 +21,10 @@ var (
 	// remark matches the name of a matcher's rule, which Jest and Vitest add as a comment.
 	remark  = regexp.MustCompile(` // [\w.]+ equality`)
 	rpcCode = regexp.MustCompile(`code = \w+ desc = `)
+	// emptyField matches a label whose value is no part of the cause, such as a list of links.
+	emptyField = regexp.MustCompile(`(?::| -) [A-Z][a-z]+:$`)
+	// wrappedSentence matches the end of a sentence that was put before another error.
+	wrappedSentence = regexp.MustCompile(`(\pL)\.: `)
 )
 
 // unlabelled returns a message without the labels and keys that any error of its tool would have.
@@ -30,6 +34,7 @@ func unlabelled(message string) string {
 		bare = strings.Replace(bare, m[0], m[1], 1)
 	}
 	bare = label.ReplaceAllString(typeName.ReplaceAllString(bare, "$1$2"), "$1")
+	bare = emptyField.ReplaceAllString(wrappedSentence.ReplaceAllString(bare, "$1: "), "")
 	bare = strings.TrimRight(level.ReplaceAllString(bare, "$1"), " :,;")
 	if strings.HasSuffix(bare, ".") && !strings.HasSuffix(bare, "..") && !strings.HasSuffix(bare, " .") {
 		bare = bare[:len(bare)-1]
@@ -81,7 +86,26 @@ func shortMessage(message string, n int) string {
 		return message
 	}
 	parts, links := clauses(message)
-	return fit(parts, links, n)
+	return withoutOpenBrackets(fit(parts, links, n), message)
+}
+
+// withoutOpenBrackets drops each bracket that whole closes, and that its shortened form leaves open.
+func withoutOpenBrackets(short, whole string) string {
+	for _, pair := range []string{"[]", "()", "{}"} {
+		open, closing := pair[:1], pair[1:]
+		if strings.Count(whole, open) != strings.Count(whole, closing) {
+			continue
+		}
+		for at := strings.LastIndex(short, open); at >= 0; at = strings.LastIndex(short[:at], open) {
+			if strings.Count(short[at:], open) <= strings.Count(short[at:], closing) {
+				continue
+			}
+			if at == 0 || short[at-1] == ' ' { // a call keeps its bracket, which parts it from its arguments
+				short = short[:at] + short[at+1:]
+			}
+		}
+	}
+	return short
 }
 
 // longWord matches a name or a path that would take half of a title.

@@ -61,6 +61,9 @@ func without(text string, volatile func(string) []mask.Span, drop func(mask.Span
 		b.WriteString(text[at:s.Start])
 		switch at = s.End; {
 		case s.As == mask.Query:
+			if query := text[s.Start:s.End]; !strings.ContainsAny(query, "[(") {
+				at -= len(query) - len(strings.TrimRight(query, "])")) // these close what the address stands in
+			}
 		case s.As != mask.Dir:
 			b.WriteString(gap)
 		case at < len(text) && (text[at] == '/' || text[at] == '\\'):

@@ -12,6 +12,8 @@ var (
 	folders = regexp.MustCompile(`(?:[\w.@+-]*[/\\])+([\w.+-]+\.[A-Za-z]\w{0,5}\b)`)
 	// importPath matches what stands before the last part of a Go package's name.
 	importPath = regexp.MustCompile(`^(?:[\w.~-]+/)+([\w-]+\.(?:Test|Example|Fuzz|Benchmark))`)
+	// ownName matches the word with which a test's own name commonly starts, where only blanks part it from its groups.
+	ownName = regexp.MustCompile(`(?i) (?:should|must)(?:n't)? `)
 	// outermost matches the file, module or outermost group that a test's name starts with.
 	outermost = regexp.MustCompile(`^(?:[^\s\[(]+?(?:::|\\)|\w+\.|.+? [>›] )([\pL\pN])`)
 )
@@ -26,7 +28,7 @@ func unqualified(subject string, n int) string {
 	return subject
 }
 
-// shortSubject returns the subject in at most n characters. A name's end tells it from its neighbours, so that is kept.
+// shortSubject returns the subject in at most n characters. The groups that a test is in give way to its own name.
 func shortSubject(subject string, n int) string {
 	subject = unqualified(subject, n)
 	for length(subject) > n {
@@ -39,7 +41,17 @@ func shortSubject(subject string, n int) string {
 	if strings.Count(subject, " ") < 3 {
 		return ends(subject, n)
 	}
-	return tail(subject, n) // a sentence with its middle cut out may say the opposite
+	// A sentence without its start, or its middle, may say the opposite.
+	at := ownName.FindStringIndex(subject)
+	if at == nil || length(subject) <= n {
+		return head(subject, n)
+	}
+	const minGroups = 12 // characters of them that are worth showing
+	groups, own := subject[:at[0]], subject[at[0]+1:]
+	if room := n - length(own) - 1; room >= minGroups {
+		return head(groups, room) + " " + own
+	}
+	return head(own, n)
 }
 
 // Component shortens a monitor's locator, such as "ns/shop pod/cart container/web". The

@@ -69,7 +69,10 @@ func Of(f Failure) string {
 		message = shortMessage(message, room-min(length(subject), keep))
 		return withFrame(head(subject, min(room-length(message), max(keep, minSubject)))+separator+message, f.Frame, maxLen)
 	}
-	message = shortMessage(message, room-length(shortSubject(unqualified(subject, room-length(message)), keep)))
+	if short := shortSubject(unqualified(subject, room-length(message)), keep); !strings.HasSuffix(short, ellipsis) {
+		keep = length(short)
+	}
+	message = shortMessage(message, room-keep)
 	subject = shortSubject(subject, room-length(message))
 	return withFrame(subject+separator+message, f.Frame, maxLen)
 }
