@@ -64,7 +64,10 @@ func ansibleSection(line string) string {
 // readCutResult reads the result above the recap on line n, where the playbook failed and the log starts within that result.
 func readCutResult(s *scan.View, n int) bool {
 	from := s.Earliest(n, scan.MaxBlock)
-	if from != s.StepStart() || from == n || s.Back(n, scan.MaxBlock, ansibleStarts...) != 0 {
+	for from < n && s.Line(from) == "" {
+		from++
+	}
+	if from == n || s.Back(n, scan.MaxBlock, ansibleStarts...) != 0 {
 		return false
 	}
 	for i := n + 1; ansibleRecap.Match(s.Line(i)); i++ {

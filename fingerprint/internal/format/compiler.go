@@ -52,7 +52,7 @@ func readDiagnostic(s *scan.View, n int, line string, unmarked bool) bool {
 	f := scan.Finding{Line: n, End: end, Kind: scan.Build, Message: diagnosticMessage(s, n), Path: path, Tier: scan.Certain}
 	switch {
 	case marked || s.IsAnnotated(n):
-	case ruleCode.MatchString(message):
+	case ruleCode.MatchString(message), strings.HasSuffix(path, ".go") && form.Match(s.Line(n-1), "# %w", "# %w [%s"): // go build
 		f.Tier = scan.ToolError
 	default:
 		f.Tier, f.Weight, f.Shape = scan.Guess, scan.ErrorLabel, scan.ShapeOf(line)

@@ -17,7 +17,6 @@ var readers = []scan.Reader{
 	monitorEvent,
 	goTest,
 	goCrash,
-	goBuild,
 	ginkgo,
 	openshiftTests,
 	pytest,

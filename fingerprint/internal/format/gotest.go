@@ -220,7 +220,11 @@ func readGoPackage(s *scan.View, n int, pkg string, buildFailed bool) bool {
 	if buildFailed {
 		for i := n - 1; i >= s.Earliest(n, 10*scan.MaxBlock); i-- {
 			if f, ok := form.Parse(s.Line(i), "# %w", "# %w [%s"); ok && strings.HasPrefix(f[0], pkg) {
-				s.Replace(goBuildError(s, i, pkg, scan.Certain))
+				end := s.Until(i, func(line string) bool { return form.Indent(line) == 0 && !isDiagnostic(line) })
+				path, _, _ := parseDiagnostic(s.Line(i + 1))
+				s.Replace(scan.Finding{
+					Line: i, End: end, Kind: scan.Build, Subject: pkg, Focus: s.Line(i + 1), Path: path, Tier: scan.Certain,
+				})
 				return true
 			}
 		}

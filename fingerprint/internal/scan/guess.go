@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/form"
 )
@@ -11,6 +12,8 @@ import (
 const (
 	// maxGuesses is how many guesses one step may give.
 	maxGuesses = 3
+	// maxSeparate is the same where further errors stand apart. Any of them may be the one that passing runs lack.
+	maxSeparate = 12
 	// ClusterGap is how many lines apart the errors of one cluster may be.
 	ClusterGap = 3
 
@@ -103,14 +106,16 @@ func (s *scan) rankGuesses(guesses []Finding, e ending, useTail bool) []Finding 
 	var ranked []Finding
 	for _, g := range candidates {
 		isTail := g.Weight == 0
-		if len(ranked) == maxGuesses || len(ranked) > 0 && (g.Weight == wrapperWeight || g.doubt >= cleanUpPenalty) ||
+		apart := g.Weight > ErrorWord && s.lines.standsApart(g.Line, e.last)
+		if len(ranked) == maxSeparate || len(ranked) >= maxGuesses && !apart ||
+			len(ranked) > 0 && (g.Weight == wrapperWeight || g.doubt >= cleanUpPenalty) ||
 			g.score < candidates[0].score-guessMargin && (!isTail || e.last-candidates[0].Last < tailLines) {
 			continue
 		}
 		// What lies in a better guess's text is part of it, unless it stands on its own: the better
 		// guess may yet turn out to be noise. That takes a marked error, or any that comes later.
 		own := g.Kind == Error && form.Indent(g.Focus) == 0 &&
-			(g.Weight >= ErrorLabel || len(ranked) > 0 && g.Last > candidates[0].reach && (isTail || g.Weight >= ErrorWord))
+			(g.Weight >= ErrorLabel || apart || len(ranked) > 0 && g.Last > candidates[0].reach && (isTail || g.Weight >= ErrorWord))
 		if slices.ContainsFunc(ranked, func(f Finding) bool { return g.Line <= f.End && f.Line <= g.End && (!own || f.Kind != Error) }) {
 			continue
 		}
@@ -124,6 +129,13 @@ func (s *scan) rankGuesses(guesses []Finding, e ending, useTail bool) []Finding 
 		ranked = append(ranked, f)
 	}
 	return ranked
+}
+
+// standsApart reports whether the error on line n, near the step's last line, follows ordinary output and so continues no other.
+func (l *Lines) standsApart(n, last int) bool {
+	above := l.Line(n - 1)
+	return last-n <= tailLines && form.Indent(above) == 0 && !strings.HasSuffix(above, ":") && weigh(above, above) == 0 &&
+		!isFiller(l.Bare(n-1))
 }
 
 // proximity scores a line by how many lines of output follow it: what stops a step is mostly among the last things that it prints.
