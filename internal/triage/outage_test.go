@@ -77,12 +77,6 @@ func TestOutagesWithFewFailuresARun(t *testing.T) {
 			}
 			return nil
 		}},
-		{"one that comes back the next day", 1, func(job, h int) []fingerprint.Failure {
-			if job < 4 && (h >= 24 && h < 30 || h >= 50 && h < 58) {
-				return pooled(job)
-			}
-			return nil
-		}},
 		{"a regression days after it, on the same jobs", 2, func(job, h int) []fingerprint.Failure {
 			switch {
 			case job < 4 && h >= 20 && h < 26:
@@ -98,7 +92,7 @@ func TestOutagesWithFewFailuresARun(t *testing.T) {
 			}
 			return nil
 		}},
-		{"a few tests that all jobs share, in half of the runs", 2, func(job, h int) []fingerprint.Failure {
+		{"a few tests that all jobs share, in half of the runs", 1, func(job, h int) []fingerprint.Failure {
 			if h >= 24 && h < 32 && (job+h)%2 == 0 {
 				return draw(rng, brokenRange(0, 5), 1+rng.IntN(2))
 			}

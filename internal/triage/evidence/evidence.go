@@ -115,6 +115,14 @@ func (a *assessment) count() {
 	}
 }
 
+// Evidence returns the hits that are held against the threshold: those that count, or the runs of its outage if they are more.
+func (b *Bug) Evidence(w *history.Window) history.Hits {
+	if o := b.Represents; o != nil && o.Pooled && o.Runs.From(w.From).Independent() > b.Counted.Independent() {
+		return o.Runs.From(w.From)
+	}
+	return b.Counted
+}
+
 // Marked returns the hits in the window that have this mark.
 func (b *Bug) Marked(mark Mark) (hits history.Hits) {
 	if b.marks == nil && mark == Counts {

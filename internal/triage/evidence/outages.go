@@ -19,13 +19,11 @@ func (a *assessment) markOutages() {
 			suspects = append(suspects, outage.Suspect{Bug: b.Bug, Hits: hits})
 		}
 	}
-	inOutage := map[*history.Hit]bool{}
+	inOutage := map[*history.Run]bool{}
 	outages := outage.Find(a.window, suspects, a.Policy.StormSize, a.Faults)
 	for _, o := range outages {
-		for _, member := range o.Members {
-			for _, h := range member.Hits {
-				inOutage[h] = true
-			}
+		for _, h := range o.Runs {
+			inOutage[h.Run] = true
 		}
 	}
 	for _, o := range outages {
@@ -46,7 +44,7 @@ func (a *assessment) markOutages() {
 
 // representative picks the bug that is filed for an outage: a new one with few
 // hits outside outages, best one with an issue, else the one in most of its runs. A muted bug stands for nothing.
-func (a *assessment) representative(o *outage.Outage, inOutage map[*history.Hit]bool) *Bug {
+func (a *assessment) representative(o *outage.Outage, inOutage map[*history.Run]bool) *Bug {
 	type candidate struct {
 		*Bug
 		confined bool
@@ -55,7 +53,7 @@ func (a *assessment) representative(o *outage.Outage, inOutage map[*history.Hit]
 	var candidates []candidate
 	for _, m := range o.Members {
 		if b := &a.bugs[m.Bug.Index]; b.canExplain() {
-			outside := b.Marked(Counts).Without(func(h *history.Hit) bool { return inOutage[h] })
+			outside := b.Marked(Counts).Without(func(h *history.Hit) bool { return inOutage[h.Run] })
 			isNew := len(outside.Until(o.Runs.First().Started.Add(-history.Day))) == 0
 			confined := isNew && outside.Independent() < max(a.Policy.Threshold, len(m.Hits)/4)
 			candidates = append(candidates, candidate{b, confined, m.Hits.Independent()})
@@ -68,12 +66,4 @@ func (a *assessment) representative(o *outage.Outage, inOutage map[*history.Hit]
 		return cmp.Or(order.FirstIf(x.confined, y.confined), order.FirstIf(x.isFiled(), y.isFiled()), cmp.Compare(y.runs, x.runs),
 			cmp.Compare(y.CauseRank(), x.CauseRank()), identity.Compare(x.Bug.Bug, y.Bug.Bug))
 	}).Bug
-}
-
-// Evidence returns the hits that are held against the threshold: those that count, or the runs of its outage if they are more.
-func (b *Bug) Evidence(w *history.Window) history.Hits {
-	if o := b.Represents; o != nil && o.Pooled && o.Runs.From(w.From).Independent() > b.Counted.Independent() {
-		return o.Runs.From(w.From)
-	}
-	return b.Counted
 }

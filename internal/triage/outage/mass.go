@@ -10,18 +10,14 @@ import (
 const usualAfter = 4 * history.Day
 
 // findMassFailures finds the runs with size more bugs than their job usually has.
-// Such a run continues an earlier one's event if that has a quarter of its bugs.
-func findMassFailures(w *history.Window, hits []*hit, size int) (events []*event) {
+// Such a run continues an earlier one's event if that has a quarter of its bugs, or began in the same hours.
+func findMassFailures(w *history.Window, byRun [][]*hit, size int) (events []*event) {
 	usual := map[*history.Series]int{}
-	for len(hits) > 0 {
-		run, n := hits[0].Run, 1
-		for n < len(hits) && hits[n].Run == run {
-			n++
-		}
-		own := hits[:n]
-		if hits = hits[n:]; n < size {
+	for _, own := range byRun {
+		if len(own) == 0 || len(own) < size {
 			continue
 		}
+		run := own[0].Run
 		if _, ok := usual[run.Series]; !ok {
 			usual[run.Series] = medianFailures(w, run.Series)
 		}
@@ -37,7 +33,7 @@ func findMassFailures(w *history.Window, hits []*hit, size int) (events []*event
 				}
 			}
 		}
-		if last := len(events) - 1; e == nil && last >= 0 && run.Started.Sub(events[last].start()) <= sameHours {
+		if last := len(events) - 1; e == nil && last >= 0 && run.Started.Sub(events[last].hits[0].Run.Started) <= sameHours {
 			e = events[last]
 		} else if e == nil {
 			e = &event{}

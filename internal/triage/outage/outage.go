@@ -6,7 +6,6 @@
 package outage
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -22,9 +21,8 @@ const (
 	maxLength = history.Day
 	// A bug is new, or new again, after so long without a hit.
 	newAfter = 2 * history.Day
-	// Lookback is how far before the window the suspects' hits must reach, so that
-	// an outage stays whole as it leaves the window, also one that came back.
-	Lookback = 2 * (maxLength + newAfter)
+	// Lookback is how far before the window the suspects' hits must reach, so that an outage stays whole as it leaves the window.
+	Lookback = maxLength + newAfter
 )
 
 // A Suspect is a bug with those of its hits that are evidence for it.
@@ -47,10 +45,9 @@ type Outage struct {
 type bug struct {
 	*identity.Bug
 	fault infra.Fault
-	// previous, episode and mass are its latest so far.
-	previous *hit
-	episode  *episode
-	mass     *event
+	// episode and mass are its latest so far.
+	episode *episode
+	mass    *event
 }
 
 // A hit is a suspect's hit, with the outage that claimed it, if any.
@@ -68,51 +65,20 @@ type event struct {
 	pooled bool
 }
 
-func (e *event) start() time.Time { return e.hits[0].Run.Started }
-func (e *event) end() time.Time   { return e.hits[len(e.hits)-1].Run.Started }
-
 func (e *event) claim(hits []*hit) {
 	for _, h := range hits {
 		h.in = e
 	}
 	e.hits = append(e.hits, hits...)
-	slices.SortFunc(e.hits, byTime)
+	slices.SortStableFunc(e.hits, byTime)
 }
 
-func byTime(a, b *hit) int {
-	if c := cmp.Compare(a.Run.Index, b.Run.Index); c != 0 {
-		return c
-	}
-	return identity.Compare(a.bug.Bug, b.bug.Bug)
-}
+func byTime(a, b *hit) int { return a.Run.Index - b.Run.Index }
 
 // Find returns the outages in and just before the window, oldest first. A run is a mass failure from massSize bugs on.
 func Find(w *history.Window, suspects []Suspect, massSize int, faults *infra.Classifier) []*Outage {
-	hits := inTimeOrder(w, suspects, faults)
-	events := findSpans(w, hits)
-	events = add(events, findHostFaults(hits))
-	events = add(events, findMassFailures(w, hits, massSize))
-	slices.SortFunc(events, func(a, b *event) int { return byTime(a.hits[0], b.hits[0]) })
-	outages := make([]*Outage, len(events))
-	for i, e := range events {
-		outages[i] = e.outage()
-	}
-	return outages
-}
-
-// inTimeOrder returns all the suspects' hits, by a counting sort on their runs.
-func inTimeOrder(w *history.Window, suspects []Suspect, faults *infra.Classifier) []*hit {
 	slices.SortFunc(suspects, func(a, b Suspect) int { return identity.Compare(a.Bug, b.Bug) })
-	next := make([]int, len(w.Runs)+1)
-	for _, s := range suspects {
-		for _, h := range s.Hits {
-			next[h.Run.Index+1]++
-		}
-	}
-	for i := range w.Runs {
-		next[i+1] += next[i]
-	}
-	values, hits := make([]hit, next[len(w.Runs)]), make([]*hit, next[len(w.Runs)])
+	byRun := make([][]*hit, len(w.Runs))
 	for _, s := range suspects {
 		b := &bug{Bug: s.Bug, fault: faults.Of(s.Bug.Anchor.Example)}
 		var onset time.Time
@@ -120,27 +86,17 @@ func inTimeOrder(w *history.Window, suspects []Suspect, faults *infra.Classifier
 			if i == 0 || h.Run.Started.Sub(s.Hits[i-1].Run.Started) > newAfter {
 				onset = h.Run.Started
 			}
-			at := next[h.Run.Index]
-			next[h.Run.Index], values[at], hits[at] = at+1, hit{Hit: h, bug: b, onset: onset}, &values[at]
+			byRun[h.Run.Index] = append(byRun[h.Run.Index], &hit{Hit: h, bug: b, onset: onset})
 		}
 	}
-	return hits
-}
-
-// add appends the found events, but makes one of two that touch and together last no longer than an outage may.
-func add(events, found []*event) []*event {
-	for _, e := range found {
-		at := slices.IndexFunc(events, func(o *event) bool {
-			return !e.start().After(o.end()) && !o.start().After(e.end()) &&
-				e.end().Sub(o.start()) <= maxLength && o.end().Sub(e.start()) <= maxLength
-		})
-		if at >= 0 {
-			events[at].claim(e.hits)
-		} else {
-			events = append(events, e)
-		}
+	hits := slices.Concat(byRun...)
+	events := slices.Concat(findSpans(w, hits), findHostFaults(hits), findMassFailures(w, byRun, massSize))
+	slices.SortStableFunc(events, func(a, b *event) int { return byTime(a.hits[0], b.hits[0]) })
+	outages := make([]*Outage, len(events))
+	for i, e := range events {
+		outages[i] = e.outage()
 	}
-	return events
+	return outages
 }
 
 func (e *event) outage() *Outage {

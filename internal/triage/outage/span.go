@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"maps"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/dejabug/dejabug/internal/timeparse"
@@ -23,71 +22,37 @@ type episode struct {
 // findSpans finds the spans of time in which several new bugs each hit two
 // independent runs within sameHours, on jobs that usually pass.
 func findSpans(w *history.Window, hits []*hit) (events []*event) {
-	after := func(t time.Time) int {
-		return sort.Search(len(hits), func(i int) bool { return hits[i].Run.Started.After(t) })
-	}
 	episodes := repeatedEpisodes(hits, w.From.Add(newAfter-Lookback))
 	for len(episodes) > 0 {
 		start := episodes[0].onset
-		ends, early := lastHits(episodes, start, start.Add(sameHours))
+		ends, early := lastHits(episodes)
 		if len(ends) < minNewBugs || !isWide(early) {
 			episodes = episodes[1:]
 			continue
 		}
 		// It ends when most of its new bugs have stopped, so that the few that outlast it do not prolong it.
-		var end time.Time
-		for stop := ends[len(ends)-min(minNewBugs, len(ends)/2)]; stop.After(end); {
-			end = stop
-			ends, _ = lastHits(episodes, start, timeparse.Later(end, start.Add(sameHours)))
-			stop = ends[len(ends)-min(minNewBugs, len(ends)/2)]
-		}
+		end := ends[len(ends)-min(minNewBugs, len(ends)/2)]
 		if w.To.Sub(end) < sameHours { // It may only have paused.
 			end = start.Add(maxLength)
 		}
-		members, runs := slices.Clone(hits[after(start.Add(-time.Nanosecond)):after(end)]), map[*history.Run]bool{}
-		for _, h := range members {
-			runs[h.Run] = runs[h.Run] || start.Sub(h.onset) <= sameHours
+		runs := map[*history.Run]bool{}
+		for _, h := range hits {
+			if !h.Run.Started.Before(start) && !h.Run.Started.After(end) && start.Sub(h.onset) <= sameHours {
+				runs[h.Run] = true
+			}
 		}
 		e := &event{pooled: true}
-		e.claim(slices.DeleteFunc(members, func(h *hit) bool { return !runs[h.Run] }))
-		events, hits = append(events, e), hits[after(end):]
+		events = append(events, e)
+		e.claim(slices.DeleteFunc(slices.Clone(hits), func(h *hit) bool { return !runs[h.Run] }))
 		episodes = slices.DeleteFunc(episodes, func(o *episode) bool { return !o.onset.After(end) })
-		if renew(e, hits[:after(end.Add(sameHours+newAfter+maxLength))]) {
-			episodes = repeatedEpisodes(hits, end.Add(time.Nanosecond))
-		}
 	}
 	return events
-}
-
-// renew makes an outage's bugs new again once they have stayed away for hours in which their job ran. The outage may come back.
-func renew(e *event, later []*hit) (changed bool) {
-	for _, h := range later {
-		h.bug.previous = nil
-	}
-	for _, h := range e.hits {
-		h.bug.previous = h
-	}
-	for _, h := range later {
-		p := h.bug.previous
-		if h.bug.previous = h; p == nil || e.start().Sub(p.onset) > sameHours {
-			continue
-		}
-		from, at := p.Run.Started, h.Run.Started
-		if h.onset = timeparse.Later(h.onset, p.onset); from.Sub(e.end()) <= sameHours && at.Sub(from) > sameHours &&
-			len(h.Run.Series.Runs.Between(from, at)) > 2 {
-			h.onset, changed = at, true
-		}
-	}
-	return changed
 }
 
 // repeatedEpisodes returns, by onset, those from a time on that began on a job
 // that usually passes, and have two independent runs in their first hours.
 func repeatedEpisodes(hits []*hit, from time.Time) []*episode {
 	var all []*episode
-	for _, h := range hits {
-		h.bug.episode = nil
-	}
 	for _, h := range hits {
 		if h.onset.Before(from) || h.Run.Started.Sub(h.onset) > maxLength {
 			continue
@@ -111,10 +76,10 @@ func usuallyPasses(r *history.Run) bool {
 	return len(before) > 0 && 4*before.Passed() >= len(before)
 }
 
-// lastHits takes the episodes that repeat between start and until, and returns
+// lastHits takes the episodes that repeat within sameHours of the first one's onset, and returns
 // in order when each was last hit, and their hits in those hours. Those with the same runs count as one.
-func lastHits(episodes []*episode, start, until time.Time) (ends []time.Time, all history.Hits) {
-	byRuns := map[string]time.Time{}
+func lastHits(episodes []*episode) (ends []time.Time, all history.Hits) {
+	start, until, byRuns := episodes[0].onset, episodes[0].onset.Add(sameHours), map[string]time.Time{}
 	for _, e := range episodes {
 		if e.onset.After(until) {
 			break
