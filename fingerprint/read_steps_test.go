@@ -45,7 +45,7 @@ func TestOnlyTheFirstFailedStepCounts(t *testing.T) {
 		"a pod that never ran": {stepCase("gather", gather+stepEnd(30)) + phaseCase("pre", "install", "pod pending for more than 1h0m0s"),
 			nil, "pod pending", "junit_operator.xml"},
 		"a quotation that starts within a line": {
-			stepCase("install", "ror: cannot be read whole\n"+strings.Repeat("Installing a further part\n", 150)+install+stepEnd(20)),
+			stepCase("install", "n the first try: permission denied\n"+strings.Repeat("part ", 400)+"\n"+install+stepEnd(20)),
 			nil, "quota of addresses", "junit_operator.xml"},
 		"Prow's folders": {steps + phases, map[string]string{
 			"build-log.txt": gather, "artifacts/e2e/gather/build-log.txt": gather, "artifacts/e2e/gather/artifacts/junit.xml": symptoms,

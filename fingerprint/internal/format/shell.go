@@ -13,6 +13,9 @@ var shell = scan.Reader{
 	Secondary: true,
 	Cues:      []string{": line ", ": error: ", "parameter not set", "Bad substitution"},
 	Read: func(s *scan.View, n int, line string) bool {
+		if scan.IsBoilerplate(line) {
+			return false
+		}
 		if form.Match(line, "%w: error: %s") && s.Back(n, scan.ContextLines, "usage: %s", "ERROR: usage: %s") != 0 {
 			return addToolMessage(s, n, n, line)
 		}

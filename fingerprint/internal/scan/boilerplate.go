@@ -16,7 +16,7 @@ var boilerplate = []string{
 	"Archiving artifacts", "Recording test results", "Stage \"%s\" skipped due to %s", "Failed in branch %s", "Post stage",
 	"The build has been terminated", "Check the details on how to adjust your build%s",
 	"Aborting on container exit...", "ERROR: Exception(%s) Config(%s", "RPM build errors:",
-	"Stack Trace:",
+	"Stack Trace:", "%s: line %d: pop_var_context: %s", // bash, as set -e ends a function
 	// Ansible's recap, and its list of the slowest tasks.
 	"PLAY RECAP *%s", "%w %s: ok=%d %sunreachable=%s", "NO MORE HOSTS LEFT *%s", "%s-- %d.%ds", "/%w.yml:%d", "/%w.yaml:%d",
 	// make, Ninja and CMake.
