@@ -3,6 +3,8 @@ package scan
 import (
 	"slices"
 	"strings"
+
+	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 )
 
 // maxBuildErrors is how many of one step's compiler errors are failures. The rest mostly follow from them.
@@ -44,12 +46,27 @@ func (s *scan) rankStep(end int, didFail bool) []Finding {
 			}
 		}
 	case recognized[0].Tier == ToolError:
+		recognized = append(exhaustionBefore(recognized[0], guesses), recognized...)
 		// Passing runs may print the tool's error too, and then a later one is the cause.
 		latest := slices.MaxFunc(recognized, byLine)
 		guesses = slices.DeleteFunc(guesses, func(f Finding) bool { return f.Line <= latest.End+ClusterGap || f.Weight < ErrorLabel })
 		return append(recognized, s.rankGuesses(guesses, e, false)...)
 	}
 	return recognized
+}
+
+// exhaustionBefore returns the last stack trace ahead of a tool's error that says that
+// disk or memory ran out, if the error does not. What fails after that fails because of it.
+func exhaustionBefore(toolError Finding, guesses []Finding) []Finding {
+	if _, says := cause.Exhausted(toolError.Text); says {
+		return nil
+	}
+	for _, f := range slices.Backward(guesses) {
+		if _, ranOut := cause.Exhausted(f.Focus); ranOut && f.End < toolError.Line && f.End > f.Line {
+			return []Finding{f}
+		}
+	}
+	return nil
 }
 
 // sift returns the findings above the tier Guess that stand, and as guesses those that the rest of the step puts in doubt.
