@@ -46,7 +46,7 @@ func TestBugsThatWereNotSeenToBeginTogetherAreTwo(t *testing.T) {
 func TestOldBugsThatGoAndComeBackTogetherShareAnIssue(t *testing.T) {
 	s := newStory(t)
 	for night := range 8 {
-		if night%3 == 1 {
+		if night%2 == 1 {
 			s.fail("nightly", float64(24*night), broken(0))
 		} else {
 			s.fail("nightly", float64(24*night), broken(0), broken(1), broken(2))

@@ -71,22 +71,18 @@ func (a *assessment) episode(b *Bug) history.Hits {
 	return b.All[from:]
 }
 
-// seenWithout reports whether a run of the job on which two bugs began could have shown them and had neither:
-// one before they began or, if they have had exactly the same runs, one after which they both came back.
+// seenWithout reports whether the job on which two bugs began had a run before that could have shown them.
+// If they have had exactly the same runs, two such runs will also do after which they both came back.
 func (a *assessment) seenWithout(b, parent *Bug, first *history.Run) bool {
-	before := first
-	if slices.EqualFunc(b.All, parent.All, func(x, y *history.Hit) bool { return x.Run == y.Run }) {
-		before = b.All.Last()
-	}
-	clean := func(r *history.Run) bool {
-		return r.Index < before.Index && r.CouldShow(b.Anchor.Example.Kind) && !b.All.Has(&history.Hit{Run: r})
-	}
-	for _, s := range a.window.Series {
-		if s.Job == first.Series.Job && slices.ContainsFunc(s.Runs, clean) {
+	between := 0
+	for _, r := range a.window.Runs[:b.All.Last().Index] {
+		if r.Series.Job != first.Series.Job || r.MatchOnly || !r.CouldShow(b.Anchor.Example.Kind) || b.All.Has(&history.Hit{Run: r}) {
+			continue
+		} else if between++; r.Index < first.Index {
 			return true
 		}
 	}
-	return false
+	return between >= 2 && slices.EqualFunc(b.All, parent.All, func(x, y *history.Hit) bool { return x.Run == y.Run })
 }
 
 // staysWith must hold both ways, or one test that is always red would hide all others.

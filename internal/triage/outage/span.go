@@ -30,21 +30,19 @@ func findSpans(w *history.Window, hits []*hit) (events []*event) {
 			episodes = episodes[1:]
 			continue
 		}
-		// It ends when most of its new bugs have stopped, so that the few that outlast it do not prolong it.
+		// It ends when most of its new bugs have stopped, so that the few that outlast it do not
+		// prolong it. It may only have paused, so the runs that they hit in the next hours are its own too.
 		end := ends[len(ends)-min(minNewBugs, len(ends)/2)]
-		if w.To.Sub(end) < sameHours { // It may only have paused.
-			end = start.Add(maxLength)
-		}
-		runs := map[*history.Run]bool{}
+		until, runs := start.Add(min(end.Sub(start)+sameHours, maxLength)), map[*history.Run]bool{}
 		for _, h := range hits {
-			if !h.Run.Started.Before(start) && !h.Run.Started.After(end) && start.Sub(h.onset) <= sameHours {
+			if at := h.Run.Started; !at.Before(start) && !at.After(until) && start.Sub(h.onset) <= sameHours && !h.onset.After(end) {
 				runs[h.Run] = true
 			}
 		}
 		e := &event{pooled: true}
+		e.claim(slices.DeleteFunc(slices.Clone(hits), func(h *hit) bool { return h.in != nil || !runs[h.Run] }))
 		events = append(events, e)
-		e.claim(slices.DeleteFunc(slices.Clone(hits), func(h *hit) bool { return !runs[h.Run] }))
-		episodes = slices.DeleteFunc(episodes, func(o *episode) bool { return !o.onset.After(end) })
+		episodes = slices.DeleteFunc(episodes, func(o *episode) bool { return !o.onset.After(end) || runs[o.hits.First()] })
 	}
 	return events
 }
