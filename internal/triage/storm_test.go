@@ -92,8 +92,8 @@ func TestAFlakeInAStormIsFiledLater(t *testing.T) {
 		flake = broken(2)
 	}
 	s.failEach("e2e", 30, 3, flake)
-	s.wantState(31, flake, bugstate.Folded, "outside storms, it hit 2 independent runs")
-	s.wantState(32, flake, bugstate.Due, "not counted: 4 runs in storms")
+	s.wantState(30, flake, bugstate.Folded, "outside storms, it hit 1 independent run")
+	s.wantState(31, flake, bugstate.Due, "3 independent runs in 7 days, and the threshold is 3; not counted: 3 runs in storms")
 }
 
 func TestAFiledFlakeDoesNotHideAStorm(t *testing.T) {

@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/dejabug/dejabug/internal/order"
 	"github.com/dejabug/dejabug/internal/triage/history"
@@ -26,44 +25,41 @@ func (a *assessment) markOutages() {
 			inOutage[h.Run] = true
 		}
 	}
+	outside := func(b *Bug) history.Hits {
+		return b.Marked(Counts).Without(func(h *history.Hit) bool { return inOutage[h.Run] })
+	}
 	for _, o := range outages {
-		representative := a.representative(o, inOutage)
+		representative := a.representative(o, outside)
 		for _, member := range o.Members {
-			b := &a.bugs[member.Bug.Index]
-			switch {
-			case representative == nil || len(member.Hits.From(a.window.From)) == 0 && b != representative:
+			switch b, hits := &a.bugs[member.Bug.Index], member.Hits.From(a.window.From); {
 			case b == representative:
 				b.Represents = o
-			default:
+			case representative != nil && len(hits) > 0:
+				// For a bug that has shown itself outside outages too, each counts as one run.
+				if outside(b).Independent() > 1 {
+					hits = hits[1:]
+				}
 				b.Outage, b.OutageBug = o, representative
-				b.mark(InOutage, member.Hits.Has)
+				b.mark(InOutage, hits.Has)
 			}
 		}
 	}
 }
 
-// representative picks the bug that is filed for an outage: a new one with few
-// hits outside outages, best one with an issue, else the one in most of its runs. A muted bug stands for nothing.
-func (a *assessment) representative(o *outage.Outage, inOutage map[*history.Run]bool) *Bug {
-	type candidate struct {
-		*Bug
-		confined bool
-		runs     int
-	}
-	var candidates []candidate
+// representative picks the bug that is filed for an outage: a new one with few hits outside
+// outages, best one with an issue, else the one in most of its runs. A muted bug stands for nothing.
+func (a *assessment) representative(o *outage.Outage, outside func(*Bug) history.Hits) (best *Bug) {
+	var bestConfined bool
+	var bestRuns int
 	for _, m := range o.Members {
-		if b := &a.bugs[m.Bug.Index]; b.canExplain() {
-			outside := b.Marked(Counts).Without(func(h *history.Hit) bool { return inOutage[h.Run] })
-			isNew := len(outside.Until(o.Runs.First().Started.Add(-history.Day))) == 0
-			confined := isNew && outside.Independent() < max(a.Policy.Threshold, len(m.Hits)/4)
-			candidates = append(candidates, candidate{b, confined, m.Hits.Independent()})
+		b, runs := &a.bugs[m.Bug.Index], m.Hits.Independent()
+		others := outside(b)
+		isNew := len(others.Until(o.Runs.First().Started.Add(-history.Day))) == 0
+		confined := isNew && others.Independent() < max(a.Policy.Threshold, len(m.Hits)/4)
+		if b.canExplain() && (best == nil || cmp.Or(order.FirstIf(confined, bestConfined), order.FirstIf(b.isFiled(), best.isFiled()),
+			cmp.Compare(bestRuns, runs), cmp.Compare(best.CauseRank(), b.CauseRank()), identity.Compare(b.Bug, best.Bug)) < 0) {
+			best, bestConfined, bestRuns = b, confined, runs
 		}
 	}
-	if len(candidates) == 0 {
-		return nil
-	}
-	return slices.MinFunc(candidates, func(x, y candidate) int {
-		return cmp.Or(order.FirstIf(x.confined, y.confined), order.FirstIf(x.isFiled(), y.isFiled()), cmp.Compare(y.runs, x.runs),
-			cmp.Compare(y.CauseRank(), x.CauseRank()), identity.Compare(x.Bug.Bug, y.Bug.Bug))
-	}).Bug
+	return best
 }

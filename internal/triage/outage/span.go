@@ -30,19 +30,19 @@ func findSpans(w *history.Window, hits []*hit) (events []*event) {
 			episodes = episodes[1:]
 			continue
 		}
-		// It ends when most of its new bugs have stopped, so that the few that outlast it do not
-		// prolong it. It may only have paused, so the runs that they hit in the next hours are its own too.
-		end := ends[len(ends)-min(minNewBugs, len(ends)/2)]
-		until, runs := start.Add(min(end.Sub(start)+sameHours, maxLength)), map[*history.Run]bool{}
+		// It ends some hours after most of its new bugs have stopped: it may only pause, and the few that outlast it must not prolong it.
+		stopped := ends[len(ends)-min(minNewBugs, len(ends)/2)]
+		end, runs := start.Add(min(stopped.Sub(start)+sameHours, maxLength)), map[*history.Run]bool{}
 		for _, h := range hits {
-			if at := h.Run.Started; !at.Before(start) && !at.After(until) && start.Sub(h.onset) <= sameHours && !h.onset.After(end) {
+			if !h.Run.Started.Before(start) && !h.Run.Started.After(end) && start.Sub(h.onset) <= sameHours {
 				runs[h.Run] = true
 			}
 		}
 		e := &event{pooled: true}
-		e.claim(slices.DeleteFunc(slices.Clone(hits), func(h *hit) bool { return h.in != nil || !runs[h.Run] }))
-		events = append(events, e)
-		episodes = slices.DeleteFunc(episodes, func(o *episode) bool { return !o.onset.After(end) || runs[o.hits.First()] })
+		if e.claim(slices.DeleteFunc(slices.Clone(hits), func(h *hit) bool { return h.in != nil || !runs[h.Run] })); len(e.hits) > 0 {
+			events = append(events, e)
+		}
+		episodes = slices.DeleteFunc(episodes, func(o *episode) bool { return !o.onset.After(stopped) })
 	}
 	return events
 }
