@@ -115,6 +115,13 @@ func (a *assessment) count() {
 	}
 }
 
+func (b *Bug) isFiled() bool { return b.Issue != nil || b.PendingCreate != nil }
+
+// canExplain reports whether other bugs may share the bug's issue.
+func (b *Bug) canExplain() bool { return b.Muted == nil && (b.Issue == nil || b.Issue.Gone.IsZero()) }
+
+func (b *Bug) setParent(parent *Bug) { b.Parent, parent.Children = parent, append(parent.Children, b) }
+
 // Evidence returns the hits that are held against the threshold: those that count, or the runs of its outage if they are more.
 func (b *Bug) Evidence(w *history.Window) history.Hits {
 	if o := b.Represents; o != nil && o.Pooled && o.Runs.From(w.From).Independent() > b.Counted.Independent() {

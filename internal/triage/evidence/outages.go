@@ -18,8 +18,7 @@ func (a *assessment) markOutages() {
 			suspects = append(suspects, outage.Suspect{Bug: b.Bug, Hits: hits})
 		}
 	}
-	inOutage := map[*history.Run]bool{}
-	outages := outage.Find(a.window, suspects, a.Policy.StormSize, a.Faults)
+	outages, inOutage := outage.Find(a.window, suspects, a.Policy.StormSize, a.Faults), map[*history.Run]bool{}
 	for _, o := range outages {
 		for _, h := range o.Runs {
 			inOutage[h.Run] = true
@@ -49,8 +48,7 @@ func (a *assessment) markOutages() {
 // representative picks the bug that is filed for an outage: a new one with few hits outside
 // outages, best one with an issue, else the one in most of its runs. A muted bug stands for nothing.
 func (a *assessment) representative(o *outage.Outage, outside func(*Bug) history.Hits) (best *Bug) {
-	var bestConfined bool
-	var bestRuns int
+	bestConfined, bestRuns := false, 0
 	for _, m := range o.Members {
 		b, runs := &a.bugs[m.Bug.Index], m.Hits.Independent()
 		others := outside(b)

@@ -98,10 +98,3 @@ func staysWith(child, parent *Bug) bool {
 	})
 	return both >= ofParentRuns*float64(len(meanwhile))
 }
-
-func (b *Bug) isFiled() bool { return b.Issue != nil || b.PendingCreate != nil }
-
-// canExplain reports whether other bugs may share the bug's issue.
-func (b *Bug) canExplain() bool { return b.Muted == nil && (b.Issue == nil || b.Issue.Gone.IsZero()) }
-
-func (b *Bug) setParent(parent *Bug) { b.Parent, parent.Children = parent, append(parent.Children, b) }

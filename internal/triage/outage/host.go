@@ -9,7 +9,7 @@ import (
 
 // findHostFaults finds the hours in which several bugs name one host, and one of them is a fault of the network.
 // Jobs that begin to fail unexplained within the same hours, or to time out, are taken to name one host.
-func findHostFaults(hits []*hit) (events []*event) {
+func findHostFaults(hits []*hit) (outages []*Outage) {
 	type group struct {
 		host    string
 		hits    []*hit
@@ -27,9 +27,10 @@ func findHostFaults(hits []*hit) (events []*event) {
 		open = slices.DeleteFunc(open, func(g *group) bool {
 			return h.Run.Started.Sub(g.hits[len(g.hits)-1].Run.Started) > sameHours || h.Run.Started.Sub(g.hits[0].Run.Started) > maxLength
 		})
-		at := slices.IndexFunc(open, func(g *group) bool { return isWithin(g.host, fault.Host) || isWithin(fault.Host, g.host) })
+		host := "." + fault.Host // so that a suffix is a whole domain
+		at := slices.IndexFunc(open, func(g *group) bool { return strings.HasSuffix(g.host, host) || strings.HasSuffix(host, g.host) })
 		if at < 0 {
-			at, open = len(open), append(open, &group{host: fault.Host})
+			at, open = len(open), append(open, &group{host: host})
 			all = append(all, open[at])
 		}
 		g := open[at]
@@ -40,16 +41,12 @@ func findHostFaults(hits []*hit) (events []*event) {
 			continue
 		}
 		// What an earlier rule took of it, it takes whole.
-		e := &event{pooled: true}
 		if at := slices.IndexFunc(g.hits, func(h *hit) bool { return h.in != nil }); at >= 0 {
-			e = g.hits[at].in
+			g.hits[at].in.claim(g.hits)
 		} else {
-			events = append(events, e)
+			outages = append(outages, &Outage{Pooled: true})
+			outages[len(outages)-1].claim(g.hits)
 		}
-		e.claim(slices.DeleteFunc(g.hits, func(h *hit) bool { return h.in != nil }))
 	}
-	return events
+	return outages
 }
-
-// isWithin reports whether a host is the domain, or lies under it.
-func isWithin(host, domain string) bool { return host == domain || strings.HasSuffix(host, "."+domain) }

@@ -11,7 +11,7 @@ const usualAfter = 4 * history.Day
 
 // findMassFailures finds the runs with size more bugs than their job usually has.
 // Such a run continues an earlier one's event if that has a quarter of its bugs, or began in the same hours.
-func findMassFailures(w *history.Window, byRun [][]*hit, size int) (events []*event) {
+func findMassFailures(w *history.Window, byRun [][]*hit, size int) (outages []*Outage) {
 	usual := map[*history.Series]int{}
 	for _, own := range byRun {
 		if len(own) == 0 || len(own) < size {
@@ -24,8 +24,8 @@ func findMassFailures(w *history.Window, byRun [][]*hit, size int) (events []*ev
 		if own = slices.DeleteFunc(slices.Clone(own), func(h *hit) bool { return h.in != nil }); len(own) < size+usual[run.Series] {
 			continue
 		}
-		var e *event
-		shared := map[*event]int{}
+		var e *Outage
+		shared := map[*Outage]int{}
 		for _, h := range own {
 			if earlier := h.bug.mass; earlier != nil {
 				if shared[earlier]++; 4*shared[earlier] >= len(own) && shared[earlier] > shared[e] {
@@ -33,17 +33,17 @@ func findMassFailures(w *history.Window, byRun [][]*hit, size int) (events []*ev
 				}
 			}
 		}
-		if last := len(events) - 1; e == nil && last >= 0 && run.Started.Sub(events[last].hits[0].Run.Started) <= sameHours {
-			e = events[last]
+		if last := len(outages) - 1; e == nil && last >= 0 && run.Started.Sub(outages[last].hits[0].Run.Started) <= sameHours {
+			e = outages[last]
 		} else if e == nil {
-			e = &event{}
-			events = append(events, e)
+			e = &Outage{}
+			outages = append(outages, e)
 		}
 		for _, h := range own {
 			h.bug.mass, h.in, e.hits = e, e, append(e.hits, h)
 		}
 	}
-	return events
+	return outages
 }
 
 // medianFailures returns how many tests fail in a usual run of the job, or 0 where that is not known yet.

@@ -36,9 +36,9 @@ type Outage struct {
 	Members []Suspect
 	// Runs has one hit for each of its runs.
 	Runs history.Hits
-	// Pooled is set if its runs count together towards the threshold. Those
-	// of mass failures do not, since unrelated pull requests break many tests too.
+	// Pooled is set if its runs count together towards the threshold. Mass failures do not: pull requests break many tests too.
 	Pooled bool
+	hits   []*hit
 }
 
 // A bug is what the rules note of a suspect as they go through the hits.
@@ -47,7 +47,7 @@ type bug struct {
 	fault infra.Fault
 	// episode and mass are its latest so far.
 	episode *episode
-	mass    *event
+	mass    *Outage
 }
 
 // A hit is a suspect's hit, with the outage that claimed it, if any.
@@ -56,24 +56,17 @@ type hit struct {
 	bug *bug
 	// onset is the start of the run in which the bug was last new.
 	onset time.Time
-	in    *event
+	in    *Outage
 }
 
-// An event is an outage while it is being found. Its hits are in time order.
-type event struct {
-	hits   []*hit
-	pooled bool
-}
-
-func (e *event) claim(hits []*hit) {
+// claim adds those of the hits that no outage has yet.
+func (o *Outage) claim(hits []*hit) {
 	for _, h := range hits {
-		h.in = e
+		if h.in == nil {
+			h.in, o.hits = o, append(o.hits, h)
+		}
 	}
-	e.hits = append(e.hits, hits...)
-	slices.SortStableFunc(e.hits, byTime)
 }
-
-func byTime(a, b *hit) int { return a.Run.Index - b.Run.Index }
 
 // Find returns the outages in and just before the window, oldest first. A run is a mass failure from massSize bugs on.
 func Find(w *history.Window, suspects []Suspect, massSize int, faults *infra.Classifier) []*Outage {
@@ -90,18 +83,19 @@ func Find(w *history.Window, suspects []Suspect, massSize int, faults *infra.Cla
 		}
 	}
 	hits := slices.Concat(byRun...)
-	events := slices.Concat(findSpans(w, hits), findHostFaults(hits), findMassFailures(w, byRun, massSize))
-	slices.SortStableFunc(events, func(a, b *event) int { return byTime(a.hits[0], b.hits[0]) })
-	outages := make([]*Outage, len(events))
-	for i, e := range events {
-		outages[i] = e.outage()
+	outages := slices.Concat(findSpans(w, hits), findHostFaults(hits), findMassFailures(w, byRun, massSize))
+	outages = slices.DeleteFunc(outages, func(o *Outage) bool { return len(o.hits) == 0 })
+	for _, o := range outages {
+		o.listMembers()
 	}
+	slices.SortStableFunc(outages, func(a, b *Outage) int { return a.Runs.First().Index - b.Runs.First().Index })
 	return outages
 }
 
-func (e *event) outage() *Outage {
-	o, index := &Outage{Pooled: e.pooled}, map[*bug]int{}
-	for _, h := range e.hits {
+func (o *Outage) listMembers() {
+	slices.SortStableFunc(o.hits, func(a, b *hit) int { return a.Run.Index - b.Run.Index })
+	index := map[*bug]int{}
+	for _, h := range o.hits {
 		if _, ok := index[h.bug]; !ok {
 			index[h.bug], o.Members = len(o.Members), append(o.Members, Suspect{Bug: h.bug.Bug})
 		}
@@ -110,14 +104,10 @@ func (e *event) outage() *Outage {
 			o.Runs = append(o.Runs, h.Hit)
 		}
 	}
-	return o
 }
 
 // Size gives the outage's figures.
 func (o *Outage) Size() reason.Storm {
-	jobs := map[history.Job]bool{}
-	for _, h := range o.Runs {
-		jobs[h.Run.Series.Job] = true
-	}
-	return reason.Storm{Bugs: len(o.Members), Runs: len(o.Runs), Jobs: len(jobs), From: o.Runs.First().Started, To: o.Runs.Last().Started}
+	jobs := max(len(o.Runs.ByJob()), 1) // A search's runs name none.
+	return reason.Storm{Bugs: len(o.Members), Runs: len(o.Runs), Jobs: jobs, From: o.Runs.First().Started, To: o.Runs.Last().Started}
 }

@@ -21,7 +21,7 @@ type episode struct {
 
 // findSpans finds the spans of time in which several new bugs each hit two
 // independent runs within sameHours, on jobs that usually pass.
-func findSpans(w *history.Window, hits []*hit) (events []*event) {
+func findSpans(w *history.Window, hits []*hit) (outages []*Outage) {
 	episodes := repeatedEpisodes(hits, w.From.Add(newAfter-Lookback))
 	for len(episodes) > 0 {
 		start := episodes[0].onset
@@ -38,13 +38,11 @@ func findSpans(w *history.Window, hits []*hit) (events []*event) {
 				runs[h.Run] = true
 			}
 		}
-		e := &event{pooled: true}
-		if e.claim(slices.DeleteFunc(slices.Clone(hits), func(h *hit) bool { return h.in != nil || !runs[h.Run] })); len(e.hits) > 0 {
-			events = append(events, e)
-		}
+		outages = append(outages, &Outage{Pooled: true})
+		outages[len(outages)-1].claim(slices.DeleteFunc(slices.Clone(hits), func(h *hit) bool { return !runs[h.Run] }))
 		episodes = slices.DeleteFunc(episodes, func(o *episode) bool { return !o.onset.After(stopped) })
 	}
-	return events
+	return outages
 }
 
 // repeatedEpisodes returns, by onset, those from a time on that began on a job
@@ -66,11 +64,10 @@ func repeatedEpisodes(hits []*hit, from time.Time) []*episode {
 	})
 }
 
-// usuallyPasses reports whether at least a quarter of the job's last runs before the hours of this one passed.
+// usuallyPasses reports whether at least a quarter of the job's last 100 runs before the hours of this one passed.
 func usuallyPasses(r *history.Run) bool {
-	const sample = 100
 	before := r.Series.Runs.Between(time.Time{}, r.Started.Add(-sameHours))
-	before = before[max(0, len(before)-sample):]
+	before = before[max(0, len(before)-100):]
 	return len(before) > 0 && 4*before.Passed() >= len(before)
 }
 
