@@ -169,8 +169,8 @@ func TestOutagesWithFewFailuresARun(t *testing.T) {
 
 func TestOneHostInWordingsThatEachStayUnderTheThreshold(t *testing.T) {
 	wordings := []fingerprint.Failure{
-		saying(fingerprint.KindBuild, "request to https://packs.example.com/left-pad failed, reason: connect ETIMEDOUT"),
-		saying(fingerprint.KindBuild, "GET https://cdn.packs.example.com/a.tgz gave 502 Bad Gateway"),
+		saying(fingerprint.KindBuild, "Failed to connect to packs.example.com port 443"),
+		saying(fingerprint.KindBuild, "GET https://cdn.packs.example.com/a.tgz returned error: 502"),
 		saying(fingerprint.KindError, "the index at packs.example.com was cut short"),
 	}
 	for apart, want := range map[float64]int{0.3: 1, 20: 0} {

@@ -16,6 +16,7 @@ var network = anyOf(
 	`name or service not known`, `nodename nor servname`, `failed to lookup address`, `\bdns (error|lookup failed|resolution failed)`,
 	`\bE(CONNRESET|CONNREFUSED|TIMEDOUT|AI_AGAIN|NOTFOUND|HOSTUNREACH|NETUNREACH)\b`, `(UnknownHost|NoRouteToHost)Exception`,
 	`bad gateway`, `gateway time-?out`, `service unavailable`, `(read|connect) timed out`, `client\.timeout exceeded`,
+	`could not resolve ['"]`, `(failed|unable) to connect to`, `could(n't| not) connect to`, `\b(error|status|code|HTTP):? (50[0234]|429)\b`,
 	`toomanyrequests`, `too many requests`, `pull rate limit`, `could not transfer artifact`, `hash sum mismatch`)
 
 // How operating systems, clusters and CI runners word their own faults.
@@ -54,17 +55,17 @@ type Fault struct {
 type Classifier struct{ faults memo.Cache[failure, Fault] }
 
 type failure struct {
-	message string
-	test    bool
+	message, cause string
+	test           bool
 }
 
 // Of classifies a failure. A test's network error is the infrastructure's only if it names another machine.
 func (c *Classifier) Of(f fingerprint.Failure) Fault {
-	return c.faults.Get(failure{f.Message, f.Kind == fingerprint.KindTest}, func(f failure) (fault Fault) {
+	return c.faults.Get(failure{f.Message, f.Cause, f.Kind == fingerprint.KindTest}, func(f failure) (fault Fault) {
 		if loopback.MatchString(f.message) && !host.MatchString(f.message) || expectation.MatchString(f.message) {
 			return fault
 		}
-		if m := host.FindStringSubmatch(f.message); m != nil {
+		if m := host.FindStringSubmatch(f.message + "\n" + f.cause); m != nil {
 			fault.Host = m[1] + m[2]
 		}
 		remote := !f.test || fault.Host != "" || address.MatchString(f.message)
