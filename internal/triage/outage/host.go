@@ -25,7 +25,7 @@ func findHostFaults(hits []*hit) (outages []*Outage) {
 			continue
 		}
 		open = slices.DeleteFunc(open, func(g *group) bool {
-			return h.Run.Started.Sub(g.hits[len(g.hits)-1].Run.Started) > sameHours || h.Run.Started.Sub(g.hits[0].Run.Started) > maxLength
+			return h.Run.Started.Sub(g.hits[len(g.hits)-1].Run.Started) > nearby || h.Run.Started.Sub(g.hits[0].Run.Started) > maxLength
 		})
 		host := "." + fault.Host // so that a suffix is a whole domain
 		at := slices.IndexFunc(open, func(g *group) bool { return strings.HasSuffix(g.host, host) || strings.HasSuffix(host, g.host) })

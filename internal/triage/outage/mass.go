@@ -33,7 +33,7 @@ func findMassFailures(w *history.Window, byRun [][]*hit, size int) (outages []*O
 				}
 			}
 		}
-		if last := len(outages) - 1; e == nil && last >= 0 && run.Started.Sub(outages[last].hits[0].Run.Started) <= sameHours {
+		if last := len(outages) - 1; e == nil && last >= 0 && run.Started.Sub(outages[last].hits[0].Run.Started) <= nearby {
 			e = outages[last]
 		} else if e == nil {
 			e = &Outage{}

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// sameHours is how close in time failures must be to be one event, and maxLength how long that may last.
-	sameHours = 6 * time.Hour
+	// nearby is how close in time failures must be to be one event, and maxLength how long that may last.
+	nearby    = 6 * time.Hour
 	maxLength = history.Day
 	// A bug is new, or new again, after so long without a hit.
 	newAfter = 2 * history.Day
