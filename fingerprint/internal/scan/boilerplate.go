@@ -82,7 +82,7 @@ var testCount = regexp.MustCompile(`\d (?:\w+ )?(?:` + counted + `)(?:$|[ ,.;(])
 const counted = `tests?|specs?|examples?|scenarios?|assertions?|checks|pass|passed|passing|failing|failures?`
 
 // ranTests reports whether the lines up to end count tests, or show one that passed.
-func (l *Lines) ranTests(end int) bool {
+func (l analyzer) ranTests(end int) bool {
 	for n := end; n >= l.Earliest(end, endingLines); n-- {
 		line := l.Bare(n)
 		if isTestResult(line) && !form.Match(line, "✓%s", "✔%s", "√%s") ||

@@ -28,7 +28,7 @@ var workStops = []string{
 }
 
 // stopsWork reports whether line n says for certain that the step's work has failed.
-func (l *Lines) stopsWork(n int) bool {
+func (l analyzer) stopsWork(n int) bool {
 	line := l.Bare(n)
 	switch {
 	case line == "":
@@ -41,7 +41,7 @@ func (l *Lines) stopsWork(n int) bool {
 }
 
 // findEnding reads the end of a step whose last line is end.
-func (l *Lines) findEnding(end int) ending {
+func (l analyzer) findEnding(end int) ending {
 	e := ending{end: end, stop: end + 1}
 	for n := end; n >= l.Earliest(end, endingLines); n-- {
 		if l.stopsWork(n) {
@@ -58,7 +58,7 @@ func (l *Lines) findEnding(end int) ending {
 }
 
 // findLast sets e.last to a line before line n.
-func (l *Lines) findLast(e *ending, n int) {
+func (l analyzer) findLast(e *ending, n int) {
 	for e.last = n - 1; e.last >= l.Earliest(n, MaxBlock); e.last-- {
 		line := l.Bare(e.last)
 		if stream := l.inLog(e.last).stream; e.stream != "" && stream != e.stream {
@@ -74,7 +74,7 @@ func (l *Lines) findLast(e *ending, n int) {
 }
 
 // failedStream returns the stream that line n says has failed, or "".
-func (l *Lines) failedStream(n int) string {
+func (l analyzer) failedStream(n int) string {
 	if own := l.inLog(n).stream; own != "" {
 		return own
 	}

@@ -46,7 +46,7 @@ func (s *scan) score(guesses []Finding, e ending) []candidate {
 	// Errors that follow each other closely are one cluster, whose first line is the likeliest to say why.
 	reach := 0
 	for i, f := range slices.Backward(guesses) {
-		if i == len(guesses)-1 || !s.lines.adjoin(f, guesses[i+1].Line, e.last) {
+		if i == len(guesses)-1 || !s.analyzer.adjoin(f, guesses[i+1].Line, e.last) {
 			reach = 0
 		}
 		reach = max(reach, f.Last)
@@ -58,10 +58,10 @@ func (s *scan) score(guesses []Finding, e ending) []candidate {
 	for i, c := range all {
 		if passesOn(c.Finding) {
 			all[i].score, all[i].Weight = c.score-float64(c.Weight-wrapperWeight), wrapperWeight
-		} else if c.Line < e.stop && (c.Weight >= ErrorLabel || c.reach == c.Last) && s.lines.precedesExit(c.reach) {
+		} else if c.Line < e.stop && (c.Weight >= ErrorLabel || c.reach == c.Last) && s.analyzer.precedesExit(c.reach) {
 			all[i].score += exitBonus
 		}
-		all[i].doubt = s.lines.doubt(c.Finding, e)
+		all[i].doubt = s.analyzer.doubt(c.Finding, e)
 		all[i].score += proximity(s.lines.linesAfter(c.reach, e.last)) - proximity(e.last-c.reach) - all[i].doubt
 	}
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Or(byScore(a, b), a.Line-b.Line) })
@@ -70,7 +70,7 @@ func (s *scan) score(guesses []Finding, e ending) []candidate {
 
 // adjoin reports whether f and an error that starts on line next are of one cluster. After a marked
 // error near the step's last line, blank lines, details and quoted source between them do not count.
-func (l *Lines) adjoin(f Finding, next, last int) bool {
+func (l analyzer) adjoin(f Finding, next, last int) bool {
 	end := f.End
 	if last-end > endingLines || next-end > ShortStep {
 		return next-end <= ClusterGap
@@ -91,7 +91,7 @@ func (l *Lines) adjoin(f Finding, next, last int) bool {
 func byScore(a, b candidate) int { return cmp.Compare(b.score, a.score) }
 
 // precedesExit reports whether the next thing after line n is that a process failed.
-func (l *Lines) precedesExit(n int) bool {
+func (l analyzer) precedesExit(n int) bool {
 	_, ok := parseExit(l.Bare(l.Next(n)))
 	return ok || l.stopsWork(l.Next(n))
 }
@@ -106,7 +106,7 @@ func (s *scan) rankGuesses(guesses []Finding, e ending, useTail bool) []Finding 
 	var ranked []Finding
 	for _, g := range candidates {
 		isTail := g.Weight == 0
-		apart := g.Weight > ErrorWord && s.lines.standsApart(g.Line, e.last)
+		apart := g.Weight > ErrorWord && s.analyzer.standsApart(g.Line, e.last)
 		if len(ranked) == maxSeparate || len(ranked) >= maxGuesses && !apart ||
 			len(ranked) > 0 && (g.Weight == wrapperWeight || g.doubt >= cleanUpPenalty) ||
 			g.score < candidates[0].score-guessMargin && (!isTail || e.last-candidates[0].Last < tailLines) {
@@ -132,7 +132,7 @@ func (s *scan) rankGuesses(guesses []Finding, e ending, useTail bool) []Finding 
 }
 
 // standsApart reports whether the error on line n, near the step's last line, follows ordinary output and so continues no other.
-func (l *Lines) standsApart(n, last int) bool {
+func (l analyzer) standsApart(n, last int) bool {
 	above := l.Line(n - 1)
 	return last-n <= tailLines && form.Indent(above) == 0 && !strings.HasSuffix(above, ":") && weigh(above, above) == 0 &&
 		!isFiller(l.Bare(n-1))

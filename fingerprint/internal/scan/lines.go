@@ -72,7 +72,7 @@ func (l *Lines) GroupTitle(n int) string {
 		return ""
 	}
 	n = l.number(n)
-	text, _ := l.unprefix(n, l.withPrefixes(n).text)
+	text, _ := prefixFinder{l}.unprefix(n, l.withPrefixes(n).text)
 	f, _ := form.Parse(text, "::group::%s", "##[group]%s")
 	return f[0]
 }
@@ -111,7 +111,7 @@ func (l *Lines) inLog(n int) *cleanLine {
 	line := *l.withPrefixes(n)
 	if !line.hidden {
 		var kept bool
-		line.text, line.stream = l.unprefix(n, line.text)
+		line.text, line.stream = prefixFinder{l}.unprefix(n, line.text)
 		line.text, kept = clean.Unmark(line.text)
 		line.hidden = !kept
 	}
@@ -126,7 +126,7 @@ func (l *Lines) inLog(n int) *cleanLine {
 
 // marked returns line n with the runner's mark that it starts with.
 func (l *Lines) marked(n int) string {
-	text, _ := l.unprefix(n, l.withPrefixes(n).text)
+	text, _ := prefixFinder{l}.unprefix(n, l.withPrefixes(n).text)
 	return text
 }
 

@@ -13,7 +13,7 @@ const maxVague = 80
 
 // message returns the message that starts at line n as a finding. Under a heading, the
 // detail may stand on the next line, after a blank one, or with the heading in a box.
-func (l *Lines) message(n, weight int) Finding {
+func (l analyzer) message(n, weight int) Finding {
 	line, end := form.Untag(l.Line(n)), l.Continuation(n)
 	f := Finding{Line: n, End: end, Weight: weight}
 	if bar, _, _ := strings.Cut(form.Trim(line), " "); (bar == "│" || bar == "┃" || bar == "║") && weight >= ErrorLabel {
@@ -43,7 +43,7 @@ func (l *Lines) message(n, weight int) Finding {
 }
 
 // boxed extends f over the box that it heads, whose lines start with bar.
-func (l *Lines) boxed(f Finding, bar string) Finding {
+func (l analyzer) boxed(f Finding, bar string) Finding {
 	f.End = l.UntilWithin(f.Line, ShortStep, func(next string) bool { return !strings.HasPrefix(form.Trim(next), bar) })
 	var said []string
 	for i := f.Line; i <= f.End; i++ {
@@ -66,7 +66,7 @@ func namesOnlyAPlace(line string) bool {
 }
 
 // headsDiagnostic reports whether line n is a message with a place in a file under it, as many linters and compilers print.
-func (l *Lines) headsDiagnostic(n int, text string) bool {
+func (l analyzer) headsDiagnostic(n int, text string) bool {
 	return form.Match(l.Bare(n+1), "--> %w:%d%s", "╭─[%w:%d%s", ",-[%w:%d%s", "┌─ %w:%d%s") &&
 		!form.Match(strings.ToLower(text), "warn%s", "info%s", "⚠%s", "! %s")
 }

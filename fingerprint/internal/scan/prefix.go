@@ -37,8 +37,11 @@ type possiblePrefix struct {
 	isBlank  bool   // the whole line
 }
 
+// A prefixFinder decides which of the lines' starts are prefixes.
+type prefixFinder struct{ *Lines }
+
 // unprefix returns the text of line n without the prefixes that the log shows to be such, and the stream that they name.
-func (l *Lines) unprefix(n int, text string) (rest, stream string) {
+func (l prefixFinder) unprefix(n int, text string) (rest, stream string) {
 	outer := ""
 	for depth := range maxPrefixes {
 		p := clean.PrefixOf(text)
@@ -58,7 +61,7 @@ func (l *Lines) unprefix(n int, text string) (rest, stream string) {
 }
 
 // judge reports whether p, which follows depth other prefixes on line n, is one. If so, it is for the rest of the log.
-func (l *Lines) judge(n, depth int, p clean.Prefix) bool {
+func (l prefixFinder) judge(n, depth int, p clean.Prefix) bool {
 	family := p.Family()
 	r, known := l.rejected[family]
 	if known && (r.count == maxSurveys && p.Form != clean.Marked || max(n-r.line, r.line-n) < surveyLines/2 && r.count > 1) ||
@@ -77,7 +80,7 @@ func (l *Lines) judge(n, depth int, p clean.Prefix) bool {
 }
 
 // recurs reports whether a line near line n has a prefix of the same family.
-func (l *Lines) recurs(n, depth int, p clean.Prefix, family string) bool {
+func (l prefixFinder) recurs(n, depth int, p clean.Prefix, family string) bool {
 	word, _, _ := strings.Cut(strings.TrimLeft(p.Text, " "), " ")
 	if at := strings.IndexAny(word, "0123456789:["); at >= 0 {
 		word = word[:at]
@@ -91,7 +94,7 @@ func (l *Lines) recurs(n, depth int, p clean.Prefix, family string) bool {
 	return false
 }
 
-func (l *Lines) possibleAt(n, depth int) *possiblePrefix {
+func (l prefixFinder) possibleAt(n, depth int) *possiblePrefix {
 	p := &l.possible[uint(n)%uint(len(l.possible))]
 	if p.n != n || p.depth != depth {
 		text := l.withPrefixes(n).text
@@ -134,7 +137,7 @@ func (s prefixSurvey) shows(shape clean.PrefixForm) bool {
 	return share >= common || s.inRow >= longRun
 }
 
-func (l *Lines) survey(n, depth int, shape clean.PrefixForm, family string) prefixSurvey {
+func (l prefixFinder) survey(n, depth int, shape clean.PrefixForm, family string) prefixSurvey {
 	var s prefixSurvey
 	keys, words, inRow := map[string]int{}, map[string]bool{}, 0
 	stream := l.possibleAt(n, depth).stream

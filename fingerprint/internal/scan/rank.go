@@ -16,12 +16,12 @@ func (s *scan) rankStep(end int, didFail bool) []Finding {
 	s.found.guesses = slices.DeleteFunc(s.found.guesses, func(f Finding) bool { return f.Line < s.lines.start || f.Line > end })
 	s.found.recognized = slices.DeleteFunc(s.found.recognized, func(f Finding) bool { return f.End < s.lines.start || f.Line > end })
 	s.found.indexShapes()
-	e := s.lines.findEnding(end)
+	e := s.analyzer.findEnding(end)
 	if !s.found.hasCertain() {
 		// A helper's stack trace, which only says that its child failed, is not the last output either.
 		for _, g := range slices.Backward(s.found.guesses[max(len(s.found.guesses)-maxGuesses, 0):]) {
 			if g.Line <= e.last && e.last <= g.End && g.End > g.Line && passesOn(g) {
-				s.lines.findLast(&e, g.Line)
+				s.analyzer.findLast(&e, g.Line)
 				e.failed = true
 			}
 		}
@@ -72,7 +72,7 @@ func exhaustionBefore(toolError Finding, guesses []Finding) []Finding {
 // sift returns the findings above the tier Guess that stand, and as guesses those that the rest of the step puts in doubt.
 func (s *scan) sift(e ending) (recognized, doubted []Finding) {
 	const maxLinesAfter = 150 // a tool that went on for longer after it gave up was not what failed
-	ranTests := slices.ContainsFunc(s.found.recognized, func(f Finding) bool { return f.Tier == Probable }) && s.lines.ranTests(e.end)
+	ranTests := slices.ContainsFunc(s.found.recognized, func(f Finding) bool { return f.Tier == Probable }) && s.analyzer.ranTests(e.end)
 	for i, f := range s.found.recognized {
 		f.Last = f.End
 		switch {
@@ -80,7 +80,7 @@ func (s *scan) sift(e ending) (recognized, doubted []Finding) {
 			continue
 		case f.Tier == ToolError && (e.last-f.End > maxLinesAfter || f.Line == e.stop || s.found.isRetried(i)):
 			continue
-		case f.Tier == ToolError && (s.lines.doubt(f, e) >= laterWorkPenalty || passesOn(f)):
+		case f.Tier == ToolError && (s.analyzer.doubt(f, e) >= laterWorkPenalty || passesOn(f)):
 			f.Weight = Exception
 		case f.Tier == Probable && f.Weight > 0 && !ranTests:
 			f = f.asError()

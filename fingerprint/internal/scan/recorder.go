@@ -20,7 +20,8 @@ const (
 // A line that is claimed is offered to no reader again. The methods that claim
 // lines return true, so that Read can return their result.
 type Recorder struct {
-	lines *Lines
+	lines    *Lines
+	analyzer analyzer
 
 	// Of this step.
 	claim                          // of the stream that is being read

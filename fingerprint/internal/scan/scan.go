@@ -61,11 +61,12 @@ func New(formats Formats) *Scanner {
 // A scan is the state of reading one log.
 type scan struct {
 	*Scanner
-	lines   Lines
-	found   Recorder
-	view    View // lines and found, as readers see them
-	seen    int  // the last line that readWindow has looked at
-	hasText bool
+	lines    Lines
+	analyzer analyzer
+	found    Recorder
+	view     View // lines and found, as readers see them
+	seen     int  // the last line that readWindow has looked at
+	hasText  bool
 
 	steps
 	times
@@ -84,6 +85,7 @@ func (scanner *Scanner) Log(r io.Reader, redact func(string) string) (Result, er
 	s.lines.accepted, s.lines.rejected = map[string]bool{}, map[string]rejection{}
 	s.search = &monitor.Search{Redact: redact}
 	s.found = Recorder{lines: &s.lines, shapes: map[uint64]int{}, failedTests: map[string]bool{}, noiseShapes: map[uint64]bool{}}
+	s.analyzer, s.found.analyzer = analyzer{&s.lines}, analyzer{&s.lines}
 	s.found.claims = map[string]claim{}
 	s.view = View{Lines: &s.lines, Recorder: &s.found, Flags: map[string]bool{}}
 	if err := win.Scan(r, s.cues, s.readWindow, s.visit); err != nil {

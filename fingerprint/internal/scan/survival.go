@@ -18,8 +18,11 @@ const (
 	successPenalty     = 8  // the next thing went well
 )
 
+// An analyzer reads the lines around an error for what they say of it: its message, and whether it stopped the work.
+type analyzer struct{ *Lines }
+
 // doubt returns how much speaks against f being what stopped the step.
-func (l *Lines) doubt(f Finding, e ending) float64 {
+func (l analyzer) doubt(f Finding, e ending) float64 {
 	if !l.Has(f.Line) || !l.Has(f.Last) {
 		return 0
 	}
@@ -59,7 +62,7 @@ func (l *Lines) doubt(f Finding, e ending) float64 {
 }
 
 // progressAfter counts, up to two, the lines between lines n and last that show that the work went on.
-func (l *Lines) progressAfter(n, last int) int {
+func (l analyzer) progressAfter(n, last int) int {
 	const enough = 2
 	count, stream := 0, l.inLog(n).stream
 	for i := n + 1; i < min(last, n+ContextLines) && count < enough; i++ {
@@ -77,7 +80,7 @@ func (l *Lines) progressAfter(n, last int) int {
 }
 
 // isIgnored reports whether the job says, right after the error that ends on line n, that it goes on.
-func (l *Lines) isIgnored(n int) bool {
+func (l analyzer) isIgnored(n int) bool {
 	const within = 2
 	for i := n; i <= n+within; i++ {
 		line := l.Bare(i)
@@ -98,13 +101,13 @@ func (l *Lines) isIgnored(n int) bool {
 }
 
 // isRetry reports whether line n says that what failed is tried again.
-func (l *Lines) isRetry(n int) bool {
+func (l analyzer) isRetry(n int) bool {
 	line := l.Bare(n)
 	return len(line) < maxWrapper && containsAny(line, "etrying", "rying again", "ill retry", "before retry")
 }
 
 // isWarned reports whether a logger's warning, just before line n, introduces the error there.
-func (l *Lines) isWarned(n int) bool {
+func (l analyzer) isWarned(n int) bool {
 	before := l.Line(n - 1)
 	return l.view.name == "" && strings.Contains(before[:min(len(before), 80)], "WARN") && IsFrame(l.Bare(n+1))
 }
@@ -130,7 +133,7 @@ var reportingCommands = form.Words(`: [ [[ (( cat date df echo exit export false
 	test trap true wait`)
 
 // ranMore reports whether a script echoes a further command of its work between lines n and last.
-func (l *Lines) ranMore(n, last int) bool {
+func (l analyzer) ranMore(n, last int) bool {
 	for i := n + 1; i < min(last, n+tailLines); i++ {
 		line := l.Line(i)
 		if isCleanUp(line) {
@@ -145,7 +148,7 @@ func (l *Lines) ranMore(n, last int) bool {
 }
 
 // followsCleanUp reports whether the job announces clean-up just before line n.
-func (l *Lines) followsCleanUp(n int) bool {
+func (l analyzer) followsCleanUp(n int) bool {
 	const within = 4
 	for i := n - 1; i >= l.Earliest(n, within); i-- {
 		if line := l.Bare(i); isCleanUp(line) && !form.Match(line, "Uploading %s", "Removing %s", "Container %s", "Network %s") {

@@ -80,7 +80,7 @@ func (s *scan) tail(e ending) (Finding, float64) {
 		}
 	}
 	// A message may go on for several lines, which vary more than its first.
-	if head := s.lines.heading(focus, from); head != focus {
+	if head := s.analyzer.heading(focus, from); head != focus {
 		f.Focus, focus = s.lines.Untagged(head, last), head
 	} else if strings.HasSuffix(f.Focus, ":") && focus == last {
 		return f, 0
@@ -100,7 +100,7 @@ func (s *scan) tail(e ending) (Finding, float64) {
 }
 
 // heading returns the line, from line first on, that starts the message or the list that line n is part of.
-func (l *Lines) heading(n, first int) int {
+func (l analyzer) heading(n, first int) int {
 	const wrapped = 40 // bytes: a shorter line was not broken for its length
 	depth, head := form.Indent(l.Line(n)), n
 	for i := n - 1; i >= first; i-- {

@@ -45,11 +45,11 @@ func (s *scan) attachOutput(f Finding, end int) Finding {
 	}
 	name := searchName(f.Subject)
 	for n := f.Line + 1; s.lines.number(n) < end && name != ""; n++ {
-		if !s.lines.names(n, name) {
+		if !s.analyzer.names(n, name) {
 			continue
 		}
 		reason, _, _ := strings.Cut(f.Focus, "\n")
-		if to := s.lines.section(n, end); to > n && !s.found.startsAt(s.lines.Next(n)) && strings.Contains(s.lines.Text(n+1, to), reason) {
+		if to := s.analyzer.section(n, end); to > n && !s.found.startsAt(s.lines.Next(n)) && strings.Contains(s.lines.Text(n+1, to), reason) {
 			return with(n, to, n+1, to)
 		}
 	}
@@ -57,7 +57,7 @@ func (s *scan) attachOutput(f Finding, end int) Finding {
 		return f
 	}
 	for n := f.Line - 2; n >= s.lines.Earliest(f.Line, ShortStep) && name != "" && !isTestResult(s.lines.Bare(n+1)); n-- {
-		if s.lines.names(n, name) && !IsCommand(s.lines.Line(n)) && !s.found.startsAt(n) && s.lines.hasError(n+1, f.Line-1) {
+		if s.analyzer.names(n, name) && !IsCommand(s.lines.Line(n)) && !s.found.startsAt(n) && s.analyzer.hasError(n+1, f.Line-1) {
 			return with(n, f.Line, n+1, f.Line-1)
 		}
 	}
@@ -70,7 +70,7 @@ func (s *scan) attachOutput(f Finding, end int) Finding {
 	}
 	// With nothing below its name, a test's output is what came just before.
 	for _, g := range slices.Backward(s.found.guesses) {
-		if g.Last < f.Line && g.Weight >= ErrorLabel && f.Line-g.Last <= ClusterGap && !isTestResult(s.lines.Bare(f.Line-1)) && !s.lines.isIgnored(g.Last) {
+		if g.Last < f.Line && g.Weight >= ErrorLabel && f.Line-g.Last <= ClusterGap && !isTestResult(s.lines.Bare(f.Line-1)) && !s.analyzer.isIgnored(g.Last) {
 			from := max(g.Line, f.Line-2*ContextLines)
 			f.Line, f.Text, f.Focus = from, s.lines.Text(from, f.Line), g.Focus
 			return f
@@ -97,7 +97,7 @@ func searchName(subject string) string {
 }
 
 // names reports whether line n holds name, and not as the start of a longer one or in a frame.
-func (l *Lines) names(n int, name string) bool {
+func (l analyzer) names(n int, name string) bool {
 	word, _, _ := strings.Cut(name, " ") // colours may stand between words
 	if !l.RawContains(n, word) {
 		return false
@@ -107,7 +107,7 @@ func (l *Lines) names(n int, name string) bool {
 }
 
 // section returns the last line of a test's output under line n, or n if that is no heading over such output.
-func (l *Lines) section(n, end int) int {
+func (l analyzer) section(n, end int) int {
 	isRuled := func(line string) bool {
 		return form.Match(form.Trim(form.Untag(line)), "__%s", "==%s", "--%s", "──%s", "⎯%s")
 	}
@@ -129,7 +129,7 @@ func (l *Lines) section(n, end int) int {
 }
 
 // hasError reports whether one of the lines from..to has the wording of an error, and says more than that something failed.
-func (l *Lines) hasError(from, to int) bool {
+func (l analyzer) hasError(from, to int) bool {
 	for n := from; n <= to; n++ {
 		line := l.Bare(n)
 		if isTestResult(line) {

@@ -44,7 +44,7 @@ func (r *Recorder) readWording(n int, line string) {
 		weight = max(weight, ErrorLabel)
 	}
 	message := ""
-	if r.inTail && weight < ErrorLabel && r.lines.headsDiagnostic(n, text) {
+	if r.inTail && weight < ErrorLabel && r.analyzer.headsDiagnostic(n, text) {
 		weight, message = ErrorLabel, text
 	}
 	if weight <= 0 {
@@ -55,7 +55,7 @@ func (r *Recorder) readWording(n int, line string) {
 		isCount(text) || isQuotedSource(text) || isAdvice(text) {
 		return
 	}
-	f := r.lines.message(n, weight)
+	f := r.analyzer.message(n, weight)
 	f.Message, f.Shape = cmp.Or(message, f.Message), shape
 	switch exit, ok := parseExit(text); {
 	case ok && exit.killed():
