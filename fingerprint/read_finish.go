@@ -8,7 +8,6 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/cause"
 	"github.com/dejabug/dejabug/fingerprint/internal/clean"
 	"github.com/dejabug/dejabug/fingerprint/internal/clip"
-	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 	"github.com/dejabug/dejabug/fingerprint/internal/monitor"
 	"github.com/dejabug/dejabug/fingerprint/internal/scan"
 )
@@ -68,8 +67,8 @@ func (f *Fingerprinter) finish(x scan.Finding, causes map[string]cause.Cause) Fa
 	}
 	// With no subject, a line such as "Timed out after 5s" tells nothing apart, but the block around it may.
 	// What stands around a guess is chance, and would give it another signature in each run.
-	if x.Subject == "" && x.Message == "" && x.Tier > scan.Guess && x.Focus != x.Text && cause.Vague(mask.String(c.Text)) {
-		if whole := cause.Of(text); !cause.Vague(mask.String(whole.Text)) {
+	if x.Subject == "" && x.Message == "" && x.Tier > scan.Guess && x.Focus != x.Text && cause.VagueUnmasked(c.Text) {
+		if whole := cause.Of(text); !cause.VagueUnmasked(whole.Text) {
 			c = whole
 		}
 	}

@@ -208,7 +208,7 @@ func threshold(r reason.Threshold) model.Line {
 	l := textf("it hit %s%s, and the threshold is %d", humanize.Count(r.Independent, "independent run"), InWindow(r.Window), r.Threshold)
 	if r.Independent < r.Hits {
 		var once []string
-		if r.ChangeRuns > r.Independent-(r.Hits-r.ChangeRuns-r.TopicRuns)-r.Topics {
+		if r.ChangeRuns > r.Changes {
 			once = append(once, "one pull request")
 		}
 		if r.TopicRuns > r.Topics {

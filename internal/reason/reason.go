@@ -31,14 +31,16 @@ const (
 	Infrastructure                // its message reports a fault of the infrastructure
 )
 
+// Repeats counts the pull requests and the developers' branches among some hits, and the runs of each.
+type Repeats struct{ Changes, ChangeRuns, Topics, TopicRuns int }
+
 // Why a bug is filed, or is not.
 type (
 	// Threshold compares a bug's hits with the threshold, and with MinRate if that was reached and is set.
 	Threshold struct {
 		Independent, Hits, Threshold int
 		Window                       time.Duration
-		// Of the hits, ChangeRuns are on pull requests, and TopicRuns on so many developers' branches.
-		ChangeRuns, TopicRuns, Topics int
+		Repeats
 		// Runs is 0 where there is no denominator.
 		Runs    int
 		MinRate float64
@@ -64,8 +66,11 @@ type (
 		Runs   int
 		Window time.Duration
 	}
-	// CountedHits counts the hits that count, and those among them on pull requests and on developers' branches.
-	CountedHits struct{ Runs, Independent, Changes, ChangeRuns, Topics, TopicRuns int }
+	// CountedHits counts the hits that count.
+	CountedHits struct {
+		Runs, Independent int
+		Repeats
+	}
 	// StormHits counts the hits in storms, and names the bug that stands for the last.
 	StormHits struct {
 		Runs int

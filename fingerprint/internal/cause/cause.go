@@ -85,7 +85,7 @@ func (f Parts) Cause() Cause {
 	lines = joinHeading(lines[:min(len(lines), 1+maxDetail)])
 	lines[0] = clip.Ends(lines[0], maxMessage)
 	c := Cause{Message: lines[0], Text: clip.Head(strings.Join(lines, "\n"), maxText), Path: f.Path}
-	vague := len(f.Frames) > 0 && Vague(mask.String(c.Text))
+	vague := len(f.Frames) > 0 && VagueUnmasked(c.Text)
 	frames, path := identifyingFrames(f.Frames, f.Crash, vague)
 	if vague && len(frames) == 0 {
 		c.test = clip.Tail(testFrame(f.Frames), maxFrame)

@@ -109,3 +109,6 @@ func Vague(masked string) bool {
 	}
 	return specific < 2
 }
+
+// VagueUnmasked is [Vague] for a text that is not masked yet.
+func VagueUnmasked(text string) bool { return Vague(mask.String(text)) }

@@ -89,7 +89,7 @@ func joinValues(lines []string) []string {
 // source with many names is left out, since the result would pass for a cause that different tests may share.
 func withSource(source, message string) string {
 	joined := source + ": " + message
-	if strings.Contains(message, source) || cause.SpecificWords(mask.String(message), 1) > 0 || !cause.Vague(mask.String(joined)) {
+	if strings.Contains(message, source) || cause.SpecificWords(mask.String(message), 1) > 0 || !cause.VagueUnmasked(joined) {
 		return message
 	}
 	return joined

@@ -30,7 +30,7 @@ func (l analyzer) message(n, weight int) Finding {
 	case below == n+1 && weight >= ErrorLabel && namesOnlyAPlace(line):
 		f.End = l.Continuation(below)
 	case below == n+1 && weight >= ErrorWord && label(text) == 0 && !strings.HasPrefix(text, "Error") && len(line) < maxVague && form.IsLetter(text[0]) && !isWrapper(l.Bare(n)) &&
-		cause.Vague(mask.String(line)):
+		cause.VagueUnmasked(line):
 		f.End = l.UntilWithin(n, linesBefore, func(next string) bool {
 			next = form.Trim(next)
 			return isFiller(next) || IsCommand(next) || isCleanUp(next) || isSuccess(next) || isActivity(next) ||

@@ -122,9 +122,6 @@ func (r *Recorder) Recent() iter.Seq2[int, Finding] { return slices.Backward(r.r
 // Last returns the latest of Recent, or an empty finding.
 func (r *Recorder) Last() Finding { return lastOf(r.recognized) }
 
-// LastGuess returns the step's latest guess, or an empty one.
-func (r *Recorder) LastGuess() Finding { return lastOf(r.guesses) }
-
 func lastOf(all []Finding) Finding {
 	if len(all) == 0 {
 		return Finding{}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint/internal/cause"
-	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 )
 
 var (
@@ -30,7 +29,7 @@ var (
 // unlabelled returns a message without the labels and keys that any error of its tool would have.
 func unlabelled(message string) string {
 	bare := remark.ReplaceAllString(rpcCode.ReplaceAllString(message, ""), "")
-	if m := envelope.FindStringSubmatch(bare); m != nil && !saysLittle(m[1]) && !comparison.MatchString(bare) {
+	if m := envelope.FindStringSubmatch(bare); m != nil && !cause.VagueUnmasked(m[1]) && !comparison.MatchString(bare) {
 		bare = strings.Replace(bare, m[0], m[1], 1)
 	}
 	bare = label.ReplaceAllString(typeName.ReplaceAllString(bare, "$1$2"), "$1")
@@ -117,7 +116,7 @@ var sentenceEnd = regexp.MustCompile(`[\w"')\]][.!?] [A-Z]|[;,] (?:did you|pleas
 func firstSentences(message string, n int) string {
 	for _, m := range slices.Backward(sentenceEnd.FindAllStringIndex(message, -1)) {
 		start := strings.TrimRight(message[:m[0]+1], ";,")
-		if length(message) <= n || !namesFault(start) && (saysLittle(start) || namesFault(message[len(start):])) {
+		if length(message) <= n || !namesFault(start) && (cause.VagueUnmasked(start) || namesFault(message[len(start):])) {
 			break
 		}
 		message = start
@@ -143,8 +142,6 @@ var (
 )
 
 func namesFault(s string) bool { return faultWords.MatchString(s) || negated.MatchString(s) }
-
-func saysLittle(s string) bool { return cause.Vague(mask.String(s)) }
 
 // clauses splits a chain of wrapped errors. Each link is what stood before the part of that index.
 func clauses(message string) (parts, links []string) {
@@ -260,7 +257,7 @@ func byPriority(parts []string, root int) []int {
 			values = append(values, i)
 		case i > root:
 			rest = slices.Insert(rest, 0, i)
-		case saysLittle(part) || i < root-1 && !prose.MatchString(part):
+		case cause.VagueUnmasked(part) || i < root-1 && !prose.MatchString(part):
 			rest = append(rest, i)
 		case i == 0:
 			leads = slices.Insert(leads, min(len(leads), 1), i)
@@ -274,12 +271,12 @@ func byPriority(parts []string, root int) []int {
 // rootOf returns the last clause that names a fault, or else that is prose and starts a sentence.
 func rootOf(parts, links []string) int {
 	for i, part := range slices.Backward(parts) {
-		if namesFault(part) && (!saysLittle(part) || prose.MatchString(part)) {
+		if namesFault(part) && (!cause.VagueUnmasked(part) || prose.MatchString(part)) {
 			return i
 		}
 	}
 	for i, part := range slices.Backward(parts) {
-		if prose.MatchString(part) && !saysLittle(part) && links[i] != ", " {
+		if prose.MatchString(part) && !cause.VagueUnmasked(part) && links[i] != ", " {
 			return i
 		}
 	}

@@ -60,7 +60,7 @@ func Of(f Failure) string {
 	// The subject gives up its folders and tags first, then the cause its lesser clauses, and last the subject its words.
 	room := maxLen - len(separator)
 	keep := minSubject
-	if cause.Vague(mask.String(message)) {
+	if cause.VagueUnmasked(message) {
 		keep = room - minVague
 	} else if f.IsStep {
 		keep = minStep

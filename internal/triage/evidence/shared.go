@@ -27,7 +27,8 @@ func (a *assessment) markShared() {
 	})
 	begunIn := map[*history.Run][]*Bug{}
 	for _, b := range candidates {
-		if first := a.episode(b).First(); !b.isFiled() && b.Represents == nil {
+		if !b.isFiled() && b.Represents == nil {
+			first := a.episode(b).First()
 			begunIn[first] = append(begunIn[first], b)
 		}
 	}

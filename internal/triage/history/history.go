@@ -22,8 +22,7 @@ type History struct {
 	Runs       Runs
 	Signatures map[string]*Signature
 	Series     map[JobBranch]*Series
-	// Jobs numbers the jobs from 0, and changes the pull requests and developers' branches from 1.
-	Jobs    map[Job]int
+	// changes numbers the pull requests and developers' branches from 1.
 	changes map[change]int
 	policy  *model.Policy
 }
@@ -41,8 +40,7 @@ type JobBranch struct {
 // A Series holds the runs of one job on one branch, but for those that a search found, which are no denominator.
 type Series struct {
 	JobBranch
-	JobIndex int
-	Runs     Runs
+	Runs Runs
 }
 
 // A change is a pull request or a developer's branch. Without a repository, its source tells it from others of its name.
@@ -54,8 +52,8 @@ type Run struct {
 	// Hash stands for the run in a marker.
 	Hash   string
 	Series *Series
-	// Index is its place in the history, and SeriesIndex that in its series.
-	Index, SeriesIndex int
+	// Index is its place in the history.
+	Index int
 	// ChangeIndex identifies its pull request or developer's branch, and is 0 without one.
 	ChangeIndex int
 	// Tests counts its failed tests and crashes.
@@ -78,9 +76,7 @@ type Signature struct {
 
 // New indexes the runs that started no later than until.
 func New(facts model.Facts, until time.Time, policy *model.Policy) *History {
-	h := &History{
-		Series: map[JobBranch]*Series{}, Jobs: map[Job]int{}, Signatures: map[string]*Signature{}, changes: map[change]int{}, policy: policy,
-	}
+	h := &History{Series: map[JobBranch]*Series{}, Signatures: map[string]*Signature{}, changes: map[change]int{}, policy: policy}
 	runs := make([]*model.RunHits, 0, len(facts.Runs))
 	for i := range facts.Runs {
 		if !facts.Runs[i].Run.Started.After(until) {
@@ -108,9 +104,12 @@ func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 		r.ChangeIndex = cmp.Or(h.changes[c], len(h.changes)+1)
 		h.changes[c] = r.ChangeIndex
 	}
-	h.Runs = h.Runs.insert(r, func(r *Run, i int) { r.Index = i })
+	var at int
+	for h.Runs, at = h.Runs.insert(r); at < len(h.Runs); at++ {
+		h.Runs[at].Index = at
+	}
 	if !r.MatchOnly {
-		r.Series.Runs = r.Series.Runs.insert(r, func(r *Run, i int) { r.SeriesIndex = i })
+		r.Series.Runs, _ = r.Series.Runs.insert(r)
 	}
 	if len(in.Hits) > 0 || r.Result == model.Failed {
 		r.Hash = RunHash(r.ID)
@@ -125,10 +124,7 @@ func (h *History) seriesOf(r *model.Run) *Series {
 		key.Branch = r.Branch
 	}
 	if h.Series[key] == nil {
-		if _, ok := h.Jobs[key.Job]; !ok {
-			h.Jobs[key.Job] = len(h.Jobs)
-		}
-		h.Series[key] = &Series{JobBranch: key, JobIndex: h.Jobs[key.Job]}
+		h.Series[key] = &Series{JobBranch: key}
 	}
 	return h.Series[key]
 }
@@ -209,16 +205,13 @@ func compareRuns(a, b *model.Run) int {
 // Runs are in time order.
 type Runs []*Run
 
-// insert puts a run in its place, and tells each run whose index changes.
-func (runs Runs) insert(r *Run, setIndex func(*Run, int)) Runs {
+// insert puts a run in its place, and returns its index too.
+func (runs Runs) insert(r *Run) (Runs, int) {
 	at := len(runs)
 	for at > 0 && compareRuns(&runs[at-1].Run, &r.Run) > 0 {
 		at--
 	}
-	for runs = slices.Insert(runs, at, r); at < len(runs); at++ {
-		setIndex(runs[at], at)
-	}
-	return runs
+	return slices.Insert(runs, at, r), at
 }
 
 // After returns the runs that started after t.

@@ -50,7 +50,7 @@ func (runs Runs) count() Counts {
 
 // CountByJob counts each job's runs from one time to another.
 func (h *History) CountByJob(from, to time.Time) map[Job]Counts {
-	jobs := make(map[Job]Counts, len(h.Jobs))
+	jobs := make(map[Job]Counts, len(h.Series))
 	for _, s := range h.Series {
 		jobs[s.Job] = jobs[s.Job].Plus(s.Runs.Between(from, to).count())
 	}

@@ -52,11 +52,16 @@ func (g *grouping) group(h *history.History, pinned map[string]*Pinned, anchors 
 			added = append(added, s.Signature)
 		}
 	}
-	added = slices.DeleteFunc(added, func(s fingerprint.Signature) bool {
-		anchorOf[s.ID] = s.ID
-		return h.Signatures[s.ID].Textless // Each is a bug of its own.
-	})
-	maps.Copy(anchorOf, fingerprint.Group(added, anchors))
+	// A textless signature is a bug of its own, and is compared with no other.
+	var compared []fingerprint.Signature
+	for _, s := range added {
+		if h.Signatures[s.ID].Textless {
+			anchorOf[s.ID] = s.ID
+		} else {
+			compared = append(compared, s)
+		}
+	}
+	maps.Copy(anchorOf, fingerprint.Group(compared, anchors))
 	g.anchors, g.anchorOf = anchors, anchorOf
 	return anchorOf
 }

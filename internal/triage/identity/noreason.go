@@ -36,7 +36,7 @@ func joinNoReason(h *history.History, pins *pins, anchorOf, joined map[string]st
 			from, to = to, from
 		}
 		// A signature that is pinned, or that has joined another, stays where it is.
-		if anchor := anchorOf[from]; anchor == from {
+		if anchorOf[from] == from {
 			joined[from] = cmp.Or(anchorOf[to], to)
 		}
 	}

@@ -40,7 +40,6 @@ func (b *Bug) plainTitle() string {
 // example returns the failure that the bug's title is drawn from.
 func (b *Bug) example() fingerprint.Failure {
 	example := b.Anchor.Example
-	example.Guess = len(b.All) > 0 && b.All[len(b.All)-1].Guess
 	if b.Anchor.Signature.Subject != "" { // The subject is part of what identifies it.
 		return example
 	}

@@ -89,12 +89,12 @@ func (r *Rules) Reasons(b *Bug) []reason.Reason {
 	if b.State != bugstate.Folded {
 		return append([]reason.Reason{threshold}, notCounted(b)...)
 	}
-	folded := reason.Folded{Bug: b.Parent.ID, Issue: b.Parent.Issue, Runs: len(b.Marked(evidence.Shared)), Rest: threshold}
+	folded := reason.Folded{Bug: b.Parent.ID, Issue: b.Parent.Issue, Rest: threshold}
+	folded.Runs, folded.Of = len(b.Marked(evidence.Shared)), len(b.InWindow)
 	if folded.Runs == 0 {
-		folded.Runs, folded.Of, folded.Storm = len(b.Marked(evidence.InOutage)), len(b.InWindow), new(b.Outage.Size())
+		folded.Runs, folded.Storm = len(b.Marked(evidence.InOutage)), new(b.Outage.Size())
 		return append([]reason.Reason{folded}, notCounted(b, evidence.InOutage)...)
 	}
-	folded.Of = len(b.InWindow)
 	return append([]reason.Reason{folded}, notCounted(b, evidence.Shared)...)
 }
 
@@ -143,9 +143,7 @@ func notCounted(b *Bug, leftOut ...evidence.Mark) (why []reason.Reason) {
 
 // Accounting says of every hit on record whether it counts, or why not.
 func (r *Rules) Accounting(b *Bug) []reason.Reason {
-	counted := reason.CountedHits{Runs: len(b.Counted), Independent: b.Counted.Independent()}
-	counted.Changes, counted.ChangeRuns = b.Counted.Changes()
-	counted.Topics, counted.TopicRuns = b.Counted.Topics()
+	counted := reason.CountedHits{Runs: len(b.Counted), Independent: b.Counted.Independent(), Repeats: repeats(b.Counted)}
 	why := append([]reason.Reason{counted}, notCounted(b)...)
 	if n := len(b.All) - len(b.InWindow); n > 0 {
 		why = append(why, reason.OldHits{Runs: n, Window: r.Policy.Window})

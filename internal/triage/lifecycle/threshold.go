@@ -86,11 +86,16 @@ func (r *Rules) crosses(b *evidence.Bug) (why reason.Threshold, ok bool) {
 
 func (r *Rules) reaches(t threshold, hits history.Hits) (reason.Threshold, bool) {
 	why := reason.Threshold{Independent: hits.Independent(), Hits: len(hits), Threshold: t.runs, Window: r.Policy.Window}
-	why.Topics, why.TopicRuns = hits.Topics()
-	_, why.ChangeRuns = hits.Changes()
+	why.Repeats = repeats(hits)
 	if why.Independent < t.runs || t.minRate == 0 {
 		return why, why.Independent >= t.runs
 	}
 	why.MinRate, why.Runs = t.minRate, hits.Denominator(r.Window.ByJob).Runs
 	return why, why.Runs == 0 || float64(why.Hits)/float64(why.Runs) >= t.minRate
+}
+
+func repeats(hits history.Hits) (r reason.Repeats) {
+	r.Changes, r.ChangeRuns = hits.Changes()
+	r.Topics, r.TopicRuns = hits.Topics()
+	return r
 }
