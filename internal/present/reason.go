@@ -45,7 +45,7 @@ func clauses(reasons []reason.Reason) (l model.Line) {
 	return l
 }
 
-// The messages of the failures that no log words.
+// The messages of the failures that have no text in any log.
 const (
 	TimedOut    = "the job timed out"
 	Unexplained = "the job fails unexplained, with no error message"

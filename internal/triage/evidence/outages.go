@@ -45,8 +45,8 @@ func (a *assessment) markOutages() {
 	}
 }
 
-// representative picks the bug that is filed for an outage: a new one with few hits outside
-// outages, best one with an issue, else the one in most of its runs. A muted bug stands for nothing.
+// representative picks the bug that is filed for an outage: first a new one with few hits outside
+// outages, then one with an issue, then the one in most of its runs. A muted bug is never picked.
 func (a *assessment) representative(o *outage.Outage, outside func(*Bug) history.Hits) (best *Bug) {
 	bestConfined, bestRuns := false, 0
 	for _, m := range o.Members {

@@ -5,10 +5,10 @@ import (
 	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
-// A job keeps failing unexplained if that ends at least one of this many of its runs.
+// A job's unexplained failures are a bug once they are one in this many of its runs.
 const unexplainedOneIn = 10
 
-// isSecondary reports whether a run counts for something else than this hit. A
+// isSecondary reports whether a run counts for something other than this hit. A
 // run counts for its failed tests, crashes and events; with no failed test or
 // crash, also for its time-out, or else for the likeliest error that is not noise.
 func (a *assessment) isSecondary(h *history.Hit) bool {
@@ -44,8 +44,8 @@ func (a *assessment) likeliest(r *history.Run, orEvent bool) *history.Hit {
 	return best
 }
 
-// narrowTextless leaves the bug of a job's time-outs, or of its unexplained failures, with the runs that nothing else
-// explains. Any job loses a run now and then, so the second is a bug only while it is common, or once it is pinned.
+// narrowTextless drops a textless bug's hits in runs that an error explains. Any job loses a run
+// now and then, so it drops all hits of unexplained failures that are rare, unless their bug is pinned.
 func (a *assessment) narrowTextless(b *Bug) {
 	b.All = b.All.Without(func(h *history.Hit) bool { return h == h.Run.Textless && a.isSecondary(h) })
 	b.InWindow = b.All.From(a.window.From)

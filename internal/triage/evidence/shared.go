@@ -28,7 +28,7 @@ func (a *assessment) markShared() {
 	begunIn := map[*history.Run][]*Bug{}
 	for _, b := range candidates {
 		if !b.isFiled() && b.Represents == nil {
-			first := a.episode(b).First()
+			first := a.currentHits(b).First()
 			begunIn[first] = append(begunIn[first], b)
 		}
 	}
@@ -38,33 +38,33 @@ func (a *assessment) markShared() {
 		}
 		// It began on each job in its first run there.
 		seen := map[history.Job]bool{}
-		for _, h := range a.episode(parent) {
+		for _, h := range a.currentHits(parent) {
 			if job := h.Run.Series.Job; !seen[job] {
 				seen[job] = true
-				a.adopt(parent, h.Run, begunIn[h.Run])
+				a.addChildren(parent, h.Run, begunIn[h.Run])
 			}
 		}
 	}
 }
 
-// adopt makes children of those of the bugs that began in a run with the parent and have stayed with it.
-func (a *assessment) adopt(parent *Bug, first *history.Run, begun []*Bug) {
+// addChildren gives the parent those of the bugs that began in the run first and have stayed with it.
+func (a *assessment) addChildren(parent *Bug, first *history.Run, begun []*Bug) {
 	children := slices.DeleteFunc(slices.Clone(begun), func(b *Bug) bool {
 		return b == parent || b.Parent != nil || len(b.Children) > 0 || !staysWith(b, parent)
 	})
-	// Where the job was never seen without them, they may be old bugs that have nothing in common. But very
-	// many are one bug all the same, and under an issue that is older than the record they were judged before.
-	judged := parent.Issue != nil && parent.Issue.Created.Before(first.Started)
+	// Bugs that the job was never seen without may be old and unrelated. Two cases need no such run: StormSize
+	// bugs at once, and a parent whose issue is older than the runs on record, so that the run may have been pruned.
+	filedEarlier := parent.Issue != nil && parent.Issue.Created.Before(first.Started)
 	for _, b := range children {
-		if judged || len(children)+1 >= a.Policy.StormSize || a.seenWithout(b, parent, first) {
+		if filedEarlier || len(children)+1 >= a.Policy.StormSize || a.seenWithout(b, parent, first) {
 			b.setParent(parent)
 			b.mark(Shared, parent.InWindow.Has)
 		}
 	}
 }
 
-// episode returns the bug's hits since it was last absent for a whole window.
-func (a *assessment) episode(b *Bug) history.Hits {
+// currentHits returns the bug's hits since it was last absent for a whole window.
+func (a *assessment) currentHits(b *Bug) history.Hits {
 	from := len(b.All) - 1
 	for from > 0 && b.All[from].Run.Started.Sub(b.All[from-1].Run.Started) <= a.window.Length {
 		from--
@@ -72,16 +72,18 @@ func (a *assessment) episode(b *Bug) history.Hits {
 	return b.All[from:]
 }
 
-// seenWithout reports whether the job on which two bugs began had a run before that could have shown them.
-// If they have had exactly the same runs, two such runs will also do after which they both came back.
+// seenWithout reports whether the job on which two bugs began had an earlier run that could have shown them.
+// For bugs with exactly the same runs, two clean runs between their hits are enough too.
 func (a *assessment) seenWithout(b, parent *Bug, first *history.Run) bool {
 	between := 0
 	for _, r := range a.window.Runs[:b.All.Last().Index] {
 		if r.Series.Job != first.Series.Job || r.MatchOnly || !r.CouldShow(b.Anchor.Example.Kind) || b.All.Has(&history.Hit{Run: r}) {
 			continue
-		} else if between++; r.Index < first.Index {
+		}
+		if r.Index < first.Index {
 			return true
 		}
+		between++
 	}
 	return between >= 2 && slices.EqualFunc(b.All, parent.All, func(x, y *history.Hit) bool { return x.Run == y.Run })
 }

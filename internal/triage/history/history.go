@@ -70,7 +70,7 @@ type Run struct {
 type Signature struct {
 	model.Known
 	Hits, InPassing Hits
-	// Textless is set for a job's time-outs and for its unexplained failures, which no log words.
+	// Textless is set for a job's time-outs and for its unexplained failures, which have no text in any log.
 	Textless bool
 }
 

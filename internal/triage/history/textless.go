@@ -9,7 +9,7 @@ import (
 	"github.com/dejabug/dejabug/internal/present"
 )
 
-// addTextless gives a failed run with no failed test the hit that it counts as if no error explains it.
+// addTextless gives a failed run with no failed test a placeholder hit, which counts if no error explains the run.
 // Each job has one signature for its time-outs and one for the rest. They do not depend on the algorithm's version.
 func (h *History) addTextless(r *Run) {
 	if r.Result != model.Failed || r.Job == "" || r.FailedTests || r.MatchOnly || !r.LogsRead && !r.TimedOut {

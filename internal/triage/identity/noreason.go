@@ -9,8 +9,8 @@ import (
 	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
-// joinNoReason adds to joined. Where a test fails with a known cause, and in other runs its output
-// is lost, the two are one bug. Of several causes that is the commonest, and a pinned one before any other.
+// joinNoReason joins a test that gave no reason to that test's known cause, by adding to joined.
+// Of several causes it picks a pinned one, else the commonest.
 func joinNoReason(h *history.History, pins *pins, anchorOf, joined map[string]string) {
 	blank, causes := map[string]*history.Signature{}, map[string][]*history.Signature{}
 	for id, s := range h.Signatures {

@@ -13,7 +13,7 @@ import (
 const minOpeningWords = 6
 
 // opening returns an error's message up to the first colon after six words, without
-// its paths, or "" if it is no error or is shorter. What follows tends to be the detail of the day.
+// its paths, or "" if it is no error or is shorter. What follows tends to vary from run to run.
 func opening(s fingerprint.Signature) string {
 	if s.Kind != fingerprint.KindError && s.Kind != fingerprint.KindBuild || s.Vague || s.Rule != "" {
 		return ""
@@ -29,7 +29,7 @@ func opening(s fingerprint.Signature) string {
 	return ""
 }
 
-// withoutPath leaves of a path nothing, and of a URL its host.
+// withoutPath replaces a path by "/", and a URL by its host.
 func withoutPath(word string) string {
 	if _, rest, ok := strings.Cut(word, "://"); ok {
 		host, _, _ := strings.Cut(rest, "/")

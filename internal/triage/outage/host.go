@@ -8,7 +8,7 @@ import (
 )
 
 // findHostFaults finds the hours in which several bugs name one host, and one of them is a fault of the network.
-// Jobs that begin to fail unexplained within the same hours, or to time out, are taken to name one host.
+// Jobs that begin to fail unexplained within the same hours, or to time out, are grouped in the same way.
 func findHostFaults(hits []*hit) (outages []*Outage) {
 	type group struct {
 		host    string
@@ -25,7 +25,7 @@ func findHostFaults(hits []*hit) (outages []*Outage) {
 			continue
 		}
 		open = slices.DeleteFunc(open, func(g *group) bool {
-			return h.Run.Started.Sub(g.hits[len(g.hits)-1].Run.Started) > nearby || h.Run.Started.Sub(g.hits[0].Run.Started) > maxLength
+			return h.Run.Started.Sub(g.hits[len(g.hits)-1].Run.Started) > maxGap || h.Run.Started.Sub(g.hits[0].Run.Started) > maxLength
 		})
 		host := "." + fault.Host // so that a suffix is a whole domain
 		at := slices.IndexFunc(open, func(g *group) bool { return strings.HasSuffix(g.host, host) || strings.HasSuffix(host, g.host) })
@@ -40,7 +40,7 @@ func findHostFaults(hits []*hit) (outages []*Outage) {
 		if !g.network || !slices.ContainsFunc(g.hits, func(h *hit) bool { return h.bug != g.hits[0].bug }) {
 			continue
 		}
-		// What an earlier rule took of it, it takes whole.
+		// If an earlier rule's outage has some of these hits, it gets the rest too.
 		if at := slices.IndexFunc(g.hits, func(h *hit) bool { return h.in != nil }); at >= 0 {
 			g.hits[at].in.claim(g.hits)
 		} else {

@@ -10,7 +10,7 @@ import (
 const usualAfter = 4 * history.Day
 
 // findMassFailures finds the runs with size more bugs than their job usually has.
-// Such a run continues an earlier one's event if that has a quarter of its bugs, or began in the same hours.
+// Such a run continues an earlier mass failure that has a quarter of its bugs, or that began within maxGap.
 func findMassFailures(w *history.Window, byRun [][]*hit, size int) (outages []*Outage) {
 	usual := map[*history.Series]int{}
 	for _, own := range byRun {
@@ -33,7 +33,7 @@ func findMassFailures(w *history.Window, byRun [][]*hit, size int) (outages []*O
 				}
 			}
 		}
-		if last := len(outages) - 1; e == nil && last >= 0 && run.Started.Sub(outages[last].hits[0].Run.Started) <= nearby {
+		if last := len(outages) - 1; e == nil && last >= 0 && run.Started.Sub(outages[last].hits[0].Run.Started) <= maxGap {
 			e = outages[last]
 		} else if e == nil {
 			e = &Outage{}

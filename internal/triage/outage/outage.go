@@ -1,6 +1,6 @@
 // Package outage finds the events that make many bugs occur at once, which the config calls storms.
 //
-// Each rule has a file: span for many new bugs within hours, host for one
+// Each rule has a file: span for many new bugs within maxGap, host for one
 // dependency that fails in several wordings, and mass for many bugs in one run.
 // A hit is part of one outage at most, and the rules claim hits in that order.
 package outage
@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// nearby is how close in time failures must be to be one event, and maxLength how long that may last.
-	nearby    = 6 * time.Hour
+	// maxGap is how close in time failures must be to be one event, and maxLength how long that may last.
+	maxGap    = 6 * time.Hour
 	maxLength = history.Day
 	// A bug is new, or new again, after so long without a hit.
 	newAfter = 2 * history.Day
@@ -45,7 +45,7 @@ type Outage struct {
 type bug struct {
 	*identity.Bug
 	fault infra.Fault
-	// episode and mass are its latest so far.
+	// episode and mass are the latest episode and mass failure that it was in.
 	episode *episode
 	mass    *Outage
 }

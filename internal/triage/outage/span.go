@@ -20,7 +20,7 @@ type episode struct {
 }
 
 // findSpans finds the spans of time in which several new bugs each hit two
-// independent runs within hours, on jobs that usually pass.
+// independent runs within maxGap, on jobs that usually pass.
 func findSpans(w *history.Window, hits []*hit) (outages []*Outage) {
 	episodes := repeatedEpisodes(hits, w.From.Add(newAfter-Lookback))
 	for len(episodes) > 0 {
@@ -30,11 +30,11 @@ func findSpans(w *history.Window, hits []*hit) (outages []*Outage) {
 			episodes = episodes[1:]
 			continue
 		}
-		// It ends some hours after most of its new bugs have stopped: it may only pause, and the few that outlast it must not prolong it.
+		// It ends maxGap after most of its new bugs stop, so that neither a pause ends it nor a few lasting bugs prolong it.
 		stopped := ends[len(ends)-min(minNewBugs, len(ends)/2)]
-		end, runs := start.Add(min(stopped.Sub(start)+nearby, maxLength)), map[*history.Run]bool{}
+		end, runs := start.Add(min(stopped.Sub(start)+maxGap, maxLength)), map[*history.Run]bool{}
 		for _, h := range hits {
-			if !h.Run.Started.Before(start) && !h.Run.Started.After(end) && start.Sub(h.onset) <= nearby {
+			if !h.Run.Started.Before(start) && !h.Run.Started.After(end) && start.Sub(h.onset) <= maxGap {
 				runs[h.Run] = true
 			}
 		}
@@ -60,21 +60,22 @@ func repeatedEpisodes(hits []*hit, from time.Time) []*episode {
 		h.bug.episode.hits = append(h.bug.episode.hits, h.Hit)
 	}
 	return slices.DeleteFunc(all, func(e *episode) bool {
-		return len(e.hits) < 2 || e.hits.Until(e.onset.Add(nearby)).Independent() < 2 || !usuallyPasses(e.hits.First())
+		return len(e.hits) < 2 || e.hits.Until(e.onset.Add(maxGap)).Independent() < 2 || !usuallyPasses(e.hits.First())
 	})
 }
 
-// usuallyPasses reports whether at least a quarter of the job's last 100 runs before the hours of this one passed.
+// usuallyPasses reports whether at least a quarter of the job's last runs passed, leaving out those within maxGap of r.
 func usuallyPasses(r *history.Run) bool {
-	before := r.Series.Runs.Between(time.Time{}, r.Started.Add(-nearby))
-	before = before[max(0, len(before)-100):]
+	const sample = 100
+	before := r.Series.Runs.Between(time.Time{}, r.Started.Add(-maxGap))
+	before = before[max(0, len(before)-sample):]
 	return len(before) > 0 && 4*before.Passed() >= len(before)
 }
 
-// lastHits takes the episodes that repeat within hours of the first one's onset, and returns
-// in order when each was last hit, and their hits in those hours. Those with the same runs count as one.
+// lastHits takes the episodes that repeat within maxGap of the first one's onset, and returns the sorted
+// times of their last hits, and their hits within that time. Episodes with the same runs count as one.
 func lastHits(episodes []*episode) (ends []time.Time, all history.Hits) {
-	start, until, byRuns := episodes[0].onset, episodes[0].onset.Add(nearby), map[string]time.Time{}
+	start, until, byRuns := episodes[0].onset, episodes[0].onset.Add(maxGap), map[string]time.Time{}
 	for _, e := range episodes {
 		if e.onset.After(until) {
 			break
