@@ -32,12 +32,25 @@ func (f *Fingerprinter) Read(r io.Reader) (Log, error) {
 
 // ReadContext is [Fingerprinter.Read] that stops once ctx ends, and then returns its error.
 func (f *Fingerprinter) ReadContext(ctx context.Context, r io.Reader) (Log, error) {
+	return f.read(ctx, r, true)
+}
+
+// ReadFailures is [Fingerprinter.ReadContext] without the work that only an [Account] needs. An account of its log has a gap.
+func (f *Fingerprinter) ReadFailures(ctx context.Context, r io.Reader) (Log, error) {
+	log, err := f.read(ctx, r, false)
+	if err == nil {
+		log.ledger.addGap(scan.Other, 0, "only the file's failures were read")
+	}
+	return log, err
+}
+
+func (f *Fingerprinter) read(ctx context.Context, r io.Reader, forAccount bool) (Log, error) {
 	var members archive
 	var checksum uint64
 	warnings, err := decode.Each(ctx, r, decode.DefaultLimits, func(text decode.Text) error {
 		hash := xxhash.New()
 		text.Reader = io.TeeReader(text.Reader, hash)
-		log, err := f.readText(text)
+		log, err := f.readText(text, forAccount)
 		if err == nil {
 			_, err = io.Copy(io.Discard, text) // A report's parser may stop early.
 		}
@@ -63,17 +76,17 @@ func (f *Fingerprinter) ReadContext(ctx context.Context, r io.Reader) (Log, erro
 	return log, nil
 }
 
-func (f *Fingerprinter) readText(text decode.Text) (Log, error) {
+func (f *Fingerprinter) readText(text decode.Text, forAccount bool) (Log, error) {
 	switch head := bytes.TrimSpace(text.Head); {
 	case junit.Sniff(head):
 		return f.readJUnit(text)
 	case monitor.SniffIntervals(head):
 		return f.readIntervals(text)
 	}
-	return f.readLog(text)
+	return f.readLog(text, forAccount)
 }
 
-func (f *Fingerprinter) readLog(r io.Reader) (Log, error) {
+func (f *Fingerprinter) readLog(r io.Reader, forAccount bool) (Log, error) {
 	result, err := format.Log(r, f.Redact)
 	log := Log{
 		Passed:   result.Passed,
@@ -85,8 +98,12 @@ func (f *Fingerprinter) readLog(r io.Reader) (Log, error) {
 		Date:     result.Date,
 		Warnings: result.Warnings,
 	}
-	log.Failures = f.finishAll(result.Failures, &log.ledger)
-	log.ledger.addAccount(f, result.Account)
+	if forAccount {
+		log.Failures = f.finishAll(result.Failures, &log.ledger)
+		log.ledger.addAccount(f, result.Account)
+	} else {
+		log.Failures = f.finishAll(result.Failures, nil)
+	}
 	for _, run := range result.Runs {
 		saved := SavedRun{ID: run.ID, First: Stamp{run.First, true}, Last: Stamp{run.Last, true}, Failures: f.finishEvents(run.Events)}
 		log.Runs = append(log.Runs, saved)

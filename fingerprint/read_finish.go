@@ -98,7 +98,7 @@ func (f *Fingerprinter) finish(x scan.Finding, causes map[string]cause.Cause) (F
 }
 
 func (f *Fingerprinter) finishEvents(events []monitor.Event) []Failure {
-	var failures []Failure
+	failures := slices.Grow([]Failure(nil), len(events))
 	for _, event := range events {
 		failures = append(failures, f.signed(fromEvent(event)))
 	}

@@ -16,6 +16,11 @@ func agree(t *testing.T, re *dfa.Regexp, text string) {
 	if re.MatchString(text) != plain.MatchString(text) || re.FindString(text) != plain.FindString(text) ||
 		!slices.Equal(re.FindStringSubmatch(text), plain.FindStringSubmatch(text)) ||
 		!slices.Equal(re.FindAllString(text, -1), plain.FindAllString(text, -1)) ||
+		!slices.Equal(re.FindStringIndex(text), plain.FindStringIndex(text)) ||
+		!slices.Equal(re.FindStringSubmatchIndex(text), plain.FindStringSubmatchIndex(text)) ||
+		!slices.EqualFunc(re.FindAllStringIndex(text, -1), plain.FindAllStringIndex(text, -1), slices.Equal) ||
+		!slices.EqualFunc(re.FindAllStringSubmatch(text, -1), plain.FindAllStringSubmatch(text, -1), slices.Equal) ||
+		re.ReplaceAllStringFunc(text, strings.ToUpper) != plain.ReplaceAllStringFunc(text, strings.ToUpper) ||
 		re.ReplaceAllString(text, "<$0>") != plain.ReplaceAllString(text, "<$0>") {
 		t.Fatalf("%q gives another result than regexp on %q", plain, text)
 	}
@@ -50,6 +55,13 @@ func TestAPatternWithTooManyStatesStillMatches(t *testing.T) {
 			text[i] = "ab"[random.IntN(2)]
 		}
 		agree(t, re, string(text)+"c")
+	}
+}
+
+func TestAPatternThatTellsManyRunesApartStillMatches(t *testing.T) {
+	re := dfa.MustCompile(`αβγδεζηθ|\pL\d`)
+	for _, text := range []string{"αβγδεζηθ", "αβγδεζηη", "θ1", "…1", "ηθ", "αβγδεζηθ"} {
+		agree(t, re, text)
 	}
 }
 

@@ -25,6 +25,8 @@ type reader struct {
 	secrets []string
 	years   years
 	inspect func(model.Run, []fingerprint.Log) // may be nil
+	// forGate is set if the gate may judge the logs.
+	forGate bool
 
 	mu sync.Mutex
 	// sourceWarnings concern no one run.
@@ -180,7 +182,11 @@ func (r *reader) readFile(ctx context.Context, file source.File) (log fingerprin
 			}
 		}()
 		tracked := &trackedReader{ctx: ctx, r: body}
-		log, parseErr = r.f.ReadContext(ctx, tracked)
+		read := r.f.ReadFailures
+		if r.forGate {
+			read = r.f.ReadContext
+		}
+		log, parseErr = read(ctx, tracked)
 		size = tracked.n
 		return tracked.err
 	})

@@ -49,7 +49,7 @@ func (in *Ingester) start(c source.Config) (*scan, error) {
 	}
 	var err error
 	if s.src, s.reader, err = connect(in.Fingerprinter, c, in.Timeout); err == nil {
-		s.reader.inspect = in.Inspect
+		s.reader.inspect, s.reader.forGate = in.Inspect, in.Inspect != nil
 	}
 	return s, err
 }

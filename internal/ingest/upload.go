@@ -60,7 +60,7 @@ func Receive(ctx context.Context, f *fingerprint.Fingerprinter, u model.Upload, 
 	if !slices.Contains([]model.Result{"", model.Passed, model.Failed, model.Aborted}, u.Result) {
 		return nil, UploadError("result must be success, failure or aborted")
 	}
-	r := &reader{f: f}
+	r := &reader{f: f, forGate: true}
 	run := model.Run{
 		Name: uploadName(u), Job: u.Job, Result: u.Result, Started: u.Started, Finished: u.Finished,
 		Branch: u.Branch, Commit: u.Commit, Change: u.Change, Repo: u.Repo, URL: u.URL, TimedOut: u.TimedOut && u.Result == model.Failed,

@@ -139,7 +139,7 @@ func (p *Printer) JSON(v any) error {
 		return err
 	}
 	// JSON escapes only the lowest control codes.
-	var out []byte
+	out := make([]byte, 0, buf.Len())
 	for _, r := range buf.String() {
 		if r != '\n' && sanitize.IsControl(r) {
 			out = fmt.Appendf(out, `\u%04x`, r)

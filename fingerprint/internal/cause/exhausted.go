@@ -14,10 +14,10 @@ var exhaustion = dfa.MustCompile(`(?i)OutOfMemoryError: (?:[a-z]+ ){0,5}(?:space
 // Exhausted returns the words with which a message says that memory, disk or
 // file handles ran out. That is one cause, whichever code met it and whatever followed.
 func Exhausted(message string) (words string, ok bool) {
-	if !containsAny(message, "memory", "space", "open files", "quota", "bad_alloc") || isAssertion(message) {
+	all := exhaustion.FindAllString(message, -1)
+	if all == nil || isAssertion(message) {
 		return "", false
 	}
-	all := exhaustion.FindAllString(message, -1)
 	// An exception's type says less than its message.
 	for _, words = range all {
 		if strings.Contains(words, " ") {

@@ -89,7 +89,6 @@ var (
 	// Test frameworks say where they were when they gave up.
 	placePrefix = dfa.MustCompile(`^(?:fail \[([^\]\s]+):\d+\]:|(\S+_test\.go):\d+: ?$|([\w.-]+_test\.go):\d+: |(\S+\.go):\d+$` +
 		`|(?:\d+/\d+ runs passed:|\[(?:FAILED|FAIL|PANICKED|TIMEDOUT)\]|FAIL:) )`)
-	// klog quotes a structured record's message, and gives it no key.
 
 	runnerOutput = dfa.MustCompile(`^(?:=== (?:RUN|PAUSE|CONT|NAME)|--- (?:FAIL|PASS|SKIP)|(?:FAIL|PASS|ok)(?:\s|$)|STEP:` +
 		`|\[(?:It|BeforeEach|AfterEach)\]|In \[\w+\] at:|Tests run: \d|-+ (?:End of|Inner Stack) |-> \[Help|\$ |\[signal ` +
@@ -107,10 +106,11 @@ func hasErrorWord(s string) bool {
 	if strings.Contains(s, "/") {
 		s = strings.Join(slices.DeleteFunc(strings.Fields(s), func(word string) bool { return strings.Count(word, "/") > 1 }), " ")
 	}
-	return containsAny(s, "error", "fail", "fatal", "panic", "exception", "unable to", "cannot", "can't", "could not", "couldn't",
-		"not found", "no such", "denied", "refused", "invalid", "timeout", "timed out", "expect", " want", "got ", "mismatch", "missing",
-		"undefined", "assert")
+	return errorWord.MatchString(s)
 }
+
+var errorWord = dfa.MustCompile(`(?i)error|fail|fatal|panic|exception|unable to|cannot|can't|could not|couldn't|not found|no such|denied` +
+	`|refused|invalid|timeout|timed out|expect| want|got |mismatch|missing|undefined|assert`)
 
 func split(text string) []Line {
 	raw := strings.Split(unflatten(strings.TrimRight(text, " \t\n")), "\n")

@@ -62,6 +62,7 @@ func (r *record) text() string {
 }
 
 var (
+	// klog quotes a structured record's message, and gives it no key.
 	klogRecord  = dfa.MustCompile(`^("(?:[^"\\]|\\.)*") \w+=`)
 	logfmtField = dfa.MustCompile(`(?:^|\s)(level|lvl|msg|err|error)=("(?:[^"\\]|\\.)*"|\S+)`)
 	// zapRecord matches what follows the level in zap's console format: the logger, the caller, the message and the fields.

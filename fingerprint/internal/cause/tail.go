@@ -10,6 +10,8 @@ import (
 var crashStart = dfa.MustCompile(`^(?:panic: |fatal error: |Traceback \(most recent call last\)|Exception in thread "` +
 	`|Unhandled [Ee]xception|thread '.*' .*panicked at |WARNING: DATA RACE|DATA RACE$|=+\d+=+ ?ERROR: \w+Sanitizer)`)
 
+var stopping = dfa.MustCompile(`(?i)shut|exit|stop|terminat|closing`)
+
 // OfTail returns the cause in the last lines of a process's log, and the index
 // of its line, or -1 if they show none. A panic or a fatal line is the cause
 // wherever it stands; a mere error only if the process ended right after it.
@@ -46,7 +48,7 @@ func lastError(lines []Line) int {
 			return i // a command that refuses to start says why, and then prints its usage
 		case !carriedOn && (l.level == levelError || unlevelled && hasErrorWord(l.Text)):
 			return i
-		case len(lines)-i >= near, l.role == 0 && !containsAny(l.Text, "shut", "exit", "stop", "terminat", "closing"):
+		case len(lines)-i >= near, l.role == 0 && !stopping.MatchString(l.Text):
 			carriedOn = true
 		}
 	}

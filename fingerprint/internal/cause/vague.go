@@ -1,7 +1,6 @@
 package cause
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
@@ -28,13 +27,6 @@ var commonWords = form.Words(`
 	number calls nothing raise class jest jasmine pytest junit`)
 
 var qualifier = dfa.MustCompile(`^(?:\w+(?:\.|::|\\))+(\w*(?:Error|Exception|Failure))\b`)
-
-// containsAny reports whether s holds one of the lower-case words, in any case.
-// A regular expression takes some twenty times as long.
-func containsAny(s string, words ...string) bool {
-	s = strings.ToLower(s)
-	return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(s, w) })
-}
 
 // SpecificWords counts, up to limit, the different words of masked text that could not stand in just any failure's message.
 func SpecificWords(masked string, limit int) int {
@@ -83,8 +75,10 @@ func isCommonName(name string) bool {
 }
 
 func isAssertion(message string) bool {
-	return containsAny(strings.ReplaceAll(message, "nexpected", ""), "assert", "expect", "want", "comparison")
+	return assertionWord.MatchString(strings.ReplaceAll(message, "nexpected", ""))
 }
+
+var assertionWord = dfa.MustCompile(`(?i)assert|expect|want|comparison`)
 
 // Vague reports whether a masked cause says too little to tell a bug by: an
 // exit status, a bare timeout, "expected true".

@@ -4,6 +4,7 @@ package clean
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 )
@@ -29,7 +30,9 @@ func contains(raw []byte, s string) bool { return bytes.Contains(raw, []byte(s))
 // escapes, and only the last of the texts that redrew the line.
 func Screen(raw []byte) string {
 	const blanks = " \t\r"
-	raw = bytes.TrimRight(raw, blanks)
+	for len(raw) > 0 && raw[len(raw)-1] <= ' ' && strings.IndexByte(blanks, raw[len(raw)-1]) >= 0 {
+		raw = raw[:len(raw)-1]
+	}
 	run := plainLen(raw)
 	if run == len(raw) {
 		return string(raw)
@@ -68,7 +71,14 @@ func Screen(raw []byte) string {
 
 // plainLen returns how many printable ASCII bytes s starts with.
 func plainLen(s []byte) int {
+	const ones, high = 0x0101010101010101, 0x8080808080808080
 	n := 0
+	// Eight at a time: only a byte below the blank or above the tilde sets a high bit.
+	for ; n+8 <= len(s); n += 8 {
+		if w := binary.LittleEndian.Uint64(s[n:]); (w|(w+ones)|(w-' '*ones))&high != 0 {
+			break
+		}
+	}
 	for n < len(s) && s[n] >= ' ' && s[n] < 0x7f {
 		n++
 	}

@@ -49,8 +49,10 @@ func LineStamp(raw []byte) (Stamp, bool) {
 			return Stamp{}, false
 		}
 		_, raw, _ = bytes.Cut(raw, []byte(timeKeys[at]))
-	} else if fields := bytes.SplitN(raw, []byte("\t"), 3); len(fields) == 3 && shaped(fields[2], "0000-00-00T") {
-		raw = fields[2] // gh run view --log: "job<tab>step<tab>stamp"
+	} else if _, rest, ok := bytes.Cut(raw, []byte("\t")); ok {
+		if _, rest, _ = bytes.Cut(rest, []byte("\t")); shaped(rest, "0000-00-00T") {
+			raw = rest // gh run view --log: "job<tab>step<tab>stamp"
+		}
 	}
 	for at := 2; at < min(len(raw), stampWithin); at++ {
 		if raw[at] == ':' && shaped(raw[at-2:], "00:00:00") {

@@ -53,4 +53,14 @@ func Ends(s string, n int) string {
 }
 
 // Spaces returns the words of s with one blank between them.
-func Spaces(s string) string { return strings.Join(strings.Fields(s), " ") }
+func Spaces(s string) string {
+	before := byte(' ')
+	for i := range len(s) {
+		c := s[i]
+		if c < ' ' || c >= utf8.RuneSelf || c == ' ' && (before == ' ' || i == len(s)-1) {
+			return strings.Join(strings.Fields(s), " ")
+		}
+		before = c
+	}
+	return s
+}

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dejabug/dejabug/fingerprint/internal/form"
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 	"github.com/dejabug/dejabug/internal/dfa"
+	"github.com/dejabug/dejabug/internal/memo"
 )
 
 // A pair is a key/value word. A locator of the oldest kind is a bare value.
@@ -35,7 +37,29 @@ var instanceKeys = []string{"uid", "mirror-uid", "hmsg", "row", "node", "machine
 // maxPairs is far more key/value words than any event has.
 const maxPairs = 50
 
-var pairWord = dfa.MustCompile(`^([a-z][A-Za-z0-9_-]*)/("(?:[^"\\]|\\.)*"|\S*)(?:[ \t]+|\n|$)`)
+var (
+	pairWord = dfa.MustCompile(`^[a-z][A-Za-z0-9_-]*/(?:"(?:[^"\\]|\\.)*"|\S*)(?:[ \t]|\n|$)`)
+	quoted   = dfa.MustCompile(`^("(?:[^"\\]|\\.)*")(?:[ \t]|\n|$)`)
+)
+
+// cutPair returns the key/value word that s starts with, and what follows the blanks after it.
+func cutPair(s string) (p pair, rest string, ok bool) {
+	if !pairWord.MatchString(s) {
+		return pair{}, s, false
+	}
+	p.key, s, _ = strings.Cut(s, "/")
+	if m := quoted.FindStringSubmatch(s); m != nil {
+		p.value = m[1]
+	} else if end := strings.IndexAny(s, " \t\n"); end >= 0 {
+		p.value = s[:end]
+	} else {
+		p.value = s
+	}
+	if rest, ok = strings.CutPrefix(s[len(p.value):], "\n"); !ok {
+		rest = form.Trim(rest)
+	}
+	return p, rest, true
+}
 
 // split takes the locator and the annotations off the front of an event.
 func split(s string) (locator, notes pairs, text string) {
@@ -46,11 +70,10 @@ func split(s string) (locator, notes pairs, text string) {
 		locator, s = pairs{{value: name}}, strings.TrimPrefix(s, name+" ")
 	}
 	for {
-		m := pairWord.FindStringSubmatch(s)
-		if m == nil || len(locator)+len(notes) == maxPairs {
+		p, rest, ok := cutPair(s)
+		if !ok || len(locator)+len(notes) == maxPairs {
 			return locator, notes, s
 		}
-		p := pair{m[1], m[2]}
 		if p.key == "namespace" {
 			p.key = "ns"
 		}
@@ -64,12 +87,15 @@ func split(s string) (locator, notes pairs, text string) {
 			locator = append(locator, p)
 		}
 		// An operator's interval once had its whole message in the reason's place.
-		if p.key == "reason" && notes.get("condition") != "" && notes.get("status") != "" && !strings.HasPrefix(s[len(m[0]):], "changed") {
+		if p.key == "reason" && notes.get("condition") != "" && notes.get("status") != "" && !strings.HasPrefix(rest, "changed") {
 			return locator, notes[:len(notes)-1], s[len("reason/"):]
 		}
-		s = s[len(m[0]):]
+		s = rest
 	}
 }
+
+// stem is cached, since a log's events name the same few namespaces and containers.
+var stem = memo.Recent(mask.Stem)
 
 // component names what the locator points at, the same in every run.
 func component(locator pairs) string {
@@ -78,26 +104,26 @@ func component(locator pairs) string {
 		switch {
 		case p.value == "" || slices.Contains(instanceKeys, p.key):
 		case p.key == "":
-			words = append(words, mask.Stem(p.value))
+			words = append(words, stem(p.value))
 		case p.key == "pod":
 			words = append(words, "pod/"+workload(p.value, locator.get("node")))
 		case strings.HasPrefix(p.value, `"`):
 			words = append(words, p.key+"/"+p.value)
 		default:
-			words = append(words, p.key+"/"+mask.Stem(p.value))
+			words = append(words, p.key+"/"+stem(p.value))
 		}
 	}
 	if len(words) == 0 && len(locator) > 0 {
 		return locator[0].key
 	}
 	// The monitor's own order has changed between releases.
-	order := []string{"ns", "pod", "container"}
 	rank := func(word string) int {
 		key, _, _ := strings.Cut(word, "/")
+		order := []string{"ns", "pod", "container", key}
 		if key == "connection" {
-			return len(order) + 1
+			return len(order)
 		}
-		return slices.Index(append(order, key), key)
+		return slices.Index(order, key)
 	}
 	slices.SortFunc(words, func(a, b string) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a, b)) })
 	return strings.Join(words, " ")

@@ -44,6 +44,21 @@ var programs = func() map[string]program {
 	return byName
 }()
 
+// programLengths has, for each first letter, a bit for the length of each name in programs. It spares most look-ups.
+var programLengths = func() (lengths [256]uint32) {
+	for name := range programs {
+		lengths[name[0]] |= 1 << len(name)
+	}
+	return lengths
+}()
+
+func programNamed(name string) (p program, ok bool) {
+	if name = strings.TrimSuffix(name, ".exe"); programLengths[name[0]]>>len(name)&1 != 0 {
+		p, ok = programs[name]
+	}
+	return p, ok
+}
+
 // A command is what is known of the command line that is being read.
 type command struct {
 	program
@@ -53,7 +68,7 @@ type command struct {
 
 // follow ends the command if the text between two words does.
 func (c *command) follow(between string) {
-	if *c == (command{}) {
+	if between == " " || *c == (command{}) {
 		return
 	}
 	if i := strings.IndexAny(between, "\r\n"); i >= 0 {
@@ -108,7 +123,7 @@ func (f *finder) commandWord(start, end int) {
 	case byteAt(text, end) != ' ' && !isQuote(byteAt(text, end)) && byteAt(text, end) != ',' && byteAt(text, end) != '\n':
 	default:
 		// A later name is likelier a host or a user than another program.
-		if p, ok := programs[strings.TrimSuffix(name, ".exe")]; ok && (f.command.program == program{} || f.command.flags == "p") {
+		if p, ok := programNamed(name); ok && (f.command.program == program{} || f.command.flags == "p") {
 			f.command.program = p
 		}
 	}

@@ -39,15 +39,18 @@ type prefix struct {
 	format
 }
 
-// prefixes holds the formats by their first byte.
-var prefixes = func() (table [256][]prefix) {
+// prefixes holds the formats by the [prefixKey] of their prefixes.
+var prefixes = func() (table [1 << 10][]prefix) {
 	for _, f := range formats {
 		for text := range strings.FieldsSeq(f.prefixes) {
-			table[text[0]] = append(table[text[0]], prefix{text, f})
+			table[prefixKey(text, 0)] = append(table[prefixKey(text, 0)], prefix{text, f})
 		}
 	}
 	return table
 }()
+
+// prefixKey hashes the two bytes at text[i:].
+func prefixKey(text string, i int) int { return int(text[i]&31)<<5 | int(byteAt(text, i+1)&31) }
 
 // byShape finds the secrets that need no context.
 func byShape(found []span, text string) []span {
@@ -77,7 +80,7 @@ func byShape(found []span, text string) []span {
 
 // tokenEnd returns the end of the prefixed token at text[i:], or 0.
 func tokenEnd(text string, i int) int {
-	for _, p := range prefixes[text[i]] {
+	for _, p := range prefixes[prefixKey(text, i)] {
 		if !strings.HasPrefix(text[i:], p.text) {
 			continue
 		}

@@ -5,8 +5,25 @@ import "strings"
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
-func isAlnum(c byte) bool { return c-'0' < 10 || (c|0x20)-'a' < 26 }
+func isAlnum(c byte) bool { return alnum[c] }
 func isQuote(c byte) bool { return c == '"' || c == '\'' || c == '`' }
+
+var alnum = func() (table [256]bool) {
+	for c := range table {
+		table[c] = isDigit(byte(c)) || isLower(byte(c)|0x20)
+	}
+	return table
+}()
+
+// inSet is for short sets, in which a loop is quicker than [strings.IndexByte].
+func inSet(c byte, set string) bool {
+	for i := range len(set) {
+		if set[i] == c {
+			return true
+		}
+	}
+	return false
+}
 
 func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
 func isHex(s string) bool    { return strings.Trim(s, "0123456789abcdefABCDEF-") == "" }
@@ -28,7 +45,7 @@ func nextWord(s string, i int) int {
 
 // skip returns the end of the run of letters, digits and extra bytes at s[i:].
 func skip(s string, i int, extra string) int {
-	for i < len(s) && (isAlnum(s[i]) || strings.IndexByte(extra, s[i]) >= 0) {
+	for i < len(s) && (isAlnum(s[i]) || inSet(s[i], extra)) {
 		i++
 	}
 	return i
@@ -36,7 +53,7 @@ func skip(s string, i int, extra string) int {
 
 // past returns the end of the run of bytes from set at s[i:].
 func past(s string, i int, set string) int {
-	for i < len(s) && strings.IndexByte(set, s[i]) >= 0 {
+	for i < len(s) && inSet(s[i], set) {
 		i++
 	}
 	return i
