@@ -104,8 +104,10 @@ func (f *Fingerprinter) readLog(r io.Reader, forAccount bool) (Log, error) {
 	} else {
 		log.Failures = f.finishAll(result.Failures, nil)
 	}
+	signatures := eventSignatures{}
 	for _, run := range result.Runs {
-		saved := SavedRun{ID: run.ID, First: Stamp{run.First, true}, Last: Stamp{run.Last, true}, Failures: f.finishEvents(run.Events)}
+		saved := SavedRun{ID: run.ID, First: Stamp{run.First, true}, Last: Stamp{run.Last, true}}
+		saved.Failures = f.finishEvents(run.Events, signatures)
 		log.Runs = append(log.Runs, saved)
 		log.Failures = append(log.Failures, saved.Failures...)
 	}
@@ -133,7 +135,7 @@ func (f *Fingerprinter) readJUnit(r io.Reader) (Log, error) {
 
 func (f *Fingerprinter) readIntervals(r io.Reader) (Log, error) {
 	intervals, err := monitor.ParseIntervals(r, f.Redact)
-	log := Log{Failures: f.finishEvents(intervals.Events), Warnings: intervals.Warnings}
+	log := Log{Failures: f.finishEvents(intervals.Events, eventSignatures{}), Warnings: intervals.Warnings}
 	log.setTimes(intervals.First, intervals.Last)
 	return log, err
 }

@@ -97,10 +97,19 @@ func (f *Fingerprinter) finish(x scan.Finding, causes map[string]cause.Cause) (F
 	}, text
 }
 
-func (f *Fingerprinter) finishEvents(events []monitor.Event) []Failure {
+// eventSignatures holds the signatures of one file's events by subject and cause, since most events are repeats.
+type eventSignatures map[[2]string]string
+
+func (f *Fingerprinter) finishEvents(events []monitor.Event, known eventSignatures) []Failure {
 	failures := slices.Grow([]Failure(nil), len(events))
 	for _, event := range events {
-		failures = append(failures, f.signed(fromEvent(event)))
+		failure := fromEvent(event)
+		key := [2]string{failure.Subject, cmp.Or(failure.Cause, failure.Message)}
+		if failure.Signature = known[key]; failure.Signature == "" {
+			failure = f.signed(failure)
+			known[key] = failure.Signature
+		}
+		failures = append(failures, failure)
 	}
 	return failures
 }

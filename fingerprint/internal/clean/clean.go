@@ -29,10 +29,7 @@ func contains(raw []byte, s string) bool { return bytes.Contains(raw, []byte(s))
 // Screen returns what a terminal would show of raw: no colours or other
 // escapes, and only the last of the texts that redrew the line.
 func Screen(raw []byte) string {
-	const blanks = " \t\r"
-	for len(raw) > 0 && raw[len(raw)-1] <= ' ' && strings.IndexByte(blanks, raw[len(raw)-1]) >= 0 {
-		raw = raw[:len(raw)-1]
-	}
+	raw = trimEnd(raw)
 	run := plainLen(raw)
 	if run == len(raw) {
 		return string(raw)
@@ -64,9 +61,16 @@ func Screen(raw []byte) string {
 		raw = raw[max(run, 1):]
 	}
 	if ascii {
-		return string(bytes.TrimRight(out, blanks))
+		return string(trimEnd(out))
 	}
-	return strings.TrimRight(Printable(string(out)), blanks)
+	return trimEnd(Printable(string(out)))
+}
+
+func trimEnd[T string | []byte](s T) T {
+	for n := len(s); n > 0 && (s[n-1] == ' ' || s[n-1] == '\t' || s[n-1] == '\r'); n-- {
+		s = s[:n-1]
+	}
+	return s
 }
 
 // plainLen returns how many printable ASCII bytes s starts with.

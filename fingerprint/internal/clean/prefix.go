@@ -95,7 +95,8 @@ func punctuation(marks []byte, s string) []byte {
 
 // containerLen returns the length of BuildKit's "#12 3.456", Compose's "web-1  |" or kubectl's "[pod/web/main]" at the start of s.
 func containerLen(s string) int {
-	word, rest, _ := strings.Cut(s, " ")
+	word := firstWord(s)
+	rest := s[min(len(word)+1, len(s)):]
 	switch padded := strings.TrimLeft(rest, " "); {
 	case word == "" || word[0] != '[' && !isDigit(word[len(word)-1]):
 	case form.Match(word, "[pod/%w/%w]"):
@@ -109,14 +110,26 @@ func containerLen(s string) int {
 	return 0
 }
 
+// firstWord returns s up to its first blank. This runs for each line, and on a word a loop is quicker than [strings.Cut].
+func firstWord(s string) string {
+	for i := range len(s) {
+		if s[i] == ' ' {
+			return s[:i]
+		}
+	}
+	return s
+}
+
 // numberLen returns the length of the date, time or seconds that s starts with.
 func numberLen(s string) int {
 	const syslog, epochDigits = len("Jan 02 15:04:05"), 10
 	if len(s) >= syslog && s[3] == ' ' && shaped(s[5:], "0 00:00:00") && (len(s) == syslog || s[syslog] == ' ') {
 		return syslog
 	}
-	s, _, _ = strings.Cut(s, " ")
-	if s == "" || !isDigit(s[0]) || strings.Trim(s, "0123456789.,:/-") != "" && !form.Match(s, "%d.%ds") {
+	if s == "" || !isDigit(s[0]) {
+		return 0
+	}
+	if s = firstWord(s); strings.Trim(s, "0123456789.,:/-") != "" && !form.Match(s, "%d.%ds") {
 		return 0
 	}
 	if n := digits(s); n < epochDigits && (n == len(s) || !isDigit(s[len(s)-1]) && s[len(s)-1] != 's') || form.Match(s, "%d/%d", "%d:%d") {
@@ -133,12 +146,11 @@ func nameLen(s string) (int, PrefixForm) {
 		return indent + n + 1, Marked
 	}
 	name := text[:delimited(text)]
-	if name == "" {
+	if name == "" || form.Untag(s) != s || isPlace(name) || name[0] == '{' || strings.Contains(name, `="`) { // the last two are a record's
 		return 0, NoPrefix
 	}
 	letters := strings.ContainsFunc(name, func(r rune) bool { return r < 0x80 && form.IsLetter(byte(r)) })
 	switch marks := string(punctuation(make([]byte, 0, maxPrefixWords*2), name)); {
-	case form.Untag(s) != s, isPlace(name), name[0] == '{', strings.Contains(name, `="`): // the last two are a record's fields
 	case !letters && (indent > 0 || !form.Match(name, "%d:", "[%d]", "[%s%d.%d]", "[%d:%d%s]")):
 	case indent > 0, marks == ":" && letters, marks == "[]:" && name[0] != '[':
 		return indent + len(name), Plain
@@ -160,7 +172,7 @@ func delimited(s string) int {
 		}
 	}
 	for words, at := 0, 0; words < maxPrefixWords && at < len(s); words++ {
-		word, _, _ := strings.Cut(s[at:], " ")
+		word := firstWord(s[at:])
 		if at += len(word); strings.HasSuffix(word, ":") || strings.HasSuffix(word, "|") || strings.HasSuffix(word, "│") {
 			return at
 		}
@@ -173,11 +185,16 @@ func delimited(s string) int {
 
 // isPlace reports whether name ends in a file, or a place in one, as a compiler's messages start.
 func isPlace(name string) bool {
-	file := strings.TrimRight(name, "0123456789:(),-")
-	dot := strings.LastIndexByte(file, '.')
 	const maxExtension = 6
-	return strings.HasSuffix(name, ":") && (form.Match(name, "%s:%d:", "%s(%d,%d):") ||
-		dot >= 0 && len(file)-dot <= maxExtension && !strings.ContainsAny(file[dot:], ":/ ]"))
+	if !strings.HasSuffix(name, ":") {
+		return false
+	}
+	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
+		if extension := strings.TrimRight(name[dot:], "0123456789:(),-"); len(extension) <= maxExtension && !strings.ContainsAny(extension, ":/ ]") {
+			return true
+		}
+	}
+	return form.Match(name, "%s:%d:", "%s(%d,%d):")
 }
 
 // severities are the words with which a line tells how serious it is, or how a test went.

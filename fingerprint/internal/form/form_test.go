@@ -21,3 +21,16 @@ func TestParse(t *testing.T) {
 		}
 	}
 }
+
+func TestASetMatchesWhatItsFormsDo(t *testing.T) {
+	forms := []string{"ok %s", "%d failing", "%w: error", "%s done", "✓%s", "oh"}
+	set := NewSet(forms)
+	for line, want := range map[string]bool{
+		"ok 1": true, "7 failing": true, "cc: error": true, " done": true, "✓ adds": true, "oh": true,
+		"": false, "ok": false, "x failing": false, "a b: error": false, "✔": false,
+	} {
+		if set.Match(line) != want || Match(line, forms...) != want {
+			t.Errorf("%q: want %t", line, want)
+		}
+	}
+}

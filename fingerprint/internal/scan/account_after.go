@@ -46,7 +46,7 @@ func (s *scan) readAfter(last, end int, ranked []Finding) (exited bool) {
 			s.checkStatus(n, status)
 			makes[level], exited = true, true
 			a.Statuses = append(a.Statuses, makeStatus)
-		case form.Match(line, passedOn...) || form.Match(line, footers...) || s.IsFooter(line):
+		case form.Match(line, passedOn...) || footers.Match(line) || s.IsFooter(line):
 		case len(a.After) == MaxAsides:
 			a.addGap(Gap{Other, n, "much output follows the tests"})
 			return exited

@@ -9,7 +9,7 @@ import (
 )
 
 // boilerplate holds the lines that only repeat that something else failed, or that tools print after any failure.
-var boilerplate = []string{
+var boilerplate = form.NewSet([]string{
 	// Shells and CI systems.
 	"exit status %d", "exit code: %d", "Error: exit status %d", "Error: Process completed with exit code %d.", `The command "%s`,
 	"Build step '%s", "Cleaning up project directory%s", "Sending e-mails to: %s", "[WS-CLEANUP] %s",
@@ -52,10 +52,10 @@ var boilerplate = []string{
 	"Test suite logged to: %s", "%d of %d test suites %s", "The following build commands failed:", "(%d failure%s)",
 	"%d out of %d tests failed%s", "Build FAILED.", "%d Error(s)", "%d Warning(s)", "Time Elapsed %s", "Test Run Failed.",
 	"Failed!  - Failed: %s",
-}
+})
 
 // IsBoilerplate reports whether a bare line only repeats that something else failed.
-func IsBoilerplate(line string) bool { return form.Match(line, boilerplate...) || isSummary(line) }
+func IsBoilerplate(line string) bool { return boilerplate.Match(line) || isSummary(line) }
 
 // summaryWords are all that summaries are made of, such as "3 passed, 1 failed" and "Some tests failed".
 var summaryWords = form.Words(`a all an and assertion assertions build case cases check checks code command completed done duration elapsed

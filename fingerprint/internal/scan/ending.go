@@ -88,10 +88,10 @@ func (l analyzer) failedStream(n int) string {
 }
 
 // cleanUps are the starts of the lines with which a job says that it is clearing up, in lower case.
-var cleanUps = []string{
+var cleanUps = form.NewSet([]string{
 	"cleaning up%s", "clean up%s", "cleanup%s", "tearing down%s", "teardown%s", "shutting down%s", "stopping %s", "removing %s",
 	"deleting %s", "uploading %s", "collecting logs%s", "collecting diagnostics%s", "dumping %s", "container %w  %w", "network %w  %w",
-}
+})
 
 // isCleanUp reports whether a bare line announces clean-up, and reports no error.
 func isCleanUp(text string) bool {
@@ -100,5 +100,5 @@ func isCleanUp(text string) bool {
 		return false
 	}
 	lower := strings.ToLower(strings.TrimLeft(text, "+-=>*#[] "))
-	return form.Match(lower, cleanUps...) && weigh(text, text) < ErrorWord
+	return cleanUps.Match(lower) && weigh(text, text) < ErrorWord
 }

@@ -73,18 +73,18 @@ var timeLimits = []string{
 }
 
 // runnerLines are those that readRunner looks at more closely.
-var runnerLines = slices.Concat(failedSteps, failedRuns, passedRuns, runnerStops, []string{
+var runnerLines = form.NewSet(slices.Concat(failedSteps, failedRuns, passedRuns, runnerStops, []string{
 	`%s" exited with %d.`, `%s" failed%s`, "INFO[%s", "ERRO[%s", "Post job cleanup.", "Cleaning up orphan processes", "Started by %s",
 	"=== Task Finished ===",
-})
+}))
 
 // containerEnds are the lines with which BuildKit and Compose close the output of a container that failed.
 var containerEnds = []string{"#%d ERROR: process %s", "#%d ERROR: executor failed %s", "%w-%d exited with code %d"}
 
-var stepEnds = slices.Concat([]string{`The command "%s`}, failedSteps, failedRuns, passedRuns, runnerStops, containerEnds)
+var stepEnds = form.NewSet(slices.Concat([]string{`The command "%s`}, failedSteps, failedRuns, passedRuns, runnerStops, containerEnds))
 
 // IsStepEnd reports whether line is the runner's, and ends whatever a tool was printing.
-func IsStepEnd(line string) bool { return line != "" && line[0] > ' ' && form.Match(line, stepEnds...) }
+func IsStepEnd(line string) bool { return line != "" && line[0] > ' ' && stepEnds.Match(line) }
 
 // readRunner follows the runner's steps and verdict, and reports whether line n was the runner's own.
 func (s *scan) readRunner(n int) bool {
@@ -102,7 +102,7 @@ func (s *scan) readRunner(n int) bool {
 	}
 	n = s.lines.firstPart(n)
 	switch line := s.lines.Line(n); {
-	case !form.Match(line, runnerLines...):
+	case !runnerLines.Match(line):
 		return false
 	case form.Match(line, passedRuns...):
 		s.passStep(n)

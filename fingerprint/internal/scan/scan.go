@@ -106,7 +106,7 @@ func (scanner *Scanner) Log(r io.Reader, redact func(string) string) (Result, er
 	}
 	var result Result
 	result.First, result.Last, result.Date = s.times.span()
-	if s.search != nil && len(s.search.Runs) > 0 {
+	if s.isSearch() {
 		result.Runs, s.found.dropped = s.search.Runs, 0 // the limit on a log's events does not apply
 	} else {
 		s.conclude(&result)
@@ -125,6 +125,9 @@ func (scanner *Scanner) Log(r io.Reader, redact func(string) string) (Result, er
 
 // visit handles line n, which holds the cues.
 func (s *scan) visit(n int, cues lines.Set) {
+	if s.isSearch() && s.lines.win.AtEnd() {
+		return // No line is left that could make it an ordinary log.
+	}
 	if cues.Has(s.keyCue) {
 		s.lines.hideKey(n)
 	}

@@ -211,7 +211,7 @@ func (s *scan) toolSaysPassed(end int) bool {
 		switch line := s.lines.Bare(n); {
 		case form.Match(line, toolPasses...):
 			return !form.Match(line, "%s failed%s", "%s error%s") || form.Match(line, "%s 0 failed%s", "%s 0 errors%s")
-		case line != "" && !form.IsRule(line) && !form.Match(line, footers...):
+		case line != "" && !form.IsRule(line) && !footers.Match(line):
 			return false
 		}
 	}
@@ -219,9 +219,9 @@ func (s *scan) toolSaysPassed(end int) bool {
 }
 
 // footers may follow a tool's verdict.
-var footers = []string{
+var footers = form.NewSet([]string{
 	"Total time: %s", "Finished at: %s", "Final Memory: %s", "%d actionable task%s", "Snapshots: %s", "Time: %s", "Ran all test suites%s",
 	"Done in %s", "# %w %w", "ℹ %w %w", "coverage: %s", "Randomized with seed %d%s", "Finished in %s", "Ran %d test%s",
 	"%d pending", "%d Warning(s)", "0 Error(s)",
 	"Time Elapsed %s", "Total tests: %d", "Passed: %d", "Executed %d out of %d tests: %d tests pass.",
-}
+})

@@ -86,7 +86,7 @@ func (s *scan) tail(e ending) (Finding, float64) {
 		return f, 0
 	}
 	// A step that dies in the middle of its usual output is unexplained: that output is no bug.
-	if form.Match(form.Trim(s.lines.Line(focus)), progressLines...) || form.Match(s.lines.Bare(focus), notErrors...) ||
+	if form.Match(form.Trim(s.lines.Line(focus)), progressLines...) || notErrors.Match(s.lines.Bare(focus)) ||
 		isSuccess(s.lines.Bare(focus)) || isActivity(s.lines.Bare(focus)) {
 		return f, 0
 	}

@@ -13,6 +13,9 @@ func (s *scan) readWindow() {
 // maxSearchLines is how many lines of saved ci-search results are kept of one file.
 const maxSearchLines = 10000
 
+// isSearch reports whether the lines so far are saved ci-search results.
+func (s *scan) isSearch() bool { return s.search != nil && len(s.search.Runs) > 0 }
+
 // readSearchResults takes the window's new lines as saved ci-search results, until one proves otherwise.
 func (s *scan) readSearchResults() {
 	for n := s.seen + 1; s.search != nil && n <= s.lines.win.Last(); n++ {

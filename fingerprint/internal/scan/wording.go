@@ -113,16 +113,16 @@ var phraseLengths = func() (lengths [256]uint32) {
 }()
 
 // notErrors are the starts of lines that name an error without being one.
-var notErrors = []string{
+var notErrors = form.NewSet([]string{
 	"ok %s", "PASS%s", "✓%s", "✔%s", "√%s", "--- PASS%s", "--- SKIP%s", "=== %w %s", "SKIP%s", "XFAIL%s", "checking %s", "Checking %s",
 	"-- Performing Test %s", "-- Looking for %s", "Compiling %s", "Downloading %s", "Downloaded %s", "Installing %s", "Unpacking %s",
 	"Setting up %s", "Selecting %s", "Get:%d %s", "Running %s", "go: downloading %s", "echo %s", "export %s", "STEP: %s", "test %s ... ok",
 	"- %s", "#%s", "//%s", "if %s", "npm WARN%s", "npm warn%s", "HEAD is now at %s", "Commit message: %s",
-}
+})
 
 // weigh scores the wording of a line; text is the line without its tag. A line with no error word scores 0.
 func weigh(line, text string) int {
-	if form.Match(text, notErrors...) && !form.Match(line, "[ERROR]%s", "[error]%s") || strings.HasSuffix(text, "PASSED") ||
+	if notErrors.Match(text) && !form.Match(line, "[ERROR]%s", "[error]%s") || strings.HasSuffix(text, "PASSED") ||
 		strings.HasSuffix(text, "... ok") {
 		return 0
 	}

@@ -175,13 +175,13 @@ func passesOn(f Finding) bool {
 
 // adviceStarts and adviceParts mark the lines that tell the reader what to do or where to look, in lower case.
 var (
-	adviceStarts = []string{
+	adviceStarts = form.NewSet([]string{
 		"hint:%s", "help:%s", "tip:%s", "note:%s", "= help:%s", "= note:%s", "see %s", "please %s", "try %s", "visit %s", "for more %s",
 		"for help%s", "for details%s", "for further %s", "to see %s", "to learn %s", "to fix %s", "to disable%s", "to debug%s", "to rerun %s",
 		"to re-run %s", "to reproduce%s", "rerun %s", "re-run %s", "run `%s", "run '%s", "run with %s", "you can %s", "you may %s", "if you %s",
 		"if this %s", "learn more%s", "read more%s", "more info%s", "docs: http%s", "did you mean%s", "use --%s", "usage: %s", "http://%w",
 		"https://%w", "try:", "get more help%s", "thanks for %s", "thank you%s",
-	}
+	})
 	adviceParts = []string{
 		"output above", "log above", "logs above", "see above", "errors above", "error above", "above for ", "the above ", "complete log", "full log",
 		"log can be found", "logs can be found", "report can be found", "fixable with", "fixable with the",
@@ -191,7 +191,7 @@ var (
 // isAdvice reports whether a bare line is such advice.
 func isAdvice(text string) bool {
 	lower := strings.ToLower(strings.TrimLeft(text[:min(len(text), maxWrapper)], "-=>*[]ℹ💡 "))
-	if form.Match(lower, adviceStarts...) {
+	if adviceStarts.Match(lower) {
 		return true
 	}
 	// A message may close with a sentence of advice.
@@ -216,5 +216,5 @@ func isCount(text string) bool {
 // isFiller reports whether a bare line can be no cause, however late it stands.
 func isFiller(text string) bool {
 	return text == "" || form.IsRule(text) || IsBoilerplate(text) || isCount(text) || isWrapper(text) || isAdvice(text) ||
-		form.Match(text, footers...) || form.Match(text, "%d: 0x%s")
+		footers.Match(text) || form.Match(text, "%d: 0x%s")
 }
