@@ -104,6 +104,13 @@ func (f *Fingerprinter) volatile(text string) []mask.Span {
 	return mask.FindWith(text, f.mask, f.keepApart)
 }
 
+func (f *Fingerprinter) masked(text string) string {
+	if len(f.mask)+len(f.keepApart) == 0 {
+		return mask.String(text) // Picking the cause has left it in the cache.
+	}
+	return mask.Apply(text, f.volatile(text))
+}
+
 // digest returns 16 hexadecimal digits that depend on each part and on where it ends.
 func digest(parts ...string) string {
 	buf := make([]byte, 0, 2<<10) // holds a signature, and stays on the stack

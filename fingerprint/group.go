@@ -1,7 +1,6 @@
 package fingerprint
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -9,40 +8,63 @@ import (
 	"github.com/dejabug/dejabug/fingerprint/internal/mask"
 )
 
-const (
-	relatedThreshold = 0.6
-	maxRelated       = 3
-)
-
 // An entry is a signature made ready for comparing.
 type entry struct {
 	Signature
 	text *group.Text
 	// scope holds what two signatures must have in common to be compared at all.
-	scope string
+	scope    string
+	features []int32
+	key      string
+	// compared holds the outcomes of its latest comparisons.
+	compared []comparison
+}
+
+// A comparison gives an anchor's similarity if it is the same bug, and else 0.
+type comparison struct {
+	anchor     *entry
+	similarity float64
+}
+
+// A Grouper is [Group] for a caller that groups much the same signatures again and again. It keeps them
+// parsed, and remembers its comparisons. The zero value is ready to use. It is not safe for concurrent use.
+type Grouper struct {
+	known          map[string]*entry
+	vocabulary     group.Vocabulary
+	filed, unfiled anchorSet
 }
 
 // entries returns each signature once, the longest first: it makes the best
 // anchor, since a terse one could be the start of several bugs.
-func entries(sigs []Signature) []entry {
-	all := make([]entry, 0, len(sigs))
-	seen := make(map[string]bool, len(sigs))
-	for _, sig := range sigs {
-		if !seen[sig.ID] {
-			seen[sig.ID] = true
-			text := group.Parse(sig.Text)
-			text.Exact = text.Exact || sig.Kind == KindBuild
-			all = append(all, entry{sig, text, subjectKey(sig.Subject) + "\x00" + sig.Rule})
-		}
+func (g *Grouper) entries(sigs []Signature) []*entry {
+	if g.known == nil {
+		g.known = make(map[string]*entry, len(sigs))
 	}
-	slices.SortFunc(all, func(a, b entry) int {
-		return cmp.Or(b.text.Weight()-a.text.Weight(), strings.Compare(a.ID, b.ID))
+	all, seen := make([]*entry, 0, len(sigs)), make(map[string]bool, len(sigs))
+	for _, sig := range sigs {
+		if seen[sig.ID] {
+			continue
+		}
+		e := g.known[sig.ID]
+		if e == nil || e.Signature != sig {
+			e = &entry{Signature: sig, text: group.Parse(sig.Text), scope: subjectKey(sig.Subject) + "\x00" + sig.Rule}
+			e.text.Exact = e.text.Exact || sig.Kind == KindBuild
+			e.features, e.key = g.vocabulary.Features(e.scope, e.text), keyOf(e)
+			g.known[sig.ID] = e
+		}
+		all, seen[sig.ID] = append(all, e), true
+	}
+	slices.SortFunc(all, func(a, b *entry) int {
+		if c := b.text.Weight() - a.text.Weight(); c != 0 {
+			return c
+		}
+		return strings.Compare(a.ID, b.ID)
 	})
 	return all
 }
 
-// key is equal for signatures that are one bug without any comparing.
-func (e entry) key() string {
+// keyOf is equal for signatures that are one bug without any comparing.
+func keyOf(e *entry) string {
 	switch {
 	case e.Ignored || e.Text == "" && e.Subject == "":
 		return e.ID
@@ -54,41 +76,58 @@ func (e entry) key() string {
 }
 
 // isComparable reports whether e may be compared with others. A vague cause is, with those of its own subject.
-func (e entry) isComparable() bool {
+func (e *entry) isComparable() bool {
 	return (!e.Vague || e.Subject != "") && !e.Ignored && !e.Named()
+}
+
+// similarityTo returns 0 unless e is of the anchor's bug.
+func (e *entry) similarityTo(anchor *entry) float64 {
+	const remembered = 24
+	for _, c := range e.compared {
+		if c.anchor == anchor {
+			return c.similarity
+		}
+	}
+	similarity, same := group.Compare(e.text, anchor.text)
+	if !same || anchor.scope != e.scope {
+		similarity = 0
+	}
+	e.compared = append(e.compared[max(0, len(e.compared)-remembered):], comparison{anchor, similarity})
+	return similarity
 }
 
 // An anchorSet finds the anchor that a signature belongs to.
 type anchorSet struct {
 	byKey   map[string]string
 	index   group.Index
-	indexed []entry
+	indexed []*entry
 }
 
-func (s *anchorSet) add(e entry) {
-	if s.byKey == nil {
-		s.byKey = map[string]string{}
-	}
-	if key := e.key(); s.byKey[key] == "" {
-		s.byKey[key] = e.ID
+func (s *anchorSet) reset() {
+	s.byKey, s.indexed = map[string]string{}, s.indexed[:0]
+	s.index.Reset()
+}
+
+func (s *anchorSet) add(e *entry) {
+	if s.byKey[e.key] == "" {
+		s.byKey[e.key] = e.ID
 	}
 	if e.isComparable() {
-		s.index.Add(e.scope, e.text)
+		s.index.Add(e.features)
 		s.indexed = append(s.indexed, e)
 	}
 }
 
 // find returns the ID of the anchor that e is most like, or "".
-func (s *anchorSet) find(e entry) string {
-	if id := s.byKey[e.key()]; id != "" || !e.isComparable() {
+func (s *anchorSet) find(e *entry) string {
+	if id := s.byKey[e.key]; id != "" || !e.isComparable() {
 		return id
 	}
 	var id string
 	var best float64
-	for _, i := range s.index.Near(e.scope, e.text) {
-		anchor := &s.indexed[i]
-		if similarity, same := group.Compare(e.text, anchor.text); same && similarity > best && anchor.scope == e.scope {
-			id, best = anchor.ID, similarity
+	for _, i := range s.index.Near(e.features) {
+		if similarity := e.similarityTo(s.indexed[i]); similarity > best {
+			id, best = s.indexed[i].ID, similarity
 		}
 	}
 	return id
@@ -103,15 +142,25 @@ func (s *anchorSet) find(e entry) string {
 // two bugs. Another code, exception type or subject keeps it out, and so does another
 // frame or word unless the message is long. The result depends on neither the order of the arguments nor on
 // repeats in them, and the work for each signature is bounded.
-func Group(sigs, anchors []Signature) map[string]string {
-	var filed, unfiled anchorSet
+func Group(sigs, anchors []Signature) map[string]string { return new(Grouper).Group(sigs, anchors) }
+
+// Group gives the result of [Group].
+func (g *Grouper) Group(sigs, anchors []Signature) map[string]string {
+	// A grouper may live as long as a server, and signatures come and go.
+	const maxIdle = 50_000
+	if len(g.known) > len(sigs)+len(anchors)+maxIdle {
+		*g = Grouper{}
+	}
+	filed, unfiled := &g.filed, &g.unfiled
+	filed.reset()
+	unfiled.reset()
 	isFiled := make(map[string]bool, len(anchors))
-	for _, e := range entries(anchors) {
+	for _, e := range g.entries(anchors) {
 		filed.add(e)
 		isFiled[e.ID] = true
 	}
 	groups := make(map[string]string, len(sigs))
-	for _, e := range entries(sigs) {
+	for _, e := range g.entries(sigs) {
 		anchor := e.ID
 		if !isFiled[e.ID] {
 			if anchor = filed.find(e); anchor == "" {
@@ -125,53 +174,4 @@ func Group(sigs, anchors []Signature) map[string]string {
 		groups[e.ID] = anchor
 	}
 	return groups
-}
-
-// Related maps the ID of each anchor that has look-alikes to the IDs of up to
-// three, the most alike first. They are for a person to judge: the same cause
-// in another component, say, or two bugs that were filed apart.
-func Related(anchors []Signature) map[string][]string {
-	all := slices.DeleteFunc(entries(anchors), func(e entry) bool { return e.Ignored })
-	// A vague cause is like every other, unless they have a subject in common.
-	scope := func(e entry) string {
-		if e.Vague {
-			return e.scope
-		}
-		return ""
-	}
-	var index group.Index
-	for _, e := range all {
-		index.Add(scope(e), e.text)
-	}
-	type match struct {
-		id         string
-		similarity float64
-	}
-	related := map[string][]string{}
-	for _, e := range all {
-		var matches []match
-		for _, i := range index.Near(scope(e), e.text) {
-			if similarity, _ := group.Compare(e.text, all[i].text); similarity >= relatedThreshold && all[i].ID != e.ID {
-				matches = append(matches, match{all[i].ID, similarity})
-			}
-		}
-		slices.SortFunc(matches, func(a, b match) int {
-			return cmp.Or(cmp.Compare(b.similarity, a.similarity), strings.Compare(a.id, b.id))
-		})
-		for _, m := range matches[:min(len(matches), maxRelated)] {
-			related[e.ID] = append(related[e.ID], m.id)
-		}
-	}
-	return related
-}
-
-// Likeness returns the share of their words and frames that two signatures'
-// texts have in common, from 0 to 1. It does not say whether they are one bug,
-// since a single word can tell two apart: [Group] does.
-func Likeness(a, b Signature) float64 {
-	if a.Text == b.Text {
-		return 1
-	}
-	similarity, _ := group.Compare(group.Parse(a.Text), group.Parse(b.Text))
-	return similarity
 }

@@ -155,17 +155,35 @@ func TestNamesInBuildErrorsTellAtAnyLength(t *testing.T) {
 	}
 }
 
+// nearSignatures signs stretches of one sentence. They are near one another in many ways, which makes for ties.
+func nearSignatures(f *fingerprint.Fingerprinter, rng *rand.Rand) []fingerprint.Signature {
+	words := strings.Fields("ledger cart price rejected closing balance page region queue disk")
+	var blocks []string
+	for range 40 {
+		blocks = append(blocks, strings.Join(words[rng.IntN(4):6+rng.IntN(5)], " ")+" at "+words[rng.IntN(3)]+".example.com")
+	}
+	return signBlocks(f, blocks...)
+}
+
+func TestAGrouperGivesWhatGroupDoes(t *testing.T) {
+	f, rng := withRules(t, fingerprint.Rules{}), rand.New(rand.NewPCG(3, 4))
+	var grouper fingerprint.Grouper
+	for range 200 {
+		sigs := nearSignatures(f, rng)
+		// A stored signature keeps its ID when a new secret changes its text.
+		sigs[0].Text = sigs[1].Text
+		anchors := sigs[len(sigs)-rng.IntN(4):]
+		if diff := cmp.Diff(fingerprint.Group(sigs, anchors), grouper.Group(sigs, anchors)); diff != "" {
+			t.Fatalf("(-afresh +kept):\n%s", diff)
+		}
+	}
+}
+
 func TestGroupIgnoresOrderAndRepeats(t *testing.T) {
 	f := withRules(t, fingerprint.Rules{})
 	rng := rand.New(rand.NewPCG(1, 2))
-	words := strings.Fields("ledger cart price rejected closing balance page region queue disk")
 	for range 50 {
-		// Stretches of one sentence are near one another in many ways, which makes for ties.
-		var blocks []string
-		for range 40 {
-			blocks = append(blocks, strings.Join(words[rng.IntN(4):6+rng.IntN(5)], " ")+" at "+words[rng.IntN(3)]+".example.com")
-		}
-		sigs := signBlocks(f, blocks...)
+		sigs := nearSignatures(f, rng)
 		anchors := slices.Clone(sigs[:rng.IntN(4)])
 		want, wantRelated := fingerprint.Group(sigs, anchors), fingerprint.Related(sigs)
 		sigs = append(sigs, sigs[:rng.IntN(len(sigs))]...)

@@ -36,7 +36,11 @@ func Combine(logs []Log) []Placed {
 		Placed
 		rank int
 	}
-	var all []ranked
+	total := 0
+	for _, log := range logs {
+		total += len(log.Failures)
+	}
+	all := make([]ranked, 0, total)
 	firstIn := map[identity]int{}
 	for i, log := range logs {
 		worst := 0 // a file's own order stands

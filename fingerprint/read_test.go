@@ -322,3 +322,23 @@ func BenchmarkRead(b *testing.B) {
 		readFrom(b, io.MultiReader(io.LimitReader(&endless{text: output}, size), strings.NewReader("\n"+goPanic)))
 	}
 }
+
+func TestALogThatWasReadOnlyForItsFailuresHasAGap(t *testing.T) {
+	const text = "=== RUN   TestCart\n    cart_test.go:9: the cart lost its coupon\n--- FAIL: TestCart (0.01s)\nFAIL\nFAIL\tshop\t0.1s\nFAIL\n"
+	f := withRules(t, fingerprint.Rules{})
+	whole, err := f.ReadContext(t.Context(), strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	quick, err := f.ReadFailures(t.Context(), strings.NewReader(text))
+	if err != nil || len(quick.Failures) != 1 || !slices.Equal(quick.Failures, whole.Failures) {
+		t.Fatalf("failures: %+v, %v; want %+v", quick.Failures, err, whole.Failures)
+	}
+	if gaps := f.Account([]fingerprint.Log{whole}, nil).Gaps; len(gaps) != 0 {
+		t.Errorf("the whole log has the gaps %+v", gaps)
+	}
+	// Beside a log that is accounted for, it must not pass for one.
+	if gaps := f.Account([]fingerprint.Log{whole, quick}, nil).Gaps; len(gaps) != 1 || gaps[0].Log != 1 {
+		t.Errorf("gaps: %+v", gaps)
+	}
+}

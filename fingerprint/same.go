@@ -8,7 +8,7 @@ func Same(a, b Signature) bool {
 	if a.ID == b.ID {
 		return true
 	}
-	all := entries([]Signature{a, b})
+	all := new(Grouper).entries([]Signature{a, b})
 	x, y := all[0], all[1]
-	return x.key() == y.key() || x.isComparable() && y.isComparable() && x.scope == y.scope && group.Same(x.text, y.text)
+	return x.key == y.key || x.isComparable() && y.isComparable() && x.scope == y.scope && group.Same(x.text, y.text)
 }

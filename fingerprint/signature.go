@@ -76,7 +76,7 @@ func (f *Fingerprinter) maskCause(text string) string {
 	}
 	var lines []string
 	var frames string
-	for line := range strings.Lines(mask.Apply(text, f.volatile(text))) {
+	for line := range strings.Lines(f.masked(text)) {
 		name, isFrame := strings.CutPrefix(line, cause.FramePrefix)
 		switch line = cause.WithoutAdvice(clip.Spaces(name)); {
 		case isFrame && len(lines) > 0:

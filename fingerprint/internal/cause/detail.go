@@ -33,7 +33,7 @@ func withDetail(head string, lines []Line) (string, int) {
 	if reasons, n := reasonsBelow(lines); len(reasons) > 0 {
 		return join(head, strings.Join(reasons, ": ")), n
 	}
-	if NamesValue(head) && !isHeading(head) {
+	if len(lines) == 1 || NamesValue(head) && !isHeading(head) {
 		return head, 1
 	}
 	const within = 8 // lines

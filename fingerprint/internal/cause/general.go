@@ -40,7 +40,7 @@ func general(lines []Line) (Parts, bool) {
 		return Parts{}, false
 	}
 	// go test prints a test's logs and its errors alike, and the errors come last.
-	if !lines[at].IsError() && strings.HasSuffix(lines[at].File, "_test.go") {
+	if at+1 < len(lines) && !lines[at].IsError() && strings.HasSuffix(lines[at].File, "_test.go") {
 		for i := at; i < len(lines); i++ {
 			if lines[i].File != "" && lines[i].IsMessage() {
 				at = i
@@ -54,8 +54,8 @@ func general(lines []Line) (Parts, bool) {
 	head, read := withDetail(lines[at].Text, lines[at:])
 	found := Parts{Lines: []string{head}, Frames: Frames(lines[at:])}
 	// A message that stands alone needs no more; what follows it varies.
-	complete := read > 1 || SpecificWords(mask.String(head), 6) == 6 && !isHeading(head) && !isWrapper(head) &&
-		(at+1 == len(lines) || !side.MatchString(lines[at+1].Text))
+	complete := read > 1 || at+1 == len(lines) ||
+		SpecificWords(mask.String(head), 6) == 6 && !isHeading(head) && !isWrapper(head) && !side.MatchString(lines[at+1].Text)
 	for _, l := range lines[at+1:] {
 		if complete || l.File != "" && l.Text != "" && !l.IsError() || l.is(stack) && len(found.Frames) > 0 {
 			break

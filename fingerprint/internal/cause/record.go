@@ -71,6 +71,9 @@ var (
 
 // parseRecord turns a logfmt or JSON record into its message and error.
 func (l *Line) parseRecord() {
+	if !strings.Contains(l.Text, "=") && !strings.Contains(l.Text, `{"`) {
+		return
+	}
 	var r record
 	switch {
 	case strings.HasPrefix(l.Text, `{"`):
@@ -80,8 +83,6 @@ func (l *Line) parseRecord() {
 			r.Msg = field(m[1])
 			l.Text = r.text()
 		}
-		return
-	case !strings.Contains(l.Text, "="):
 		return
 	case l.level != levelNone && klogRecord.MatchString(l.Text):
 		if m := logfmtField.FindStringSubmatch(l.Text); m != nil && m[1] == "err" {

@@ -85,14 +85,16 @@ var assertionWord = dfa.MustCompile(`(?i)assert|expect|want|comparison`)
 func Vague(masked string) bool {
 	message, _, located := strings.Cut(masked, "\n"+FramePrefix)
 	// What follows an assertion only spells its values out.
-	if first, _, _ := strings.Cut(message, "\n"); isAssertion(first) && !introduces(first) {
+	if first, _, more := strings.Cut(message, "\n"); more && isAssertion(first) && !introduces(first) {
 		message = first
 	}
 	const enough = 3 // two of them may be the values compared
 	specific := SpecificWords(message, enough)
-	_, exhausted := Exhausted(message)
-	switch {
-	case specific == enough, exhausted:
+	if specific == enough {
+		return false
+	}
+	switch _, exhausted := Exhausted(message); {
+	case exhausted:
 		return false
 	case isAssertion(message):
 		return true

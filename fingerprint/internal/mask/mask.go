@@ -103,6 +103,13 @@ var shapes = []shape{
 // match returns what is volatile at text[i:], if anything, and where to go on.
 func match(text string, i int) (Span, int) {
 	whole := func(as string, n int) (Span, int) { return Span{i, i + n, as}, i + max(n, 1) }
+	// Most of a message is small letters between spaces, with which no shape begins. A short word with a vowel is no id either.
+	if end := span(text, i, isLower); end > i && byteAt(text, i-1) == ' ' && byteAt(text, end) == ' ' {
+		if end-i < minBareHash && span(text, i, isConsonant) < end {
+			return Span{}, end
+		}
+		return matchWord(text, i)
+	}
 	if n := dirLen(text, i); n > 0 {
 		return whole(Dir, n)
 	}
@@ -113,10 +120,6 @@ func match(text string, i int) (Span, int) {
 		return whole(Query, queryLen(text, i))
 	case '[', ':':
 		return whole(Host, ipv6Len(text, i))
-	}
-	// Most of a message is small letters between spaces, with which only a date can begin.
-	if end := span(text, i, isLower); end > i && byteAt(text, i-1) == ' ' && byteAt(text, end) == ' ' && timeLen(text, i) == 0 {
-		return matchWord(text, i)
 	}
 	for _, s := range shapes {
 		if n := s.len(text, i); n > 0 {

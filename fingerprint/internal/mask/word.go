@@ -62,6 +62,9 @@ func namesProxy(before string) bool {
 
 var proxyKinds = []string{"Proxy", "Mock", "ByteBuddy", "CGLIB", "Guice", "auxiliary", "Lambda"}
 
+// minBareHash is the length from which hexadecimal letters are a digest even without a digit.
+const minBareHash = 12
+
 // isHash reports whether word is a digest, an address or a long number.
 func isHash(word string, before byte) bool {
 	if span(word, 0, isHex) < len(word) {
@@ -71,7 +74,7 @@ func isHash(word string, before byte) bool {
 		return len(word) >= 5
 	}
 	// One capital before digits is a code, as in C4996.
-	return len(word) >= 12 || len(word) >= 6 && hasDigit(word) && (len(word) > 6 || !isUpper(word[0]))
+	return len(word) >= minBareHash || len(word) >= 6 && hasDigit(word) && (len(word) > 6 || !isUpper(word[0]))
 }
 
 // generated reports whether word looks drawn at random. A part of a longer name

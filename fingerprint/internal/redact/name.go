@@ -14,20 +14,19 @@ type label struct {
 	isPassword bool
 }
 
-// cues are the first letters of all the words that tellingWord knows.
-var cues = func() (table [1 << 15]bool) {
+// cues are the first three letters of all the words that tellingWord knows: a bit for the third, by the first two.
+var cues = func() (bits [1 << 10]uint32) {
 	const all = "pas pwd psw psk tok sec cre key aut coo sig ses sal pep pin otp jwt pat lic mne doc bea log sas uns"
 	for cue := range strings.FieldsSeq(all) {
-		table[int(cue[0]&31)<<10|int(cue[1]&31)<<5|int(cue[2]&31)] = true
+		bits[prefixKey(cue, 0)] |= 1 << (cue[2] & 31)
 	}
-	return table
+	return bits
 }()
 
 // hasCue rules out most names quickly.
 func hasCue(name string) bool {
-	last := 0
-	for i := range len(name) {
-		if last = (last<<5 | int(name[i]&31)) & (len(cues) - 1); cues[last] {
+	for i := 2; i < len(name); i++ {
+		if cues[prefixKey(name, i-2)]>>(name[i]&31)&1 != 0 {
 			return true
 		}
 	}

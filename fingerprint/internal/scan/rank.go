@@ -73,6 +73,7 @@ func exhaustionBefore(toolError Finding, guesses []Finding) []Finding {
 func (s *scan) sift(e ending) (recognized, doubted []Finding) {
 	const maxLinesAfter = 150 // a tool that went on for longer after it gave up was not what failed
 	ranTests := slices.ContainsFunc(s.found.recognized, func(f Finding) bool { return f.Tier == Probable }) && s.analyzer.ranTests(e.end)
+	recognized = make([]Finding, 0, len(s.found.recognized))
 	for i, f := range s.found.recognized {
 		f.Last = f.End
 		switch {
@@ -108,7 +109,8 @@ func topTier(all []Finding) []Finding {
 			top = max(top, f.Tier)
 		}
 	}
-	var ranked, events []Finding
+	var events []Finding
+	ranked := slices.Grow([]Finding(nil), len(all))
 	builds := 0
 	for _, f := range all {
 		switch {

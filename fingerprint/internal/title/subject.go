@@ -1,6 +1,7 @@
 package title
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/dejabug/dejabug/internal/dfa"
@@ -22,8 +23,8 @@ var (
 // unqualified drops what a subject has in common with many others, until it fits in n characters.
 func unqualified(subject string, n int) string {
 	for _, re := range []*dfa.Regexp{importPath, packages, folders, tags} {
-		if bare := strings.Trim(re.ReplaceAllString(subject, "$1"), " ›>"); length(subject) > n && bare != "" {
-			subject = bare
+		if length(subject) > n {
+			subject = cmp.Or(strings.Trim(re.ReplaceAllString(subject, "$1"), " ›>"), subject)
 		}
 	}
 	return subject

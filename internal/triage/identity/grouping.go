@@ -15,6 +15,7 @@ import (
 
 // A grouping caches the most expensive step of a plan for the next one.
 type grouping struct {
+	grouper fingerprint.Grouper
 	// anchors is the input that gave anchorOf, whose keys are the rest of it.
 	anchors  []fingerprint.Signature
 	anchorOf map[string]string
@@ -64,7 +65,7 @@ func (g *grouping) group(h *history.History, pinned map[string]*Pinned, anchors 
 			compared = append(compared, s)
 		}
 	}
-	maps.Copy(anchorOf, fingerprint.Group(compared, anchors))
+	maps.Copy(anchorOf, g.grouper.Group(compared, anchors))
 	g.anchors, g.anchorOf = anchors, anchorOf
 }
 
