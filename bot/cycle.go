@@ -21,7 +21,7 @@ import (
 // A cycle waits at least this long for another process's to end, before it leaves the work to that one.
 const minLeaseWait = time.Minute
 
-const mostHeld = 100
+const maxHeld = 100
 
 // An Action is a write to a tracker.
 type Action = model.Write
@@ -60,7 +60,7 @@ type cycle struct {
 	began time.Time
 	read  int
 	// saved holds the runs that this process has saved, but for those that were only moved.
-	saved []model.Run
+	saved []savedRun
 	// failedRuns counts, for each source, the runs that could not be read.
 	failedRuns map[string]int
 }
@@ -166,7 +166,7 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 		return err
 	}
 	var held []service.Verdict
-	held, result.MoreHeld = service.BugsOf(plan).Top(mostHeld, bugstate.Held, bugstate.Waiting, bugstate.Due)
+	held, result.MoreHeld = service.BugsOf(plan).Top(maxHeld, bugstate.Held, bugstate.Waiting, bugstate.Due)
 	for _, v := range held {
 		result.Held = append(result.Held, Held{v.ID, v.Title, v.Reason})
 	}

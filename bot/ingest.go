@@ -35,7 +35,7 @@ func (c *cycle) ingest(ctx context.Context, rescan ingest.Rescan, saving func())
 		defer mu.Unlock()
 		for _, o := range r.Outcomes {
 			if !slices.Contains(r.Moved, o.Run.ID) {
-				c.saved = append(c.saved, o.Run)
+				c.noteSaved(o.Run)
 			}
 		}
 	}}

@@ -28,7 +28,9 @@ func (c *cycle) takeUploads(ctx context.Context, name string, summary *ingest.Su
 	if len(taken.Runs) > 0 {
 		saving()
 	}
-	c.saved = append(c.saved, taken.Runs...)
+	for _, run := range taken.Runs {
+		c.noteSaved(run)
+	}
 	summary.Add(ingest.Summary{Read: len(taken.Runs), Warnings: taken.Warnings})
 	// Such a source is never down, and its silence closes nothing, so nothing else would tell of a broken step.
 	if len(taken.Runs) == 0 && !taken.Newest.IsZero() && !c.asOf().Pinned() && time.Since(taken.Newest) > c.Policy.Window {

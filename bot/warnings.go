@@ -26,6 +26,16 @@ func (c *cycle) keepWarning(source, text string) {
 	c.health.Warnings = slices.Insert(others, 0, model.Warning{Source: source, Text: text, At: time.Now().UTC()})
 }
 
+// A savedRun is as much of a run as warnOfDates needs.
+type savedRun struct {
+	source, name string
+	started      time.Time
+}
+
+func (c *cycle) noteSaved(r model.Run) {
+	c.saved = append(c.saved, savedRun{r.Source, r.Name, r.Started})
+}
+
 // warnOfDates sums up, for each source, the runs that were just read and are dated outside the window.
 func (c *cycle) warnOfDates(runs *history.History, now time.Time) {
 	from, until := now.Add(-c.Policy.Window), now
@@ -41,11 +51,11 @@ func (c *cycle) warnOfDates(runs *history.History, now time.Time) {
 		names := map[string][]string{}
 		for _, r := range c.saved {
 			switch {
-			case r.Source != source.Name:
-			case r.Started.Before(from):
-				names[old] = append(names[old], r.Name)
-			case r.Started.After(until):
-				names[ahead] = append(names[ahead], r.Name)
+			case r.source != source.Name:
+			case r.started.Before(from):
+				names[old] = append(names[old], r.name)
+			case r.started.After(until):
+				names[ahead] = append(names[ahead], r.name)
 			}
 		}
 		for _, text := range slices.Sorted(maps.Keys(names)) {

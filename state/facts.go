@@ -3,33 +3,132 @@ package state
 import (
 	"context"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/model"
 )
 
-const factsSetting = "facts' revision"
+const (
+	// revisionSetting changes with any of the facts.
+	revisionSetting = "facts' revision"
+	// epochSetting changes with a write that may have changed a run and left its version as it was.
+	epochSetting = "facts' epoch"
+)
 
 // FactsRevision returns a text that changes whenever what [Store.Facts] returns may have. Internal.
 func (s *Store) FactsRevision(ctx context.Context) (revision string, err error) {
-	err = s.setting(ctx, factsSetting, &revision)
+	err = s.setting(ctx, revisionSetting, &revision)
 	return revision, err
 }
 
 // Facts returns every run with its hits, and each signature as f makes it from its example.
 func (s *Store) Facts(ctx context.Context, f *fingerprint.Fingerprinter) (model.Facts, error) {
-	facts := model.Facts{Signatures: map[string]model.Known{}}
+	return s.CachedFacts(ctx, f, new(FactsCache))
+}
+
+// A FactsCache holds the facts as they were last read. The zero value is empty. It is not safe for concurrent use. Internal.
+type FactsCache struct {
+	epoch      string
+	f          *fingerprint.Fingerprinter
+	runs       map[int64]*cachedRun // by key
+	signatures map[string]model.Known
+	examples   map[string]int64 // the key of each signature's text
+}
+
+type cachedRun struct {
+	model.RunHits
+	version int64
+}
+
+// CachedFacts is [Store.Facts], but reads only what differs from the cache, and updates that.
+// The hits and the signatures are shared with the cache, and must not be changed. Internal.
+func (s *Store) CachedFacts(ctx context.Context, f *fingerprint.Fingerprinter, cache *FactsCache) (model.Facts, error) {
+	last, next := *cache, FactsCache{f: f}
+	var keys []int64
 	err := s.read(ctx, "read the runs", func(r *reader) {
-		words := interner{}
-		index := readRuns(r, &facts, words)
-		readHits(r, facts.Runs, index, words)
-		var e fingerprint.Failure
-		r.each(`SELECT s.id, t.kind, t.subject, t.message, t.cause, t.path FROM signatures s JOIN texts t ON t.key = s.example`,
-			nil, []any{&e.Signature, &e.Kind, &e.Subject, &e.Message, &e.Cause, &e.Path}, func() {
-				facts.Signatures[e.Signature] = model.KnownOf(f, e.Signature, e)
-			})
+		if next.epoch = settingIn[string](r, epochSetting); next.epoch != last.epoch || f != last.f {
+			last = FactsCache{}
+		}
+		keys = next.readRuns(r, &last)
+		next.readSignatures(r, &last)
 	})
-	return facts, err
+	if err != nil {
+		return model.Facts{}, err
+	}
+	*cache = next
+	facts := model.Facts{Runs: slices.Grow([]model.RunHits(nil), len(keys)), Signatures: next.signatures}
+	for _, key := range keys {
+		facts.Runs = append(facts.Runs, next.runs[key].RunHits)
+	}
+	return facts, nil
+}
+
+// only returns the condition that a column has one of the keys, or none where that is most rows or too long a list.
+func only(column string, keys []int64, rows int) string {
+	const maxKeys = 5000
+	if len(keys) > min(rows/2, maxKeys) {
+		return ""
+	}
+	list := make([]string, len(keys))
+	for i, key := range keys {
+		list[i] = strconv.FormatInt(key, 10)
+	}
+	return ` WHERE ` + column + ` IN (` + strings.Join(list, ",") + `)`
+}
+
+// readRuns returns the keys of all runs, in the database's order.
+func (c *FactsCache) readRuns(r *reader, last *FactsCache) (keys []int64) {
+	c.runs = make(map[int64]*cachedRun, len(last.runs))
+	var changed []int64
+	var key, version int64
+	r.each(`SELECT key, version FROM runs`, nil, []any{&key, &version}, func() {
+		keys = append(keys, key)
+		if run := last.runs[key]; run != nil && run.version == version {
+			c.runs[key] = run
+		} else {
+			c.runs[key], changed = &cachedRun{version: version}, append(changed, key)
+		}
+	})
+	if len(changed) == 0 {
+		return keys
+	}
+	words, fresh := interner{}, make(map[int64]*model.RunHits, len(changed))
+	for _, key := range changed {
+		fresh[key] = &c.runs[key].RunHits
+	}
+	eachRun(r, only("key", changed, len(keys)), func(key int64, stored model.Stored) {
+		if to, run := fresh[key], &stored.Run; to != nil {
+			words.share(&run.Source, &run.Job, &run.Branch, &run.Repo, (*string)(&run.Result), (*string)(&run.Role), (*string)(&run.Labels))
+			to.Run = *run
+		}
+	})
+	readHits(r, only("run", changed, len(keys)), fresh)
+	return keys
+}
+
+func (c *FactsCache) readSignatures(r *reader, last *FactsCache) {
+	c.signatures, c.examples = make(map[string]model.Known, len(last.signatures)), make(map[string]int64, len(last.examples))
+	var changed []int64
+	var e fingerprint.Failure
+	var example int64
+	r.each(`SELECT id, example FROM signatures`, nil, []any{&e.Signature, &example}, func() {
+		c.examples[e.Signature] = example
+		if known, ok := last.signatures[e.Signature]; ok && last.examples[e.Signature] == example {
+			c.signatures[e.Signature] = known
+		} else {
+			changed = append(changed, example)
+		}
+	})
+	if len(changed) == 0 {
+		return
+	}
+	const query = `SELECT s.id, t.kind, t.subject, t.message, t.cause, t.path FROM signatures s JOIN texts t ON t.key = s.example`
+	dest := []any{&e.Signature, (*string)(&e.Kind), &e.Subject, &e.Message, &e.Cause, &e.Path}
+	r.each(query+only("s.example", changed, len(c.examples)), nil, dest, func() {
+		c.signatures[e.Signature] = model.KnownOf(c.f, e.Signature, e)
+	})
 }
 
 // An interner keeps one copy of each string that many rows repeat.
@@ -45,26 +144,7 @@ func (in interner) share(words ...*string) {
 	}
 }
 
-func count(r *reader, table string) (n int) {
-	r.each(`SELECT COUNT(*) FROM `+table, nil, []any{&n}, func() {})
-	return n
-}
-
-// readRuns returns each run's index in facts.Runs, by its key.
-func readRuns(q *reader, facts *model.Facts, words interner) map[int64]int {
-	n := count(q, "runs")
-	index := make(map[int64]int, n)
-	facts.Runs = slices.Grow(facts.Runs, n)
-	eachRun(q, func(runKey int64, stored model.Stored) {
-		index[runKey] = len(facts.Runs)
-		facts.Runs = append(facts.Runs, model.RunHits{Run: stored.Run})
-		r := &facts.Runs[len(facts.Runs)-1].Run
-		words.share(&r.Source, &r.Job, &r.Branch, &r.Repo, (*string)(&r.Result), (*string)(&r.Role), (*string)(&r.Labels))
-	})
-	return index
-}
-
-func eachRun(q *reader, visit func(runKey int64, run model.Stored)) {
+func eachRun(q *reader, where string, visit func(runKey int64, run model.Stored)) {
 	var stored model.Stored
 	r := &stored.Run
 	var runKey, started, finished, seen int64
@@ -73,37 +153,47 @@ func eachRun(q *reader, visit func(runKey int64, run model.Stored)) {
 	dest := []any{&runKey, &stored.Entry, &stored.Content, &r.ID, &r.Source, &r.Name, &r.Job, (*string)(&r.Result), &started, &finished,
 		&r.Branch, &r.Commit, &r.Change, &r.Repo, &r.URL, &r.MatchOnly, &r.LogsRead, (*string)(&r.Role), &r.TimedOut, &r.Log, &r.Outdated,
 		&seen, &r.Excused, (*string)(&r.Labels)}
-	q.each(query, nil, dest, func() {
+	q.each(query+where, nil, dest, func() {
 		r.Started, r.Finished, r.Seen = fromMicros(started), fromMicros(finished), fromMicros(seen)
 		visit(runKey, stored)
 	})
 }
 
-func readHits(r *reader, runs []model.RunHits, index map[int64]int, words interner) {
+// readHits gives the runs their hits.
+func readHits(r *reader, where string, runs map[int64]*model.RunHits) {
 	var h model.Hit
 	var runKey, line, endLine, rank, flaky, guess int64 // Other types are scanned by reflection.
-	var kind, file string
-	// The runs share one array. Where a run's hits do not come together, the later ones are appended to a copy.
-	all, owner := make([]model.Hit, 0, count(r, "hits")), -1
-	r.each(`SELECT run, text, signature, kind, subject, file, line, rank, flaky, end_line, guess FROM hits`,
-		nil, []any{&runKey, &h.Text, &h.Signature, &kind, &h.Subject, &h.File, &line, &rank, &flaky, &endLine, &guess}, func() {
-			// A run's hits come together, and most are from one file, whose name they share.
-			if h.File != file {
-				file = h.File
+	var file string
+	// A run's hits come together as a rule, so they are gathered before the run is looked up.
+	var gathered []model.Hit
+	var owner int64
+	flush := func() {
+		if run := runs[owner]; run != nil && len(gathered) > 0 {
+			run.Hits = append(run.Hits, gathered...)
+		}
+		gathered, owner = gathered[:0], runKey
+	}
+	// Most hits have the same signature, kind and subject as many others, and the same file as the one before.
+	type words struct{ signature, kind, subject string }
+	var w words
+	shared := map[words]words{}
+	r.each(`SELECT run, text, signature, kind, subject, file, line, rank, flaky, end_line, guess FROM hits`+where,
+		nil, []any{&runKey, &h.Text, &w.signature, &w.kind, &w.subject, &file, &line, &rank, &flaky, &endLine, &guess}, func() {
+			if runKey != owner {
+				flush()
 			}
-			h.File = file
-			words.share(&h.Signature, &kind, &h.Subject)
-			h.Kind, h.Line, h.Rank, h.Flaky = fingerprint.Kind(kind), int(line), int(rank), flaky != 0
-			h.EndLine, h.Guess = int(endLine), guess != 0
-			switch at, ok := index[runKey]; {
-			case !ok:
-			case at == owner || runs[at].Hits == nil:
-				all, owner = append(all, h), at
-				runs[at].Hits = slices.Clip(all[len(all)-len(runs[at].Hits)-1:])
-			default:
-				runs[at].Hits = append(runs[at].Hits, h)
+			if file != h.File {
+				h.File = file
 			}
+			first, ok := shared[w]
+			if !ok {
+				first, shared[w] = w, w
+			}
+			h.Signature, h.Kind, h.Subject = first.signature, fingerprint.Kind(first.kind), first.subject
+			h.Line, h.EndLine, h.Rank, h.Flaky, h.Guess = int(line), int(endLine), int(rank), flaky != 0, guess != 0
+			gathered = append(gathered, h)
 		})
+	flush()
 }
 
 // Runs counts the runs on record.

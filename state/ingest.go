@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -39,7 +40,7 @@ func (s *Store) Sampled(ctx context.Context, source string, since time.Time) (ma
 func (s *Store) Stored(ctx context.Context) ([]model.Stored, error) {
 	var all []model.Stored
 	r := &reader{ctx: ctx, from: s.db}
-	eachRun(r, func(_ int64, run model.Stored) { all = append(all, run) })
+	eachRun(r, "", func(_ int64, run model.Stored) { all = append(all, run) })
 	return all, s.failed("read the runs", r.err)
 }
 
@@ -60,9 +61,10 @@ const (
 	upsertEntry = `INSERT INTO entries (source, entry, stamp, warnings, newest) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (source, entry) DO UPDATE SET stamp = excluded.stamp, warnings = excluded.warnings, newest = excluded.newest`
 	upsertRun = `INSERT INTO runs (key, id, source, entry, name, job, result, started, finished,
-			branch, revision, change, repo, url, match_only, logs_read, role, timed_out, log, content, seen, excused, labels)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23)
-		ON CONFLICT (key) DO UPDATE SET source = excluded.source, entry = excluded.entry, name = excluded.name, job = excluded.job,
+			branch, revision, change, repo, url, match_only, logs_read, role, timed_out, log, content, seen, excused, labels, version)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24)
+		ON CONFLICT (key) DO UPDATE SET version = excluded.version,
+			source = excluded.source, entry = excluded.entry, name = excluded.name, job = excluded.job,
 			result = excluded.result, started = excluded.started, finished = excluded.finished, branch = excluded.branch,
 			revision = excluded.revision, change = excluded.change, repo = excluded.repo, url = excluded.url,
 			match_only = excluded.match_only, logs_read = excluded.logs_read, excused = excluded.excused, labels = excluded.labels,
@@ -72,7 +74,7 @@ const (
 		WHERE excluded.match_only < runs.match_only
 			OR excluded.match_only = 0 AND runs.match_only = 0 AND (excluded.logs_read >= runs.logs_read OR excluded.result <> runs.result)
 			OR excluded.match_only = 1 AND runs.match_only = 1 AND (excluded.source = runs.source AND excluded.entry = runs.entry
-				OR (CAST($24 AS BIGINT), runs.source, runs.entry)
+				OR (CAST($25 AS BIGINT), runs.source, runs.entry)
 					> ((SELECT COUNT(*) FROM hits WHERE hits.run = runs.key), excluded.source, excluded.entry))`
 	runsOfEntry = `SELECT key FROM runs WHERE source = $1 AND entry = $2 AND match_only = 0`
 	deleteHits  = `DELETE FROM hits WHERE run = $1`
@@ -108,7 +110,7 @@ func (s *Store) SaveAll(ctx context.Context, readings []model.Reading) error {
 		together = 1
 	}
 	for some := range slices.Chunk(readings, together) {
-		err := s.writeFacts(ctx, s.db, "save "+some[0].Entry, func(b *batch) {
+		err := s.writeRuns(ctx, s.db, "save "+some[0].Entry, func(b *batch) {
 			b.ready = s.saving
 			texts := map[int64]*fingerprint.Failure{}
 			for _, r := range some {
@@ -154,7 +156,7 @@ func newest(r model.Reading) (at int64) {
 func moveRuns(b *batch, r model.Reading) {
 	for _, id := range r.Moved {
 		b.exec(`DELETE FROM entries WHERE (source, entry) IN (SELECT source, entry FROM runs WHERE key = $1)`, model.Key(id))
-		b.exec(`UPDATE runs SET source = $2, entry = $3 WHERE key = $1`, model.Key(id), r.Source, r.Entry)
+		b.exec(`UPDATE runs SET source = $2, entry = $3, version = $4 WHERE key = $1`, model.Key(id), r.Source, r.Entry, rand.Int64())
 	}
 	for _, id := range r.Displaced {
 		b.exec(`UPDATE runs SET entry = '' WHERE key = $1 AND source = $2 AND entry = $3`, model.Key(id), r.Source, r.Entry)
@@ -184,7 +186,8 @@ func saveRun(b *batch, r model.Reading, o *model.Outcome, texts map[int64]*finge
 	saved := b.exec(upsertRun,
 		runKey, run.ID, r.Source, r.Entry, run.Name, run.Job, string(run.Result), micros(run.Started), micros(run.Finished),
 		run.Branch, run.Commit, run.Change, run.Repo, run.URL, bit(run.MatchOnly), bit(run.LogsRead),
-		string(run.Role), bit(run.TimedOut), run.Log, o.Content, micros(run.Seen), bit(run.Excused), string(run.Labels), len(o.Failures))
+		string(run.Role), bit(run.TimedOut), run.Log, o.Content, micros(run.Seen), bit(run.Excused), string(run.Labels),
+		rand.Int64(), len(o.Failures))
 	if saved == 0 {
 		return
 	}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -9,6 +10,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"modernc.org/sqlite"
@@ -132,6 +134,9 @@ func (b *batch) json(v any) string {
 
 // storable drops what PostgreSQL refuses in text.
 func storable(s string) string {
+	if utf8.ValidString(s) && !strings.Contains(s, "\x00") {
+		return s // Checking is ten times as quick as mending.
+	}
 	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\ufffd")
 }
 
@@ -154,18 +159,29 @@ func (s *Store) write(ctx context.Context, on beginner, what string, do func(*ba
 	}
 	defer func() { _ = tx.Rollback() }() // It does nothing after a commit.
 	b := &batch{reader: &reader{ctx: ctx}, tx: tx, prepared: map[string]*sql.Stmt{}, postgres: s.path == ""}
-	b.from = b
+	// The transaction ends with ctx, and then its statements fail. SQLite's driver would watch ctx with a goroutine for each.
+	if b.from = b; !b.postgres {
+		b.ctx = context.WithoutCancel(ctx)
+	}
 	if do(b); b.err != nil {
-		return s.failed(what, b.err)
+		return s.failed(what, cmp.Or(ctx.Err(), b.err))
 	}
 	return s.failed(what, tx.Commit())
 }
 
 // writeFacts is write for a transaction that may change what [Store.Facts] returns.
 func (s *Store) writeFacts(ctx context.Context, on beginner, what string, do func(*batch)) error {
+	return s.writeRuns(ctx, on, what, func(b *batch) {
+		do(b)
+		b.exec(upsertSetting, epochSetting, b.json(rand.Text()))
+	})
+}
+
+// writeRuns is writeFacts for a transaction that changes no text, and gives each run that it changes a new version.
+func (s *Store) writeRuns(ctx context.Context, on beginner, what string, do func(*batch)) error {
 	return s.write(ctx, on, what, func(b *batch) {
 		do(b)
-		b.exec(upsertSetting, factsSetting, b.json(rand.Text())) // Last, since other writers wait for this row.
+		b.exec(upsertSetting, revisionSetting, b.json(rand.Text())) // Last, since other writers wait for this row.
 	})
 }
 

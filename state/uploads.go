@@ -35,7 +35,7 @@ func excludeUploads(b *batch) {
 // version is that of the fingerprinter that read it. It waits for the disk, since the run cannot be read again. Internal.
 func (s *Store) SaveUpload(ctx context.Context, r model.Reading, version string) (replaced bool, err error) {
 	run := r.Outcomes[0].Run
-	err = s.writeFacts(ctx, s.durable, "save an upload", func(b *batch) {
+	err = s.writeRuns(ctx, s.durable, "save an upload", func(b *batch) {
 		if b.postgres {
 			b.exec(`SELECT pg_advisory_xact_lock_shared` + textsLock)
 			b.exec(`SELECT pg_advisory_xact_lock($1)`, model.Key(r.Entry)) // Two copies that arrive at once take turns.

@@ -28,8 +28,9 @@ type App struct {
 	secrets []string
 	tools   Tools
 
-	// latest is the last history that was read, and reading is held while the next one is.
+	// latest is the last history that was made, from facts. reading is held while the next one is.
 	latest  *cachedHistory
+	facts   state.FactsCache
 	reading chan struct{}
 }
 

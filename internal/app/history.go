@@ -36,8 +36,8 @@ type cachedHistory struct {
 	expires time.Time
 }
 
-// History returns the runs that count at the given clock, and that clock's time. It reads
-// them only if they have changed since the last call, so the cycles and the page share one history.
+// History returns the runs that count at the given clock, and that clock's time. It reads only
+// those that have changed since the last call. While none has, the cycles and the page share one history.
 func (a *App) History(ctx context.Context, tools Tools, asOf AsOf) (*history.History, time.Time, error) {
 	select {
 	case a.reading <- struct{}{}:
@@ -66,7 +66,7 @@ func (a *App) History(ctx context.Context, tools Tools, asOf AsOf) (*history.His
 }
 
 func (a *App) load(ctx context.Context, tools Tools, asOf AsOf) (*cachedHistory, error) {
-	facts, err := a.Store.Facts(ctx, tools.Fingerprinter)
+	facts, err := a.Store.CachedFacts(ctx, tools.Fingerprinter, &a.facts)
 	if err != nil {
 		return nil, err
 	}

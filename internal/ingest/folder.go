@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,19 +16,42 @@ import (
 	"github.com/dejabug/dejabug/internal/source"
 )
 
-// readFolder reads a folder's entries a batch at a time, and saves each batch while it reads
+// Readings are saved once they hold so many runs and failures, or the oldest has waited so long.
+// SQLite rewrites each page of an index that a transaction touches, so a larger one costs less for each row.
+const (
+	maxUnsaved = 10_000
+	maxWait    = 2 * time.Second
+)
+
+// readFolder reads a folder's entries a batch at a time, and saves some batches while it reads
 // the next. It saves them in order, so that what is on record does not depend on timing.
 func (s *scan) readFolder(ctx context.Context, tasks []Task) error {
 	saving, ctx := errgroup.WithContext(ctx)
 	saving.SetLimit(1)
-	for batch := range slices.Chunk(tasks, batchSize) {
-		readings, err := s.readBatch(ctx, batch)
-		if err != nil {
-			return cmp.Or(saving.Wait(), err)
-		}
+	var unsaved []model.Reading
+	rows, since := 0, time.Now()
+	save := func() {
+		readings := unsaved
 		saving.Go(func() error { return s.save(ctx, readings...) })
+		unsaved, rows, since = nil, 0, time.Now()
 	}
-	return saving.Wait()
+	var err error
+	for batch := range slices.Chunk(tasks, batchSize) {
+		var readings []model.Reading
+		if readings, err = s.readBatch(ctx, batch); err != nil {
+			break
+		}
+		for _, r := range readings {
+			for _, o := range r.Outcomes {
+				rows += 1 + len(o.Failures)
+			}
+		}
+		if unsaved = append(unsaved, readings...); rows >= maxUnsaved || time.Since(since) >= maxWait {
+			save()
+		}
+	}
+	save()
+	return cmp.Or(saving.Wait(), err)
 }
 
 // readBatch reads all of the entries before it identifies any run, since one may hold what another held before.
@@ -77,10 +101,13 @@ func holdsRun(r *model.Reading) bool {
 	return r != nil && len(r.Outcomes) > 0 && !r.Outcomes[len(r.Outcomes)-1].Run.MatchOnly
 }
 
-func entryNames(entries []source.Entry) map[string]bool {
-	names := make(map[string]bool, len(entries))
-	for _, e := range entries {
+func entryNames(l source.Listing) map[string]bool {
+	names := make(map[string]bool, len(l.Entries)+len(l.Unchanged))
+	for _, e := range l.Entries {
 		names[e.Name] = true
+	}
+	for _, name := range l.Unchanged {
+		names[name] = true
 	}
 	return names
 }

@@ -74,11 +74,18 @@ func (s *scan) list(ctx context.Context, rescan Rescan, work func(context.Contex
 
 	query := l.query(cur)
 	l.since = query.Since
+	if !rescan.byJobOrTime() {
+		query.Saved = func(name, stamp string) bool {
+			saved, _ := l.saved(source.Entry{Name: name, Stamp: stamp})
+			return saved
+		}
+	}
 	listing, listErr := s.src.List(ctx, query)
 	s.summary.Warnings = append(s.summary.Warnings, listing.Warnings...)
+	s.summary.Unchanged += len(listing.Unchanged)
 	listErr = cmp.Or(s.noteThrottle(listErr), extendErr)
-	if s.config.IsLocal() && listErr == nil {
-		s.listed = entryNames(listing.Entries)
+	if s.config.IsLocal() && listErr == nil && len(listing.Entries) > 0 {
+		s.listed = entryNames(listing)
 	}
 	if err := l.dispatch(ctx, listing.Entries); err != nil {
 		return errors.Join(listErr, err)

@@ -1,16 +1,20 @@
 package model
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
-	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint"
 )
 
 // Key hashes text to a primary key, which any replica can compute without a query.
 func Key(parts ...string) int64 {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	joined := make([]byte, 0, 2<<10) // holds most failures, and stays on the stack
+	for _, part := range parts {
+		joined = append(append(joined, part...), 0)
+	}
+	sum := sha256.Sum256(bytes.TrimSuffix(joined, []byte{0}))
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
 }
 

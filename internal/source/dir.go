@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dejabug/dejabug/internal/glob"
 	"github.com/dejabug/dejabug/internal/humanize"
@@ -51,73 +52,91 @@ func openDir(c Config, _ Env) (Source, error) {
 	return &dir{root: c.Path, globs: c.Files}, nil
 }
 
-// List ignores the query: a folder's runs count whatever their age.
-func (d *dir) List(ctx context.Context, _ Query) (Listing, error) {
+// List ignores the query's times: a folder's runs count whatever their age.
+func (d *dir) List(ctx context.Context, q Query) (Listing, error) {
 	top, warnings, err := walk(ctx, d.root, true)
 	if err != nil {
 		return Listing{}, err
 	}
-	l := Listing{Warnings: warnings}
-	if top.isRun() {
-		d.add(&l, top)
-		return l, nil
+	l := dirListing{d, Listing{Warnings: warnings}, q.Saved}
+	if top.isRun {
+		l.add(top)
+		return l.Listing, nil
 	}
 	var strays []string
 	for _, n := range top.children {
-		if n.containsRuns() {
-			strays = append(strays, d.addTree(&l, n)...)
+		if n.containsRuns {
+			strays = append(strays, l.addTree(n)...)
 		} else {
-			d.add(&l, n)
+			l.add(n)
 		}
 	}
 	if len(strays) > 0 {
 		l.warnf("%s: not read, since it is in no run's folder; add a run.json there", humanize.FirstOf(strays))
 	}
-	return l, nil
+	return l.Listing, nil
+}
+
+// A dirListing is a listing that is being made.
+type dirListing struct {
+	*dir
+	Listing
+	// saved is [Query.Saved].
+	saved func(name, stamp string) bool
 }
 
 // addTree lists the runs below a folder that is not a run itself, and returns the paths that belong to no run.
-func (d *dir) addTree(l *Listing, tree *node) (strays []string) {
+func (l *dirListing) addTree(tree *node) (strays []string) {
 	for _, n := range tree.children {
 		switch {
-		case n.isRun():
-			d.add(l, n)
-		case n.containsRuns():
-			strays = append(strays, d.addTree(l, n)...)
-		case n.path != "pr-logs/directory" && !isAuxiliary(n.path) && len(n.files()) > 0:
-			strays = append(strays, d.local(n.path))
+		case n.isRun:
+			l.add(n)
+		case n.containsRuns:
+			strays = append(strays, l.addTree(n)...)
+		case n.path != "pr-logs/directory" && !isAuxiliary(n.path) && len(n.appendFiles(nil)) > 0:
+			strays = append(strays, l.local(n.path))
 		}
 	}
 	return strays
 }
 
-func (d *dir) add(l *Listing, run *node) {
+func (l *dirListing) add(run *node) {
 	var ref dirRef
-	var state strings.Builder
-	for _, f := range run.files() {
-		name := strings.TrimPrefix(f.path, run.path+"/")
-		switch {
-		case f != run && metadataReaders[model.UnpackedName(name)] != nil:
+	state, folder := make([]byte, 0, 512), run.path+"/"
+	for _, f := range run.appendFiles(nil) {
+		name := strings.TrimPrefix(f.path, folder)
+		switch unpacked := model.UnpackedName(name); {
+		case f != run && metadataReaders[unpacked] != nil:
 			ref.Metadata = append(ref.Metadata, []byte(f.path))
-		case !isAuxiliary(name) && glob.MatchPath(d.globs, name, model.UnpackedName(name)):
+		case !isAuxiliary(name) && glob.MatchPath(l.globs, name, unpacked):
 			ref.Logs = append(ref.Logs, []byte(f.path))
 		default:
 			continue
 		}
-		fmt.Fprintf(&state, "%q %d %d %d\n", f.path, f.size, f.time.UnixNano(), f.mode)
+		state = fmt.Appendf(state, "%q %d %d %d\n", f.path, f.size, f.time, f.mode)
 	}
-	if state.Len() == 0 {
+	if len(state) == 0 {
 		return
 	}
-	name := run.path
-	if strings.ToValidUTF8(name, "") != name {
+	name, stamp := run.path, Digest(string(state))
+	if !utf8.ValidString(name) {
 		name = url.PathEscape(name)
 	}
-	label := name
-	if abs, err := filepath.Abs(d.root); name == "." && err == nil {
-		label = filepath.Base(abs)
+	if l.saved != nil && l.saved(name, stamp) {
+		l.Unchanged = append(l.Unchanged, name)
+		return
 	}
-	l.Entries = append(l.Entries, Entry{Name: name, Stamp: Digest(state.String()), Run: model.Run{Name: label}, Ref: marshal(ref)})
+	l.Entries = append(l.Entries, Entry{Name: name, Stamp: stamp, Run: model.Run{Name: l.label(name)}, Ref: marshal(ref)})
+}
+
+// label gives a root that is itself a run its folder's name.
+func (d *dir) label(name string) string {
+	if name == "." {
+		if abs, err := filepath.Abs(d.root); err == nil {
+			return filepath.Base(abs)
+		}
+	}
+	return name
 }
 
 func (d *dir) Open(ctx context.Context, e Entry) (Contents, error) {

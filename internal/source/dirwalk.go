@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,36 +23,45 @@ type node struct {
 	// path is relative to the root, with slashes.
 	path     string
 	size     int64
-	time     time.Time
+	time     int64 // in nanoseconds since 1970
 	mode     fs.FileMode
 	children []*node
+	// isRun is set for a folder that says it is a run, and containsRuns for another that has runs below it.
+	isRun, containsRuns bool
 }
 
-func (n *node) has(name string) bool {
-	return slices.ContainsFunc(n.children, func(c *node) bool { return model.UnpackedName(path.Base(c.path)) == name })
-}
-
-// isRun reports whether n is a folder that says it is a run. Prow's layout
-// says so too, for the steps under artifacts have a finished.json of their own.
-func (n *node) isRun() bool {
-	return n.has("run.json") || n.has("started.json") || n.has("finished.json") || n.has("build-log.txt") && n.has("artifacts")
-}
-
-// containsRuns reports whether n is not a run itself, but has runs below it.
-func (n *node) containsRuns() bool {
-	return !n.isRun() && slices.ContainsFunc(n.children, func(c *node) bool { return c.isRun() || c.containsRuns() })
-}
-
-// files returns n if it is a file, else all files below it.
-func (n *node) files() []*node {
-	if !n.mode.IsDir() {
-		return []*node{n}
-	}
-	var all []*node
+// findRuns marks the runs from n down. Prow's layout says that a folder is
+// one too, for the steps under artifacts have a finished.json of their own.
+func (n *node) findRuns() {
+	var hasLog, hasArtifacts bool
 	for _, c := range n.children {
-		all = append(all, c.files()...)
+		switch model.UnpackedName(path.Base(c.path)) {
+		case "run.json", "started.json", "finished.json":
+			n.isRun = true
+		case "build-log.txt":
+			hasLog = true
+		case "artifacts":
+			hasArtifacts = true
+		}
 	}
-	return all
+	if n.isRun = n.isRun || hasLog && hasArtifacts; n.isRun {
+		return
+	}
+	for _, c := range n.children {
+		c.findRuns()
+		n.containsRuns = n.containsRuns || c.isRun || c.containsRuns
+	}
+}
+
+// appendFiles appends n if it is a file, else all files below it.
+func (n *node) appendFiles(files []*node) []*node {
+	if !n.mode.IsDir() {
+		return append(files, n)
+	}
+	for _, c := range n.children {
+		files = c.appendFiles(files)
+	}
+	return files
 }
 
 func isHidden(name string) bool {
@@ -61,8 +69,8 @@ func isHidden(name string) bool {
 }
 
 type walker struct {
-	root, realRoot string
-	operators      bool
+	realRoot  string
+	operators bool
 	// workers walk folders in parallel.
 	workers errgroup.Group
 
@@ -73,24 +81,25 @@ type walker struct {
 // walk returns the tree at root, sorted by name. Only a root that cannot be read is an error.
 // operators says that the root is the operator's own folder, and not one that a job has filled.
 func walk(ctx context.Context, root string, operators bool) (*node, []string, error) {
-	w := walker{root: root, realRoot: realPath(root), operators: operators}
+	w := walker{realRoot: realPath(root), operators: operators}
 	top := &node{path: ".", mode: fs.ModeDir}
 	w.workers.SetLimit(runtime.GOMAXPROCS(0))
-	if err := errors.Join(withoutPath(w.descend(ctx, top)), w.workers.Wait()); err != nil {
+	if err := errors.Join(withoutPath(w.descend(ctx, top, filepath.Clean(root))), w.workers.Wait()); err != nil {
 		return nil, nil, fmt.Errorf("read the folder %s: %w", root, err)
 	}
+	top.findRuns()
 	slices.Sort(w.warnings)
 	return top, w.warnings, ctx.Err()
 }
 
-func (w *walker) descend(ctx context.Context, folder *node) error {
-	entries, err := os.ReadDir(filepath.Join(w.root, folder.path))
+func (w *walker) descend(ctx context.Context, folder *node, name string) error {
+	entries, err := os.ReadDir(name)
 	for _, entry := range entries {
 		if isHidden(entry.Name()) || ctx.Err() != nil {
 			continue
 		}
 		n := &node{path: path.Join(folder.path, entry.Name())}
-		local := filepath.Join(w.root, n.path)
+		local := filepath.Join(name, entry.Name())
 		if entry.Type()&fs.ModeSymlink != 0 && !w.follows(local, w.operators && folder.path == ".") {
 			continue
 		}
@@ -100,7 +109,7 @@ func (w *walker) descend(ctx context.Context, folder *node) error {
 				w.warn(local, "cannot be read: %v", withoutPath(err))
 				continue
 			}
-			n.size, n.time, n.mode = info.Size(), info.ModTime(), info.Mode()
+			n.size, n.time, n.mode = info.Size(), info.ModTime().UnixNano(), info.Mode()
 		}
 		if n.mode.IsDir() {
 			w.enter(ctx, n, local)
@@ -116,7 +125,7 @@ func (w *walker) descend(ctx context.Context, folder *node) error {
 // enter walks a folder, or leaves it to a worker.
 func (w *walker) enter(ctx context.Context, folder *node, local string) {
 	read := func() error {
-		if err := w.descend(ctx, folder); err != nil {
+		if err := w.descend(ctx, folder, local); err != nil {
 			w.warn(local, "cannot be read: %v", withoutPath(err))
 		}
 		return nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,18 +17,21 @@ import (
 // one call fails. A panic becomes an error, since no caller could recover it.
 func Each(ctx context.Context, limit, n int, do func(ctx context.Context, i int) error) error {
 	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(limit)
-	for i := range n {
+	var next atomic.Int64
+	for range min(limit, n) {
 		g.Go(func() (err error) {
 			defer func() {
 				if p := recover(); p != nil {
 					err = fmt.Errorf("a bug in dejabug: %v", p)
 				}
 			}()
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
+			for i := int(next.Add(1)) - 1; i < n && err == nil; i = int(next.Add(1)) - 1 {
+				if ctx.Err() != nil {
+					return context.Cause(ctx)
+				}
+				err = do(ctx, i)
 			}
-			return do(ctx, i)
+			return err
 		})
 	}
 	return g.Wait()

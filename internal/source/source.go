@@ -61,11 +61,15 @@ type Query struct {
 	NewestOnly bool
 	// Marks are those of the last listing whose entries were all saved, if any.
 	Marks map[string]string
+	// Saved, if set, reports whether an entry is on record with this stamp. A source may list such a one as Unchanged.
+	Saved func(name, stamp string) bool
 }
 
 // A Listing is what a source or a group holds.
 type Listing struct {
 	Entries []Entry
+	// Unchanged names the entries that are left out, since they are [Query.Saved].
+	Unchanged []string
 	// Unfinished is set for a group that may yet get more runs.
 	Unfinished bool
 	// Marks are positions from which a later listing can resume. They are only a hint.

@@ -74,11 +74,11 @@ func folderRun(ctx context.Context, root string) (Contents, error) {
 	if err != nil {
 		return Contents{}, err
 	}
-	d, l := &dir{root: root}, Listing{}
-	if d.add(&l, top); len(l.Entries) == 0 {
+	l := dirListing{dir: &dir{root: root}}
+	if l.add(top); len(l.Entries) == 0 {
 		return Contents{NoMetadata: true, Warnings: append(warnings, fmt.Sprintf("%s: the folder holds no log or report", root))}, nil
 	}
-	c, err := d.Open(ctx, l.Entries[0])
+	c, err := l.Open(ctx, l.Entries[0])
 	c.Warnings = append(warnings, c.Warnings...)
 	return c, err
 }
