@@ -95,8 +95,11 @@ func (b *bugCommands) listCommand() *cobra.Command {
 		if err != nil {
 			return usagef("--%w", err)
 		}
-		search := service.ParseSearch(*query)
-		bugs := slices.DeleteFunc(v.Verdicts(states...), func(bug service.Verdict) bool {
+		search, list := service.ParseSearch(*query), v.Verdicts
+		if !*b.asJSON && !*all && len(search) == 0 {
+			list = v.Figures
+		}
+		bugs := slices.DeleteFunc(list(states...), func(bug service.Verdict) bool {
 			return *quarantined && bug.Quarantine == nil || *job != "" && !slices.Contains(bug.AllJobs, *job) ||
 				len(search) > 0 && !search.Matches(v.SearchText(&bug))
 		})
@@ -145,7 +148,10 @@ func (b *bugCommands) printBugs(v *service.View, bugs []service.Verdict, all boo
 	}
 
 	var rows [][]terminal.Span
-	for _, bug := range bugs {
+	for i, bug := range bugs {
+		if bug.Title == "" && i < maxRows {
+			bug = v.Verdict(bug.ID)
+		}
 		rows = append(rows, []terminal.Span{
 			terminal.Cyan.Of(bug.ID), stateLabel(bug), terminal.Bold.Of(strconv.Itoa(bug.Runs)),
 			terminal.Plain.Of(sparkline(bug.Days)), terminal.Plain.Of(bug.Title), terminal.Dim.Of(bug.IssueKey),

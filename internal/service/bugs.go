@@ -103,12 +103,29 @@ func (q Bugs) Top(n int, states ...bugstate.State) (verdicts []Verdict, more int
 	return verdicts, len(bugs) - len(verdicts)
 }
 
+// Figures is [Bugs.Verdicts] without the titles and reasons, which take most of the time.
+func (q Bugs) Figures(states ...bugstate.State) []Verdict {
+	bugs := q.ranked(states...)
+	verdicts := make([]Verdict, len(bugs))
+	for i, b := range bugs {
+		verdicts[i] = q.figures(b)
+	}
+	return verdicts
+}
+
 // Verdict returns one bug.
 func (q Bugs) Verdict(id string) Verdict {
-	b, w := q.plan.Bug(id), q.window()
+	b := q.plan.Bug(id)
+	v := q.figures(b)
+	v.Title, v.Reason = b.Title(), present.Sentence(q.reasons(b)...)
+	return v
+}
+
+func (q Bugs) figures(b *lifecycle.Bug) Verdict {
+	w := q.window()
 	v := Verdict{
-		ID: b.ID, Title: b.Title(), Runs: len(b.InWindow), State: b.State, Reason: present.Sentence(q.reasons(b)...),
-		Kind: b.Anchor.Example.Kind, Independent: b.Independent, Impact: b.Impact, Days: w.ByDay(b.All, w.Now), Signatures: []string{},
+		ID: b.ID, Runs: len(b.InWindow), State: b.State, Kind: b.Anchor.Example.Kind,
+		Independent: b.Independent, Impact: b.Impact, Days: w.ByDay(b.All, w.Now), Signatures: []string{},
 	}
 	v.Quarantine = q.quarantineOf(b).State
 	v.Changes, _ = b.InWindow.Changes()

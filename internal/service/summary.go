@@ -108,7 +108,7 @@ func (q Bugs) summary(bugs []*lifecycle.Bug, maxBugs, maxRuns int) Summary {
 		}
 		hits := make([]model.Hit, len(r.Hits))
 		for i := range r.Hits {
-			hits[i] = r.Hits[i].Hit
+			hits[i] = *r.Hits[i].Hit
 		}
 		if !q.Cover(&s.Coverage, model.RunHits{Run: r.Run, Hits: hits}) && len(s.Unexplained) < maxRuns {
 			s.Unexplained = append(s.Unexplained, r.Run)

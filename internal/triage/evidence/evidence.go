@@ -97,10 +97,13 @@ func (r Rules) Weigh(w *history.Window, identities *identity.Bugs) []Bug {
 	}
 	if r.Policy.Storms {
 		a.markOutages()
-		a.count()
+	}
+	for i := range a.bugs {
+		a.count(&a.bugs[i])
+	}
+	if r.Policy.Storms {
 		a.markShared()
 	}
-	a.count()
 	for i := range a.bugs {
 		// A bug that is mostly an outage's is listed in the issue of the outage's representative.
 		if b := &a.bugs[i]; b.Outage != nil && b.Issue == nil && b.Removed == nil && b.Parent == nil && len(b.Marked(InOutage)) > len(b.Counted) {
@@ -111,18 +114,15 @@ func (r Rules) Weigh(w *history.Window, identities *identity.Bugs) []Bug {
 }
 
 // count sums up the hits that no mark discounts.
-func (a *assessment) count() {
-	for i := range a.bugs {
-		b := &a.bugs[i]
-		if b.Counted = b.Marked(Counts); len(b.Counted) == 0 && b.Represents == nil {
-			b.Independent, b.Impact = 0, 0
-			continue
-		}
-		hits := b.Evidence(a.window)
-		changes, _ := hits.Changes()
-		b.Independent = hits.Independent()
-		b.Impact = float64(b.Independent) + float64(changes)/2 + float64(hits.From(a.window.Now.Add(-history.Day)).Independent())
+func (a *assessment) count(b *Bug) {
+	if b.Counted = b.Marked(Counts); len(b.Counted) == 0 && b.Represents == nil {
+		b.Independent, b.Impact = 0, 0
+		return
 	}
+	hits := b.Evidence(a.window)
+	changes, _ := hits.Changes()
+	b.Independent = hits.Independent()
+	b.Impact = float64(b.Independent) + float64(changes)/2 + float64(hits.From(a.window.Now.Add(-history.Day)).Independent())
 }
 
 func (b *Bug) isFiled() bool { return b.Issue != nil || b.PendingCreate != nil || b.Removed != nil }

@@ -22,8 +22,10 @@ func (a *assessment) markShared() {
 		}
 	}
 	slices.SortFunc(candidates, func(x, y *Bug) int {
-		return cmp.Or(order.FirstIf(x.isFiled(), y.isFiled()), cmp.Compare(len(y.Counted), len(x.Counted)),
-			cmp.Compare(y.CauseRank(), x.CauseRank()), identity.Compare(x.Bug, y.Bug))
+		if c := cmp.Or(order.FirstIf(x.isFiled(), y.isFiled()), cmp.Compare(len(y.Counted), len(x.Counted))); c != 0 {
+			return c
+		}
+		return cmp.Or(cmp.Compare(y.CauseRank(), x.CauseRank()), identity.Compare(x.Bug, y.Bug))
 	})
 	begunIn := map[*history.Run][]*Bug{}
 	for _, b := range candidates {
@@ -62,6 +64,7 @@ func (a *assessment) addChildren(parent *Bug, first *history.Run, begun []*Bug) 
 		if filedEarlier || len(children)+1 >= a.Policy.StormSize || a.seenWithout(b, parent, first) {
 			b.setParent(parent)
 			b.mark(Shared, parent.InWindow.Has)
+			a.count(b)
 		}
 	}
 }

@@ -27,7 +27,8 @@ type History struct {
 	Later []*model.Run
 	// FirstHitChanges counts the times that a signature got a first hit, or an earlier one.
 	FirstHitChanges int
-	// changes numbers the pull requests and developers' branches from 1.
+	// These number the jobs, and the pull requests and developers' branches, from 1.
+	jobs    map[Job]int
 	changes map[change]int
 	policy  *model.Policy
 	until   time.Time
@@ -49,7 +50,8 @@ type JobBranch struct {
 // A Series holds the runs of one job on one branch, but for those that a search found, which are no denominator.
 type Series struct {
 	JobBranch
-	Runs Runs
+	Runs     Runs
+	jobIndex int
 }
 
 // A change is a pull request or a developer's branch. Without a repository, its source tells it from others of its name.
@@ -88,7 +90,8 @@ type Signature struct {
 
 // New indexes the runs that started no later than until.
 func New(facts model.Facts, until time.Time, policy *model.Policy) *History {
-	h := &History{Series: map[JobBranch]*Series{}, Signatures: map[string]*Signature{}, changes: map[change]int{}, policy: policy, until: until}
+	h := &History{Series: map[JobBranch]*Series{}, Signatures: map[string]*Signature{}, policy: policy, until: until}
+	h.jobs, h.changes = map[Job]int{}, map[change]int{}
 	runs := make([]*model.RunHits, 0, len(facts.Runs))
 	for i := range facts.Runs {
 		if r := &facts.Runs[i]; !r.Run.Started.After(until) {
@@ -104,7 +107,7 @@ func New(facts model.Facts, until time.Time, policy *model.Policy) *History {
 	return h
 }
 
-// Add adds a run that the history does not have yet. It is quickest with runs in time order.
+// Add adds a run that the history does not have yet, and keeps its hits, which must not change. It is quickest with runs in time order.
 func (h *History) Add(in model.RunHits, known map[string]model.Known) {
 	if in.Run.Result == model.Aborted {
 		return
@@ -146,44 +149,60 @@ func (h *History) seriesOf(r *model.Run) *Series {
 		key.Branch = r.Branch
 	}
 	if h.Series[key] == nil {
-		h.Series[key] = &Series{JobBranch: key}
+		h.jobs[key.Job] = cmp.Or(h.jobs[key.Job], len(h.jobs)+1)
+		h.Series[key] = &Series{JobBranch: key, jobIndex: h.jobs[key.Job]}
 	}
 	return h.Series[key]
 }
 
 func (h *History) addHits(r *Run, hits []model.Hit, known map[string]model.Known) {
-	r.Hits = make([]Hit, 0, len(hits))
-	for _, hit := range hits {
-		if h.Signatures[hit.Signature] == nil {
-			k, ok := known[hit.Signature]
-			if !ok || k.Signature.Ignored {
-				continue
-			}
-			h.Signatures[hit.Signature] = &Signature{Known: k}
-		}
-		h.Signatures[hit.Signature].addSubject(hit.Subject)
-		r.Hits = append(r.Hits, Hit{hit, r})
+	sorted := make([]Hit, len(hits))
+	for i := range hits {
+		sorted[i] = Hit{&hits[i], r}
 	}
-	slices.SortFunc(r.Hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(a.Signature, b.Signature), cmp.Compare(a.Rank, b.Rank)) })
-	for i := range r.Hits {
-		hit := &r.Hits[i]
-		r.FailedTests = r.FailedTests || IsTestOrCrash(hit.Kind) && !hit.Flaky
-		if i > 0 && r.Hits[i-1].Signature == hit.Signature {
+	slices.SortFunc(sorted, func(a, b Hit) int { return cmp.Or(cmp.Compare(a.Signature, b.Signature), cmp.Compare(a.Rank, b.Rank)) })
+	r.Hits = sorted[:0]
+	var last *Signature
+	for _, hit := range sorted {
+		s := h.signatureOf(hit.Signature, known)
+		if s == nil {
 			continue
 		}
-		if IsTestOrCrash(hit.Kind) {
+		s.addSubject(hit.Subject)
+		r.Hits = append(r.Hits, hit)
+		r.FailedTests = r.FailedTests || IsTestOrCrash(hit.Kind) && !hit.Flaky
+		if s == last {
+			continue
+		}
+		if last = s; IsTestOrCrash(hit.Kind) {
 			r.Tests++
 		}
-		if s := h.Signatures[hit.Signature]; IsEvidence(r.Result, hit.Kind) {
-			h.insert(&s.Hits, hit)
+		if best := &r.Hits[len(r.Hits)-1]; IsEvidence(r.Result, hit.Kind) {
+			h.insert(&s.Hits, best)
 		} else {
-			h.insert(&s.InPassing, hit)
+			h.insert(&s.InPassing, best)
 		}
 	}
 }
 
+// signatureOf returns nil for a signature that is ignored or has no example.
+func (h *History) signatureOf(id string, known map[string]model.Known) *Signature {
+	s := h.Signatures[id]
+	if s == nil {
+		if k, ok := known[id]; ok && !k.Signature.Ignored {
+			s = &Signature{Known: k}
+			h.Signatures[id] = s
+		}
+	}
+	return s
+}
+
 func (h *History) insert(hits *Hits, hit *Hit) {
-	if *hits = hits.insert(hit); (*hits)[0] == hit {
+	at, isNewest := len(*hits), hit.Run.Index == len(h.Runs)-1
+	for !isNewest && at > 0 && (*hits)[at-1].Run.Index > hit.Run.Index {
+		at--
+	}
+	if *hits = slices.Insert(*hits, at, hit); at == 0 {
 		h.FirstHitChanges++
 	}
 }

@@ -10,22 +10,14 @@ import (
 	"github.com/dejabug/dejabug/internal/order"
 )
 
-// A Hit is a failure in a run.
+// A Hit is a failure in a run. It points into the facts, which outlive each history.
 type Hit struct {
-	model.Hit
+	*model.Hit
 	Run *Run
 }
 
 // Hits are in time order, at most one for each run. Lists share memory, so none is changed in place.
 type Hits []*Hit
-
-func (hits Hits) insert(h *Hit) Hits {
-	at := len(hits)
-	for at > 0 && hits[at-1].Run.Index > h.Run.Index {
-		at--
-	}
-	return slices.Insert(hits, at, h)
-}
 
 // Merge joins the hits of several signatures, and keeps the best of each run.
 func Merge(signatures []*Signature, hitsOf func(*Signature) Hits) Hits {

@@ -25,6 +25,11 @@ func (s *Signature) Subjects() []string {
 	return append(slices.Sorted(maps.Keys(s.subjects)), s.Example.Subject)
 }
 
+// HasOnly reports whether all of the signature's failures have this subject.
+func (s *Signature) HasOnly(subject string) bool {
+	return s.subjects == nil && s.Example.Subject == subject
+}
+
 // addSubject keeps those other than the example's, so that most signatures need no set.
 func (s *Signature) addSubject(subject string) {
 	if subject == s.Example.Subject {
@@ -66,7 +71,7 @@ func (h *History) WithTestsApart(apart map[InTest]string) *History {
 func (h *History) addCopy(r *Run, from *History, apart map[InTest]string) {
 	hits := make([]model.Hit, len(r.Hits))
 	for i, hit := range r.Hits {
-		hits[i] = hit.Hit
+		hits[i] = *hit.Hit
 		known := from.Signatures[hit.Signature].Known
 		id, isApart := apart[InTest{hit.Signature, hit.Subject}]
 		if isApart {

@@ -28,6 +28,6 @@ func (h *History) addTextless(r *Run) {
 		}}
 	}
 	hit := model.Hit{Signature: id, Kind: fingerprint.KindError, Subject: r.Job, File: r.Log, Rank: len(r.Hits) + 1}
-	r.Textless = &Hit{hit, r}
+	r.Textless = &Hit{&hit, r}
 	h.insert(&h.Signatures[id].Hits, r.Textless)
 }

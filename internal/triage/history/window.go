@@ -1,6 +1,7 @@
 package history
 
 import (
+	"math/big"
 	"slices"
 	"time"
 
@@ -67,10 +68,14 @@ func (w *Window) CountSince(from time.Time, wanted func(Job) bool) (c Counts) {
 	return c
 }
 
-// JobCounts sums the counts of the jobs that were hit.
+// JobCounts sums the counts of the jobs that were hit. It leaves out the hits that a search found.
 func (hits Hits) JobCounts(byJob map[Job]Counts) (c Counts) {
-	for job := range hits.ByJob() {
-		c = c.Plus(byJob[job])
+	var seen big.Int
+	for _, h := range hits {
+		if s := h.Run.Series; !h.Run.MatchOnly && seen.Bit(s.jobIndex) == 0 {
+			seen.SetBit(&seen, s.jobIndex, 1)
+			c = c.Plus(byJob[s.Job])
+		}
 	}
 	return c
 }

@@ -1,10 +1,12 @@
 package identity
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/order"
+	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
 // Title names the bug. It stays as it was when the bug was pinned. Where another
@@ -41,6 +43,9 @@ func (b *Bug) plainTitle() string {
 func (b *Bug) example() fingerprint.Failure {
 	example := b.Anchor.Example
 	if s := b.Anchor.Signature; s.Subject != "" || s.Rule != "" { // The subject is part of what identifies it, or may be.
+		return example
+	}
+	if !slices.ContainsFunc(b.Signatures, func(s *history.Signature) bool { return !s.HasOnly(example.Subject) }) {
 		return example
 	}
 	return withSubject(example, order.ByCount(b.Subjects(b.All)))

@@ -3,7 +3,6 @@ package outage
 import (
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/dejabug/dejabug/internal/triage/history"
 	"github.com/dejabug/dejabug/internal/triage/identity"
@@ -22,11 +21,15 @@ type Finder struct {
 	found    []*Outage
 }
 
-// A span identifies the runs that were searched. A history only grows.
+// A span identifies the runs that were searched, whatever the clock. A history only grows.
 type span struct {
-	history  *history.History
-	runs     int
-	from, to time.Time
+	history *history.History
+	// These count all its runs, those that were searched, and those in which an outage may begin.
+	runs, searched, recent int
+}
+
+func spanOf(w *history.Window) span {
+	return span{w.History, len(w.Runs), len(w.Runs.Between(w.From.Add(-Lookback), w.To)), len(w.Runs.Between(firstOnset(w), w.To))}
 }
 
 // Find returns the outages in and just before the window, oldest first.
@@ -34,7 +37,7 @@ func (f *Finder) Find(w *history.Window, suspects []Suspect) []*Outage {
 	slices.SortFunc(suspects, func(a, b Suspect) int { return identity.Compare(a.Bug, b.Bug) })
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if now := (span{w.History, len(w.Runs), w.From, w.To}); now != f.span || !slices.EqualFunc(suspects, f.suspects, sameSuspect) {
+	if now := spanOf(w); now != f.span || !slices.EqualFunc(suspects, f.suspects, sameSuspect) {
 		f.span, f.suspects, f.found = now, suspects, find(w, suspects, f.MassSize, f.Faults)
 		return f.found
 	}

@@ -23,7 +23,7 @@ type episode struct {
 // findSpans finds the spans of time in which several new bugs each hit two
 // independent runs within maxGap, on jobs that usually pass.
 func findSpans(w *history.Window, hits []*hit) (outages []*Outage) {
-	episodes := repeatedEpisodes(hits, w.From.Add(newAfter-Lookback))
+	episodes := repeatedEpisodes(hits, firstOnset(w))
 	for len(episodes) > 0 {
 		start := episodes[0].onset
 		ends, early := lastHits(episodes)
@@ -47,6 +47,9 @@ func findSpans(w *history.Window, hits []*hit) (outages []*Outage) {
 	}
 	return outages
 }
+
+// firstOnset is the earliest time at which the hits that are searched can show a bug to be new.
+func firstOnset(w *history.Window) time.Time { return w.From.Add(newAfter - Lookback) }
 
 // repeatedEpisodes returns, by onset, those from a time on that began on a job
 // that usually passes, and have two independent runs in their first hours.
