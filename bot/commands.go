@@ -32,7 +32,7 @@ func (c *cycle) carryOutCommands(ctx context.Context, session *reconcile.Session
 		if what != (ingest.Rescan{}) || received.After(c.began) {
 			before := c.read
 			c.began = time.Now()
-			found, err := c.ingest(ctx, what, func() {})
+			found, err := c.ingest(ctx, what)
 			if err != nil {
 				return scan, err
 			}

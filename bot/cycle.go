@@ -10,6 +10,7 @@ import (
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/bugstate"
 	"github.com/dejabug/dejabug/internal/config"
+	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reconcile"
 	"github.com/dejabug/dejabug/internal/service"
@@ -126,7 +127,10 @@ func (c *cycle) run(ctx context.Context, lease *state.Lease, result *Result) (er
 		return err
 	}
 	c.began = time.Now()
-	runs, now, err := c.catchUp(ctx, &result.NewRuns)
+	if result.NewRuns, err = c.ingest(ctx, ingest.Rescan{}); err != nil {
+		return err
+	}
+	runs, now, err := c.app.History(ctx, c.Tools, c.asOf())
 	if err != nil {
 		return err
 	}

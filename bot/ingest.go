@@ -17,12 +17,10 @@ import (
 	"github.com/dejabug/dejabug/internal/humanize"
 	"github.com/dejabug/dejabug/internal/ingest"
 	"github.com/dejabug/dejabug/internal/model"
-	"github.com/dejabug/dejabug/internal/triage/history"
 )
 
 // ingest reads the remote sources concurrently and the folders in turn, and returns how many runs are new.
-// It calls saving before it saves any.
-func (c *cycle) ingest(ctx context.Context, rescan ingest.Rescan, saving func()) (int, error) {
+func (c *cycle) ingest(ctx context.Context, rescan ingest.Rescan) (int, error) {
 	before, err := c.countRuns(ctx)
 	if err != nil {
 		return 0, err
@@ -30,7 +28,6 @@ func (c *cycle) ingest(ctx context.Context, rescan ingest.Rescan, saving func())
 	in, shared := c.ingester(c.Tools), c.queue.Load()
 	var mu sync.Mutex
 	store := &notifyingStore{Store: in.Store, saving: func(r model.Reading) {
-		saving()
 		mu.Lock()
 		defer mu.Unlock()
 		for _, o := range r.Outcomes {
@@ -72,7 +69,7 @@ func (c *cycle) ingest(ctx context.Context, rescan ingest.Rescan, saving func())
 	uploaded := 0
 	for i, source := range sources {
 		if source.IsUpload() {
-			n, err := c.takeUploads(ctx, source.Name, &summaries[i], saving)
+			n, err := c.takeUploads(ctx, source.Name, &summaries[i])
 			if err != nil {
 				return 0, err
 			}
@@ -177,30 +174,4 @@ func (w *notifyingStore) SaveAll(ctx context.Context, readings []model.Reading) 
 		w.diskErr.Store(&err)
 	}
 	return err
-}
-
-// catchUp reads what is new in the sources, and returns the history and the policy's clock.
-// The history is loaded while the sources are listed, and that load is cancelled at the first new run.
-func (c *cycle) catchUp(ctx context.Context, newRuns *int) (runs *history.History, now time.Time, err error) {
-	early, cancel := context.WithCancel(ctx)
-	defer cancel()
-	if c.queue.Load() != nil {
-		cancel() // Other replicas save runs too.
-	}
-	var earlyErr error
-	loaded := make(chan struct{})
-	go func() {
-		defer close(loaded)
-		defer recovered(&earlyErr)
-		runs, now, earlyErr = c.app.History(early, c.Tools, c.asOf())
-	}()
-	*newRuns, err = c.ingest(ctx, ingest.Rescan{}, cancel)
-	<-loaded
-	switch {
-	case err != nil:
-		return nil, time.Time{}, err
-	case earlyErr == nil && early.Err() == nil:
-		return runs, now, nil
-	}
-	return c.app.History(ctx, c.Tools, c.asOf())
 }

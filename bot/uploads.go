@@ -19,14 +19,10 @@ func (c *cycle) countRuns(ctx context.Context) (int, error) {
 }
 
 // takeUploads adds to an upload source's summary what has arrived since the last cycle, and returns how many runs are new.
-// It calls saving if there is any.
-func (c *cycle) takeUploads(ctx context.Context, name string, summary *ingest.Summary, saving func()) (int, error) {
+func (c *cycle) takeUploads(ctx context.Context, name string, summary *ingest.Summary) (int, error) {
 	taken, err := c.app.Store.TakeUploads(ctx, name)
 	if err != nil {
 		return 0, err
-	}
-	if len(taken.Runs) > 0 {
-		saving()
 	}
 	for _, run := range taken.Runs {
 		c.noteSaved(run)

@@ -100,7 +100,8 @@ func (l *ledger) addRemarks(test Failure, text string) {
 	known, before := clip.Spaces(test.Cause), ""
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(form.Untag(line))
-		if message := clip.Spaces(messageOn(line, before)); message != "" && !strings.Contains(known, message) && !isLabelled(message, test.Message) {
+		message := clip.Spaces(messageOn(line, before))
+		if message != "" && !strings.Contains(known, message) && !isLabelled(message, test.Message) {
 			l.addLine(remark, test, message)
 		}
 		before = line

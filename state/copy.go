@@ -12,7 +12,7 @@ import (
 
 // tables lists all that a copy takes, by the format that added it.
 var tables = map[int64][]string{
-	1: {"entries", "runs", "texts", "signatures", "hits", "bugs", "pins", "decisions", "issues", "attempts", "journal", "settings", "commands"},
+	1: strings.Fields("entries runs texts signatures hits bugs pins decisions issues attempts journal settings commands"),
 	3: {"former_hits"},
 }
 

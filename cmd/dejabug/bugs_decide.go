@@ -43,7 +43,9 @@ func (b *bugCommands) decisionCommands() []*cobra.Command {
 	})
 	split := b.decisionCommand(model.Split, &flags, &cobra.Command{
 		Use: "split [BUG] SIGNATURE", Short: "Make one of a bug's signatures, or tests, a bug of its own", Args: argCount(1, 2),
-		Example: "  dejabug bugs show 3f9a    # lists its signatures\n  dejabug bugs split 3f9a 77c0\n  dejabug bugs split 3f9a --test TestCheckout",
+		Example: `  dejabug bugs show 3f9a    # lists its signatures
+  dejabug bugs split 3f9a 77c0
+  dejabug bugs split 3f9a --test TestCheckout`,
 	})
 	split.Flags().StringVar(&flags.test, "test", "", "split off the bug's failures in this `test`, in place of a signature")
 	mute := b.decisionCommand(model.Mute, &flags, &cobra.Command{

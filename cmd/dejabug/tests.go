@@ -13,7 +13,9 @@ import (
 	"github.com/dejabug/dejabug/internal/terminal"
 )
 
-var patternStyles = map[service.Pattern]terminal.Style{service.Broken: terminal.Red, service.Flaky: terminal.Yellow, service.Unclear: terminal.Dim}
+var patternStyles = map[service.Pattern]terminal.Style{
+	service.Broken: terminal.Red, service.Flaky: terminal.Yellow, service.Unclear: terminal.Dim,
+}
 
 func testsCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
@@ -26,7 +28,11 @@ TEST is a test's name, a part of it that no other has, or its id.`,
 		Example: "  dejabug tests --pattern flaky\n  dejabug tests show TestCheckout",
 	}
 	b := &bugCommands{con, configFlag(cmd), jsonFlag(cmd), asOfFlag(cmd)}
-	list := &cobra.Command{Use: "list", Short: "List the tests that failed in the window", Example: "  dejabug tests list --job unit --sort rate"}
+	list := &cobra.Command{
+		Use:     "list",
+		Short:   "List the tests that failed in the window",
+		Example: "  dejabug tests list --job unit --sort rate",
+	}
 	b.listsTests(cmd)
 	b.listsTests(list)
 	cmd.AddCommand(list, &cobra.Command{

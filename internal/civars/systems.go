@@ -90,8 +90,9 @@ func azure(get env) Job {
 		stage = ""
 	}
 	u := model.Upload{
-		Repo: get("BUILD_REPOSITORY_URI"), Job: join(" / ", get("BUILD_DEFINITIONNAME"), stage, get.first("SYSTEM_JOBDISPLAYNAME", "SYSTEM_JOBNAME")),
-		Run: get("BUILD_BUILDID"), Name: whole("#", get.first("BUILD_BUILDNUMBER", "BUILD_BUILDID")), Attempt: get("SYSTEM_JOBATTEMPT"),
+		Repo: get("BUILD_REPOSITORY_URI"),
+		Job:  join(" / ", get("BUILD_DEFINITIONNAME"), stage, get.first("SYSTEM_JOBDISPLAYNAME", "SYSTEM_JOBNAME")),
+		Run:  get("BUILD_BUILDID"), Name: whole("#", get.first("BUILD_BUILDNUMBER", "BUILD_BUILDID")), Attempt: get("SYSTEM_JOBATTEMPT"),
 		Shard:  join(" ", get("SYSTEM_JOBID"), get("SYSTEM_JOBPOSITIONINPHASE")),
 		Branch: get.first("SYSTEM_PULLREQUEST_TARGETBRANCH", "BUILD_SOURCEBRANCH"), Scheduled: get("BUILD_REASON") == "Schedule",
 		Commit: get.first("SYSTEM_PULLREQUEST_SOURCECOMMITID", "BUILD_SOURCEVERSION"),

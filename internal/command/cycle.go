@@ -51,7 +51,7 @@ func (c *Cycle) view(ctx context.Context) (*service.View, error) {
 	}
 	history, now, err := c.Runs(ctx)
 	if err == nil {
-		c.cachedView, err = service.Of(ctx, c.App, c.Tools, history, now)
+		c.cachedView, err = service.LookAt(ctx, c.App, c.Tools, history, now)
 	}
 	return c.cachedView, err
 }

@@ -136,7 +136,8 @@ func placeOf(file string, line int) string {
 	return strings.TrimPrefix(fmt.Sprintf("%s, line %d", file, line), ", ")
 }
 
-// Unreadable notes a file of the run that could not be read, or a pattern that no file matched. Only a run whose command succeeded still passes.
+// Unreadable notes a file of the run that could not be read, or a pattern that no file matched.
+// Only a run whose command succeeded still passes.
 func (r *Run) Unreadable(f *fingerprint.Fingerprinter, name string, err error) {
 	r.Passed = r.Passed && r.byCommand
 	r.add(newReason(Incomplete, short(f, name+": "+err.Error())))
@@ -144,7 +145,8 @@ func (r *Run) Unreadable(f *fingerprint.Fingerprinter, name string, err error) {
 
 func (r *Run) add(reason Reason) { r.Reasons = withReason(r.Reasons, reason) }
 
-// filesPassed reports whether the files say that the run passed. Reports decide only if there is no log, since a later step may have failed.
+// filesPassed reports whether the files say that the run passed.
+// Reports decide only if there is no log, since a later step may have failed.
 func filesPassed(logs []fingerprint.Log) bool {
 	for _, log := range logs {
 		if !log.Passed {

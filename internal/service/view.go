@@ -45,7 +45,8 @@ func Look(ctx context.Context, a *app.App, asOf app.AsOf) (*View, error) {
 	return LookSince(ctx, a, asOf, nil)
 }
 
-// LookSince is [Look], but keeps the plan and the clock of the last view, which may be nil, if nothing else that it was made from has changed.
+// LookSince is [Look], but keeps the plan and the clock of the last view, which
+// may be nil, if nothing else that it was made from has changed.
 func LookSince(ctx context.Context, a *app.App, asOf app.AsOf, last *View) (*View, error) {
 	tools, err := a.Tools()
 	if err != nil {
@@ -65,18 +66,18 @@ func LookSince(ctx context.Context, a *app.App, asOf app.AsOf, last *View) (*Vie
 	if last != nil && asOf.Pinned() && !now.Equal(last.Now) {
 		last = nil
 	}
-	return of(ctx, a, tools, triage.Input{History: runs, Now: now}, last)
+	return newView(ctx, a, tools, triage.Input{History: runs, Now: now}, last)
 }
 
 // SharesPlan reports whether two views have the very same bugs.
 func (v *View) SharesPlan(other *View) bool { return v.plan == other.plan }
 
-// Of is Look for runs that have been read already.
-func Of(ctx context.Context, a *app.App, tools app.Tools, runs *history.History, now time.Time) (*View, error) {
-	return of(ctx, a, tools, triage.Input{History: runs, Now: now}, nil)
+// LookAt is [Look] for runs that have been read already.
+func LookAt(ctx context.Context, a *app.App, tools app.Tools, runs *history.History, now time.Time) (*View, error) {
+	return newView(ctx, a, tools, triage.Input{History: runs, Now: now}, nil)
 }
 
-func of(ctx context.Context, a *app.App, tools app.Tools, in triage.Input, last *View) (_ *View, err error) {
+func newView(ctx context.Context, a *app.App, tools app.Tools, in triage.Input, last *View) (_ *View, err error) {
 	v := &View{Now: in.Now, app: a, tools: tools}
 	if v.Records, err = a.Store.Records(ctx); err != nil {
 		return nil, err
@@ -119,7 +120,7 @@ func of(ctx context.Context, a *app.App, tools app.Tools, in triage.Input, last 
 
 // Again returns a view of the same runs with the records as they are now, as after a decision.
 func (v *View) Again(ctx context.Context) (*View, error) {
-	return of(ctx, v.app, v.tools, triage.Input{History: v.input.History, Now: v.Now, OnlyAlike: true}, nil)
+	return newView(ctx, v.app, v.tools, triage.Input{History: v.input.History, Now: v.Now, OnlyAlike: true}, nil)
 }
 
 // Stuck returns the writes that are unanswered, and those that were refused and are still wanted.

@@ -70,7 +70,8 @@ func (c *carrier) assign() (result Result) {
 				result.Change.Decisions, merged = append(result.Change.Decisions, d), true
 			}
 		}
-		if issue := b.root.Issue; b.reread > 0 && len(taken[b]) == 0 && !merged && len(b.root.Pinned) == 1 && issue != nil && identity.IsOpen(issue) {
+		issue := b.root.Issue
+		if b.reread > 0 && len(taken[b]) == 0 && !merged && len(b.root.Pinned) == 1 && issue != nil && identity.IsOpen(issue) {
 			result.Orphans = append(result.Orphans, issue)
 		}
 		result.Change.Carried = append(result.Change.Carried, c.carried(b, taken))

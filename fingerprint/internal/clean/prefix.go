@@ -190,7 +190,8 @@ func isPlace(name string) bool {
 		return false
 	}
 	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
-		if extension := strings.TrimRight(name[dot:], "0123456789:(),-"); len(extension) <= maxExtension && !strings.ContainsAny(extension, ":/ ]") {
+		extension := strings.TrimRight(name[dot:], "0123456789:(),-")
+		if len(extension) <= maxExtension && !strings.ContainsAny(extension, ":/ ]") {
 			return true
 		}
 	}

@@ -26,7 +26,8 @@ func readAnyTest(s *scan.View, n int, line string) bool {
 	if !strings.ContainsFunc(name, unicode.IsLetter) { // a mark of progress
 		return false
 	}
-	if form.Match(name, "[ERROR]%s", "error%s", "Error%s", "%d test, %s", "%d tests, %s") || scan.IsBoilerplate(text) || scan.IsCommand(line) ||
+	if form.Match(name, "[ERROR]%s", "error%s", "Error%s", "%d test, %s", "%d tests, %s") ||
+		scan.IsBoilerplate(text) || scan.IsCommand(line) ||
 		form.Match(text, "BUILD %s", "%d %s", "FAILED: %w.o%s", "✖ %d %s", "%s|%s") {
 		return false
 	}
@@ -88,8 +89,8 @@ func failedName(text string) (name, reason string, crossed bool) {
 	}
 	f, crossed := form.Parse(text, "✗ %s", "✘ %s", "✕ %s", "✖ %s", "× %s", "❌ %s", "⨯ %s", "%s ✘ %s", "%s ✘", "%s ✗")
 	if !crossed {
-		f, _ = form.Parse(text, "FAIL: %s", "--- FAIL: %s", "=== FAIL: %s", "(fail) %s", "FAIL %s", "[FAIL] %s", "[FAILED] %s", "[  FAILED  ] %s", "FAILED: %s",
-			"FAILED %w - %s", "FAILED %s", "%s ... FAILED", "%s ... FAIL", "%s ... failed", "%s *** FAILED ***", "%s FAIL", "%s FAIL (%d)",
+		f, _ = form.Parse(text, "FAIL: %s", "--- FAIL: %s", "=== FAIL: %s", "(fail) %s", "FAIL %s", "[FAIL] %s", "[FAILED] %s",
+			"[  FAILED  ] %s", "FAILED: %s", "FAILED %w - %s", "FAILED %s", "%s ... FAILED", "%s ... FAIL", "%s ... failed", "%s *** FAILED ***", "%s FAIL", "%s FAIL (%d)",
 			"%s FAILED", "%s [FAILED]", "%s [FAIL]", "%s: [Failed]")
 	}
 	return strings.Trim(f[0], " .:"), f[1], crossed

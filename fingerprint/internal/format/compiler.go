@@ -36,7 +36,8 @@ func readDiagnostic(s *scan.View, n int, line string, unmarked bool) bool {
 	if !placed {
 		return readUnplaced(s, n, text)
 	}
-	if form.Match(message, warningMarks...) && !form.Match(message, "%s [SC%d]") || form.Match(message, "recipe for target%s", ": # %w", "%d") {
+	if form.Match(message, warningMarks...) && !form.Match(message, "%s [SC%d]") ||
+		form.Match(message, "recipe for target%s", ": # %w", "%d") {
 		return false
 	}
 	marked := form.Match(message, errorMarks...) && (form.Indent(line) == 0 || !strings.HasSuffix(path, ".go")) ||

@@ -26,10 +26,11 @@ var (
 	exitsOnError = dfa.MustCompile(`\b(?:set|(?:ba|da|z)?sh(?: --\w+)*) +-[a-z]*e`)
 	nextCommand  = dfa.MustCompile(`[;\n]`)
 	installs     = dfa.MustCompile(`\b(?:install|add|get|i|cd) `)
-	failFast     = dfa.MustCompile(`(?:^|[\s='"])(--?(?:test\.)?fail-?fast|--bail|--exitfirst|--maxfail|--max-failures|--stop-on-(?:failure|error|defect))` +
-		`(?:[= ](0|false)\b|[\s='"]|$)`)
+	failFast     = dfa.MustCompile(`(?:^|[\s='"])(--?(?:test\.)?fail-?fast|--bail|--exitfirst|--maxfail|--max-failures` +
+		`|--stop-on-(?:failure|error|defect))(?:[= ](0|false)\b|[\s='"]|$)`)
 	// shortFailFast is for the options of one letter, which mean something else to other programs.
-	shortFailFast = dfa.MustCompile(`(?:(?:pytest|py\.test)\b[^;&|]* (-[qvsl]*x[qvsl]*)|(?:jest|mocha)\b[^;&|]* (-b)|unittest\b[^;&|]* (-f))(?:[\s'"]|$)`)
+	shortFailFast = dfa.MustCompile(`(?:(?:pytest|py\.test)\b[^;&|]* (-[qvsl]*x[qvsl]*)|(?:jest|mocha)\b[^;&|]* (-b)` +
+		`|unittest\b[^;&|]* (-f))(?:[\s'"]|$)`)
 )
 
 // StopsEarly returns what in a command line keeps other tests or commands from running once a test has failed, or "".
@@ -47,7 +48,8 @@ func StopsEarly(command string) string {
 		command = nextCommand.ReplaceAllString(strings.TrimRight(strings.ReplaceAll(command, "\\\n", " "), "; \t\r\n"), " && ")
 	}
 	steps := strings.Split(command, "&&")
-	if slices.ContainsFunc(steps[:len(steps)-1], func(step string) bool { return runsTests.MatchString(step) && !installs.MatchString(step) }) {
+	isTests := func(step string) bool { return runsTests.MatchString(step) && !installs.MatchString(step) }
+	if slices.ContainsFunc(steps[:len(steps)-1], isTests) {
 		return "a failed test skips the rest of the command"
 	}
 	return ""

@@ -8,7 +8,8 @@ import (
 // countMaven follows Surefire's totals for each module, and then Maven's verdicts on the modules and the build.
 func countMaven(s *scan.View, n int, line string) {
 	switch {
-	case form.Match(line, "Tests run: %d, Failures: %d, Errors: %d, Skipped: %d", "Tests run: %d, Failures: %d, Errors: %d, Skipped: %d, Flakes: %d"):
+	case form.Match(line, "Tests run: %d, Failures: %d, Errors: %d, Skipped: %d",
+		"Tests run: %d, Failures: %d, Errors: %d, Skipped: %d, Flakes: %d"):
 		failed := countAfter(line, "Failures: ") + countAfter(line, "Errors: ")
 		if s.Tally.Close(n, scan.Total{Runner: "Maven", Failed: failed, Status: 1}); failed > 0 {
 			s.Tally.Owe(scan.CutOff, n)

@@ -62,7 +62,8 @@ func (s *scan) checkExit(n int) {
 	line := s.lines.Bare(n)
 	if exit, ok := parseExit(line); ok && exit.status != "" && !form.Match(line, "Done. Your build %s") {
 		s.checkStatus(n, exit.status)
-	} else if form.Match(line, "The operation was canceled.", "%sThe command was interrupted%s", "Finished: ABORTED", "Your build has been stopped.") {
+	} else if form.Match(line, "The operation was canceled.", "%sThe command was interrupted%s", "Finished: ABORTED",
+		"Your build has been stopped.") {
 		s.account.addGap(Gap{Killed, n, line})
 	}
 }

@@ -29,8 +29,8 @@ func (l analyzer) message(n, weight int) Finding {
 		f.End = min(l.Indented(n), n+ContextLines)
 	case below == n+1 && weight >= ErrorLabel && namesOnlyAPlace(line):
 		f.End = l.Continuation(below)
-	case below == n+1 && weight >= ErrorWord && label(text) == 0 && !strings.HasPrefix(text, "Error") && len(line) < maxVague && form.IsLetter(text[0]) && !isWrapper(l.Bare(n)) &&
-		cause.VagueUnmasked(line):
+	case below == n+1 && weight >= ErrorWord && label(text) == 0 && !strings.HasPrefix(text, "Error") && len(line) < maxVague &&
+		form.IsLetter(text[0]) && !isWrapper(l.Bare(n)) && cause.VagueUnmasked(line):
 		f.End = l.UntilWithin(n, linesBefore, func(next string) bool {
 			next = form.Trim(next)
 			return isFiller(next) || IsCommand(next) || isCleanUp(next) || isSuccess(next) || isActivity(next) ||

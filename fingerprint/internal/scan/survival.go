@@ -90,7 +90,8 @@ func (l analyzer) isIgnored(n int) bool {
 		if lower := strings.ToLower(line[:min(len(line), maxWrapper)]); containsAny(lower, "(ignored)", "...ignoring", "continuing",
 			"going on", "carrying on", "falling back", "proceeding", " anyway", "non-fatal", "not fatal", "as expected", "(expected)",
 			"ignoring error", "ignoring fail", "using default") &&
-			!containsAny(lower, "not continuing", "not proceeding", "before ") && !form.Match(lower, "%snot %sas expected%s", "%sn't %sas expected%s") {
+			!containsAny(lower, "not continuing", "not proceeding", "before ") &&
+			!form.Match(lower, "%snot %sas expected%s", "%sn't %sas expected%s") {
 			return true
 		}
 		if i > n && line != "" && !IsCommand(line) && !IsBoilerplate(line) {
@@ -124,7 +125,8 @@ func isSuccess(text string) bool {
 		return true
 	}
 	lower := strings.ToLower(text[:min(len(text), maxWrapper)])
-	return containsAny(lower, "successfully", "succeeded", "=ok", `:"ok"`, " is ready", " is healthy", " is up", "connected to", "recovered") &&
+	return containsAny(lower, "successfully", "succeeded", "=ok", `:"ok"`, " is ready", " is healthy", " is up",
+		"connected to", "recovered") &&
 		!containsAny(lower, "not ", "unsuccess", "fail", "disconnected", "[recovered", "0 succeeded")
 }
 

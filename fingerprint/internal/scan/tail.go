@@ -34,7 +34,8 @@ func (s *scan) readTail(last, count int) {
 	for n := from; n <= last; n++ {
 		s.found.follow(n)
 		line := s.lines.Line(n)
-		if line == "" || n <= s.found.builtAt || n <= s.found.claimed || slices.ContainsFunc(taken, func(r [2]int) bool { return r[0] <= n && n <= r[1] }) {
+		if line == "" || n <= s.found.builtAt || n <= s.found.claimed ||
+			slices.ContainsFunc(taken, func(r [2]int) bool { return r[0] <= n && n <= r[1] }) {
 			continue
 		}
 		if !slices.ContainsFunc(s.Readers, func(r Reader) bool { return r.ReadTail != nil && r.ReadTail(&s.view, n, line) }) {

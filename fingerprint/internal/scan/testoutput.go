@@ -70,7 +70,8 @@ func (s *scan) attachOutput(f Finding, end int) Finding {
 	}
 	// With nothing below its name, a test's output is what came just before.
 	for _, g := range slices.Backward(s.found.guesses) {
-		if g.Last < f.Line && g.Weight >= ErrorLabel && f.Line-g.Last <= ClusterGap && !isTestResult(s.lines.Bare(f.Line-1)) && !s.analyzer.isIgnored(g.Last) {
+		if g.Last < f.Line && g.Weight >= ErrorLabel && f.Line-g.Last <= ClusterGap && !isTestResult(s.lines.Bare(f.Line-1)) &&
+			!s.analyzer.isIgnored(g.Last) {
 			from := max(g.Line, f.Line-2*ContextLines)
 			f.Line, f.Text, f.Focus = from, s.lines.Text(from, f.Line), g.Focus
 			return f

@@ -79,7 +79,8 @@ var phrases = func() map[string][]phrase {
 			"command not found", "no such file or directory", "permission denied", "no space left", "out of memory", "segmentation fault",
 			"core dumped", "connection refused", "undefined reference", "access violation", "bus error", "illegal instruction",
 			"syntax error", "cannot allocate memory", "is not recognized as", "too many open files", "assertion failed",
-			"unbound variable", "sigsegv", "sigbus", "sigill", "sigfpe", "operation not permitted", "read-only file system", "address already in use", "quota exceeded",
+			"unbound variable", "sigsegv", "sigbus", "sigill", "sigfpe", "operation not permitted", "read-only file system",
+			"address already in use", "quota exceeded",
 		},
 		ErrorWord: {
 			"failed", "failure", "fails", "cannot", "can't", "could not", "couldn't", "unable to", "not found", "no such", "denied",
@@ -182,7 +183,8 @@ func label(line string) int {
 	case form.Match(line, "F%d %d:%s", "FATA[%s", "panic: %s") ||
 		structured && form.Match(line, "%slevel=fatal%s", `{%s"level":"fatal"%s`, `{%s"level":60,%s`):
 		return Exception
-	case form.Match(line, "%wError: %s", "%w %wError: %s", "thread %s panicked at %s", "CONFLICT (%s", "E: %s", "ERRO[%s", "ERR! %s", "%w ERR! %s", "! %s"):
+	case form.Match(line, "%wError: %s", "%w %wError: %s", "thread %s panicked at %s", "CONFLICT (%s", "E: %s", "ERRO[%s", "ERR! %s",
+		"%w ERR! %s", "! %s"):
 		return ErrorLabel
 	case form.Match(line, "E%d %d:%s") || structured && form.Match(line, "%slevel=error%s", `{%s"level":"error"%s`, `{%s"level":50,%s`):
 		return ErrorWord + 4 // servers log these and go on

@@ -126,7 +126,8 @@ func isVerdict(text string) bool {
 }
 
 // tally matches a count of failures.
-var tally = dfa.MustCompile(`(?:^|[ ('])\d+ (?:\w+ )?(?:errors?|failures?|failed|failing|problems?)(?:$|[,.;:)']| [^a-z]| (?:in|from|and) )|^failed \d+/\d+ `)
+var tally = dfa.MustCompile(`(?:^|[ ('])\d+ (?:\w+ )?(?:errors?|failures?|failed|failing|problems?)` +
+	`(?:$|[,.;:)']| [^a-z]| (?:in|from|and) )|^failed \d+/\d+ `)
 
 // outcomes matches a count of tests by their outcome, as in "2 fail, 70 pass, 3 skip".
 var outcomes = dfa.MustCompile(`(?:^|: )(?:\d+ (?:\w+ )?(?:pass|fail|skip|flak)\w*(?:, | \(|$)){3}`)
@@ -183,8 +184,8 @@ var (
 		"https://%w", "try:", "get more help%s", "thanks for %s", "thank you%s",
 	})
 	adviceParts = []string{
-		"output above", "log above", "logs above", "see above", "errors above", "error above", "above for ", "the above ", "complete log", "full log",
-		"log can be found", "logs can be found", "report can be found", "fixable with", "fixable with the",
+		"output above", "log above", "logs above", "see above", "errors above", "error above", "above for ", "the above ", "complete log",
+		"full log", "log can be found", "logs can be found", "report can be found", "fixable with", "fixable with the",
 	}
 )
 

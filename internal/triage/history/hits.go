@@ -155,23 +155,3 @@ func (hits Hits) Cost() model.Cost {
 	}
 	return runs.Cost()
 }
-
-// Cost sums up those of the runs that failed.
-func (runs Runs) Cost() (c model.Cost) {
-	var blocked []int
-	for _, r := range runs {
-		if r.Result != model.Failed {
-			continue
-		}
-		// What a search found is only the time between its matches.
-		if r.Finished.After(r.Started) && !r.MatchOnly {
-			c.Seconds += int64(r.Finished.Sub(r.Started).Seconds())
-		}
-		if r.Change != "" && !r.Excused {
-			blocked = append(blocked, r.ChangeIndex)
-		}
-	}
-	slices.Sort(blocked)
-	c.Blocked = len(slices.Compact(blocked))
-	return c
-}

@@ -48,7 +48,8 @@ func (r *Resolver) findAnchor(p *Pinned, pins *pins, h *history.History) {
 		return h.Signatures[id] != nil && h.Signatures[id].Signature.Rule == example.Rule
 	}
 	// A bug never loses all of its runs to a rule. Its example may lack the subject that the rule matches.
-	if first != nil && !slices.ContainsFunc(p.signatures, sameRule) && (h.Signatures[example.ID] == nil || pins.bySignature[example.ID] != nil) {
+	if first != nil && !slices.ContainsFunc(p.signatures, sameRule) &&
+		(h.Signatures[example.ID] == nil || pins.bySignature[example.ID] != nil) {
 		p.example, p.regrouped = first.Example, p.recorded != nil
 		return
 	}

@@ -3,7 +3,6 @@ package state
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -13,48 +12,6 @@ import (
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/model"
 )
-
-// Stamps returns what each of a source's entries looked like when it was saved. Internal.
-func (s *Store) Stamps(ctx context.Context, source string) (map[string]string, error) {
-	stamps := map[string]string{}
-	var entry, stamp string
-	r := &reader{ctx: ctx, from: s.db}
-	r.each(`SELECT entry, stamp FROM entries WHERE source = $1`, []any{source}, []any{&entry, &stamp}, func() {
-		stamps[entry] = stamp
-	})
-	return stamps, s.failed("read the entries", r.err)
-}
-
-// Sampled counts, for each of a source's jobs, the passing runs since a time whose logs were read. Internal.
-func (s *Store) Sampled(ctx context.Context, source string, since time.Time) (map[string]int, error) {
-	counts := map[string]int{}
-	var job string
-	var n int
-	r := &reader{ctx: ctx, from: s.db}
-	r.each(`SELECT job, COUNT(*) FROM runs WHERE source = $1 AND result = $2 AND logs_read = 1 AND started >= $3 GROUP BY job`,
-		[]any{source, string(model.Passed), micros(since)}, []any{&job, &n}, func() { counts[job] = n })
-	return counts, s.failed("count the sampled runs", r.err)
-}
-
-// Stored returns the runs on record, without their hits. Internal.
-func (s *Store) Stored(ctx context.Context) ([]model.Stored, error) {
-	var all []model.Stored
-	r := &reader{ctx: ctx, from: s.db}
-	eachRun(r, "", func(_ int64, run model.Stored) { all = append(all, run) })
-	return all, s.failed("read the runs", r.err)
-}
-
-// Cursor returns the hint that a source left for its next listing. Internal.
-func (s *Store) Cursor(ctx context.Context, source string) (string, error) {
-	var cursor string
-	err := s.setting(ctx, cursorSetting+source, &cursor)
-	return cursor, err
-}
-
-// SetCursor stores a source's hint for its next listing. Internal.
-func (s *Store) SetCursor(ctx context.Context, source, cursor string) error {
-	return s.setSetting(ctx, cursorSetting+source, cursor)
-}
 
 // The statements of Save.
 const (
@@ -214,15 +171,4 @@ func saveTexts(b *batch, texts map[int64]*fingerprint.Failure) {
 	for _, id := range slices.Sorted(maps.Keys(examples)) {
 		b.exec(upsertSignature, id, examples[id])
 	}
-}
-
-// Failure returns the stored text that a hit points to. It is the zero failure if the text is no longer kept.
-func (s *Store) Failure(ctx context.Context, text int64) (fingerprint.Failure, error) {
-	var f fingerprint.Failure
-	err := s.db.QueryRowContext(ctx, `SELECT signature, kind, subject, message, cause, path, excerpt FROM texts WHERE key = $1`, text).
-		Scan(&f.Signature, &f.Kind, &f.Subject, &f.Message, &f.Cause, &f.Path, &f.Excerpt)
-	if errors.Is(err, sql.ErrNoRows) {
-		return f, nil
-	}
-	return f, s.failed("read a failure", err)
 }
