@@ -50,7 +50,7 @@ func (r *reader) outcomes(ctx context.Context, h filesRead, sourceName, id strin
 
 // searchResultRuns splits saved search results into their runs.
 func (r *reader) searchResultRuns(ctx context.Context, sourceName string, file source.File, log fingerprint.Log) []model.Outcome {
-	all := make([]model.Outcome, len(log.Runs))
+	all, name := make([]model.Outcome, len(log.Runs)), r.fileName(file)
 	for i, saved := range log.Runs {
 		run := model.Run{
 			ID: "saved:" + saved.ID, Source: sourceName, Name: filepath.Base(file.Name),
@@ -62,9 +62,9 @@ func (r *reader) searchResultRuns(ctx context.Context, sourceName string, file s
 		}
 		run.Name = r.line(run.Name, maxField)
 		r.date(ctx, &run, []source.File{file}, []fingerprint.Log{{First: saved.First, Last: saved.Last, Date: log.Date}})
-		all[i].Run = run
+		all[i].Run, all[i].Failures = run, slices.Grow(all[i].Failures, len(saved.Failures))
 		for rank, failure := range saved.Failures {
-			all[i].Failures = append(all[i].Failures, model.Occurrence{Failure: failure, File: r.fileName(file), Rank: rank + 1})
+			all[i].Failures = append(all[i].Failures, model.Occurrence{Failure: failure, File: name, Rank: rank + 1})
 		}
 	}
 	return all

@@ -79,7 +79,7 @@ var endOfTime = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
 func factsOf(f *fingerprint.Fingerprinter, outcomes []model.Outcome) model.Facts {
 	facts, least := model.Facts{Signatures: map[string]model.Known{}}, map[string]int64{}
 	for _, o := range outcomes {
-		run := model.RunHits{Run: o.Run}
+		run := model.RunHits{Run: o.Run, Hits: make([]model.Hit, 0, len(o.Failures))}
 		for i := range o.Failures {
 			hit := model.HitOf(&o.Failures[i])
 			run.Hits = append(run.Hits, hit)
@@ -109,6 +109,9 @@ func withoutNoise(outcomes []model.Outcome) []model.Outcome {
 				inPassing[jobError{o.Run.Job, failure.Signature}] = true
 			}
 		}
+	}
+	if len(inPassing) == 0 {
+		return outcomes
 	}
 	outcomes = slices.Clone(outcomes)
 	for i, o := range outcomes {

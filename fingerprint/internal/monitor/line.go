@@ -65,9 +65,16 @@ func Parse(line string, redact func(string) string) (Event, bool) {
 	}
 	event := Event{Time: at, Error: level == 'E'}
 	if event.Error {
-		event.describe(line[:len(line)-len(rest)], redact(unescaper.Replace(rest)))
+		event.describe(line[:len(line)-len(rest)], redact(unescape(rest)))
 	}
 	return event, true
+}
+
+func unescape(s string) string {
+	if !strings.Contains(s, `\`) {
+		return s // A replacer would copy it.
+	}
+	return unescaper.Replace(s)
 }
 
 var unescaper = strings.NewReplacer(`\r\n`, "\n", `\n`, "\n", `\t`, "\t")
