@@ -66,14 +66,19 @@ func measure(b *testing.B, name, binary string, args ...string) (out []byte, cpu
 	}
 	cpu = (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 	b.ReportMetric(cpu, name+"-cpu-s")
-	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok && runtime.GOOS == "linux" {
-		b.ReportMetric(float64(usage.Maxrss)/1024, name+"-MiB")
-	}
+	reportMemory(b, name, cmd)
 	return out, cpu
 }
 
-// idleServe returns the CPU time of one of serve's cycles that finds nothing new, with the page's refresh. It needs Linux.
-func idleServe(b *testing.B, binary, config string) float64 {
+func reportMemory(b *testing.B, name string, ended *exec.Cmd) {
+	b.Helper()
+	if usage, ok := ended.ProcessState.SysUsage().(*syscall.Rusage); ok && runtime.GOOS == "linux" {
+		b.ReportMetric(float64(usage.Maxrss)/1024, name+"-MiB")
+	}
+}
+
+// measureServe reports the CPU time of one of serve's cycles with the page's refresh, and calls between after each. It needs Linux.
+func measureServe(b *testing.B, name, binary, config string, between func()) {
 	b.Helper()
 	const warmUp, cycles, ticksPerSecond = 2, 5, 100
 	cmd := exec.CommandContext(b.Context(), binary, "serve", "--config", config)
@@ -96,11 +101,14 @@ func idleServe(b *testing.B, binary, config string) float64 {
 			b.Fatal(err)
 		}
 		used = append(used, (user+system)/ticksPerSecond)
+		between()
 	}
 	if len(used) < warmUp+cycles {
 		b.Fatal("serve ended early")
 	}
-	return (used[len(used)-1] - used[warmUp-1]) / cycles
+	b.ReportMetric((used[len(used)-1]-used[warmUp-1])/cycles, name+"-cpu-s")
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+	reportMemory(b, name, cmd)
 }
 
 // BenchmarkScale measures the built binary on 200,000 failures of 5,000 bugs, from raw logs to issues. Run it with -benchtime 1x.
@@ -118,7 +126,16 @@ func BenchmarkScale(b *testing.B) {
 			}
 			list, _ := measure(b, prefix+"list", binary, "bugs", "list", "--json", "--config", config)
 			b.ReportMetric(float64(strings.Count(string(list), `"state"`)), prefix+"bugs")
-			b.ReportMetric(idleServe(b, binary, config), prefix+"idle-serve-cpu-s")
+			measure(b, prefix+"table", binary, "bugs", "list", "--config", config)
+			measureServe(b, prefix+"idle-serve", binary, config, func() {})
+			added, n := filepath.Join(logs, "added"), 0
+			measureServe(b, prefix+"busy-serve", binary, config, func() {
+				n++
+				writeRuns(b, filepath.Join(added, fmt.Sprint(n)), 10+n, 5000)
+			})
+			if err := os.RemoveAll(added); err != nil {
+				b.Fatal(err)
+			}
 			b.ReportMetric(float64(size(b, filepath.Join(dir, "dejabug.db")))/(1<<20), prefix+"database-MiB")
 		}
 	}

@@ -97,10 +97,8 @@ func urlKey(r *model.Stored) indexKey {
 }
 
 func newRunIndex(stored []model.Stored) *runIndex {
-	x := &runIndex{byKey: map[indexKey][]*record{}, ids: make(map[string]bool, len(stored))}
-	slices.SortFunc(stored, func(a, b model.Stored) int {
-		return cmp.Or(cmp.Compare(a.Entry, b.Entry), cmp.Compare(a.Run.ID, b.Run.ID))
-	})
+	const keysPerRun = 4
+	x := &runIndex{byKey: make(map[indexKey][]*record, keysPerRun*len(stored)), ids: make(map[string]bool, len(stored))}
 	for _, run := range stored {
 		started := run.Run.Started
 		if content, shown, ok := strings.Cut(run.Content, " "); ok {
@@ -112,6 +110,9 @@ func newRunIndex(stored []model.Stored) *runIndex {
 		if !run.Run.MatchOnly {
 			x.add(r, placeKey(&run), nameKey(&run), timeKey(&run), indexKey{content: run.Content})
 		}
+	}
+	for _, records := range x.byKey {
+		slices.SortFunc(records, func(a, b *record) int { return cmp.Or(cmp.Compare(a.Entry, b.Entry), cmp.Compare(a.Run.ID, b.Run.ID)) })
 	}
 	return x
 }

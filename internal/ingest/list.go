@@ -189,8 +189,8 @@ type expansion struct {
 }
 
 func (l *lister) dispatchBatch(ctx context.Context, batch []source.Entry) (err error) {
-	// Counting the sample takes a pass over all runs, which an idle cycle can skip.
-	if l.sampler == nil {
+	// Counting the sample takes a pass over all runs, which an idle cycle can skip. A folder's logs are all read.
+	if l.sampler == nil && !l.config.IsLocal() {
 		if l.sampler, err = newSampler(ctx, l.scan); err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package order
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 )
 
@@ -20,8 +19,20 @@ func FirstIf(a, b bool) int {
 
 // ByCount returns the keys that are not empty, the highest count first.
 func ByCount(counts map[string]int) []string {
-	delete(counts, "")
-	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
-	})
+	type entry struct {
+		key   string
+		count int
+	}
+	entries := make([]entry, 0, len(counts))
+	for key, count := range counts {
+		if key != "" {
+			entries = append(entries, entry{key, count})
+		}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(b.count-a.count, cmp.Compare(a.key, b.key)) })
+	keys := slices.Grow([]string(nil), len(entries))
+	for _, e := range entries {
+		keys = append(keys, e.key)
+	}
+	return keys
 }

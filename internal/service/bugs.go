@@ -8,20 +8,23 @@ import (
 	"time"
 
 	"github.com/dejabug/dejabug/fingerprint"
+	"github.com/dejabug/dejabug/internal/memo"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/order"
 	"github.com/dejabug/dejabug/internal/triage"
 	"github.com/dejabug/dejabug/internal/triage/history"
 	"github.com/dejabug/dejabug/internal/triage/identity"
+	"github.com/dejabug/dejabug/internal/triage/lifecycle"
 	"github.com/dejabug/dejabug/internal/triage/report"
 )
 
 // Bugs answers questions about the bugs of one plan. Its methods take the ids that [Bugs.Find] gives.
 type Bugs struct {
 	plan *triage.Plan
-	// clock ends the quarantines that run out after the plan was made. It and text may be nil.
-	clock func() time.Time
-	text  func(key int64) fingerprint.Failure
+	// clock ends the quarantines that run out after the plan was made. It, text and verdicts may be nil.
+	clock    func() time.Time
+	text     func(key int64) fingerprint.Failure
+	verdicts *memo.Cache[*lifecycle.Bug, Verdict]
 }
 
 // BugsOf returns the plan's bugs.

@@ -93,9 +93,16 @@ func (q Bugs) Figures(states ...bugstate.State) []Verdict {
 	return verdicts
 }
 
-// Verdict returns one bug.
+// Verdict returns one bug. Its lists must not be changed.
 func (q Bugs) Verdict(id string) Verdict {
 	b := q.plan.Bug(id)
+	if q.verdicts == nil || b.Quarantine.State != nil { // A quarantine may run out while the plan is in use.
+		return q.verdict(b)
+	}
+	return q.verdicts.Get(b, q.verdict)
+}
+
+func (q Bugs) verdict(b *lifecycle.Bug) Verdict {
 	v := q.figures(b)
 	v.Title, v.Reason = b.Title(), present.Sentence(q.reasons(b)...)
 	return v

@@ -13,10 +13,12 @@ import (
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/app"
 	"github.com/dejabug/dejabug/internal/humanize"
+	"github.com/dejabug/dejabug/internal/memo"
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/present"
 	"github.com/dejabug/dejabug/internal/triage"
 	"github.com/dejabug/dejabug/internal/triage/history"
+	"github.com/dejabug/dejabug/internal/triage/lifecycle"
 )
 
 const (
@@ -108,7 +110,8 @@ func newView(ctx context.Context, a *app.App, tools app.Tools, in triage.Input, 
 		return v, nil
 	}
 	v.input = in
-	v.Bugs = Bugs{plan: tools.Planner.Plan(in), clock: time.Now}.WithTexts(func(key int64) fingerprint.Failure {
+	bugs := Bugs{plan: tools.Planner.Plan(in), clock: time.Now, verdicts: new(memo.Cache[*lifecycle.Bug, Verdict])}
+	v.Bugs = bugs.WithTexts(func(key int64) fingerprint.Failure {
 		// The view outlives the call that made it.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), textTimeout)
 		defer cancel()
