@@ -18,6 +18,9 @@ type entry struct {
 	key      string
 	// compared holds the outcomes of its latest comparisons.
 	compared []comparison
+	// filedAnchor is what it was last found to belong to among the filed anchors, as they were at filedVersion.
+	filedAnchor  string
+	filedVersion int
 }
 
 // A comparison gives an anchor's similarity if it is the same bug, and else 0.
@@ -32,6 +35,9 @@ type Grouper struct {
 	known          map[string]*entry
 	vocabulary     group.Vocabulary
 	filed, unfiled anchorSet
+	// anchors gave filed, and version counts the times that they changed.
+	anchors []Signature
+	version int
 }
 
 // entries returns each signature once, the longest first: it makes the best
@@ -151,27 +157,38 @@ func (g *Grouper) Group(sigs, anchors []Signature) map[string]string {
 	if len(g.known) > len(sigs)+len(anchors)+maxIdle {
 		*g = Grouper{}
 	}
-	filed, unfiled := &g.filed, &g.unfiled
-	filed.reset()
-	unfiled.reset()
-	isFiled := make(map[string]bool, len(anchors))
-	for _, e := range g.entries(anchors) {
-		filed.add(e)
-		isFiled[e.ID] = true
+	if g.version == 0 || !slices.Equal(anchors, g.anchors) {
+		g.anchors, g.version = slices.Clone(anchors), g.version+1
+		g.filed.reset()
+		for _, e := range g.entries(anchors) {
+			g.filed.add(e)
+		}
 	}
+	isFiled := make(map[string]bool, len(anchors))
+	for _, a := range anchors {
+		isFiled[a.ID] = true
+	}
+	g.unfiled.reset()
 	groups := make(map[string]string, len(sigs))
 	for _, e := range g.entries(sigs) {
 		anchor := e.ID
 		if !isFiled[e.ID] {
-			if anchor = filed.find(e); anchor == "" {
-				anchor = unfiled.find(e)
+			if anchor = g.findFiled(e); anchor == "" {
+				anchor = g.unfiled.find(e)
 			}
 		}
 		if anchor == "" {
-			unfiled.add(e)
+			g.unfiled.add(e)
 			anchor = e.ID
 		}
 		groups[e.ID] = anchor
 	}
 	return groups
+}
+
+func (g *Grouper) findFiled(e *entry) string {
+	if e.filedVersion != g.version {
+		e.filedAnchor, e.filedVersion = g.filed.find(e), g.version
+	}
+	return e.filedAnchor
 }

@@ -173,8 +173,14 @@ func TestAGrouperGivesWhatGroupDoes(t *testing.T) {
 		// A stored signature keeps its ID when a new secret changes its text.
 		sigs[0].Text = sigs[1].Text
 		anchors := sigs[len(sigs)-rng.IntN(4):]
-		if diff := cmp.Diff(fingerprint.Group(sigs, anchors), grouper.Group(sigs, anchors)); diff != "" {
-			t.Fatalf("(-afresh +kept):\n%s", diff)
+		for range 3 {
+			some := sigs[rng.IntN(len(sigs)):]
+			if diff := cmp.Diff(fingerprint.Group(some, anchors), grouper.Group(some, anchors)); diff != "" {
+				t.Fatalf("(-afresh +kept):\n%s", diff)
+			}
+			if rng.IntN(2) == 0 {
+				anchors = sigs[len(sigs)-rng.IntN(4):]
+			}
 		}
 	}
 }

@@ -93,7 +93,9 @@ func (r Rules) Weigh(w *history.Window, identities *identity.Bugs) []Bug {
 		if slices.ContainsFunc(b.Signatures, func(s *history.Signature) bool { return s.Textless }) {
 			a.narrowTextless(b)
 		}
-		b.mark(Secondary, a.isSecondary)
+		if b.mayBeSecondary() {
+			b.mark(Secondary, a.isSecondary)
+		}
 	}
 	if r.Policy.Storms {
 		a.markOutages()

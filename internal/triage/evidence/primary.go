@@ -1,6 +1,8 @@
 package evidence
 
 import (
+	"slices"
+
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/triage/history"
 )
@@ -23,6 +25,11 @@ func (a *assessment) isSecondary(h *history.Hit) bool {
 	}
 	best := a.likeliest(h.Run, false)
 	return h.Run.TimedOut || best == nil || a.bugOf(best) != a.bugOf(h)
+}
+
+// mayBeSecondary spares a look at each hit of a bug that only fails tests.
+func (b *Bug) mayBeSecondary() bool {
+	return slices.ContainsFunc(b.Signatures, func(s *history.Signature) bool { return s.Uncertain })
 }
 
 // isExplained reports whether a run has a failure that is not noise. The last lines

@@ -39,24 +39,22 @@ func (a *assessment) markShared() {
 			continue
 		}
 		// It began on each job in its first run there.
-		hits := a.currentHits(parent)
-		for i, h := range hits {
-			if begun := begunIn[h.Run]; len(begun) > 0 && !hasJob(hits[:i], h.Run.Series.Job) {
-				a.addChildren(parent, h.Run, begun)
+		for first := range a.currentHits(parent).FirstOfEachJob() {
+			if begun := begunIn[first]; len(begun) > 0 {
+				a.addChildren(parent, first, begun)
 			}
 		}
 	}
 }
 
-func hasJob(hits history.Hits, job history.Job) bool {
-	return slices.ContainsFunc(hits, func(h *history.Hit) bool { return h.Run.Series.Job == job })
-}
-
 // addChildren gives the parent those of the bugs that began in the run first and have stayed with it.
 func (a *assessment) addChildren(parent *Bug, first *history.Run, begun []*Bug) {
-	children := slices.DeleteFunc(slices.Clone(begun), func(b *Bug) bool {
-		return b == parent || b.Parent != nil || len(b.Children) > 0 || !staysWith(b, parent)
-	})
+	var children []*Bug
+	for _, b := range begun {
+		if b != parent && b.Parent == nil && len(b.Children) == 0 && staysWith(b, parent) {
+			children = append(children, b)
+		}
+	}
 	// Bugs that the job was never seen without may be old and unrelated. Two cases need no such run: StormSize
 	// bugs at once, and a parent whose issue is older than the runs on record, so that the run may have been pruned.
 	filedEarlier := parent.Issue != nil && parent.Issue.Created.Before(first.Started)
@@ -102,7 +100,7 @@ func (a *assessment) seenWithout(b, parent *Bug, first *history.Run) bool {
 func staysWith(child, parent *Bug) bool {
 	own := child.InWindow
 	both := float64(len(own))
-	for _, h := range own {
+	for _, h := range slices.Backward(own) { // They began together.
 		if !parent.InWindow.Has(h) {
 			if both--; both < ofChildRuns*float64(len(own)) {
 				return false

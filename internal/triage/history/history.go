@@ -8,6 +8,7 @@ import (
 
 	"github.com/dejabug/dejabug/fingerprint"
 	"github.com/dejabug/dejabug/internal/model"
+	"github.com/dejabug/dejabug/internal/timeparse"
 )
 
 // Day is the unit of the policy's longer spans.
@@ -60,7 +61,11 @@ type Signature struct {
 	// Textless is set for a job's time-outs and for its unexplained failures, which have no text in any log.
 	Textless bool
 	// OfTest is set for one that stands for a bug's failures in a test that was split off. No other joins it.
-	OfTest   bool
+	OfTest bool
+	// Uncertain is set if any of its hits is neither a failed test nor a crash.
+	Uncertain bool
+	// LastSeen is the start of the newest run that has it.
+	LastSeen time.Time
 	subjects map[string]struct{}
 }
 
@@ -153,11 +158,7 @@ func (h *History) addHits(r *Run, hits []model.Hit, known map[string]model.Known
 		if last = s; IsTestOrCrash(hit.Kind) {
 			r.Tests++
 		}
-		if best := &r.Hits[len(r.Hits)-1]; IsEvidence(r.Result, hit.Kind) {
-			h.insert(&s.Hits, best)
-		} else {
-			h.insert(&s.InPassing, best)
-		}
+		h.insert(s, &r.Hits[len(r.Hits)-1])
 	}
 }
 
@@ -173,7 +174,12 @@ func (h *History) signatureOf(id string, known map[string]model.Known) *Signatur
 	return s
 }
 
-func (h *History) insert(hits *Hits, hit *Hit) {
+func (h *History) insert(s *Signature, hit *Hit) {
+	s.Uncertain, s.LastSeen = s.Uncertain || !IsTestOrCrash(hit.Kind), timeparse.Later(s.LastSeen, hit.Run.Started)
+	hits := &s.InPassing
+	if IsEvidence(hit.Run.Result, hit.Kind) {
+		hits = &s.Hits
+	}
 	at, isNewest := len(*hits), hit.Run.Index == len(h.Runs)-1
 	for !isNewest && at > 0 && (*hits)[at-1].Run.Index > hit.Run.Index {
 		at--
@@ -181,11 +187,6 @@ func (h *History) insert(hits *Hits, hit *Hit) {
 	if *hits = slices.Insert(*hits, at, hit); at == 0 {
 		h.FirstHitChanges++
 	}
-}
-
-// SeenSince reports whether a run that started at t or later has the signature.
-func (s *Signature) SeenSince(t time.Time) bool {
-	return len(s.Hits) > 0 && !s.Hits.Last().Started.Before(t) || len(s.InPassing) > 0 && !s.InPassing.Last().Started.Before(t)
 }
 
 // IsEvidence reports whether a failure is evidence of a bug. In a passing run only

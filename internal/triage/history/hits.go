@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"sort"
 	"time"
@@ -107,6 +108,9 @@ func (hits Hits) countChanges(wanted func(*Run) bool) (changes, runs int) {
 			seen = append(seen, h.Run.ChangeIndex)
 		}
 	}
+	if len(seen) < 2 {
+		return len(seen), len(seen)
+	}
 	slices.Sort(seen)
 	return len(slices.Compact(seen)), len(seen)
 }
@@ -131,6 +135,24 @@ func (hits Hits) ByJob() map[Job]int {
 	return counts
 }
 
+// FirstOfEachJob yields the first run that was hit on each job, in time order.
+func (hits Hits) FirstOfEachJob() iter.Seq[*Run] {
+	return func(yield func(*Run) bool) {
+		const usual = 256 // so that it mostly stays on the stack
+		seen := make([]bool, 0, usual)
+		for _, h := range hits {
+			job := h.Run.Series.jobIndex
+			if job >= len(seen) {
+				seen = append(seen, make([]bool, job+1-len(seen))...)
+			}
+			if !seen[job] && !yield(h.Run) {
+				return
+			}
+			seen[job] = true
+		}
+	}
+}
+
 // SeriesRuns counts the runs, from one time to another, of the series that were hit.
 func (hits Hits) SeriesRuns(from, to time.Time) (n int) {
 	for s := range hits.BySeries() {
@@ -141,8 +163,9 @@ func (hits Hits) SeriesRuns(from, to time.Time) (n int) {
 
 // Has reports whether one of the hits is in the same run as h.
 func (hits Hits) Has(h *Hit) bool {
-	_, found := slices.BinarySearchFunc(hits, h, func(a, b *Hit) int { return cmp.Compare(a.Run.Index, b.Run.Index) })
-	return found
+	index := h.Run.Index
+	at := sort.Search(len(hits), func(i int) bool { return hits[i].Run.Index >= index })
+	return at < len(hits) && hits[at].Run.Index == index
 }
 
 // Cost sums up the failed runs that were hit. A test that passed on a retry has failed none.

@@ -29,5 +29,5 @@ func (h *History) addTextless(r *Run) {
 	}
 	hit := model.Hit{Signature: id, Kind: fingerprint.KindError, Subject: r.Job, File: r.Log, Rank: len(r.Hits) + 1}
 	r.Textless = &Hit{&hit, r}
-	h.insert(&h.Signatures[id].Hits, r.Textless)
+	h.insert(h.Signatures[id], r.Textless)
 }

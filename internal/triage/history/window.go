@@ -1,7 +1,6 @@
 package history
 
 import (
-	"math/big"
 	"slices"
 	"time"
 
@@ -70,12 +69,8 @@ func (w *Window) CountSince(from time.Time, wanted func(Job) bool) (c Counts) {
 
 // JobCounts sums the counts of the jobs that were hit. It leaves out the hits that a search found.
 func (hits Hits) JobCounts(byJob map[Job]Counts) (c Counts) {
-	var seen big.Int
-	for _, h := range hits {
-		if s := h.Run.Series; !h.Run.MatchOnly && seen.Bit(s.jobIndex) == 0 {
-			seen.SetBit(&seen, s.jobIndex, 1)
-			c = c.Plus(byJob[s.Job])
-		}
+	for r := range hits.Without(func(h *Hit) bool { return h.Run.MatchOnly }).FirstOfEachJob() {
+		c = c.Plus(byJob[r.Series.Job])
 	}
 	return c
 }

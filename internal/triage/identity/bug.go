@@ -5,8 +5,8 @@
 package identity
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -203,4 +203,4 @@ func (bugs *Bugs) anchors() (anchors []fingerprint.Signature) {
 }
 
 // Compare orders bugs by id.
-func Compare(a, b *Bug) int { return cmp.Compare(a.ID, b.ID) }
+func Compare(a, b *Bug) int { return strings.Compare(a.ID, b.ID) }

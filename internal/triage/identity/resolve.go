@@ -50,9 +50,9 @@ func (r *Resolver) Resolve(h *history.History, records *model.Records, now time.
 	defer r.mu.Unlock()
 	clusters := r.clustering.of(h, pins, anchors, short.OnlyAlike)
 	if !short.Since.IsZero() {
+		isRecent := func(s *history.Signature) bool { return !s.LastSeen.Before(short.Since) }
 		clusters = slices.DeleteFunc(slices.Clone(clusters), func(c cluster) bool {
-			return !slices.ContainsFunc(c.signatures, func(s *history.Signature) bool { return s.SeenSince(short.Since) }) &&
-				pins.bySignature[c.anchor] == nil && pins.byID[model.BugID(c.anchor)] == nil
+			return !slices.ContainsFunc(c.signatures, isRecent) && pins.bySignature[c.anchor] == nil && pins.byID[model.BugID(c.anchor)] == nil
 		})
 	}
 	bugs := newBugs(r, issues, len(clusters)+len(pins.list))

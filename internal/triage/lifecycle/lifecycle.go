@@ -92,7 +92,10 @@ func (r *Rules) Plan(weighed []evidence.Bug) Result {
 
 // ByImpact orders bugs, the highest impact first.
 func ByImpact(a, b *Bug) int {
-	return cmp.Or(cmp.Compare(b.Impact, a.Impact), cmp.Compare(len(b.InWindow), len(a.InWindow)), identity.Compare(a.Bug.Bug, b.Bug.Bug))
+	if a.Impact != b.Impact {
+		return cmp.Compare(b.Impact, a.Impact)
+	}
+	return cmp.Or(len(b.InWindow)-len(a.InWindow), identity.Compare(a.Bug.Bug, b.Bug.Bug))
 }
 
 func (b *Bug) set(state bugstate.State, why ...reason.Reason) { b.State, b.reasons = state, why }

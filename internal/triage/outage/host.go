@@ -18,7 +18,7 @@ func findHostFaults(hits []*hit) (outages []*Outage) {
 	var all, open []*group
 	for _, h := range hits {
 		fault := h.bug.fault
-		if h.Hit == h.Run.Textless && h.Run.Started.Sub(h.onset) <= maxLength {
+		if h.Hit == h.Run.Textless && h.Run.Started.Sub(h.onset.Started) <= maxLength {
 			fault = infra.Fault{Infrastructure: true, Host: h.bug.Anchor.Example.Message}
 		}
 		if fault.Host == "" {

@@ -6,6 +6,7 @@
 package outage
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -31,6 +32,22 @@ type Suspect struct {
 	Hits history.Hits
 }
 
+// periods splits the hits wherever the bug was new again.
+func (s Suspect) periods() iter.Seq[history.Hits] {
+	return func(yield func(history.Hits) bool) {
+		for rest := s.Hits; len(rest) > 0; {
+			n := 1
+			for n < len(rest) && !rest[n].Run.Started.After(rest[n-1].Run.Started.Add(newAfter)) {
+				n = len(rest.Until(rest[n].Run.Started.Add(newAfter)))
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
 // An Outage is one event with the hits that it explains.
 type Outage struct {
 	Members []Suspect
@@ -46,17 +63,16 @@ type Outage struct {
 type bug struct {
 	*identity.Bug
 	fault infra.Fault
-	// episode and mass are the latest episode and mass failure that it was in.
-	episode *episode
-	mass    *Outage
+	// mass is the latest mass failure that it was in.
+	mass *Outage
 }
 
 // A hit is a suspect's hit, with the outage that claimed it, if any.
 type hit struct {
 	*history.Hit
 	bug *bug
-	// onset is the start of the run in which the bug was last new.
-	onset time.Time
+	// onset is the run in which the bug was last new.
+	onset *history.Run
 	in    *Outage
 }
 
@@ -72,7 +88,7 @@ func (o *Outage) claim(hits []*hit) {
 // find returns the outages in and just before the window, oldest first. A run is a mass failure from massSize bugs on.
 func find(w *history.Window, suspects []Suspect, massSize int, faults *infra.Classifier) []*Outage {
 	byRun, hits := sortHits(w, suspects, faults)
-	outages := slices.Concat(findSpans(w, hits), findHostFaults(hits), findMassFailures(w, byRun, massSize))
+	outages := slices.Concat(findSpans(w, suspects, hits), findHostFaults(hits), findMassFailures(w, byRun, massSize))
 	outages = slices.DeleteFunc(outages, func(o *Outage) bool { return len(o.hits) == 0 })
 	for _, o := range outages {
 		o.listMembers()
@@ -99,14 +115,12 @@ func sortHits(w *history.Window, suspects []Suspect, faults *infra.Classifier) (
 	all, bugs := make([]hit, 0, total), make([]bug, len(suspects))
 	for n, s := range suspects {
 		bugs[n] = bug{Bug: s.Bug, fault: faults.Of(s.Bug.Anchor.Example)}
-		var onset time.Time
-		for i, h := range s.Hits {
-			if i == 0 || h.Run.Started.Sub(s.Hits[i-1].Run.Started) > newAfter {
-				onset = h.Run.Started
+		for period := range s.periods() {
+			for _, h := range period {
+				all = append(all, hit{Hit: h, bug: &bugs[n], onset: period.First()})
+				at := h.Run.Index - runs[0].Index
+				byRun[at] = append(byRun[at], &all[len(all)-1])
 			}
-			all = append(all, hit{Hit: h, bug: &bugs[n], onset: onset})
-			at := h.Run.Index - runs[0].Index
-			byRun[at] = append(byRun[at], &all[len(all)-1])
 		}
 	}
 	return byRun, hits

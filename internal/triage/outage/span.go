@@ -22,8 +22,8 @@ type episode struct {
 
 // findSpans finds the spans of time in which several new bugs each hit two
 // independent runs within maxGap, on jobs that usually pass.
-func findSpans(w *history.Window, hits []*hit) (outages []*Outage) {
-	episodes := repeatedEpisodes(hits, firstOnset(w))
+func findSpans(w *history.Window, suspects []Suspect, hits []*hit) (outages []*Outage) {
+	episodes := repeatedEpisodes(suspects, firstOnset(w))
 	for len(episodes) > 0 {
 		start := episodes[0].onset
 		ends, early := lastHits(episodes)
@@ -37,7 +37,7 @@ func findSpans(w *history.Window, hits []*hit) (outages []*Outage) {
 		during := hits[:sort.Search(len(hits), func(i int) bool { return hits[i].Run.Started.After(end) })]
 		during = during[sort.Search(len(during), func(i int) bool { return !during[i].Run.Started.Before(start) }):]
 		for _, h := range during {
-			if start.Sub(h.onset) <= maxGap {
+			if start.Sub(h.onset.Started) <= maxGap {
 				runs[h.Run] = true
 			}
 		}
@@ -53,21 +53,17 @@ func firstOnset(w *history.Window) time.Time { return w.From.Add(newAfter - Look
 
 // repeatedEpisodes returns, by onset, those from a time on that began on a job
 // that usually passes, and have two independent runs in their first hours.
-func repeatedEpisodes(hits []*hit, from time.Time) []*episode {
-	var all []*episode
-	for _, h := range hits {
-		if h.onset.Before(from) || h.Run.Started.Sub(h.onset) > maxLength {
-			continue
+func repeatedEpisodes(suspects []Suspect, from time.Time) (episodes []*episode) {
+	for _, s := range suspects {
+		for hits := range s.periods() {
+			onset := hits.First().Started
+			if len(hits) > 1 && !onset.Before(from) && hits.Until(onset.Add(maxGap)).Independent() > 1 && usuallyPasses(hits.First()) {
+				episodes = append(episodes, &episode{onset, hits.Until(onset.Add(maxLength))})
+			}
 		}
-		if e := h.bug.episode; e == nil || !e.onset.Equal(h.onset) {
-			h.bug.episode = &episode{onset: h.onset}
-			all = append(all, h.bug.episode)
-		}
-		h.bug.episode.hits = append(h.bug.episode.hits, h.Hit)
 	}
-	return slices.DeleteFunc(all, func(e *episode) bool {
-		return len(e.hits) < 2 || e.hits.Until(e.onset.Add(maxGap)).Independent() < 2 || !usuallyPasses(e.hits.First())
-	})
+	slices.SortStableFunc(episodes, func(a, b *episode) int { return a.hits.First().Index - b.hits.First().Index })
+	return episodes
 }
 
 // usuallyPasses reports whether at least a quarter of the job's last runs passed, leaving out those within maxGap of r.
