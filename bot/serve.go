@@ -117,6 +117,6 @@ func loop(ctx context.Context, schedule cron.Schedule, wake <-chan struct{}, cyc
 // recovered, when deferred, turns a panic into an error.
 func recovered(err *error) {
 	if p := recover(); p != nil {
-		*err = fmt.Errorf("a fault in dejabug itself: %v\n%s", p, debug.Stack())
+		*err = fmt.Errorf("a bug in dejabug: %v\n%s", p, debug.Stack())
 	}
 }

@@ -27,11 +27,6 @@ const (
 	cancelledUploadTime = 5 * time.Second
 )
 
-// An exitError ends the program with a status, and has nothing more to say.
-type exitError int
-
-func (e exitError) Error() string { return fmt.Sprint("exit status ", int(e)) }
-
 // A gateCall is one use of the gate.
 type gateCall struct {
 	con            *console

@@ -3,13 +3,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -20,20 +19,6 @@ import (
 	"github.com/dejabug/dejabug/internal/service"
 	"github.com/dejabug/dejabug/internal/terminal"
 )
-
-// groups lists the commands under their headings, in the order of the help.
-var groups = []struct {
-	heading  string
-	commands []newCommand
-}{
-	{"Read logs, with no set-up:", []newCommand{explainCommand, scanCommand, diffCommand}},
-	{"Run the bot:", []newCommand{initCommand, checkCommand, backtestCommand, runCommand, serveCommand}},
-	{"In a pipeline:", []newCommand{gateCommand, uploadCommand}},
-	{"Triage:", []newCommand{bugsCommand, testsCommand, reportCommand}},
-	{"Operate:", []newCommand{pauseCommand, resumeCommand, redactCommand, dbCommand, versionCommand}},
-}
-
-type newCommand func(*console) *cobra.Command
 
 // The exit statuses.
 const (
@@ -98,93 +83,12 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return exitFailed
 }
 
-func rootCommand(con *console) *cobra.Command {
-	root := &cobra.Command{
-		Use: "dejabug",
-		Long: `dejabug reads CI logs, recognises the same failure across runs, and keeps
-one issue for each real bug.`,
-		Example: `  dejabug explain build.log    # why did this run fail?
-  dejabug scan logs/           # which bugs are in these runs?
-  dejabug init                 # write a starter config
-  dejabug run --dry-run        # what would be filed?`,
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	root.SetIn(con.in)
-	root.SetOut(con.out)
-	root.SetErr(con.err)
-	for _, group := range groups {
-		root.AddGroup(&cobra.Group{ID: group.heading, Title: group.heading})
-		for _, build := range group.commands {
-			cmd := build(con)
-			cmd.GroupID = group.heading
-			root.AddCommand(cmd)
-		}
-	}
-	last := groups[len(groups)-1].heading
-	root.SetHelpCommandGroupID(last)
-	root.SetCompletionCommandGroupID(last)
-	root.InitDefaultCompletionCmd()
-	for _, cmd := range root.Commands() {
-		if !cmd.Runnable() {
-			rejectUnknown(cmd)
-		}
-	}
-	return root
-}
+// An exitError ends the program with a status, and has nothing more to say.
+type exitError int
 
-func init() { cobra.EnableCommandSorting = false }
+func (e exitError) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
-// rejectUnknown makes a mistyped subcommand an error, where cobra prints the help and succeeds.
-func rejectUnknown(parent *cobra.Command) {
-	parent.SuggestionsMinimumDistance = 2
-	parent.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return nil
-		}
-		if meant := cmd.SuggestionsFor(args[0]); len(meant) > 0 {
-			return usagef("unknown command %q for %q; did you mean %q?", args[0], cmd.CommandPath(), meant[0])
-		}
-		return usagef("unknown command %q for %q", args[0], cmd.CommandPath())
-	}
-	parent.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-}
+// A usageError is a mistake on the command line, and gives exit status 2. So does a [*config.Error].
+type usageError struct{ error }
 
-// release is set by the linker in a release build.
-var release string
-
-func version() string {
-	var module string
-	if info, ok := debug.ReadBuildInfo(); ok {
-		module = info.Main.Version
-	}
-	return cmp.Or(release, module, "(devel)")
-}
-
-func versionCommand(con *console) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "version",
-		Short: "Print the version of dejabug and of its fingerprints",
-		Args:  argCount(0, 0),
-	}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(*cobra.Command, []string) error {
-		f, _, err := loadRules("")
-		if err != nil {
-			return err
-		}
-		v := struct {
-			Version      string `json:"version"`
-			Fingerprints string `json:"fingerprints"`
-			Go           string `json:"go"`
-			Platform     string `json:"platform"`
-		}{version(), f.Version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
-		if *asJSON {
-			return con.out.JSON(v)
-		}
-		con.out.Linef("dejabug %s (fingerprints %s, %s, %s)", v.Version, v.Fingerprints, v.Go, v.Platform)
-		return nil
-	}
-	return cmd
-}
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }

@@ -16,8 +16,6 @@ import (
 // A Job is the running job. It is the zero value outside CI.
 type Job struct {
 	model.Upload
-	// System is the CI system's name.
-	System string
 	// Runner tells apart the copies of a job where no variable numbers them.
 	Runner string
 }
@@ -70,7 +68,7 @@ func Read(getenv func(string) string) Job {
 			labels[key] = get(variable)
 		}
 		job.Labels = model.NewLabels(labels)
-		job.System, job.Repo = system.name, WebAddress(job.Repo)
+		job.Repo = WebAddress(job.Repo)
 		job.Branch = strings.TrimPrefix(strings.TrimPrefix(job.Branch, "refs/heads/"), "refs/tags/")
 		if m := mergeQueue.FindStringSubmatch(job.Branch); m != nil {
 			job.Branch, job.Change = m[1], m[2]

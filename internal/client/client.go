@@ -49,8 +49,6 @@ type Client struct {
 	base     *url.URL
 	http     *http.Client
 	hasToken bool
-	// backoff and silence are fields so that tests need not wait.
-	backoff, silence time.Duration
 }
 
 // New returns a client that sends the token in DEJABUG_TOKEN, if there is one, to this server alone. It makes no request.
@@ -68,17 +66,17 @@ func New(server string) (*Client, error) {
 		return nil, fmt.Errorf("%s or %s: %w", TokenVariable, caVariable, err)
 	}
 	web.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{base: base, http: web, hasToken: token != "", backoff: firstBackoff, silence: maxSilence}, nil
+	return &Client{base: base, http: web, hasToken: token != ""}, nil
 }
 
-// A RefusedError is a server's answer with an error status.
-type RefusedError struct {
-	Status int
+// A refusedError is a server's answer with an error status.
+type refusedError struct {
+	status int
 	text   string
 	wait   time.Duration
 }
 
-func (e *RefusedError) Error() string { return e.text }
+func (e *refusedError) Error() string { return e.text }
 
 // A permanentError is one that another try would only repeat.
 type permanentError struct{ error }
@@ -91,19 +89,19 @@ func (c *Client) Post(ctx context.Context, path string, request, reply any) erro
 	if err != nil {
 		return err
 	}
-	return c.retry(ctx, func() error {
+	return retry(ctx, func() error {
 		return c.post(ctx, path, http.Header{"Content-Type": {"application/json"}}, bytes.NewReader(data), reply)
 	})
 }
 
-func (c *Client) retry(ctx context.Context, call func() error) error {
+func retry(ctx context.Context, call func() error) error {
 	for try := 1; ; try++ {
 		err := call()
-		tries, wait := maxTries, min(c.backoff<<(try-1), maxBackoff)
-		if refused, ok := errors.AsType[*RefusedError](err); ok {
-			if wait = max(wait, refused.wait); refused.Status == http.StatusTooManyRequests {
+		tries, wait := maxTries, min(firstBackoff<<(try-1), maxBackoff)
+		if refused, ok := errors.AsType[*refusedError](err); ok {
+			if wait = max(wait, refused.wait); refused.status == http.StatusTooManyRequests {
 				tries = maxThrottledTries
-			} else if refused.Status < http.StatusInternalServerError {
+			} else if refused.status < http.StatusInternalServerError {
 				return err
 			}
 		}
@@ -123,10 +121,10 @@ func (c *Client) retry(ctx context.Context, call func() error) error {
 func (c *Client) post(ctx context.Context, path string, header http.Header, body io.Reader, reply any) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silent := permanentError{fmt.Errorf("%s has not answered for %s; see its log", c.base.Host, c.silence)}
-	timer := time.AfterFunc(c.silence, func() { cancel(silent) })
+	silent := permanentError{fmt.Errorf("%s has not answered for %s; see its log", c.base.Host, maxSilence)}
+	timer := time.AfterFunc(maxSilence, func() { cancel(silent) })
 	defer timer.Stop()
-	body = progressReader{body, func() { timer.Reset(c.silence) }}
+	body = progressReader{body, func() { timer.Reset(maxSilence) }}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base.JoinPath(path).String(), body)
 	if err != nil {
 		return permanentError{err}
@@ -187,7 +185,7 @@ func (c *Client) refused(resp *http.Response, body []byte) error {
 	case status/100 == 3:
 		why = "it redirects, and a run is sent nowhere else; give --server the final address"
 	}
-	refused := &RefusedError{Status: resp.StatusCode, text: fmt.Sprintf("%s answered %d: %s", c.base.Host, resp.StatusCode, why)}
+	refused := &refusedError{status: resp.StatusCode, text: fmt.Sprintf("%s answered %d: %s", c.base.Host, resp.StatusCode, why)}
 	if until, ok := httpclient.RetryAfter(resp.Header, time.Now()); ok {
 		refused.wait = time.Until(until)
 	}

@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/robfig/cron/v3"
 
@@ -84,7 +83,8 @@ func (c *Config) checkNotifiers(check setting.Checker) {
 		n.LinksOnly = n.LinksOnly || slices.ContainsFunc(c.Trackers, func(t Tracker) bool { return t.LinksOnly })
 		same := func(other Notifier) bool { return other.URL == n.URL && other.SecretURL() == n.SecretURL() }
 		if (n.URL != "" || n.SecretURL().Given()) && slices.ContainsFunc(c.Notifiers[:i], same) {
-			check.In(setting.Index("notifiers", i)).Errorf("", "an earlier entry has the same address, which could get a message twice; join the two")
+			check.In(setting.Index("notifiers", i)).Errorf("",
+				"an earlier entry has the same address, which could get a message twice; join the two")
 		}
 	}
 	for i, r := range c.Routes {
@@ -95,17 +95,6 @@ func (c *Config) checkNotifiers(check setting.Checker) {
 			}
 		}
 	}
-}
-
-// choose says what to write in place of a name that is none of those allowed.
-func choose(name string, allowed []string) string {
-	if len(allowed) == 0 {
-		return "add one"
-	}
-	if meant := nearest(name, allowed); meant != "" {
-		return `did you mean "` + meant + `"?`
-	}
-	return "use one of " + strings.Join(allowed, ", ")
 }
 
 func (n *Notifier) check(check setting.Checker) {

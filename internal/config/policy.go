@@ -243,12 +243,7 @@ func checkMin(check setting.Checker, key string, n *int, minimum int) {
 
 // checkName checks a key that refers to a source or tracker.
 func checkName(check setting.Checker, key, name string, names []string) {
-	if name == "" || len(names) == 0 || slices.Contains(names, name) {
-		return
-	}
-	if meant := nearest(name, names); meant != "" {
-		check.Errorf(key, "no %s has this name; did you mean %q?", key, meant)
-	} else {
-		check.Errorf(key, "no %s has this name; use one of %s", key, strings.Join(names, ", "))
+	if name != "" && len(names) > 0 && !slices.Contains(names, name) {
+		check.Errorf(key, "no %s has this name; %s", key, choose(name, names))
 	}
 }

@@ -92,3 +92,14 @@ func sectionWith(key string) string {
 	}
 	return ""
 }
+
+// choose says what to write in place of a name that is none of those allowed.
+func choose(name string, allowed []string) string {
+	if len(allowed) == 0 {
+		return "add one"
+	}
+	if meant := nearest(name, allowed); meant != "" {
+		return `did you mean "` + meant + `"?`
+	}
+	return "use one of " + strings.Join(allowed, ", ")
+}

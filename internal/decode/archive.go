@@ -47,7 +47,7 @@ func (w *walker) zip(stream io.Reader, file *io.SectionReader, name string, dept
 	// archive/zip loads the whole directory, however long, before it can be counted.
 	metered := &meter{r: file, left: int64(w.limits.Members)*directoryBytes + 128<<10, over: w.tooMany()}
 	archive, err := zip.NewReader(metered, file.Size())
-	if errors.Is(err, ErrLimit) {
+	if errors.Is(err, errLimit) {
 		return err
 	} else if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is written, so no path is unsafe
 		return fmt.Errorf("zip archive is cut off or damaged: %w", err)
@@ -127,9 +127,9 @@ func (w *walker) member(archive, name string, read func(member string) error) er
 		name = archive + "/" + name
 	}
 	switch err := read(name); {
-	case errors.Is(err, ErrLimit), w.ctx.Err() != nil:
+	case errors.Is(err, errLimit), w.ctx.Err() != nil:
 		return cmp.Or(w.ctx.Err(), err)
-	case errors.Is(err, ErrBinary):
+	case errors.Is(err, errBinary):
 		w.skipped++
 	case err != nil:
 		w.warn(name, "skipped: "+err.Error())
@@ -138,7 +138,7 @@ func (w *walker) member(archive, name string, read func(member string) error) er
 }
 
 func (w *walker) tooMany() error {
-	return fmt.Errorf("%w: more than %d files in the archive; unpack it first", ErrLimit, w.limits.Members)
+	return fmt.Errorf("%w: more than %d files in the archive; unpack it first", errLimit, w.limits.Members)
 }
 
 // buffer holds a stream in memory, since a zip's directory is at its end.
@@ -148,7 +148,7 @@ func (w *walker) buffer(r io.Reader) (*io.SectionReader, error) {
 		return nil, err
 	}
 	if int64(len(data)) > w.limits.Buffered {
-		return nil, fmt.Errorf("%w: a zip of over %s cannot be read from a stream; save it as a file", ErrLimit, size(w.limits.Buffered))
+		return nil, fmt.Errorf("%w: a zip of over %s cannot be read from a stream; save it as a file", errLimit, size(w.limits.Buffered))
 	}
 	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil
 }

@@ -34,11 +34,11 @@ type Limits struct {
 // repeats one line some 300 times, and a run of one byte 1,030 times.
 var DefaultLimits = Limits{Unpacked: 4 << 30, Nesting: 3, Members: 5000, Buffered: 64 << 20, Trusted: 512 << 20, Ratio: 1000}
 
-// ErrLimit is wrapped by the error for a file that is over one of the [Limits].
-var ErrLimit = errors.New("over a limit")
+// errLimit is wrapped by the error for a file that is over one of the [Limits].
+var errLimit = errors.New("over a limit")
 
-// ErrBinary is wrapped by the error for a file that is not text.
-var ErrBinary = errors.New("binary file")
+// errBinary is wrapped by the error for a file that is not text.
+var errBinary = errors.New("binary file")
 
 const (
 	sniffSize = 8 << 10
@@ -108,7 +108,7 @@ func (w *walker) walk(r io.Reader, member string, depth int) error {
 		return w.text(br, member, depth)
 	}
 	if depth == w.limits.Nesting {
-		return fmt.Errorf("%w: packed more than %d layers deep; unpack it first", ErrLimit, w.limits.Nesting)
+		return fmt.Errorf("%w: packed more than %d layers deep; unpack it first", errLimit, w.limits.Nesting)
 	}
 	switch format {
 	case "zip":
@@ -133,7 +133,7 @@ func (w *walker) unpack(r io.Reader, src *source, format, member string, depth i
 	switch {
 	case d.damage == nil:
 	case errors.Is(d.damage, zstd.ErrWindowSizeExceeded), errors.Is(d.damage, zstd.ErrDecoderSizeExceeded):
-		return fmt.Errorf("%w: zstd data needs a window of over %s; unpack it first", ErrLimit, size(maxZstdWindow))
+		return fmt.Errorf("%w: zstd data needs a window of over %s; unpack it first", errLimit, size(maxZstdWindow))
 	case errors.Is(d.damage, io.ErrUnexpectedEOF):
 		w.warn(member, fmt.Sprintf("%s data is cut off; read the first %d bytes", format, d.n))
 	case d.n == 0:
@@ -268,7 +268,7 @@ func (b *budget) Read(p []byte) (int, error) {
 }
 
 func (w *walker) tooLarge() error {
-	return fmt.Errorf("%w: unpacks to more than %s; unpack it first", ErrLimit, size(w.limits.Unpacked))
+	return fmt.Errorf("%w: unpacks to more than %s; unpack it first", errLimit, size(w.limits.Unpacked))
 }
 
 // isBomb reports whether so many bytes are too many for what has been read of the file.
@@ -277,7 +277,7 @@ func (w *walker) isBomb(unpacked int64) bool {
 }
 
 func (w *walker) bomb() error {
-	return fmt.Errorf("%w: unpacks to more than %s and over %d times its size; unpack it first", ErrLimit, size(w.limits.Trusted),
+	return fmt.Errorf("%w: unpacks to more than %s and over %d times its size; unpack it first", errLimit, size(w.limits.Trusted),
 		w.limits.Ratio)
 }
 

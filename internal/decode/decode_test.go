@@ -114,7 +114,7 @@ func TestBombsAreRefusedEarly(t *testing.T) {
 		"zip":            zipped("", run),
 		"skipped binary": gzipped(gzipped(tarred(strings.Repeat("\x00", whole)))),
 	} {
-		if n, err := read(file); !errors.Is(err, ErrLimit) || !strings.Contains(err.Error(), "over 1000 times its size") || n >= whole {
+		if n, err := read(file); !errors.Is(err, errLimit) || !strings.Contains(err.Error(), "over 1000 times its size") || n >= whole {
 			t.Errorf("%s: read %d bytes, error %v", name, n, err)
 		}
 	}

@@ -23,7 +23,7 @@ var magics = []struct{ magic, what string }{
 func checkText(head []byte) error {
 	for _, m := range magics {
 		if bytes.HasPrefix(head, []byte(m.magic)) {
-			return fmt.Errorf("%w (%s), not a log or report", ErrBinary, m.what)
+			return fmt.Errorf("%w (%s), not a log or report", errBinary, m.what)
 		}
 	}
 	head = head[:min(len(head), 2<<10)]
@@ -33,7 +33,7 @@ func checkText(head []byte) error {
 	if rest := bytes.ReplaceAll(head, []byte{0}, nil); len(rest) > len(head)/8 && !isBinary(rest) {
 		return errors.New("text full of zero bytes, probably UTF-32 or UTF-16 without a byte-order mark; save it as UTF-8")
 	}
-	return fmt.Errorf("%w (control bytes), not a log or report; if it is text in UTF-16 or UTF-32, save it as UTF-8", ErrBinary)
+	return fmt.Errorf("%w (control bytes), not a log or report; if it is text in UTF-16 or UTF-32, save it as UTF-8", errBinary)
 }
 
 // isBinary allows for the few control bytes that are ordinary in a log. Random data has one in every ten.

@@ -2,7 +2,6 @@ package present
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -10,40 +9,6 @@ import (
 	"github.com/dejabug/dejabug/internal/model"
 	"github.com/dejabug/dejabug/internal/reason"
 )
-
-// Clause words reasons as one clause of plain text, in lower case and with no full stop.
-func Clause(reasons ...reason.Reason) string { return Text(clauses(reasons)) }
-
-// Sentence words reasons as one sentence of plain text. It is empty if there are none.
-func Sentence(reasons ...reason.Reason) string { return humanize.Sentence(Clause(reasons...)) }
-
-// Sentences words each reason as a sentence of its own.
-func Sentences(reasons []reason.Reason) (sentences []string) {
-	for _, r := range reasons {
-		sentences = append(sentences, Sentence(r))
-	}
-	return sentences
-}
-
-// StateReason says why a bug is in its state, with a link to its issue if it has one.
-func StateReason(reasons []reason.Reason, issue *model.Tracked) model.Line {
-	l := Line(clauses(reasons), ".")
-	l[0].Text = humanize.Capitalize(l[0].Text)
-	if issue != nil && !slices.Contains(l, IssueLink(issue)) {
-		l = Line(l, " Its issue is ", IssueLink(issue), ".")
-	}
-	return l
-}
-
-func clauses(reasons []reason.Reason) (l model.Line) {
-	for i, r := range reasons {
-		if i > 0 {
-			l = Line(l, "; ")
-		}
-		l = Line(l, clause(r))
-	}
-	return l
-}
 
 // The messages of the failures that have no text in any log.
 const (
@@ -354,23 +319,4 @@ func flaky(r reason.Flaky) model.Line {
 		return Line("flaky: the same jobs passed once between its hits")
 	}
 	return textf("flaky: the same jobs passed %s between its hits", humanize.Count(r.Passes, "time"))
-}
-
-// SharedRuns says why a bug is listed in the issue of one with so many runs: for some of those, or else for a storm's.
-func SharedRuns(shared, of, inStorm int) string {
-	if shared == 0 {
-		return "in " + runs(inStorm) + " of the same storm"
-	}
-	return fmt.Sprintf("in %d of these %s", shared, runs(of))
-}
-
-// Similar says why a bug with this issue, which may be nil, is listed as related.
-func Similar(issue *model.Tracked) string {
-	switch {
-	case issue == nil:
-		return "similar text; not filed"
-	case issue.Closed:
-		return "similar text; closed"
-	}
-	return "similar text; filed"
 }

@@ -45,3 +45,22 @@ func Cost(c model.Cost) string {
 	}
 	return ""
 }
+
+// SharedRuns says why a bug is listed in the issue of one with so many runs: for some of those, or else for a storm's.
+func SharedRuns(shared, of, inStorm int) string {
+	if shared == 0 {
+		return "in " + runs(inStorm) + " of the same storm"
+	}
+	return fmt.Sprintf("in %d of these %s", shared, runs(of))
+}
+
+// Similar says why a bug with this issue, which may be nil, is listed as related.
+func Similar(issue *model.Tracked) string {
+	switch {
+	case issue == nil:
+		return "similar text; not filed"
+	case issue.Closed:
+		return "similar text; closed"
+	}
+	return "similar text; filed"
+}

@@ -43,20 +43,20 @@ type cache struct {
 }
 
 // current returns the snapshot for a request.
-func (b *cache) current(ctx context.Context) (*snapshot, error) {
-	now, err := b.app.Store.Revision(ctx)
+func (c *cache) current(ctx context.Context) (*snapshot, error) {
+	now, err := c.app.Store.Revision(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if s := b.latest.Load(); s == nil || s.isStale(now) && s.RunsOnRecord() <= maxRunsToWaitFor {
-		if err := b.reload(ctx); err != nil {
+	if s := c.latest.Load(); s == nil || s.isStale(now) && s.RunsOnRecord() <= maxRunsToWaitFor {
+		if err := c.reload(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if s := b.latest.Load(); s.revision.Decisions == now.Decisions {
+	if s := c.latest.Load(); s.revision.Decisions == now.Decisions {
 		return s, nil
 	}
-	return b.applyDecisions(ctx)
+	return c.applyDecisions(ctx)
 }
 
 func (s *snapshot) isStale(now state.Revision) bool {
@@ -65,16 +65,16 @@ func (s *snapshot) isStale(now state.Revision) bool {
 }
 
 // reload reads what has changed, unless the snapshot is up to date by the time that its turn comes.
-func (b *cache) reload(ctx context.Context) error {
+func (c *cache) reload(ctx context.Context) error {
 	select {
-	case b.reloading <- struct{}{}:
-		defer func() { <-b.reloading }()
+	case c.reloading <- struct{}{}:
+		defer func() { <-c.reloading }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	// The revision is read first, so that a change made meanwhile is picked up next time.
-	now, err := b.app.Store.Revision(ctx)
-	old := b.latest.Load()
+	now, err := c.app.Store.Revision(ctx)
+	old := c.latest.Load()
 	if err != nil || old != nil && !old.isStale(now) {
 		return err
 	}
@@ -82,7 +82,7 @@ func (b *cache) reload(ctx context.Context) error {
 	if old != nil && time.Since(old.read) <= maxAge {
 		last = old.View
 	}
-	view, err := service.LookSince(ctx, b.app, b.asOf, last)
+	view, err := service.LookSince(ctx, c.app, c.asOf, last)
 	if err != nil {
 		return err
 	}
@@ -93,17 +93,17 @@ func (b *cache) reload(ctx context.Context) error {
 	} else {
 		s = newSnapshot(view, now, time.Now())
 	}
-	b.replacing.Lock()
-	defer b.replacing.Unlock()
-	b.latest.Store(s)
+	c.replacing.Lock()
+	defer c.replacing.Unlock()
+	c.latest.Store(s)
 	return nil
 }
 
-func (b *cache) applyDecisions(ctx context.Context) (*snapshot, error) {
-	b.replacing.Lock()
-	defer b.replacing.Unlock()
-	old := b.latest.Load()
-	now, err := b.app.Store.Revision(ctx)
+func (c *cache) applyDecisions(ctx context.Context) (*snapshot, error) {
+	c.replacing.Lock()
+	defer c.replacing.Unlock()
+	old := c.latest.Load()
+	now, err := c.app.Store.Revision(ctx)
 	if err != nil || old.revision.Decisions == now.Decisions {
 		return old, err
 	}
@@ -112,26 +112,26 @@ func (b *cache) applyDecisions(ctx context.Context) (*snapshot, error) {
 		return nil, err
 	}
 	s := newSnapshot(view, state.Revision{Cycles: old.revision.Cycles, Decisions: now.Decisions, Uploads: old.revision.Uploads}, old.read)
-	b.latest.Store(s)
+	c.latest.Store(s)
 	return s, nil
 }
 
 // refresh brings the snapshot up to date. It runs beside the cycles, which a panic here must not stop.
-func (b *cache) refresh(ctx context.Context) {
+func (c *cache) refresh(ctx context.Context) {
 	const failed = "the page cannot be brought up to date"
 	defer func() {
 		if p := recover(); p != nil {
-			b.log.Error(failed, "error", fmt.Sprintf("a fault in dejabug itself: %v\n%s", p, debug.Stack()))
+			c.log.Error(failed, "error", fmt.Sprintf("a bug in dejabug: %v\n%s", p, debug.Stack()))
 		}
 	}()
 	var s *snapshot
-	err := b.reload(ctx)
+	err := c.reload(ctx)
 	if err == nil {
-		s, err = b.current(ctx)
+		s, err = c.current(ctx)
 	}
 	if err == nil {
 		s.warm()
 	} else if ctx.Err() == nil {
-		b.log.Error(failed, "error", err)
+		c.log.Error(failed, "error", err)
 	}
 }

@@ -50,11 +50,11 @@ var tabs = []tab{
 	{"All", "Every bug on record.", "No bug is on record.", bugstate.All, 0},
 }
 
-func (s tab) param() string {
-	if len(s.states) == len(bugstate.All) {
+func (t tab) param() string {
+	if len(t.states) == len(bugstate.All) {
 		return "all"
 	}
-	return join(s.states, ",")
+	return join(t.states, ",")
 }
 
 // A list is a tab with the bugs that pass the filter.

@@ -22,9 +22,9 @@ type metrics struct {
 	gateRuns, gateFailures *prometheus.CounterVec
 }
 
-func newMetrics(b *cache) *metrics {
+func newMetrics(c *cache) *metrics {
 	m := &metrics{
-		cache: b,
+		cache: c,
 		cycles: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "dejabug_cycles_total", Help: "Cycles that this process ran.",
 		}, []string{"result"}),

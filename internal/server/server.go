@@ -58,9 +58,9 @@ type Server struct {
 	metrics *metrics
 	// matchSlots bounds the logs that are held in memory and read at one time.
 	matchSlots chan struct{}
-	uploads    *uploadLimits
-	gates      *gateLimits
-	checks     *checks
+	// The gate has limits of its own, so that no job waits behind uploads.
+	uploads, gates *limits
+	checks         *checks
 }
 
 // New returns a server. Run [Server.Follow] in a goroutine of its own.
@@ -68,7 +68,8 @@ func New(o Options) (*Server, error) {
 	s := &Server{
 		app: o.App, wake: o.Wake, log: o.Log, mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(),
 		cache:      &cache{app: o.App, asOf: o.AsOf, log: o.Log, reloading: make(chan struct{}, 1)},
-		matchSlots: make(chan struct{}, 2), uploads: newUploadLimits(), gates: newGateLimits(), checks: &checks{latest: map[string]*check{}},
+		matchSlots: make(chan struct{}, 2), checks: &checks{latest: map[string]*check{}},
+		uploads: newLimits(uploadsPerSecond, 2), gates: newLimits(gatesPerSecond, 1),
 	}
 	s.metrics = newMetrics(s.cache)
 	c := &o.App.Config.Server

@@ -9,11 +9,9 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/time/rate"
 
 	"github.com/dejabug/dejabug/internal/client"
 	"github.com/dejabug/dejabug/internal/ingest"
@@ -21,80 +19,42 @@ import (
 	"github.com/dejabug/dejabug/internal/source"
 )
 
-const (
-	// maxUploads is how many runs are read at one time. One more waits for maxUploadWait.
-	maxUploads    = 8
-	maxUploadWait = time.Second
-	// Each login may send uploadBurst runs at once, and then uploadRate a second.
-	uploadRate, uploadBurst = 10, 600
-	// maxUploadStall is how long a sender may be silent, and keep another from its turn.
-	maxUploadStall = 30 * time.Second
-)
+// maxUploadStall is how long a sender may be silent, and keep another from its turn.
+const maxUploadStall = 30 * time.Second
 
-// uploadLimits bounds the work that pipelines cause.
-type uploadLimits struct {
-	slots chan struct{}
-	rates sync.Map // a login's name → its *rate.Limiter
-}
-
-func newUploadLimits() *uploadLimits { return &uploadLimits{slots: make(chan struct{}, maxUploads)} }
-
-func (v *request) admitUpload() (release func(), _ error) {
-	limiter, _ := v.uploads.rates.LoadOrStore(v.visitor.Name, rate.NewLimiter(uploadRate, uploadBurst))
-	why := "this login has sent too many runs"
-	if limiter.(*rate.Limiter).Allow() {
-		select {
-		case v.uploads.slots <- struct{}{}:
-			return func() { <-v.uploads.slots }, nil
-		case <-time.After(maxUploadWait):
-			why = "too many other runs are being read"
-		}
-	}
-	v.w.Header().Set("Retry-After", "2")
-	return nil, httpErrorf(http.StatusTooManyRequests, "%s; try again in a moment", why)
-}
-
+// apiUpload takes what [client.Client.Upload] sends, and reads the files as they arrive. Nothing is put on disk.
 func apiUpload(v *request) (any, error) {
-	var u model.Upload
-	var receipt model.UploadReceipt
-	err := v.receiveRun(&u, func(ctx context.Context, files ingest.Files) (err error) {
-		receipt, err = v.app.Upload(ctx, u, files)
-		return err
-	})
-	return receipt, err
-}
-
-// receiveRun takes what [client.Client.Send] sends, within the limits on uploads: it decodes the first
-// part into about, and hands the files to use as they arrive. Nothing is put on disk.
-func (v *request) receiveRun(about any, use func(context.Context, ingest.Files) error) error {
-	release, err := v.admitUpload()
-	if err != nil {
-		return err
+	if !v.uploads.allow(v.visitor.Name) {
+		return nil, v.uploads.refuse(v.w, "this login has sent too many runs")
 	}
-	defer release()
+	if !v.uploads.acquire() {
+		return nil, v.uploads.refuse(v.w, "too many other runs are being read")
+	}
+	defer v.uploads.release()
 	ctx, cancel := context.WithTimeout(v.r.Context(), model.MaxUploadTime)
 	defer cancel()
 	body := &uploadBody{r: v.r.Body, connection: http.NewResponseController(v.w)}
 	_ = body.connection.SetWriteDeadline(time.Now().Add(model.MaxUploadTime + time.Minute)) // A connection without deadlines needs none moved.
+	var u model.Upload
+	var receipt model.UploadReceipt
 	parts, err := body.parts(v.w, v.r.Header)
 	if err == nil {
-		err = readAbout(parts, about)
+		err = readAbout(parts, &u)
 	}
 	if err == nil {
-		err = use(ctx, body.files(parts))
+		receipt, err = v.app.Upload(ctx, u, body.files(parts))
 	}
-	if mistake, ok := errors.AsType[ingest.UploadError](err); ok {
-		return httpError{http.StatusUnprocessableEntity, string(mistake)}
-	}
-	switch {
+	switch mistake, ok := errors.AsType[ingest.UploadError](err); {
 	case err == nil:
-		return nil
+		return receipt, nil
+	case ok:
+		return nil, httpError{http.StatusUnprocessableEntity, string(mistake)}
 	case body.err != nil:
-		return bodyError(body.err)
+		return nil, bodyError(body.err)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return httpErrorf(http.StatusRequestEntityTooLarge, "the run takes over %s to send and read; send less", model.MaxUploadTime)
+		return nil, httpErrorf(http.StatusRequestEntityTooLarge, "the run takes over %s to send and read; send less", model.MaxUploadTime)
 	}
-	return err
+	return nil, err
 }
 
 // An uploadBody is the body of a request that holds a run.
@@ -138,7 +98,7 @@ func (b *uploadBody) parts(w http.ResponseWriter, h http.Header) (*multipart.Rea
 	return multipart.NewReader(b.unpacked, params["boundary"]), nil
 }
 
-func readAbout(parts *multipart.Reader, about any) error {
+func readAbout(parts *multipart.Reader, about *model.Upload) error {
 	part, err := parts.NextRawPart()
 	if err != nil {
 		return bodyError(err)

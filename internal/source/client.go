@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -63,60 +62,60 @@ func newClient(c Config, env Env, login httpclient.Credential) (*client, error) 
 		return nil, err
 	}
 	settings.Credential.Header, settings.Credential.Sign = login.Header, login.Sign
-	w := &client{config: c, redact: env.Redact, warn: env.Warn, base: base, backoff: timeout / backoffsPerTimeout, maxReply: defaultMaxReply}
-	if w.http, err = httpclient.New(settings); err != nil {
+	api := &client{config: c, redact: env.Redact, warn: env.Warn, base: base, backoff: timeout / backoffsPerTimeout, maxReply: defaultMaxReply}
+	if api.http, err = httpclient.New(settings); err != nil {
 		return nil, err
 	}
-	httpclient.LimitRate(w.http, base, c.RequestsPerSecond, w.backoff)
-	return w, nil
+	httpclient.LimitRate(api.http, base, c.RequestsPerSecond, api.backoff)
+	return api, nil
 }
 
 // address returns the address of an escaped path below the base.
-func (w *client) address(path string, query url.Values) string {
+func (api *client) address(path string, query url.Values) string {
 	if len(query) == 0 {
-		return w.base.String() + path
+		return api.base.String() + path
 	}
-	return w.base.String() + path + "?" + strings.ReplaceAll(query.Encode(), "+", "%20")
+	return api.base.String() + path + "?" + strings.ReplaceAll(query.Encode(), "+", "%20")
 }
 
 // get hands the reply to use. After a transient error it starts again from the
 // first address, since a redirect's signature soon expires.
-func (w *client) get(ctx context.Context, address string, use func(*http.Response) error) error {
+func (api *client) get(ctx context.Context, address string, use func(*http.Response) error) error {
 	for n := 1; ; n++ {
-		err := w.getOnce(ctx, address, use)
-		if status, ok := errors.AsType[*statusError](err); ok && status.code == w.finalStatus {
+		err := api.getOnce(ctx, address, use)
+		if status, ok := errors.AsType[*statusError](err); ok && status.code == api.finalStatus {
 			return err
 		}
 		// A second timeout is not retried: that would hold up the whole cycle.
 		if err == nil || n == maxTries || n > 1 && errors.Is(err, context.DeadlineExceeded) || !isTransient(err) {
 			return err
 		}
-		if err := httpclient.Sleep(ctx, w.backoff<<(n-1)+rand.N(w.backoff+1)); err != nil {
+		if err := httpclient.Sleep(ctx, api.backoff<<(n-1)+rand.N(api.backoff+1)); err != nil {
 			return err
 		}
 	}
 }
 
-func (w *client) getOnce(ctx context.Context, address string, use func(*http.Response) error) error {
+func (api *client) getOnce(ctx context.Context, address string, use func(*http.Response) error) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return permanentError{httpclient.Scrub(err)}
 	}
-	maps.Copy(req.Header, w.header)
-	resp, err := w.http.Do(req)
+	maps.Copy(req.Header, api.header)
+	resp, err := api.http.Do(req)
 	if err != nil {
 		return httpclient.Scrub(err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return newStatusError(resp, w.base)
+		return newStatusError(resp, api.base)
 	}
 	return use(resp)
 }
 
 // download returns a reply of at most limit bytes, and its header.
-func (w *client) download(ctx context.Context, address string, limit int64) (data []byte, header http.Header, err error) {
-	err = w.get(ctx, address, func(resp *http.Response) (err error) {
+func (api *client) download(ctx context.Context, address string, limit int64) (data []byte, header http.Header, err error) {
+	err = api.get(ctx, address, func(resp *http.Response) (err error) {
 		header = resp.Header
 		data, err = readAll(resp.Body, limit)
 		return err
@@ -133,23 +132,16 @@ func readAll(r io.Reader, limit int64) ([]byte, error) {
 }
 
 // file returns the file at an address.
-func (w *client) file(name, address string) File {
+func (api *client) file(name, address string) File {
 	return File{Name: name, Report: isReport(name), Read: func(ctx context.Context, use func(io.Reader) error) error {
-		return w.get(ctx, address, func(resp *http.Response) error { return use(resp.Body) })
-	}}
-}
-
-// memoryFile returns a file whose content is at hand.
-func memoryFile(name string, content []byte) File {
-	return File{Name: name, Report: isReport(name), Read: func(_ context.Context, use func(io.Reader) error) error {
-		return use(bytes.NewReader(content))
+		return api.get(ctx, address, func(resp *http.Response) error { return use(resp.Body) })
 	}}
 }
 
 // match applies a pattern to a page's escaped path below the base. It returns nil for a page that lies elsewhere.
-func (w *client) match(pattern *regexp.Regexp, page *url.URL) []string {
-	rest, ok := strings.CutPrefix(page.EscapedPath(), w.base.EscapedPath()+"/")
-	if !ok || !httpclient.SameOrigin(page, w.base) {
+func (api *client) match(pattern *regexp.Regexp, page *url.URL) []string {
+	rest, ok := strings.CutPrefix(page.EscapedPath(), api.base.EscapedPath()+"/")
+	if !ok || !httpclient.SameOrigin(page, api.base) {
 		return nil
 	}
 	return pattern.FindStringSubmatch("/" + strings.TrimRight(rest, "/"))
@@ -164,27 +156,4 @@ func parameters(pairs ...string) url.Values {
 		}
 	}
 	return v
-}
-
-// A cache remembers look-ups for the length of a scan. The zero value is empty.
-type cache[V any] struct {
-	mu     sync.Mutex
-	values map[string]V
-}
-
-// get looks a key up once. It holds the lock meanwhile, as neighbouring runs ask for the same key.
-func (m *cache[V]) get(key string, look func() (V, error)) (V, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if v, ok := m.values[key]; ok {
-		return v, nil
-	}
-	v, err := look()
-	if err == nil {
-		if m.values == nil {
-			m.values = map[string]V{}
-		}
-		m.values[key] = v
-	}
-	return v, err
 }

@@ -49,8 +49,8 @@ type gitea struct {
 
 func openGitea(c Config, env Env) (Source, error) {
 	c.URL = strings.TrimSuffix(strings.TrimRight(c.URL, "/"), giteaRoot)
-	w, err := newClient(c, env, httpclient.Credential{})
-	return &gitea{workflowAPI: workflowAPI{client: w, root: giteaRoot, sizeParameter: "limit", bareLists: true}}, err
+	api, err := newClient(c, env, httpclient.Credential{})
+	return &gitea{workflowAPI: workflowAPI{client: api, root: giteaRoot, sizeParameter: "limit", bareLists: true}}, err
 }
 
 func (s *gitea) List(ctx context.Context, q Query) (Listing, error) {

@@ -99,8 +99,8 @@ type gitlabRef struct {
 
 func openGitLab(c Config, env Env) (Source, error) {
 	c.URL = strings.TrimSuffix(strings.TrimRight(c.URL, "/"), "/api/v4")
-	w, err := newClient(c, env, httpclient.Credential{Header: "PRIVATE-TOKEN"})
-	return &gitlab{client: w, project: "/api/v4/projects/" + url.PathEscape(c.Project)}, err
+	api, err := newClient(c, env, httpclient.Credential{Header: "PRIVATE-TOKEN"})
+	return &gitlab{client: api, project: "/api/v4/projects/" + url.PathEscape(c.Project)}, err
 }
 
 func guessGitLab(page *url.URL) (Config, bool) {

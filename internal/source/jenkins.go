@@ -69,8 +69,8 @@ func (it jenkinsItem) address() string {
 }
 
 func openJenkins(c Config, env Env) (Source, error) {
-	w, err := newClient(c, env, httpclient.Credential{})
-	return &jenkins{client: w}, err
+	api, err := newClient(c, env, httpclient.Credential{})
+	return &jenkins{client: api}, err
 }
 
 func guessJenkins(page *url.URL) (Config, bool) {

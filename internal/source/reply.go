@@ -15,8 +15,8 @@ import (
 //
 // A field of an unexpected type is left out with a warning, so v should hold only fields that are used.
 // If it is one of the required ones, without which a list would pass for complete, that is an error.
-func (w *client) getJSON(ctx context.Context, path string, query url.Values, v any, required ...string) (more bool, err error) {
-	data, header, err := w.download(ctx, w.address(path, query), w.maxReply)
+func (api *client) getJSON(ctx context.Context, path string, query url.Values, v any, required ...string) (more bool, err error) {
+	data, header, err := api.download(ctx, api.address(path, query), api.maxReply)
 	if err != nil {
 		return false, err
 	}
@@ -27,7 +27,7 @@ func (w *client) getJSON(ctx context.Context, path string, query url.Values, v a
 	if err != nil { // a login page, say
 		return false, unexpectedReply(path, err)
 	}
-	w.warnOfLost(path, lost)
+	api.warnOfLost(path, lost)
 	return header.Get("X-Next-Page") != "" || strings.Contains(header.Get("Link"), `rel="next"`), nil
 }
 
@@ -36,21 +36,21 @@ func unexpectedReply(path string, why error) error {
 }
 
 // warnOfLost warns of the fields that were left out of the reply from a path, once for each name.
-func (w *client) warnOfLost(path string, fields []string) {
+func (api *client) warnOfLost(path string, fields []string) {
 	for _, field := range fields {
-		if _, again := w.warned.LoadOrStore(field[strings.LastIndex(field, ".")+1:], true); !again {
-			w.warn(fmt.Sprintf("GET %s: the field %s has an unexpected type, and is left out here and in like replies", path, field))
+		if _, again := api.warned.LoadOrStore(field[strings.LastIndex(field, ".")+1:], true); !again {
+			api.warn(fmt.Sprintf("GET %s: the field %s has an unexpected type, and is left out here and in like replies", path, field))
 		}
 	}
 }
 
 // getPages hands use each page of a list, until there are no more or use returns false.
-func getPages[T any](ctx context.Context, w *client, path string, query url.Values, use func([]T) bool) error {
+func getPages[T any](ctx context.Context, api *client, path string, query url.Values, use func([]T) bool) error {
 	query.Set("per_page", strconv.Itoa(pageSize))
 	for n := 1; n <= maxPages; n++ {
 		query.Set("page", strconv.Itoa(n))
 		var page []T
-		if more, err := w.getJSON(ctx, path, query, &page); err != nil || !use(page) || !more {
+		if more, err := api.getJSON(ctx, path, query, &page); err != nil || !use(page) || !more {
 			return err
 		}
 	}

@@ -11,32 +11,15 @@ import (
 	"github.com/dejabug/dejabug/internal/model"
 )
 
-// A lookup is the answer to a question that a run can do without. A failure is
-// remembered as an answer is, so that it costs one request a scan.
-type lookup[T any] struct {
-	value T
-	// warnings is set if the service refused or failed.
-	warnings []string
-}
-
-// lookUp runs ask once for each key. What does not exist gives the zero value.
-func lookUp[T any](c *cache[lookup[T]], key, what string, ask func() (T, error)) (lookup[T], error) {
-	return c.get(key, func() (l lookup[T], err error) {
-		l.value, err = ask()
-		l.warnings, err = optional(what, err)
-		return l, err
-	})
-}
-
 // A repositoryReply is what GitHub, Gitea and GitLab say alike of a repository.
 type repositoryReply struct {
 	DefaultBranch string `json:"default_branch"`
 }
 
 // defaultBranch asks for the default branch of the repository at a path.
-func (w *client) defaultBranch(ctx context.Context, path string) (string, error) {
+func (api *client) defaultBranch(ctx context.Context, path string) (string, error) {
 	var reply repositoryReply
-	_, err := w.getJSON(ctx, path, nil, &reply)
+	_, err := api.getJSON(ctx, path, nil, &reply)
 	return reply.DefaultBranch, err
 }
 
@@ -48,13 +31,13 @@ type branchRoles struct {
 }
 
 // lookUp returns the role of a branch other than the default one. The repository's branches lie below path.
-func (b *branchRoles) lookUp(ctx context.Context, w *client, path, branch string) (lookup[model.BranchRole], error) {
+func (b *branchRoles) lookUp(ctx context.Context, api *client, path, branch string) (lookup[model.BranchRole], error) {
 	return lookUp(&b.roles, path+branch, "whether a branch is protected", func() (model.BranchRole, error) {
 		if slices.Contains(b.denied, path) {
 			return "", nil
 		}
 		var reply struct{ Protected bool }
-		_, err := w.getJSON(ctx, path+url.PathEscape(branch), nil, &reply, "protected")
+		_, err := api.getJSON(ctx, path+url.PathEscape(branch), nil, &reply, "protected")
 		switch {
 		case errors.Is(err, ErrDenied):
 			b.denied = append(b.denied, path)

@@ -75,13 +75,13 @@ type searchRef struct {
 
 func openSearch(c Config, env Env) (Source, error) {
 	env.Timeout = cmp.Or(env.Timeout, defaultTimeout) * searchTimeouts
-	w, err := newClient(c, env, httpclient.Credential{})
+	api, err := newClient(c, env, httpclient.Credential{})
 	if err != nil {
 		return nil, err
 	}
-	w.backoff /= searchTimeouts
-	w.maxReply, w.finalStatus = maxSearchBytes, http.StatusInternalServerError // It answers 500 to a search that matches too much.
-	return &search{client: w}, nil
+	api.backoff /= searchTimeouts
+	api.maxReply, api.finalStatus = maxSearchBytes, http.StatusInternalServerError // It answers 500 to a search that matches too much.
+	return &search{client: api}, nil
 }
 
 // List fails whole if one query does, since a run's entry is made of all queries' matches.

@@ -6,8 +6,7 @@
 // Package ingest decides which entries are worth the next step.
 //
 // Each CI system has a file that holds its options, its [system] and its
-// [Source]; gitlab.go is a model. To add one, write such a file, and name its
-// options in [Config] and its system in the table, both in config.go.
+// [Source]. CONTRIBUTING.md says how to add one.
 package source
 
 import (

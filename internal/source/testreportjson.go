@@ -28,9 +28,9 @@ const (
 )
 
 // testReport returns the suites with failed tests in the report at a path.
-func (w *client) testReport(ctx context.Context, path string, query url.Values) (suites []testSuite, err error) {
-	err = w.get(ctx, w.address(path, query), func(resp *http.Response) (err error) {
-		suites, err = decodeReport(resp.Body, w.redact, func(fields ...string) { w.warnOfLost(path, fields) })
+func (api *client) testReport(ctx context.Context, path string, query url.Values) (suites []testSuite, err error) {
+	err = api.get(ctx, api.address(path, query), func(resp *http.Response) (err error) {
+		suites, err = decodeReport(resp.Body, api.redact, func(fields ...string) { api.warnOfLost(path, fields) })
 		return err
 	})
 	return suites, err

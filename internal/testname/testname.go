@@ -11,8 +11,8 @@ var (
 	inPackage = regexp.MustCompile(`^\S+?\.((?:Test|Example|Benchmark|Fuzz)\w*(?:/.*)?)$`)
 )
 
-// Short returns a test's name without its file or Go package.
-func Short(name string) string {
+// short returns a test's name without its file or Go package.
+func short(name string) string {
 	if m := inFile.FindStringSubmatch(name); m != nil {
 		return strings.ReplaceAll(m[1], "::", ".")
 	}
@@ -22,15 +22,15 @@ func Short(name string) string {
 	return name
 }
 
-// Match reports whether re matches the name, whole or [Short].
+// Match reports whether re matches the name, whole or short.
 func Match(re *regexp.Regexp, name string) bool {
-	return re.MatchString(name) || re.MatchString(Short(name))
+	return re.MatchString(name) || re.MatchString(short(name))
 }
 
-// FindAll returns the matches of re in the whole name, or else in the [Short] one.
+// FindAll returns the matches of re in the whole name, or else in the short one.
 func FindAll(re *regexp.Regexp, name string) []string {
 	if found := re.FindAllString(name, -1); found != nil {
 		return found
 	}
-	return re.FindAllString(Short(name), -1)
+	return re.FindAllString(short(name), -1)
 }

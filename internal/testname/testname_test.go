@@ -11,8 +11,8 @@ func TestShort(t *testing.T) {
 		"com.example.TestCart.sums":                    "com.example.TestCart.sums",
 		"cart::tests::sums":                            "cart::tests::sums",
 	} {
-		if got := Short(name); got != want {
-			t.Errorf("Short(%q) = %q, want %q", name, got, want)
+		if got := short(name); got != want {
+			t.Errorf("short(%q) = %q, want %q", name, got, want)
 		}
 	}
 }

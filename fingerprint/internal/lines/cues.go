@@ -9,11 +9,11 @@ import (
 	"unicode/utf8"
 )
 
-// MaxGroups is how many groups of cues there may be.
-const MaxGroups = 128
+// maxGroups is how many groups of cues there may be.
+const maxGroups = 128
 
 // A Set says which groups of cues a line holds, one bit a group.
-type Set [MaxGroups / 64]uint64
+type Set [maxGroups / 64]uint64
 
 // Has reports whether the set holds the group.
 func (s Set) Has(group int) bool { return s[group/64]>>(group%64)&1 != 0 }
@@ -62,7 +62,7 @@ const (
 
 // NewCues returns a finder for the groups, whose cues have three bytes or more.
 func NewCues(groups [][]string) *Cues {
-	if len(groups) > MaxGroups {
+	if len(groups) > maxGroups {
 		panic("lines: more groups of cues than a Set has bits")
 	}
 	merged := map[string]Set{}

@@ -23,8 +23,8 @@ import (
 // minSecretLength is the length below which a token or a client secret could be guessed.
 const minSecretLength = 16
 
-// Local is the name of whoever uses the page on the server's own machine.
-const Local = "local user"
+// localUser is the name of whoever uses the page on the server's own machine.
+const localUser = "local user"
 
 // A Visitor is who made a request. The zero value may do nothing.
 type Visitor struct {
@@ -90,7 +90,7 @@ func (g *Guard) Visitor(r *http.Request) Visitor {
 		}
 	}
 	if g.loopback && loopbackHost(r.Host) && !g.forwarded(r.Header) {
-		return Visitor{Name: Local, MayRead: true, MayChange: true}
+		return Visitor{Name: localUser, MayRead: true, MayChange: true}
 	}
 	return Visitor{MayRead: g.config.PublicRead}
 }

@@ -20,7 +20,7 @@ const (
 	maxAssignees = 10
 )
 
-// A editRequest is the body of a create or an edit. The client's own lacks the last two fields.
+// An editRequest is the body of a create or an edit. The client's own lacks the last two fields.
 type editRequest struct {
 	Title       string   `json:"title,omitempty"`
 	Body        string   `json:"body,omitempty"`

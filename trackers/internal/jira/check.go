@@ -102,24 +102,6 @@ func (j *tracker) checkFields(ctx context.Context) []model.Finding {
 	return findings
 }
 
-func (f screenField) choices() []string {
-	var names []string
-	for _, v := range f.AllowedValues {
-		names = append(names, cmp.Or(v.Name, v.Value, v.ID))
-	}
-	return names
-}
-
-func (f screenField) howToSet(id string) string {
-	const shown = 15
-	key := cmp.Or(map[string]string{"priority": "priority", "components": "component", "assignee": "assignees"}[id], "fields."+id)
-	fix := "set " + key + " in the tracker's config"
-	if choices := f.choices(); choices != nil {
-		fix += ", to one of " + strings.Join(choices[:min(len(choices), shown)], ", ")
-	}
-	return fix
-}
-
 // checkReopen tries a done issue, since only an admin may read the workflow itself.
 func (j *tracker) checkReopen(ctx context.Context) model.Finding {
 	const what = "reopening"

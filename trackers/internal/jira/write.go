@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,17 +29,10 @@ type nameRef struct {
 	AccountID string `json:"accountId,omitempty"`
 }
 
-// A editRequest is the body of a create, edit or transition. Each site has fields of its own.
+// An editRequest is the body of a create, edit or transition. Each site has fields of its own.
 type editRequest struct {
 	Fields     map[string]any `json:"fields,omitempty"`
 	Transition *nameRef       `json:"transition,omitempty"`
-}
-
-// A screenField describes a field on a screen.
-type screenField struct {
-	FieldID, Key, Name        string
-	Required, HasDefaultValue bool
-	AllowedValues             []struct{ ID, Name, Value string }
 }
 
 // newFields returns the fields of a new issue, except its text.
@@ -139,65 +130,6 @@ func (j *tracker) written(ctx context.Context, known model.Issue) model.Issue {
 	}
 	t.Created = cmp.Or(t.Created, known.Created)
 	return t.Issue
-}
-
-// offScreen reports whether a screen that is known in full lacks a field.
-func offScreen(form map[string]screenField, id string) bool {
-	_, whole := form["description"]
-	_, has := form[id]
-	return whole && !has
-}
-
-// A metaPage is a page of createmeta. Data Center calls either list "values".
-type metaPage struct {
-	IssueTypes, Fields, Results, Values []struct {
-		screenField
-
-		ID string
-	}
-	Total int
-}
-
-var errNoIssueType = errors.New("the project has no such issue type")
-
-// readForm returns the fields of the create screen, by id.
-func (j *tracker) readForm(ctx context.Context) (map[string]screenField, error) {
-	path := "issue/createmeta/" + j.Project + "/issuetypes"
-	types, err := j.readMeta(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for id, t := range types {
-		if strings.EqualFold(t.Name, j.IssueType) {
-			return j.readMeta(ctx, path+"/"+url.PathEscape(id))
-		}
-		names = append(names, t.Name)
-	}
-	slices.Sort(names)
-	e := backend.Refuse(errNoIssueType.Error()+": "+j.IssueType, "set issue_type to one of "+strings.Join(names, ", "))
-	e.Cause = errNoIssueType
-	return nil, e
-}
-
-func (j *tracker) readMeta(ctx context.Context, path string) (map[string]screenField, error) {
-	all := map[string]screenField{}
-	for {
-		var page metaPage
-		before := len(all)
-		if err := j.read(ctx, path, url.Values{"startAt": {strconv.Itoa(before)}}, &page); err != nil {
-			return nil, err
-		}
-		for _, entry := range slices.Concat(page.IssueTypes, page.Fields, page.Results, page.Values) {
-			all[cmp.Or(entry.FieldID, entry.ID, entry.Key)] = entry.screenField
-		}
-		if len(all) >= page.Total {
-			return all, nil
-		}
-		if len(all) == before {
-			return nil, errors.New("the create screen's description is incomplete")
-		}
-	}
 }
 
 func (j *tracker) SaveText(ctx context.Context, t *ticket, title, body string) (model.Issue, error) {

@@ -74,8 +74,8 @@ func TestWhatIsNotOurs(t *testing.T) {
 		"dejabug v2 issue instance=other":       nil,
 		"dejabug v1 comment instance=a key=k":   nil,
 		"dejabug ends here":                     nil,
-		"dejabug v2 issue instance=a":           ErrNewer,
-		"dejabug v10 anything":                  ErrNewer,
+		"dejabug v2 issue instance=a":           errNewer,
+		"dejabug v10 anything":                  errNewer,
 	} {
 		if _, ok, err := ParseIssue("a", line); ok || !errors.Is(err, want) {
 			t.Errorf("%s: got %v, %v; want %v", line, ok, err, want)

@@ -93,7 +93,8 @@ func projectAt(remote string, hasGiteaWorkflows bool) project {
 		// What precedes the owner is the server's sub-path.
 		parts := strings.Split(p.Path, "/")
 		owner := len(parts) - 2
-		return project{"gitea", p.Host, path.Join(parts[owner:]...), strings.Join(slices.Insert(parts[:owner:owner], 0, root), "/"), "GITEA_TOKEN"}
+		address := strings.Join(slices.Insert(parts[:owner:owner], 0, root), "/")
+		return project{"gitea", p.Host, path.Join(parts[owner:]...), address, "GITEA_TOKEN"}
 	}
 	return project{}
 }

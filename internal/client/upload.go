@@ -28,20 +28,12 @@ const (
 	AboutPart = "run"
 )
 
-// Upload sends one run to the server's upload source.
-func (c *Client) Upload(ctx context.Context, u model.Upload, files []source.File) (model.UploadReceipt, error) {
-	var receipt model.UploadReceipt
-	err := c.Send(ctx, RunsPath, u, files, &receipt)
-	return receipt, err
-}
-
-// Send streams a value and a run's files to a path, packed with gzip, and decodes the answer into reply.
-// Each try reads the files again.
-func (c *Client) Send(ctx context.Context, path string, about any, files []source.File, reply any) error {
+// Upload streams one run to the server's upload source, packed with gzip. Each try reads the files again.
+func (c *Client) Upload(ctx context.Context, u model.Upload, files []source.File) (receipt model.UploadReceipt, err error) {
 	if err := checkLimits(files); err != nil {
-		return err
+		return receipt, err
 	}
-	return c.retry(ctx, func() error {
+	err = retry(ctx, func() error {
 		body, pipe := io.Pipe()
 		buffered := bufio.NewWriterSize(pipe, 64<<10)
 		packed, _ := gzip.NewWriterLevel(buffered, gzip.BestSpeed) // The level is valid.
@@ -49,20 +41,21 @@ func (c *Client) Send(ctx context.Context, path string, about any, files []sourc
 		header := http.Header{"Content-Type": {form.FormDataContentType()}, "Content-Encoding": {"gzip"}}
 		written := make(chan error, 1)
 		go func() {
-			err := writeForm(ctx, form, about, files)
+			err := writeForm(ctx, form, u, files)
 			if err == nil {
 				err = errors.Join(form.Close(), packed.Close(), buffered.Flush())
 			}
 			written <- err
 			pipe.CloseWithError(err)
 		}()
-		err := c.post(ctx, path, header, body, reply)
+		err := c.post(ctx, RunsPath, header, body, &receipt)
 		_ = body.Close() // It stops the writer, if the server has answered early.
 		if own := <-written; own != nil && !errors.Is(own, io.ErrClosedPipe) {
 			return permanentError{own}
 		}
 		return err
 	})
+	return receipt, err
 }
 
 // checkLimits refuses at once what the server would only after reading much of it.
@@ -83,7 +76,7 @@ func checkLimits(files []source.File) error {
 	return nil
 }
 
-func writeForm(ctx context.Context, form *multipart.Writer, about any, files []source.File) error {
+func writeForm(ctx context.Context, form *multipart.Writer, about model.Upload, files []source.File) error {
 	part, err := form.CreateFormField(AboutPart)
 	if err != nil {
 		return err
