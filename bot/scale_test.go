@@ -196,13 +196,15 @@ func BenchmarkSoak(b *testing.B) {
 			b.Fatal(err)
 		}
 		b.ReportMetric(float64(actions), "actions")
-		for name, g := range map[string][2]float64{
-			"heap-KiB": {early.heap, late.heap}, "goroutines": {early.goroutines, late.goroutines}, "database-KiB": {early.database, late.database},
+		for name, g := range map[string]struct{ early, late, growth float64 }{
+			"heap-KiB":     {early.heap, late.heap, 0.04}, // Most of it is the compiled rules for secrets.
+			"goroutines":   {early.goroutines, late.goroutines, 0.1},
+			"database-KiB": {early.database, late.database, 0.1},
 		} {
-			b.ReportMetric(g[0], name+"@400")
-			b.ReportMetric(g[1], name+"@1000")
-			if g[1] > 1.1*g[0] {
-				b.Errorf("%s grew from %.0f to %.0f", name, g[0], g[1])
+			b.ReportMetric(g.early, name+"@400")
+			b.ReportMetric(g.late, name+"@1000")
+			if g.late > (1+g.growth)*g.early {
+				b.Errorf("%s grew from %.0f to %.0f", name, g.early, g.late)
 			}
 		}
 	}

@@ -38,6 +38,8 @@ type Grouper struct {
 	// anchors gave filed, and version counts the times that they changed.
 	anchors []Signature
 	version int
+	// largest is the most signatures that one call has had.
+	largest int
 }
 
 // entries returns each signature once, the longest first: it makes the best
@@ -152,10 +154,10 @@ func Group(sigs, anchors []Signature) map[string]string { return new(Grouper).Gr
 
 // Group gives the result of [Group].
 func (g *Grouper) Group(sigs, anchors []Signature) map[string]string {
-	// A grouper may live as long as a server, and signatures come and go.
-	const maxIdle = 50_000
-	if len(g.known) > len(sigs)+len(anchors)+maxIdle {
-		*g = Grouper{}
+	// A grouper may live as long as a server, and signatures come and go. So it starts afresh once most of them are unused.
+	const spare = 100
+	if g.largest = max(g.largest, len(sigs)+len(anchors)); len(g.known) > 2*g.largest+spare {
+		*g = Grouper{largest: len(sigs) + len(anchors)}
 	}
 	if g.version == 0 || !slices.Equal(anchors, g.anchors) {
 		g.anchors, g.version = slices.Clone(anchors), g.version+1
