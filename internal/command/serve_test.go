@@ -161,22 +161,25 @@ func TestTheBinaryIsKilledWhileItAnswers(t *testing.T) {
 	})
 }
 
-// BenchmarkAcknowledge times webhooks while the first cycle saves 5,000 runs to the same SQLite file.
+// BenchmarkAcknowledge times webhooks for as long as the first cycle saves 20,000 runs to the same SQLite file. Run it with -benchtime 1x.
 func BenchmarkAcknowledge(b *testing.B) {
-	s := newSite(b, trackertest.GitHub)
-	for range 5000 {
-		s.run("unit", "", "TestLease")
+	for b.Loop() {
+		s := newSite(b, trackertest.GitHub)
+		for range 20_000 {
+			s.run("unit", "", "TestLease")
+		}
+		thread, address := s.tracker.Open(member, "A question", ""), s.serve()
+		var total, slowest time.Duration
+		n := 0
+		for ; !strings.Contains(s.log.String(), "cycle ended"); n++ {
+			d := s.tracker.Delivery(s.tracker.Comment(thread, fmt.Sprint("visitor", n), "/dejabug rescan"))
+			began := time.Now()
+			s.post(address+s.hookPath(), d, http.StatusAccepted)
+			total, slowest = total+time.Since(began), max(slowest, time.Since(began))
+			time.Sleep(20 * time.Millisecond)
+		}
+		b.ReportMetric(float64(n), "deliveries")
+		b.ReportMetric(float64(total.Milliseconds())/float64(n), "mean-ms")
+		b.ReportMetric(float64(slowest.Milliseconds()), "slowest-ms")
 	}
-	thread, address := s.tracker.Open(member, "A question", ""), s.serve()
-	var slowest time.Duration
-	for i := 0; b.Loop(); i++ {
-		d := s.tracker.Delivery(s.tracker.Comment(thread, fmt.Sprint("visitor", i), "/dejabug rescan"))
-		began := time.Now()
-		s.post(address+s.hookPath(), d, http.StatusAccepted)
-		slowest = max(slowest, time.Since(began))
-	}
-	if strings.Contains(s.log.String(), "cycle ended") {
-		b.Fatal("the cycle ended first; give a lower -benchtime, such as 200x")
-	}
-	b.ReportMetric(float64(slowest.Milliseconds()), "slowest-ms")
 }
