@@ -82,7 +82,10 @@ type Bug struct {
 
 // Judge judges a run by the bugs on record. It redacts and signs the failures again with f, which made those bugs' signatures.
 func Judge(run Run, f *fingerprint.Fingerprinter, bugs service.Bugs) Judgement {
-	j := &judge{Judgement{Result: Failed, Reasons: []Reason{}, Failures: []Judged{}}, f, bugs, map[string]*precedent{}, map[string][]*precedent{}}
+	j := &judge{
+		Judgement: Judgement{Result: Failed, Reasons: []Reason{}, Failures: []Judged{}},
+		f:         f, bugs: bugs, precedents: map[string]*precedent{}, byTest: map[string][]*precedent{},
+	}
 	if len(run.Failures) > MaxFailures || len(run.Asides) > maxAsides {
 		run.Failures, run.Asides = run.Failures[:min(len(run.Failures), MaxFailures)], nil
 		j.add(newReason(TooMany, ""))

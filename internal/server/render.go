@@ -37,7 +37,9 @@ var templateFuncs = template.FuncMap{
 // pages parses the templates when they are first needed, so that other commands do not pay for it.
 var pages = sync.OnceValue(func() map[string]*template.Template {
 	parsed := map[string]*template.Template{}
-	for _, name := range []string{"inbox", "bug", "week", "health", "match", "message", "preview", "tests", "test", "outage", "history", "issue"} {
+	for _, name := range []string{
+		"inbox", "bug", "week", "health", "match", "message", "preview", "tests", "test", "outage", "history", "issue",
+	} {
 		layout := template.New("layout.html").Funcs(templateFuncs)
 		parsed[name] = template.Must(layout.ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html"))
 	}

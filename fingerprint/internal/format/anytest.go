@@ -90,8 +90,8 @@ func failedName(text string) (name, reason string, crossed bool) {
 	f, crossed := form.Parse(text, "✗ %s", "✘ %s", "✕ %s", "✖ %s", "× %s", "❌ %s", "⨯ %s", "%s ✘ %s", "%s ✘", "%s ✗")
 	if !crossed {
 		f, _ = form.Parse(text, "FAIL: %s", "--- FAIL: %s", "=== FAIL: %s", "(fail) %s", "FAIL %s", "[FAIL] %s", "[FAILED] %s",
-			"[  FAILED  ] %s", "FAILED: %s", "FAILED %w - %s", "FAILED %s", "%s ... FAILED", "%s ... FAIL", "%s ... failed", "%s *** FAILED ***", "%s FAIL", "%s FAIL (%d)",
-			"%s FAILED", "%s [FAILED]", "%s [FAIL]", "%s: [Failed]")
+			"[  FAILED  ] %s", "FAILED: %s", "FAILED %w - %s", "FAILED %s", "%s ... FAILED", "%s ... FAIL", "%s ... failed",
+			"%s *** FAILED ***", "%s FAIL", "%s FAIL (%d)", "%s FAILED", "%s [FAILED]", "%s [FAIL]", "%s: [Failed]")
 	}
 	return strings.Trim(f[0], " .:"), f[1], crossed
 }
