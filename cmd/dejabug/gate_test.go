@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
 	"syscall"
 	"testing"
@@ -96,7 +97,10 @@ func TestASignalReachesTheCommandAndKeepsTheJobRed(t *testing.T) {
 	t.Parallel()
 	p := newPipeline(t, "")
 	p.quarantineLedger()
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
+	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
+		if signal.Ignored(sig) { // As under nohup. A child would ignore it too, unless this process handles it.
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
 		const script = `trap 'echo cleaned up; exit 1' TERM INT HUP; cat ledger.log; echo ready; while :; do sleep 0.05; done`
 		cmd := exec.CommandContext(t.Context(), "dejabug", "gate", "--server", p.server, "--", "sh", "-c", script)
 		cmd.Dir, cmd.SysProcAttr = p.path("work"), &syscall.SysProcAttr{Setsid: true}
@@ -106,11 +110,11 @@ func TestASignalReachesTheCommandAndKeepsTheJobRed(t *testing.T) {
 		var after string
 		for lines := bufio.NewScanner(pipe); lines.Scan(); after += lines.Text() + "\n" {
 			if lines.Text() == "ready" {
-				p.ok(cmd.Process.Signal(signal))
+				p.ok(cmd.Process.Signal(sig))
 			}
 		}
 		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 {
-			t.Errorf("after %s the gate ended with %s", signal, cmd.ProcessState)
+			t.Errorf("after %s the gate ended with %s", sig, cmd.ProcessState)
 		}
 		p.has(after, "cleaned up", "interrupted by a signal")
 	}

@@ -35,6 +35,11 @@ func TestMain(m *testing.M) {
 			}
 		}
 	}
+	for _, sig := range forwarded {
+		if signal.Ignored(sig) { // As under nohup. A child would ignore it too, unless this process handles it.
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
 	m.Run()
 }
 
@@ -92,9 +97,6 @@ func TestEachSignalArrivesOnce(t *testing.T) {
 	for _, sig := range forwarded {
 		for _, how := range []string{"process", "group", "process under a terminal", "group under a terminal"} {
 			t.Run(fmt.Sprint(sig, " to the ", how), func(t *testing.T) {
-				if signal.Ignored(sig) {
-					t.Skip("the test was started with this signal ignored")
-				}
 				t.Parallel()
 				w := wrap(t, strings.HasSuffix(how, "terminal"), os.Args[0], "count")
 				target := w.Process.Pid

@@ -185,7 +185,7 @@ var (
 	})
 	adviceParts = []string{
 		"output above", "log above", "logs above", "see above", "errors above", "error above", "above for ", "the above ", "complete log",
-		"full log", "log can be found", "logs can be found", "report can be found", "fixable with", "fixable with the",
+		"full log", "log can be found", "logs can be found", "report can be found", "fixable with",
 	}
 )
 
