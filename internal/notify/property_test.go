@@ -27,6 +27,9 @@ const (
 	allFaults = 1<<iota - 1
 )
 
+// retryAfter is how long a server that refuses a request asks to be left alone.
+const retryAfter = time.Hour
+
 var errKilled = errors.New("killed")
 
 // A world is a database, two servers, and what really happened.
@@ -88,7 +91,7 @@ func (s server) send(_ context.Context, events []model.Event) error {
 		panic("a request during a pause")
 	}
 	if s.killed() || s.has(refusals, 15) {
-		return &sendError{text: "refused", again: true, retryAt: s.now.Add(time.Hour)}
+		return &sendError{text: "refused", again: true, retryAt: s.now.Add(retryAfter)}
 	}
 	for _, e := range events {
 		// Events are told apart by what they are about, so that a repeat under a new id shows.
@@ -175,7 +178,7 @@ func TestNeverTwiceAndAlwaysWithoutLosses(t *testing.T) {
 			w.cycle(t, notifiers)
 		}
 		w.faults = 0
-		for range 3 {
+		for retried := w.now.Add(retryAfter); !w.now.After(retried); {
 			w.advance()
 			w.cycle(t, notifiers)
 		}
