@@ -49,9 +49,6 @@ var labelVariables = map[string]map[string]string{
 	"Jenkins":         {"runner": "NODE_NAME"},
 }
 
-// mergeQueue matches the branch on which GitHub's merge queue tests a pull request, in whatever CI system.
-var mergeQueue = regexp.MustCompile(`^gh-readonly-queue/(.+)/pr-(\d+)-`)
-
 // Read returns the job that the variables describe.
 func Read(getenv func(string) string) Job {
 	get := func(name string) string { return strings.TrimSpace(getenv(name)) }
@@ -70,8 +67,8 @@ func Read(getenv func(string) string) Job {
 		job.Labels = model.NewLabels(labels)
 		job.Repo = WebAddress(job.Repo)
 		job.Branch = strings.TrimPrefix(strings.TrimPrefix(job.Branch, "refs/heads/"), "refs/tags/")
-		if m := mergeQueue.FindStringSubmatch(job.Branch); m != nil {
-			job.Branch, job.Change = m[1], m[2]
+		if target, change, ok := model.ParseMergeQueue(job.Branch); ok { // Any CI system may run the queue's jobs.
+			job.Branch, job.Change = target, change
 		}
 		return job
 	}

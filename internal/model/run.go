@@ -2,6 +2,7 @@ package model
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -74,6 +75,17 @@ func PathID(source, path string) string { return source + ":" + path }
 
 // JobID is the ID of a run whose URL another job's run has already.
 func JobID(url, job string) string { return url + " " + job }
+
+var mergeQueueBranch = regexp.MustCompile(`^gh-readonly-queue/(.+)/pr-(\d+)-`)
+
+// ParseMergeQueue returns the target branch and the pull request, if branch is one on which GitHub's merge queue tests that.
+func ParseMergeQueue(branch string) (target, change string, ok bool) {
+	m := mergeQueueBranch.FindStringSubmatch(branch)
+	if m == nil {
+		return "", "", false
+	}
+	return m[1], m[2], true
+}
 
 var packings = strings.Fields(".gz .zst .zstd .bz2 .xz .lz4 .tar .tgz .tzst .tbz .tbz2 .txz .zip .7z")
 

@@ -27,7 +27,6 @@ const (
 )
 
 var (
-	mergeQueueBranch = regexp.MustCompile(`^gh-readonly-queue/(.+)/pr-(\d+)-`)
 	// The annotations of a job that was cancelled by its time limit; and by a person, its matrix or a newer run.
 	actionsTimeLimit = regexp.MustCompile(`^The job .*exceeded the maximum execution time`)
 	actionsCancel    = regexp.MustCompile(`was cancell?ed (by|because)|^Cancell?ing since`)

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dejabug/dejabug/internal/model"
 )
 
 type actionsRun struct {
@@ -59,9 +61,9 @@ func (a *actions) groupOf(repo string, run actionsRun) actionsGroup {
 	if run.Name == run.Title {
 		g.WorkflowID = run.WorkflowID
 	}
-	switch m := mergeQueueBranch.FindStringSubmatch(g.Branch); {
-	case m != nil:
-		g.Branch, g.Change = m[1], m[2]
+	switch target, change, queued := model.ParseMergeQueue(g.Branch); {
+	case queued:
+		g.Branch, g.Change = target, change
 	case !strings.HasPrefix(run.Event, "pull_request"):
 	case len(run.Pulls) > 0 && run.Pulls[0].Number != 0:
 		g.Branch, g.Change = run.Pulls[0].Base.Ref, strconv.Itoa(run.Pulls[0].Number)
