@@ -18,7 +18,7 @@ type entry struct {
 	key      string
 	// compared holds the outcomes of its latest comparisons.
 	compared []comparison
-	// filedAnchor is what it was last found to belong to among the filed anchors, as they were at filedVersion.
+	// filedAnchor caches the filed anchor that it belongs to, or "". It is valid while filedVersion is the Grouper's version.
 	filedAnchor  string
 	filedVersion int
 }
@@ -35,7 +35,7 @@ type Grouper struct {
 	known          map[string]*entry
 	vocabulary     group.Vocabulary
 	filed, unfiled anchorSet
-	// anchors gave filed, and version counts the times that they changed.
+	// anchors is the list that filed was built from. version goes up each time that it changes.
 	anchors []Signature
 	version int
 	// largest is the most signatures that one call has had.
@@ -159,7 +159,7 @@ func (g *Grouper) Group(sigs, anchors []Signature) map[string]string {
 	if g.largest = max(g.largest, len(sigs)+len(anchors)); len(g.known) > 2*g.largest+spare {
 		*g = Grouper{largest: len(sigs) + len(anchors)}
 	}
-	if g.version == 0 || !slices.Equal(anchors, g.anchors) {
+	if !slices.Equal(anchors, g.anchors) {
 		g.anchors, g.version = slices.Clone(anchors), g.version+1
 		g.filed.reset()
 		for _, e := range g.entries(anchors) {

@@ -10,12 +10,14 @@ import (
 )
 
 const (
-	// maxAtOnce is how many of one kind of request are worked on at one time. One more waits for maxSlotWait.
+	// maxAtOnce is how many requests of one kind are handled at one time. A further one waits up to maxSlotWait.
 	maxAtOnce   = 8
 	maxSlotWait = time.Second
-	// loginBurst is how many each login may make at once, before one of the rates applies.
+	// Each login may make loginBurst requests of one kind at once, and then so many a second.
 	loginBurst                       = 600
 	uploadsPerSecond, gatesPerSecond = 10, 20
+	// A request that is refused is told to retry after so many seconds.
+	uploadRetryAfter, gateRetryAfter = 2, 1
 )
 
 // limits bound the work that one kind of request from pipelines causes.

@@ -69,7 +69,7 @@ func New(o Options) (*Server, error) {
 		app: o.App, wake: o.Wake, log: o.Log, mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(),
 		cache:      &cache{app: o.App, asOf: o.AsOf, log: o.Log, reloading: make(chan struct{}, 1)},
 		matchSlots: make(chan struct{}, 2), checks: &checks{latest: map[string]*check{}},
-		uploads: newLimits(uploadsPerSecond, 2), gates: newLimits(gatesPerSecond, 1),
+		uploads: newLimits(uploadsPerSecond, uploadRetryAfter), gates: newLimits(gatesPerSecond, gateRetryAfter),
 	}
 	s.metrics = newMetrics(s.cache)
 	c := &o.App.Config.Server

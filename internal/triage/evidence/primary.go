@@ -27,9 +27,9 @@ func (a *assessment) isSecondary(h *history.Hit) bool {
 	return h.Run.TimedOut || best == nil || a.bugOf(best) != a.bugOf(h)
 }
 
-// mayBeSecondary spares a look at each hit of a bug that only fails tests.
+// mayBeSecondary is false if all of the bug's hits are failed tests or crashes, so that isSecondary need not be called for each.
 func (b *Bug) mayBeSecondary() bool {
-	return slices.ContainsFunc(b.Signatures, func(s *history.Signature) bool { return s.Uncertain })
+	return slices.ContainsFunc(b.Signatures, func(s *history.Signature) bool { return s.HasOtherKinds })
 }
 
 // isExplained reports whether a run has a failure that is not noise. The last lines

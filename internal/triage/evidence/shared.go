@@ -100,7 +100,8 @@ func (a *assessment) seenWithout(b, parent *Bug, first *history.Run) bool {
 func staysWith(child, parent *Bug) bool {
 	own := child.InWindow
 	both := float64(len(own))
-	for _, h := range slices.Backward(own) { // They began together.
+	// Newest first, to stop early: the two began in the same run, so they are likelier to differ in the later ones.
+	for _, h := range slices.Backward(own) {
 		if !parent.InWindow.Has(h) {
 			if both--; both < ofChildRuns*float64(len(own)) {
 				return false

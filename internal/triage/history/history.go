@@ -62,8 +62,8 @@ type Signature struct {
 	Textless bool
 	// OfTest is set for one that stands for a bug's failures in a test that was split off. No other joins it.
 	OfTest bool
-	// Uncertain is set if any of its hits is neither a failed test nor a crash.
-	Uncertain bool
+	// HasOtherKinds is set if any of its hits is neither a failed test nor a crash.
+	HasOtherKinds bool
 	// LastSeen is the start of the newest run that has it.
 	LastSeen time.Time
 	subjects map[string]struct{}
@@ -175,7 +175,8 @@ func (h *History) signatureOf(id string, known map[string]model.Known) *Signatur
 }
 
 func (h *History) insert(s *Signature, hit *Hit) {
-	s.Uncertain, s.LastSeen = s.Uncertain || !IsTestOrCrash(hit.Kind), timeparse.Later(s.LastSeen, hit.Run.Started)
+	s.HasOtherKinds = s.HasOtherKinds || !IsTestOrCrash(hit.Kind)
+	s.LastSeen = timeparse.Later(s.LastSeen, hit.Run.Started)
 	hits := &s.InPassing
 	if IsEvidence(hit.Run.Result, hit.Kind) {
 		hits = &s.Hits

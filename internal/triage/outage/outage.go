@@ -32,13 +32,13 @@ type Suspect struct {
 	Hits history.Hits
 }
 
-// periods splits the hits wherever the bug was new again.
+// periods splits the hits at each gap of more than newAfter.
 func (s Suspect) periods() iter.Seq[history.Hits] {
 	return func(yield func(history.Hits) bool) {
 		for rest := s.Hits; len(rest) > 0; {
 			n := 1
 			for n < len(rest) && !rest[n].Run.Started.After(rest[n-1].Run.Started.Add(newAfter)) {
-				n = len(rest.Until(rest[n].Run.Started.Add(newAfter)))
+				n = len(rest.Until(rest[n].Run.Started.Add(newAfter))) // No such gap can lie among the hits that this skips.
 			}
 			if !yield(rest[:n]) {
 				return
